@@ -1,0 +1,22 @@
+/* Allocation that cannot fail: when memory runs out, the program exits with a message. */
+#pragma once
+
+#include <stddef.h>
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Makes room for `needed` elements in the array `items`, which has room for `capacity`. */
+#define RESERVE(items, capacity, needed)                                                           \
+    ((items) = alloc_reserve((items), &(capacity), (needed), sizeof *(items)))
+
+/* Zero-filled. */
+void *alloc_array(size_t count, size_t size) __attribute__((returns_nonnull));
+void *alloc_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+void *alloc_reserve(void *items, size_t *capacity, size_t needed, size_t size)
+    __attribute__((returns_nonnull));
+char *alloc_string(const char *text) __attribute__((returns_nonnull));
+char *alloc_substring(const char *text, size_t length) __attribute__((returns_nonnull));
+char *alloc_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+/* Makes *owner a copy of `text`, and allocates only if the two differ. */
+void alloc_assign(char **owner, const char *text);

@@ -1,0 +1,17 @@
+#include "base/clock.h"
+
+#include <time.h>
+
+static double read_clock(clockid_t clock) {
+    struct timespec now = {0};
+    clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double clock_steady(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+double clock_calendar(void) {
+    return read_clock(CLOCK_REALTIME);
+}

@@ -1,0 +1,22 @@
+/* Reading and replacing whole files. Errors are negative errno values. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <sys/types.h>
+
+/* Replaces `out` with the file's contents from its start. Past `limit` bytes it keeps that many and
+ * returns -EFBIG. */
+int file_read_descriptor(int descriptor, size_t limit, Buffer *out);
+
+/* The same by path, relative to `directory` or AT_FDCWD. Anything but a regular file gives -EINVAL
+ * (-EISDIR for a directory) and is not opened, so a FIFO cannot block. */
+int file_read(int directory, const char *path, size_t limit, Buffer *out);
+
+int file_write_all(int descriptor, const char *bytes, size_t length);
+
+typedef enum { FILE_VOLATILE, FILE_DURABLE } FileDurability;
+
+/* Writes a new file beside `path` and renames it into place, so readers see all of the old or all
+ * of the new one. The temporary name ends in random letters. */
+int file_replace(const char *path, const Buffer *contents, mode_t mode, FileDurability durability);

@@ -1,0 +1,38 @@
+#include "base/nearest.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { COMPARED_MAX = 127, EDIT_COST = 4 };
+
+static size_t least(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* Levenshtein's distance without regard to case. Leaving letters out is the cheapest slip, so that
+ * an abbreviation finds its name. */
+static size_t distance(const char *typed, const char *name) {
+    const size_t typed_length = strnlen(typed, COMPARED_MAX);
+    size_t row[COMPARED_MAX + 1] = {0};
+    for (size_t j = 0; j <= typed_length; j++)
+        row[j] = j * EDIT_COST;
+    for (; *name; name++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= typed_length; j++) {
+            const int same = tolower((unsigned char)*name) == tolower((unsigned char)typed[j - 1]);
+            const size_t replaced = diagonal + (same ? 0 : EDIT_COST);
+            diagonal = row[j];
+            row[j] = least(replaced, least(row[j] + 1, row[j - 1] + EDIT_COST));
+        }
+    }
+    return row[typed_length];
+}
+
+void nearest_offer(Nearest *nearest, const char *name) {
+    const size_t found = distance(nearest->typed, name);
+    if (nearest->name[0] && found >= nearest->distance)
+        return;
+    nearest->distance = found;
+    snprintf(nearest->name, sizeof nearest->name, "%s", name);
+}

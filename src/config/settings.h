@@ -1,0 +1,109 @@
+/* What the user can choose and keep: options, meters, screens and formulas. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/string_list.h"
+
+#include <stdint.h>
+
+enum { SCREENS_MAX = 32, SCREEN_NAME_MAX = 32, COLUMNS_MAX = 256, METERS_MAX = 16 };
+
+typedef enum {
+    OPTION_DELAY, /* Milliseconds. */
+    OPTION_IDLE_RATE,
+    OPTION_COUNTS, /* CountMode: rate, delta, total. */
+    OPTION_TREE,
+    OPTION_KERNEL_THREADS, /* Shown. */
+    OPTION_USER_THREADS,   /* Shown. */
+    OPTION_FULL_PATHS,
+    OPTION_HIGHLIGHT_PROGRAM,
+    OPTION_HIGHLIGHT_CHANGES,
+    OPTION_DIM_OTHER_USERS,
+    OPTION_CPUS_FROM_ONE,
+    OPTION_SHOW_METERS,
+    OPTION_MOUSE,
+    OPTION_COLORS, /* ColorScheme. */
+    OPTION_COUNT,
+} OptionId;
+
+typedef enum { COLORS_DARK, COLORS_LIGHT, COLORS_MONOCHROME } ColorScheme;
+
+typedef enum { OPTION_IS_FLAG, OPTION_IS_NUMBER, OPTION_IS_DELAY, OPTION_IS_CHOICE } OptionType;
+
+typedef struct {
+    const char *key;
+    const char *label; /* For Setup. */
+    OptionType type;
+    int32_t initial, least, most;
+    const char *const *choices; /* For OPTION_IS_CHOICE: the names of 0 to `most`. */
+} Option;
+
+extern const Option option_table[OPTION_COUNT];
+
+bool option_parse(OptionId id, const char *text, int32_t *value, Error *error);
+void option_format(OptionId id, int32_t value, Buffer *out);
+
+typedef enum {
+    METER_CPUS,
+    METER_CPU_AVERAGE,
+    METER_MEMORY,
+    METER_SWAP,
+    METER_TASKS,
+    METER_LOAD,
+    METER_UPTIME,
+    METER_COUNTERS,
+    METER_KIND_COUNT,
+} MeterKind;
+
+typedef enum { METER_BAR, METER_TEXT } MeterStyle;
+
+typedef struct {
+    const char *key;
+    const char *label; /* For Setup. */
+    MeterStyle initial_style;
+} MeterInfo;
+
+extern const MeterInfo meter_table[METER_KIND_COUNT];
+
+typedef struct {
+    MeterKind kind;
+    MeterStyle style;
+} Meter;
+
+typedef struct {
+    Meter items[METERS_MAX];
+    size_t count;
+} MeterList;
+
+typedef struct {
+    char *name;
+    StringList columns; /* As written: names that this release does not know stay in the list. */
+    char *sort;
+    bool reverse;
+    bool transient;   /* Made for --columns, and never saved. */
+    char *saved_name; /* Its section in the file, which differs from `name` after a rename; or NULL.
+                       */
+} Screen;
+
+typedef struct {
+    int32_t options[OPTION_COUNT];
+    MeterList meters[2];             /* The left and right half of the header. */
+    Screen screens[SCREENS_MAX + 1]; /* At least one; the extra place is for a transient one. */
+    size_t screen_count;
+    StringList formulas; /* NAME=EXPR. Only the file sets them. */
+} Settings;
+
+/* The built-in settings, with the five screens. */
+void settings_init(Settings *settings);
+void settings_copy(Settings *copy, const Settings *settings);
+bool settings_equal(const Settings *a, const Settings *b);
+void settings_free(Settings *settings);
+
+/* Without regard to case; NULL if there is none. */
+Screen *settings_find_screen(Settings *settings, const char *name);
+/* Appends a screen with no columns, sorted by PERCENT_CPU. Fails for a bad or used name, or when
+ * full. */
+Screen *settings_add_screen(Settings *settings, const char *name, Error *error);
+bool settings_rename_screen(Settings *settings, size_t index, const char *name, Error *error);
+void settings_remove_screen(Settings *settings, size_t index);

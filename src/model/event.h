@@ -1,0 +1,72 @@
+/* Something that perf can count, as it is encoded on this machine. */
+#pragma once
+
+#include "model/value.h"
+
+#include <stddef.h>
+
+/* The built-in events. Events that the user adds are numbered after them. Up to EVENT_PAIRED_COUNT,
+ * each even one and the next are a pair that is always counted together. */
+typedef enum {
+    EVENT_CYCLES,
+    EVENT_INSTRUCTIONS,
+    EVENT_L1D_READS,
+    EVENT_L1D_READ_MISSES,
+    EVENT_L1D_WRITES,
+    EVENT_L1D_WRITE_MISSES,
+    EVENT_BRANCHES,
+    EVENT_BRANCH_MISSES,
+    EVENT_CACHE_REFS,
+    EVENT_CACHE_MISSES,
+    EVENT_FRONTEND_STALLS,
+    EVENT_BACKEND_STALLS,
+    EVENT_L2_MISSES,
+    EVENT_LLC_READ_MISSES,
+    EVENT_DTLB_READ_MISSES,
+    EVENT_BUILTIN_COUNT,
+} EventId;
+
+enum {
+    EVENT_PAIRED_COUNT = EVENT_FRONTEND_STALLS,
+    EVENT_MAX = 64,
+    EVENT_SPEC_MAX = 255, /* Bytes. */
+    CORE_TYPES_MAX = 4,
+    EVENT_PRECISE_MOST = 4, /* `:P`: as precise as the CPU allows. */
+};
+
+typedef uint64_t EventSet; /* Bit i stands for event i. */
+typedef uint8_t CoreTypes; /* Bit i stands for core type i. */
+
+typedef enum { SCOPE_WIDEST, SCOPE_USER, SCOPE_USER_KERNEL } Scope;
+
+typedef struct {
+    uint32_t type;
+    uint64_t config, config1, config2;
+} EventCode;
+
+typedef struct {
+    char name[EVENT_SPEC_MAX +
+              1];      /* The spec as typed; for a built-in event, its name in upper case. */
+    char meaning[160]; /* What it counts on this CPU or, if it is missing, why. */
+    Notes notes;       /* Why it is missing for every process, or NOTE_APPROXIMATE, or empty. */
+    EventCode codes[CORE_TYPES_MAX];
+    CoreTypes counted_on; /* The core types that have it. Only their codes are opened. */
+    CoreTypes runs_on; /* Every core type. Just bit 0 if one code serves them all, as for software
+                          events. */
+    bool exclude_user, exclude_kernel, exclude_hypervisor;
+    uint8_t precise; /* 0 to 3, or EVENT_PRECISE_MOST. It matters only for sampling. */
+} Event;
+
+/* The events in use, by number. */
+typedef struct {
+    Event items[EVENT_MAX];
+    size_t count;
+} Events;
+
+static inline EventSet event_bit(size_t event) {
+    return (EventSet)1 << event;
+}
+
+static inline const char *scope_name(Scope scope) {
+    return scope == SCOPE_USER_KERNEL ? "user+kernel" : "user";
+}

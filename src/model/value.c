@@ -1,0 +1,30 @@
+#include "model/value.h"
+
+const NoteInfo note_table[NOTE_COUNT] = {
+    {"offline", "this /proc is a copy, or belongs to another PID namespace"},
+    {"disabled", "counters are turned off by --no-counters"},
+    {"unsupported", "this CPU, virtual machine or kernel has no such event"},
+    {"denied", "no permission for this process or event"},
+    {"no-descriptors", "the descriptor budget is spent"},
+    {"pending", "just attached: there is no interval yet"},
+    {"not-counted", "the process ran, but the event never got a hardware counter"},
+    {"scaled", "the event had a counter for part of the time"},
+    {"approximate", "a near substitute for an event that this CPU lacks"},
+    {"partial", "a lower bound: some threads, time or members are not covered"},
+};
+
+const NoteInfo *notes_first(Notes notes) {
+    return &note_table[__builtin_ctz(notes)];
+}
+
+Notes notes_merge(Notes a, Notes b) {
+    const Notes missing = (a | b) & NOTES_MISSING;
+    return missing ? missing & -missing : a | b;
+}
+
+Value value_divide(Value numerator, Value denominator) {
+    Value quotient = {.notes = notes_merge(numerator.notes, denominator.notes)};
+    if (!value_missing(quotient) && denominator.number != 0)
+        quotient.number = numerator.number / denominator.number;
+    return quotient;
+}

@@ -1,0 +1,55 @@
+/* A number that knows how far it can be trusted, or why it is missing. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* In order of precedence: a missing value keeps only the first note that applies. */
+typedef enum {
+    NOTE_OFFLINE = 1 << 0,
+    NOTE_DISABLED = 1 << 1,
+    NOTE_UNSUPPORTED = 1 << 2,
+    NOTE_DENIED = 1 << 3,
+    NOTE_NO_DESCRIPTORS = 1 << 4,
+    NOTE_PENDING = 1 << 5,
+    NOTE_NOT_COUNTED = 1 << 6,
+    NOTE_SCALED = 1 << 7,
+    NOTE_APPROXIMATE = 1 << 8,
+    NOTE_PARTIAL = 1 << 9,
+    /* Not a note that users see: the column has no meaning for this row, as PID for a group. */
+    NOTE_BLANK = 1 << 10,
+} Note;
+
+enum {
+    NOTE_COUNT = 10,
+    NOTES_ESTIMATE = NOTE_SCALED | NOTE_APPROXIMATE | NOTE_PARTIAL,
+    NOTES_MISSING = (NOTE_SCALED - 1) | NOTE_BLANK,
+};
+
+typedef uint32_t Notes; /* A set of Note. Empty means exact. */
+
+typedef struct {
+    double number;
+    Notes notes;
+} Value;
+
+typedef struct {
+    const char *name;
+    const char *meaning;
+} NoteInfo;
+
+/* Row i describes the note 1 << i. */
+extern const NoteInfo note_table[NOTE_COUNT];
+
+/* The first note of a set that holds at least one that users see. */
+const NoteInfo *notes_first(Notes notes);
+
+/* The notes of a value made from two others. */
+Notes notes_merge(Notes a, Notes b);
+
+static inline bool value_missing(Value value) {
+    return (value.notes & NOTES_MISSING) != 0;
+}
+
+/* 0 where the denominator is 0. */
+Value value_divide(Value numerator, Value denominator);
