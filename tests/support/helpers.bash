@@ -1,0 +1,294 @@
+# Loaded by every bats file. PMUTOP names the program and SUPPORT the directory with shim.so and the
+# workloads; `make check` sets both. Each test gets its own TEST_DIR, HOME and PMUTOPRC, and what it
+# started is ended afterwards. A file with its own setup or teardown calls common_setup or
+# common_teardown from it.
+#
+# Waiting and asserting
+#   wait_until COMMAND...          until it succeeds, for at most DEADLINE seconds
+#   assert_equal ACTUAL EXPECTED   assert_contains TEXT PART     assert_lacks TEXT PART
+#   assert_between ACTUAL LOW HIGH assert_near ACTUAL EXPECTED PERCENT
+#   require_root REASON            require_perf    require_tracepoint    require_two_cpus
+# Processes
+#   start COMMAND...               in the background; sets PID
+#   stop PID                       kill and reap it
+#   wait_exit PID                  until it ends by itself; sets STATUS
+#   start_workload [COMMAND...]    sets PID once it has run the commands (see workload.c)
+#   tell PID COMMAND...            have it run more, and wait; its answer is in REPLY
+#   perf_descriptors PID           print how many it holds
+#   has_perf_descriptors PID TEST N     as in `has_perf_descriptors 42 -eq 0`
+# What "$PMUTOP" runs as, for the rest of the test, in tmux too
+#   use_shim [RULE...]             with the shim (see shim.c), which logs to SHIM_LOG. Counts after
+#                                  the first four need require_tracepoint.
+#   use_ordinary_user [OPTION...]  not as root, and "$WORKLOAD" neither. The options are setpriv's.
+#                                  "${AS_USER[@]}" COMMAND runs others so; PROGRAM is the binary.
+# Following JSON reports
+#   monitor_start OPTION...        ten a second into REPORTS; sets MONITOR; waits for the first
+#   wait_reports [N]               until N more are out (default 2, so one began after the call)
+#   report [JQ_ARGUMENT...]        run jq on the latest
+#   cell PID COLUMN                notes PID COLUMN (joined with +)
+#   assert_cell PID COLUMN VALUE [NOTES]   wait for the value, and see that it stays
+# The screen
+#   tui_start WIDTHxHEIGHT [OPTION...]     sets TUI to pmutop's PID; waits for the first frame
+#   tui_run WIDTHxHEIGHT COMMAND...        the same for any command, without waiting
+#   tui_keys KEY...    tui_type TEXT    tui_resize WIDTHxHEIGHT    tui TMUX_COMMAND...
+#   tui_capture [-e]   tui_shows REGEX  tui_wait REGEX             tui_wait_gone REGEX
+#   tui_wait_exit                  sets STATUS
+
+# shellcheck disable=SC2034 # The tests read the variables that are set here.
+
+bats_require_minimum_version 1.5.0
+
+SOURCE_DIR=$(cd "${BASH_SOURCE[0]%/*}/../.." && pwd)
+FIXTURES=$SOURCE_DIR/tests/fixtures
+: "${PMUTOP:=$SOURCE_DIR/build/release/pmutop}"
+: "${SUPPORT:=$SOURCE_DIR/build/release/tests/support}"
+: "${DEADLINE:=20}"
+ORDINARY_UID=65534
+
+common_setup() {
+  # Not under bats's own directory, which another user cannot enter.
+  TEST_DIR=$(mktemp -d)
+  chmod 755 "$TEST_DIR"
+  mkdir "$TEST_DIR/home" "$TEST_DIR/bin"
+  export HOME=$TEST_DIR/home PMUTOPRC=$TEST_DIR/home/pmutop.ini LC_ALL=C.UTF-8
+  unset XDG_CONFIG_HOME HTOPRC NO_COLOR TMUX SUDO_UID SUDO_GID SUDO_USER COLUMNS LINES
+  # The shim is loaded before the sanitizer's runtime.
+  export ASAN_OPTIONS=verify_asan_link_order=0:exitcode=99${ASAN_OPTIONS:+:$ASAN_OPTIONS}
+  export UBSAN_OPTIONS=print_stacktrace=1:exitcode=99
+  PROGRAM=$PMUTOP WORKLOAD=$SUPPORT/workload REPORTS=$TEST_DIR/reports
+  STARTED=() AS_USER=() PRELOAD='' TUI_SOCKET='' TUI=''
+}
+
+common_teardown() {
+  local pid
+  if [[ -z ${BATS_TEST_COMPLETED-} && -s $REPORTS ]]; then
+    echo "last report: $(tail -n 1 "$REPORTS" | cut -c 1-2000)"
+  fi
+  tui_stop
+  for pid in "${STARTED[@]}"; do stop "$pid"; done
+  chmod -R u+rwX "$TEST_DIR"
+  rm -rf "$TEST_DIR"
+}
+
+setup() { common_setup; }
+teardown() { common_teardown; }
+
+fail() {
+  printf '%s\n' "$@" >&2
+  return 1
+}
+
+wait_until() {
+  local end=$((SECONDS + DEADLINE))
+  until "$@"; do
+    ((SECONDS < end)) || fail "still false after $DEADLINE s: $*" || return
+    sleep 0.03
+  done
+}
+
+assert_equal() { [[ $1 == "$2" ]] || fail "expected: $2" "     got: $1"; }
+assert_contains() { [[ $1 == *"$2"* ]] || fail "expected '$2' in:" "$1"; }
+assert_lacks() { [[ $1 != *"$2"* ]] || fail "did not expect '$2' in:" "$1"; }
+
+assert_between() {
+  awk -v x="$1" -v low="$2" -v high="$3" \
+    'BEGIN { exit !(x ~ /^-?[0-9]/ && x + 0 >= low && x + 0 <= high) }' ||
+    fail "expected $2 to $3, got '$1'"
+}
+
+assert_near() {
+  awk -v x="$1" -v y="$2" -v percent="$3" \
+    'BEGIN { exit !(x ~ /^-?[0-9]/ && (x - y) ^ 2 <= (y * percent / 100) ^ 2) }' ||
+    fail "expected within $3% of $2, got '$1'"
+}
+
+require_root() { ((EUID == 0)) || skip "needs root${1:+ $1}"; }
+
+require_perf() {
+  "${AS_USER[@]}" "$SUPPORT/can_count" || skip "perf events are forbidden to this user"
+}
+
+require_tracepoint() {
+  [[ -n $(tracepoint_id) ]] || skip "needs root and tracefs for the shim's tracepoint"
+}
+
+# Sets CPUS to those that the test may run on.
+require_two_cpus() {
+  local range ranges
+  CPUS=()
+  IFS=$'\t,' read -ra ranges < <(grep ^Cpus_allowed_list /proc/self/status)
+  for range in "${ranges[@]:1}"; do
+    mapfile -t -O "${#CPUS[@]}" CPUS < <(seq "${range%-*}" "${range#*-}")
+  done
+  ((${#CPUS[@]} >= 2)) || skip "needs two CPUs"
+}
+
+start() {
+  "$@" 3>&- &
+  PID=$!
+  STARTED+=("$PID")
+}
+
+# Once a process is reaped its PID may be someone else's.
+forget() {
+  local i
+  for i in "${!STARTED[@]}"; do
+    if [[ ${STARTED[i]} == "$1" ]]; then unset 'STARTED[i]'; fi
+  done
+}
+
+stop() {
+  {
+    kill -KILL "$1" || true
+    wait "$1" || true
+  } 2>/dev/null
+  forget "$1"
+}
+
+has_ended() { ! kill -0 "$1" 2>/dev/null; }
+
+wait_exit() {
+  wait_until has_ended "$1" || return
+  STATUS=0
+  wait "$1" || STATUS=$?
+  forget "$1"
+}
+
+exec_workload() { exec "$WORKLOAD" "${@:2}" serve <>"$1/in" 1<>"$1/out"; }
+
+start_workload() {
+  local pipes answers
+  pipes=$(mktemp -d -p "$TEST_DIR")
+  mkfifo "$pipes/in" "$pipes/out"
+  exec {answers}<>"$pipes/out"
+  start exec_workload "$pipes" "$@"
+  ln -sfn "$pipes" "$TEST_DIR/workload.$PID"
+  read -r -t "$DEADLINE" -u "$answers" || fail "the workload did not start: $*" || return
+  exec {answers}<&-
+}
+
+tell() {
+  local pipes=$TEST_DIR/workload.$1
+  { echo "${*:2}" 1<>"$pipes/in" && read -r -t "$DEADLINE"; } <>"$pipes/out" ||
+    fail "the workload did not answer: ${*:2}"
+}
+
+perf_descriptors() { find "/proc/$1/fd" -lname '*perf_event*' 2>/dev/null | wc -l; }
+has_perf_descriptors() { test "$(perf_descriptors "$1")" "$2" "$3"; }
+
+# Prints nothing where the id cannot be read.
+tracepoint_id() {
+  local id=/sys/kernel/tracing/events/syscalls/sys_enter_getpgid/id
+  cat "$id" 2>/dev/null ||
+    unshare --mount sh -c "mount -t tracefs none /sys/kernel/tracing && cat $id" 2>/dev/null || true
+}
+
+# write_launcher NAME COMMAND...: a script that becomes the command, and so keeps its PID.
+write_launcher() {
+  printf '#!/bin/bash\nexec %s "$@"\n' "$(printf '%q ' "${@:2}")" >"$TEST_DIR/bin/$1"
+  chmod 755 "$TEST_DIR/bin/$1"
+}
+
+write_launchers() {
+  write_launcher pmutop "${AS_USER[@]}" env ${PRELOAD:+"LD_PRELOAD=$SUPPORT/shim.so"} "$PROGRAM"
+  write_launcher workload "${AS_USER[@]}" "$SUPPORT/workload"
+  PMUTOP=$TEST_DIR/bin/pmutop WORKLOAD=$TEST_DIR/bin/workload
+}
+
+use_shim() {
+  require_perf
+  SHIM_TRACEPOINT=$(tracepoint_id)
+  export SHIM_TRACEPOINT SHIM_RULES="$*" SHIM_LOG=$TEST_DIR/shim.log
+  install -m 666 /dev/null "$SHIM_LOG"
+  PRELOAD=yes
+  write_launchers
+}
+
+use_ordinary_user() {
+  if ((EUID != 0)); then
+    (($# == 0)) || skip "needs root to grant capabilities"
+    return 0
+  fi
+  # The build directory may be closed to that user.
+  mkdir -p "$TEST_DIR/copies"
+  find "$SUPPORT/" "$PROGRAM" -maxdepth 1 -type f -executable \
+    -exec install -t "$TEST_DIR/copies" {} +
+  SUPPORT=$TEST_DIR/copies PROGRAM=$TEST_DIR/copies/${PROGRAM##*/}
+  chown -R "$ORDINARY_UID:$ORDINARY_UID" "$HOME"
+  AS_USER=(setpriv --reuid="$ORDINARY_UID" --regid="$ORDINARY_UID" --clear-groups "$@")
+  write_launchers
+}
+
+report_count() { wc -l <"$REPORTS"; }
+has_reports() { (($(report_count) >= $1)); }
+wait_reports() { wait_until has_reports $(($(report_count) + ${1:-2})); }
+
+monitor_start() {
+  : >"$REPORTS"
+  "$PMUTOP" --batch=json --delay=100ms "$@" >>"$REPORTS" 3>&- &
+  MONITOR=$!
+  STARTED+=("$MONITOR")
+  wait_until has_reports 1
+}
+
+# The file may end in half a line.
+report() { sed -n "$(report_count){p;q}" "$REPORTS" | jq -r "$@"; }
+
+# shellcheck disable=SC2016 # These are jq's variables.
+row_query() { report --argjson pid "$1" --arg column "$2" '.rows[] | select(.PID == $pid) | '"$3"; }
+# shellcheck disable=SC2016
+cell() { row_query "$1" "$2" '.[$column]'; }
+# shellcheck disable=SC2016
+notes() { row_query "$1" "$2" '.notes[$column] // [] | join("+")'; }
+cell_is() { [[ $(cell "$1" "$2") == "$3" ]]; }
+notes_are() { [[ $(notes "$1" "$2") == "$3" ]]; }
+
+assert_cell() {
+  wait_until cell_is "$1" "$2" "$3" || fail "$2 is $(cell "$1" "$2") [$(notes "$1" "$2")]" || return
+  wait_reports 2 || return
+  assert_equal "$2 $(cell "$1" "$2") [$(notes "$1" "$2")]" "$2 $3 [${4-}]"
+}
+
+tui() { tmux -u -S "$TUI_SOCKET" "$@" 3>&-; }
+
+tui_stop() {
+  [[ -n $TUI_SOCKET ]] || return 0
+  if [[ $(tui display-message -p '#{pane_dead}' 2>/dev/null) == 0 ]]; then
+    kill -KILL "$TUI" 2>/dev/null || true
+  fi
+  tui kill-server 2>/dev/null || true
+  TUI_SOCKET=''
+}
+
+# Each call starts a server, so that the command gets the test's environment as it is now.
+tui_run() {
+  tui_stop
+  TUI_SOCKET=$(mktemp -u -p "$TEST_DIR" tmux.XXXXXX)
+  printf 'set -g %s\n' 'status off' 'remain-on-exit on' 'escape-time 0' \
+    'default-terminal tmux-256color' >"$TEST_DIR/tmux.conf"
+  TUI=$(tui -f "$TEST_DIR/tmux.conf" new-session -d -P -F '#{pane_pid}' \
+    -x "${1%x*}" -y "${1#*x}" env "${@:2}")
+}
+
+tui_start() {
+  tui_run "$1" "$PMUTOP" "${@:2}"
+  tui_wait '[[:alnum:]]'
+}
+
+tui_keys() { tui send-keys "$@"; }
+tui_type() { tui send-keys -l -- "$1"; }
+tui_resize() { tui resize-window -x "${1%x*}" -y "${1#*x}"; }
+# shellcheck disable=SC2120 # The tests pass arguments.
+tui_capture() { tui capture-pane -p "$@"; }
+tui_shows() { grep -Eq -- "$1" <<<"$(tui_capture)"; }
+tui_lacks() { ! tui_shows "$1"; }
+tui_wait() { wait_until tui_shows "$1" || fail "$(tui_capture)"; }
+tui_wait_gone() { wait_until tui_lacks "$1" || fail "$(tui_capture)"; }
+
+tui_has_exited() {
+  local status signal
+  IFS=: read -r status signal < <(tui display-message -p '#{pane_dead_status}:#{pane_dead_signal}')
+  [[ -n $status$signal ]] && STATUS=${status:-$((128 + signal))}
+}
+
+tui_wait_exit() { wait_until tui_has_exited || fail "$(tui_capture)"; }
