@@ -7,6 +7,9 @@
 
 #include <stdint.h>
 
+/* Screen names are listed in the file, where these have a meaning. */
+#define SCREEN_NAME_FORBIDDEN "[],#;\""
+
 enum { SCREENS_MAX = 32, SCREEN_NAME_MAX = 32, COLUMNS_MAX = 256, METERS_MAX = 16 };
 
 typedef enum {
@@ -42,6 +45,7 @@ typedef struct {
 extern const Option option_table[OPTION_COUNT];
 
 bool option_parse(OptionId id, const char *text, int32_t *value, Error *error);
+bool option_parse_flag(const char *text, bool *flag, Error *error);
 void option_format(OptionId id, int32_t value, Buffer *out);
 
 typedef enum {
@@ -76,14 +80,15 @@ typedef struct {
     size_t count;
 } MeterList;
 
+bool meter_list_equal(const MeterList *a, const MeterList *b);
+
 typedef struct {
     char *name;
     StringList columns; /* As written: names that this release does not know stay in the list. */
     char *sort;
-    bool reverse;
+    bool reverse;     /* Against the sort column's natural order. */
     bool transient;   /* Made for --columns, and never saved. */
-    char *saved_name; /* Its section in the file, which differs from `name` after a rename; or NULL.
-                       */
+    char *saved_name; /* Its name when last loaded or saved; NULL if it is newer than that. */
 } Screen;
 
 typedef struct {
@@ -107,3 +112,5 @@ Screen *settings_find_screen(Settings *settings, const char *name);
 Screen *settings_add_screen(Settings *settings, const char *name, Error *error);
 bool settings_rename_screen(Settings *settings, size_t index, const char *name, Error *error);
 void settings_remove_screen(Settings *settings, size_t index);
+/* Shifts the screens between the two places. */
+void settings_move_screen(Settings *settings, size_t from, size_t to);

@@ -1,0 +1,129 @@
+#include "config/config_file.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { LINKS_MAX = 40 };
+
+static const char null_device[] = "/dev/null";
+
+char *config_file_path(const char *given, const char *variable, const char *relative) {
+    const char *chosen = given ? given : getenv(variable);
+    if (given || (chosen && *chosen))
+        return alloc_string(chosen);
+    /* The XDG specification has a relative directory ignored. */
+    const char *directory = getenv("XDG_CONFIG_HOME");
+    if (directory && *directory == '/')
+        return alloc_format("%s/%s", directory, relative);
+    const char *home = getenv("HOME");
+    return home && *home ? alloc_format("%s/.config/%s", home, relative) : NULL;
+}
+
+bool config_file_read(const char *path, ConfigPresence presence, Ini *ini, Error *error) {
+    Buffer text = {0};
+    const int result = strcmp(path, null_device) == 0
+                           ? 0
+                           : file_read(AT_FDCWD, path, CONFIG_FILE_BYTES_MAX, &text);
+    bool succeeded = false;
+    if (result == 0 || (presence == CONFIG_OPTIONAL && (result == -ENOENT || result == -ENOTDIR)))
+        succeeded = ini_parse(ini, text.data, text.length, error);
+    else if (result == -EFBIG)
+        error_set(error, "it is larger than the limit of %d MiB", CONFIG_FILE_BYTES_MAX >> 20);
+    else
+        error_set(error, "%s", result == -EINVAL ? "it is not a regular file" : strerror(-result));
+    buffer_free(&text);
+    return succeeded || error_set(error, "cannot read %.400s: %s", path, error->message);
+}
+
+static bool is_foreign(const struct stat *status) {
+    return status->st_uid != geteuid() && status->st_uid != 0;
+}
+
+/* Another user's link would let them choose where root writes. */
+static bool check_links(char *path, Error *error) {
+    for (char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char divider = *end;
+        *end = '\0';
+        struct stat status;
+        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && is_foreign(&status))
+            return error_set(error, "the link %.400s belongs to another user", path);
+        *end = divider;
+    }
+    return true;
+}
+
+/* Unlike realpath(), this also follows a link whose target is not there yet. */
+static bool follow_links(char **path, Error *error) {
+    for (int depth = 0; depth < LINKS_MAX; depth++) {
+        if (!check_links(*path, error))
+            return false;
+        char target[PATH_MAX];
+        const ssize_t length = readlink(*path, target, sizeof target);
+        if (length <= 0)
+            return true;
+        const char *slash = *target == '/' ? NULL : strrchr(*path, '/');
+        char *next = alloc_format("%.*s%.*s", slash ? (int)(slash - *path) + 1 : 0, *path,
+                                  (int)length, target);
+        free(*path);
+        *path = next;
+    }
+    return error_set(error, "%s", strerror(ELOOP));
+}
+
+/* Through sudo, HOME may be the user's, where nothing of root's must appear. */
+static bool make_directories(char *path, Error *error) {
+    struct stat parent;
+    if (stat(*path == '/' ? "/" : ".", &parent) != 0)
+        return error_set(error, "%s", strerror(errno));
+    for (char *end = path; *end;) {
+        end = strchrnul(end + 1, '/');
+        const char divider = *end;
+        *end = '\0';
+        const bool exists = divider && stat(path, &parent) == 0;
+        if (!exists && is_foreign(&parent) && !(parent.st_mode & S_ISVTX))
+            return error_set(error, "its directory belongs to another user");
+        if (!exists && divider && mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
+            return error_set(error, "cannot make %.400s: %s", path, strerror(errno));
+        *end = divider;
+    }
+    return true;
+}
+
+static bool replace(char *path, const Buffer *text, Error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0)
+        status = (struct stat){.st_mode = S_IRUSR | S_IWUSR, .st_uid = geteuid()};
+    if (status.st_uid != geteuid())
+        return error_set(error, "it belongs to another user");
+    /* Renaming would get past the mode, and so would root. */
+    if (!(status.st_mode & S_IWUSR))
+        return error_set(error, "it is read-only");
+    if (!make_directories(path, error))
+        return false;
+    const int result = file_replace(path, text, status.st_mode & ACCESSPERMS, FILE_DURABLE);
+    return result == 0 || error_set(error, "%s", strerror(-result));
+}
+
+bool config_file_write(const char *path, const Ini *ini, Error *error) {
+    if (strcmp(path, null_device) == 0)
+        return true;
+    Buffer text = {0};
+    ini_format(ini, &text);
+    char *target = alloc_string(path);
+    const bool succeeded =
+        text.length > CONFIG_FILE_BYTES_MAX
+            ? error_set(error, "it would pass the limit of %d MiB", CONFIG_FILE_BYTES_MAX >> 20)
+            : follow_links(&target, error) && replace(target, &text, error);
+    free(target);
+    buffer_free(&text);
+    return succeeded || error_set(error, "cannot write %.400s: %s", path, error->message);
+}

@@ -1,0 +1,18 @@
+/* Where configuration files live, and reading and replacing one with care for its owner. */
+#pragma once
+
+#include "config/ini.h"
+
+enum { CONFIG_FILE_BYTES_MAX = 1 << 20 };
+
+/* `given`, else the value of `variable`, else `relative` in the XDG configuration directory. NULL
+ * if there is no home. The caller frees it. */
+char *config_file_path(const char *given, const char *variable, const char *relative);
+
+typedef enum { CONFIG_REQUIRED, CONFIG_OPTIONAL } ConfigPresence;
+
+/* An optional file that is missing reads as empty, and so does /dev/null. */
+bool config_file_read(const char *path, ConfigPresence presence, Ini *ini, Error *error);
+
+/* Replaces the file, or the target of the link, in one step, and makes its directories. */
+bool config_file_write(const char *path, const Ini *ini, Error *error);

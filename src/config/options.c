@@ -1,0 +1,99 @@
+/* The tables of options and meters, and their values as text. */
+#include "config/settings.h"
+
+#include "base/alloc.h"
+#include "base/number.h"
+
+#include <inttypes.h>
+#include <strings.h>
+
+static const char *const count_modes[] = {"rate", "delta", "total"};
+static const char *const color_schemes[] = {"dark", "light", "monochrome"};
+
+const Option option_table[OPTION_COUNT] = {
+    [OPTION_DELAY] = {"delay", "Time between refreshes", OPTION_IS_DELAY, 1500, DELAY_MIN_MS,
+                      DELAY_MAX_MS, NULL},
+    [OPTION_IDLE_RATE] = {"idle_rate", "Re-read idle processes every Nth refresh", OPTION_IS_NUMBER,
+                          15, 1, 10000, NULL},
+    [OPTION_COUNTS] = {"counts", "Show events as", OPTION_IS_CHOICE, 0, 0, 2, count_modes},
+    [OPTION_TREE] = {"tree", "Tree view", OPTION_IS_FLAG, 0, 0, 1, NULL},
+    [OPTION_KERNEL_THREADS] = {"kernel_threads", "Show kernel threads", OPTION_IS_FLAG, 0, 0, 1,
+                               NULL},
+    [OPTION_USER_THREADS] = {"user_threads", "Show user threads", OPTION_IS_FLAG, 0, 0, 1, NULL},
+    [OPTION_FULL_PATHS] = {"full_paths", "Show the full path of programs", OPTION_IS_FLAG, 1, 0, 1,
+                           NULL},
+    [OPTION_HIGHLIGHT_PROGRAM] = {"highlight_program", "Highlight the program's name",
+                                  OPTION_IS_FLAG, 1, 0, 1, NULL},
+    [OPTION_HIGHLIGHT_CHANGES] = {"highlight_changes", "Highlight new and ended processes",
+                                  OPTION_IS_FLAG, 0, 0, 1, NULL},
+    [OPTION_DIM_OTHER_USERS] = {"dim_other_users", "Dim the processes of other users",
+                                OPTION_IS_FLAG, 0, 0, 1, NULL},
+    [OPTION_CPUS_FROM_ONE] = {"cpus_from_one", "Number CPUs from 1", OPTION_IS_FLAG, 0, 0, 1, NULL},
+    [OPTION_SHOW_METERS] = {"show_meters", "Show the meters", OPTION_IS_FLAG, 1, 0, 1, NULL},
+    [OPTION_MOUSE] = {"mouse", "Use the mouse", OPTION_IS_FLAG, 1, 0, 1, NULL},
+    [OPTION_COLORS] = {"colors", "Colours", OPTION_IS_CHOICE, COLORS_DARK, 0, COLORS_MONOCHROME,
+                       color_schemes},
+};
+
+const MeterInfo meter_table[METER_KIND_COUNT] = {
+    [METER_CPUS] = {"cpus", "Each CPU", METER_BAR},
+    [METER_CPU_AVERAGE] = {"cpu_average", "CPU average", METER_BAR},
+    [METER_MEMORY] = {"memory", "Memory", METER_BAR},
+    [METER_SWAP] = {"swap", "Swap", METER_BAR},
+    [METER_TASKS] = {"tasks", "Tasks", METER_TEXT},
+    [METER_LOAD] = {"load", "Load average", METER_TEXT},
+    [METER_UPTIME] = {"uptime", "Uptime", METER_TEXT},
+    [METER_COUNTERS] = {"counters", "IPC and miss rate", METER_TEXT},
+};
+
+bool option_parse_flag(const char *text, bool *flag, Error *error) {
+    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
+    for (size_t i = 0; i < LENGTH(words); i++) {
+        if (strcasecmp(text, words[i]) == 0) {
+            *flag = i % 2 == 1;
+            return true;
+        }
+    }
+    return error_set(error, "'%.80s' is neither yes nor no", text);
+}
+
+static bool parse_choice(const Option *option, const char *text, int32_t *value, Error *error) {
+    for (int32_t i = 0; i <= option->most; i++) {
+        if (strcasecmp(text, option->choices[i]) == 0) {
+            *value = i;
+            return true;
+        }
+    }
+    error_set(error, "'%.80s' is not one of %s", text, option->choices[0]);
+    for (int32_t i = 1; i <= option->most; i++)
+        error_set(error, "%s, %s", error->message, option->choices[i]);
+    return false;
+}
+
+bool option_parse(OptionId id, const char *text, int32_t *value, Error *error) {
+    const Option *option = &option_table[id];
+    if (option->type == OPTION_IS_DELAY)
+        return number_parse_delay(text, value, error);
+    if (option->type == OPTION_IS_CHOICE)
+        return parse_choice(option, text, value, error);
+    int64_t number = 0;
+    bool flag = false;
+    if (option->type == OPTION_IS_FLAG
+            ? !option_parse_flag(text, &flag, error)
+            : !number_parse(text, option->least, option->most, &number, error))
+        return false;
+    *value = option->type == OPTION_IS_FLAG ? flag : (int32_t)number;
+    return true;
+}
+
+void option_format(OptionId id, int32_t value, Buffer *out) {
+    const Option *option = &option_table[id];
+    if (option->type == OPTION_IS_DELAY)
+        buffer_format(out, "%.8gs", value / 1000.0);
+    else if (option->type == OPTION_IS_NUMBER)
+        buffer_format(out, "%" PRId32, value);
+    else if (option->type == OPTION_IS_CHOICE)
+        buffer_add(out, option->choices[value]);
+    else
+        buffer_add(out, value ? "yes" : "no");
+}

@@ -1,0 +1,159 @@
+#include "config/settings.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { NO_BREAK_SPACE = 0xA0 };
+
+static const struct {
+    const char *name, *sort, *columns;
+} builtin_screens[] = {
+    {"Main", "PERCENT_CPU",
+     "PID USER PRIORITY NICE M_VIRT M_RESIDENT M_SHARE STATE PERCENT_CPU PERCENT_MEM TIME IPC "
+     "L1D_READ_MISSES COMMAND"},
+    {"Counters", "CYCLES",
+     "PID USER PERCENT_CPU CYCLES INSTRUCTIONS IPC CACHE_MISSES CACHE_MISS_PERCENT BRANCH_MISSES "
+     "BRANCH_MISS_PERCENT COMMAND"},
+    {"L1D", "L1D_READ_MISSES",
+     "PID USER PERCENT_CPU IPC L1D_READS L1D_READ_MISSES L1D_READ_MISS_PERCENT L1D_READ_MPKI "
+     "L1D_WRITES L1D_WRITE_MISSES COMMAND"},
+    {"Kernel", "PAGE_FAULTS",
+     "PID USER STATE PERCENT_CPU PERCENT_WAIT PAGE_FAULTS MAJOR_FAULTS CONTEXT_SWITCHES "
+     "MIGRATIONS COMMAND"},
+    {"I/O", "IO_RATE",
+     "PID USER STATE PERCENT_CPU IO_RATE IO_READ_RATE IO_WRITE_RATE MAJOR_FAULTS COMMAND"},
+};
+
+static const MeterList builtin_meters[2] = {
+    {{{METER_CPUS, METER_BAR}, {METER_MEMORY, METER_BAR}, {METER_SWAP, METER_BAR}}, 3},
+    {{{METER_TASKS, METER_TEXT},
+      {METER_LOAD, METER_TEXT},
+      {METER_UPTIME, METER_TEXT},
+      {METER_COUNTERS, METER_TEXT}},
+     4},
+};
+
+void settings_init(Settings *settings) {
+    *settings = (Settings){.meters = {builtin_meters[0], builtin_meters[1]},
+                           .screen_count = LENGTH(builtin_screens)};
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        settings->options[i] = option_table[i].initial;
+    for (size_t i = 0; i < LENGTH(builtin_screens); i++) {
+        Screen *screen = &settings->screens[i];
+        screen->name = alloc_string(builtin_screens[i].name);
+        screen->saved_name = alloc_string(screen->name);
+        screen->sort = alloc_string(builtin_screens[i].sort);
+        string_list_split(&screen->columns, builtin_screens[i].columns);
+    }
+}
+
+void settings_copy(Settings *copy, const Settings *settings) {
+    *copy = *settings;
+    copy->formulas = string_list_copy(&settings->formulas);
+    for (size_t i = 0; i < copy->screen_count; i++) {
+        Screen *screen = &copy->screens[i];
+        screen->name = alloc_string(screen->name);
+        screen->columns = string_list_copy(&screen->columns);
+        screen->sort = alloc_string(screen->sort);
+        if (screen->saved_name)
+            screen->saved_name = alloc_string(screen->saved_name);
+    }
+}
+
+bool meter_list_equal(const MeterList *a, const MeterList *b) {
+    return a->count == b->count && memcmp(a->items, b->items, a->count * sizeof(Meter)) == 0;
+}
+
+static bool screens_equal(const Screen *a, const Screen *b) {
+    return strcmp(a->name, b->name) == 0 && string_list_equal(&a->columns, &b->columns) &&
+           strcmp(a->sort, b->sort) == 0 && a->reverse == b->reverse &&
+           a->transient == b->transient;
+}
+
+bool settings_equal(const Settings *a, const Settings *b) {
+    bool equal = memcmp(a->options, b->options, sizeof a->options) == 0 &&
+                 meter_list_equal(&a->meters[0], &b->meters[0]) &&
+                 meter_list_equal(&a->meters[1], &b->meters[1]) &&
+                 string_list_equal(&a->formulas, &b->formulas) &&
+                 a->screen_count == b->screen_count;
+    for (size_t i = 0; equal && i < a->screen_count; i++)
+        equal = screens_equal(&a->screens[i], &b->screens[i]);
+    return equal;
+}
+
+void settings_free(Settings *settings) {
+    while (settings->screen_count > 0)
+        settings_remove_screen(settings, settings->screen_count - 1);
+    string_list_free(&settings->formulas);
+}
+
+Screen *settings_find_screen(Settings *settings, const char *name) {
+    for (size_t i = 0; i < settings->screen_count; i++)
+        if (strcasecmp(settings->screens[i].name, name) == 0)
+            return &settings->screens[i];
+    return NULL;
+}
+
+/* A name must read back from the file as it was written. */
+static bool check_name(Settings *settings, const Screen *own, const char *name, Error *error) {
+    if (!*name || strlen(name) > SCREEN_NAME_MAX)
+        return error_set(error, "a screen's name has 1 to %d bytes", SCREEN_NAME_MAX);
+    if (strpbrk(name, SCREEN_NAME_FORBIDDEN))
+        return error_set(error, "a screen's name cannot hold any of %s", SCREEN_NAME_FORBIDDEN);
+    if (*name == ' ' || text_ends_with(name, " ") || strstr(name, "  "))
+        return error_set(error, "a screen's name has only single spaces, between its words");
+    for (const char *rest = name; *rest;) {
+        const uint32_t character = text_next(&rest);
+        if (text_is_control(character) || character == NO_BREAK_SPACE)
+            return error_set(error, "a screen's name cannot hold invisible characters");
+    }
+    const Screen *other = settings_find_screen(settings, name);
+    if (other && other != own)
+        return error_set(error, "there is already a screen named '%s'", other->name);
+    return true;
+}
+
+Screen *settings_add_screen(Settings *settings, const char *name, Error *error) {
+    size_t lasting = 0;
+    for (size_t i = 0; i < settings->screen_count; i++)
+        lasting += !settings->screens[i].transient;
+    if (lasting >= SCREENS_MAX || settings->screen_count == LENGTH(settings->screens)) {
+        error_set(error, "there can be at most %d screens", SCREENS_MAX);
+        return NULL;
+    }
+    if (!check_name(settings, NULL, name, error))
+        return NULL;
+    Screen *screen = &settings->screens[settings->screen_count++];
+    *screen = (Screen){.name = alloc_string(name), .sort = alloc_string("PERCENT_CPU")};
+    return screen;
+}
+
+bool settings_rename_screen(Settings *settings, size_t index, const char *name, Error *error) {
+    if (!check_name(settings, &settings->screens[index], name, error))
+        return false;
+    alloc_assign(&settings->screens[index].name, name);
+    return true;
+}
+
+void settings_remove_screen(Settings *settings, size_t index) {
+    settings_move_screen(settings, index, settings->screen_count - 1);
+    Screen *screen = &settings->screens[--settings->screen_count];
+    free(screen->name);
+    string_list_free(&screen->columns);
+    free(screen->sort);
+    free(screen->saved_name);
+    *screen = (Screen){0};
+}
+
+void settings_move_screen(Settings *settings, size_t from, size_t to) {
+    const Screen moved = settings->screens[from];
+    for (; from < to; from++)
+        settings->screens[from] = settings->screens[from + 1];
+    for (; from > to; from--)
+        settings->screens[from] = settings->screens[from - 1];
+    settings->screens[to] = moved;
+}

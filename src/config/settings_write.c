@@ -1,0 +1,182 @@
+#include "config/settings_text.h"
+
+#include "base/alloc.h"
+
+#include <stdio.h>
+#include <string.h>
+
+typedef struct {
+    Ini *ini;
+    const Settings *before, *after;
+    Settings stored; /* What the document said, which another pmutop may have changed. */
+} Writer;
+
+typedef struct {
+    char name[sizeof "screen " + SCREEN_NAME_MAX];
+} Section;
+
+static Section screen_section(const char *screen_name) {
+    Section section;
+    snprintf(section.name, sizeof section.name, "screen %s", screen_name);
+    return section;
+}
+
+/* No screen can have this name. */
+static Section parking_section(size_t index) {
+    Section section;
+    snprintf(section.name, sizeof section.name, "screen #%zu", index);
+    return section;
+}
+
+static void add_item(Buffer *list, const char *divider, const char *item) {
+    buffer_format(list, "%s%s", list->length > 0 ? divider : "", item);
+}
+
+/* Frees `value`. */
+static void set_main_key(Ini *ini, const char *key, Buffer *value) {
+    ini_set(ini, SETTINGS_SECTION, key, buffer_text(value));
+    buffer_free(value);
+}
+
+static void write_options(Writer *writer) {
+    for (OptionId id = 0; id < OPTION_COUNT; id++) {
+        if (writer->before->options[id] == writer->after->options[id])
+            continue;
+        Buffer value = {0};
+        option_format(id, writer->after->options[id], &value);
+        set_main_key(writer->ini, option_table[id].key, &value);
+    }
+}
+
+static void write_meters(Ini *ini, const char *key, const MeterList *meters) {
+    Buffer value = {0};
+    for (size_t i = 0; i < meters->count; i++) {
+        add_item(&value, " ", meter_table[meters->items[i].kind].key);
+        add_item(&value, ":", settings_meter_styles[meters->items[i].style]);
+    }
+    const IniLine *old = ini_find(ini, SETTINGS_SECTION, key);
+    StringList words = {0};
+    string_list_split(&words, old ? old->value : "");
+    for (size_t i = 0; i < words.count; i++) {
+        Meter meter;
+        if (!settings_parse_meter(words.items[i], &meter))
+            add_item(&value, " ", words.items[i]);
+    }
+    string_list_free(&words);
+    set_main_key(ini, key, &value);
+}
+
+static const Screen *find_saved(const Settings *settings, const char *saved_name) {
+    for (size_t i = 0; saved_name && i < settings->screen_count; i++) {
+        const Screen *screen = &settings->screens[i];
+        if (screen->saved_name && strcmp(screen->saved_name, saved_name) == 0)
+            return screen;
+    }
+    return NULL;
+}
+
+static bool was_renamed(const Screen *screen) {
+    return screen->saved_name && strcmp(screen->saved_name, screen->name) != 0;
+}
+
+static void remove_and_rename_screens(Writer *writer) {
+    for (size_t i = 0; i < writer->before->screen_count; i++) {
+        const Screen *old = &writer->before->screens[i];
+        if (old->saved_name && !find_saved(writer->after, old->saved_name))
+            ini_remove_section(writer->ini, screen_section(old->saved_name).name);
+    }
+    /* In two steps, since two screens may have swapped names. */
+    const Screen *screens = writer->after->screens;
+    for (size_t i = 0; i < writer->after->screen_count; i++)
+        if (was_renamed(&screens[i]))
+            ini_rename_section(writer->ini, screen_section(screens[i].saved_name).name,
+                               parking_section(i).name);
+    for (size_t i = 0; i < writer->after->screen_count; i++)
+        if (was_renamed(&screens[i]))
+            ini_rename_section(writer->ini, parking_section(i).name,
+                               screen_section(screens[i].name).name);
+}
+
+static void write_columns(Ini *ini, const char *section, const StringList *columns) {
+    Buffer value = {0};
+    for (size_t i = 0; i < columns->count; i++)
+        add_item(&value, " ", columns->items[i]);
+    ini_set(ini, section, "columns", buffer_text(&value));
+    buffer_free(&value);
+}
+
+static void write_screen(Writer *writer, const Screen *screen) {
+    const Screen *old = find_saved(writer->before, screen->saved_name);
+    const bool columns_changed = !old || !string_list_equal(&old->columns, &screen->columns);
+    const bool sort_changed = !old || strcmp(old->sort, screen->sort) != 0;
+    const bool reverse_changed = !old || old->reverse != screen->reverse;
+    /* Under a new name a screen loses what was built in, so all of it is written. What the user
+     * did not change comes from the document, not from the command line. */
+    const Screen *stored = old ? settings_find_screen(&writer->stored, old->saved_name) : NULL;
+    const bool whole =
+        was_renamed(screen) || (!stored && (columns_changed || sort_changed || reverse_changed));
+    if (!stored)
+        stored = screen;
+    const Section section = screen_section(screen->name);
+    if (whole || columns_changed)
+        write_columns(writer->ini, section.name, &(columns_changed ? screen : stored)->columns);
+    if (whole || sort_changed)
+        ini_set(writer->ini, section.name, "sort", (sort_changed ? screen : stored)->sort);
+    if (whole || reverse_changed)
+        ini_set(writer->ini, section.name, "reverse",
+                (reverse_changed ? screen : stored)->reverse ? "yes" : "no");
+}
+
+static Buffer list_screens(const Settings *settings) {
+    Buffer list = {0};
+    for (size_t i = 0; i < settings->screen_count; i++)
+        add_item(&list, ", ", settings->screens[i].name);
+    return list;
+}
+
+static bool same_screens(const Settings *settings, const Buffer *list) {
+    Buffer own = list_screens(settings);
+    const bool same = strcmp(buffer_text(&own), buffer_text(list)) == 0;
+    buffer_free(&own);
+    return same;
+}
+
+/* The list is left out while the sections alone give the same screens. */
+static void write_screen_list(Writer *writer) {
+    Buffer list = list_screens(writer->after);
+    Error ignored;
+    const bool listed = ini_find(writer->ini, SETTINGS_SECTION, "screens") != NULL;
+    if (!same_screens(writer->before, &list) &&
+        (listed || !settings_read(writer->ini, "", &writer->stored, NULL, &ignored) ||
+         !same_screens(&writer->stored, &list)))
+        set_main_key(writer->ini, "screens", &list);
+    buffer_free(&list);
+}
+
+static void write_changes(Writer *writer) {
+    if (!ini_find(writer->ini, SETTINGS_SECTION, "version")) {
+        Buffer version = {0};
+        buffer_format(&version, "%d", SETTINGS_VERSION);
+        set_main_key(writer->ini, "version", &version);
+    }
+    write_options(writer);
+    for (size_t side = 0; side < LENGTH(settings_meter_keys); side++)
+        if (!meter_list_equal(&writer->before->meters[side], &writer->after->meters[side]))
+            write_meters(writer->ini, settings_meter_keys[side], &writer->after->meters[side]);
+    remove_and_rename_screens(writer);
+    for (size_t i = 0; i < writer->after->screen_count; i++)
+        write_screen(writer, &writer->after->screens[i]);
+    write_screen_list(writer);
+}
+
+bool settings_write(Ini *ini, const char *origin, const Settings *before, const Settings *after,
+                    Error *error) {
+    Writer writer = {.ini = ini, .before = before, .after = after};
+    bool succeeded = settings_read(ini, origin, &writer.stored, NULL, error);
+    if (succeeded) {
+        write_changes(&writer);
+        succeeded = settings_read(ini, origin, &writer.stored, NULL, error);
+    }
+    settings_free(&writer.stored);
+    return succeeded;
+}
