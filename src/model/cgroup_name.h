@@ -1,0 +1,6 @@
+/* The name that people know a cgroup by. */
+#pragma once
+
+/* "docker:ID" and the like for a container, the unit for systemd, else the path. Whatever lies
+ * below the container or unit follows after a slash. The caller frees it. */
+char *cgroup_name(const char *path);

@@ -1,0 +1,190 @@
+#include "model/row.h"
+
+#include "model/formula.h"
+#include "model/group.h"
+
+enum { ALL_CORE_TYPES = (1 << CORE_TYPES_MAX) - 1 };
+
+const char *const count_mode_names[COUNTS_MODE_COUNT] = {"rate", "delta", "total"};
+
+/* A count and, for a ratio, what it is divided by. */
+typedef struct {
+    double amount, divisor;
+    Notes notes;
+} Terms;
+
+typedef struct {
+    const Row *row;
+    const Context *context;
+} Operands;
+
+static double per_second(double amount, double seconds, CountMode mode) {
+    return mode != COUNTS_RATE ? amount : seconds > 0 ? amount / seconds : 0;
+}
+
+static Value activity_amount(const Task *task, size_t id, CountMode mode) {
+    const Activity *activity = &task->activities[id];
+    if (mode == COUNTS_TOTAL)
+        return (Value){activity->total, activity->total_notes};
+    return (Value){per_second(activity->delta, task->seconds, mode), activity->notes};
+}
+
+static Value event_amount(const Task *task, size_t event, CoreTypes core_types, bool on_cpu,
+                          CountMode mode) {
+    const Count *count = task_count(task, event);
+    if (!count)
+        return (Value){0, task->uncounted |
+                              (mode == COUNTS_TOTAL && task->has_gap ? NOTE_PARTIAL : 0)};
+    const Tally *tally = mode == COUNTS_TOTAL ? &count->total : &count->delta;
+    const double amount = on_cpu ? tally->enabled : tally_sum(tally, core_types);
+    return (Value){per_second(amount, count->seconds, mode), tally->notes};
+}
+
+static Terms task_terms(const Task *task, const Column *column, const Events *events,
+                        CountMode mode) {
+    Value first;
+    Value second = {0};
+    if (column->metric == METRIC_IO) {
+        first = activity_amount(task, ACTIVITY_READ, mode);
+        first.number += activity_amount(task, ACTIVITY_WRITE, mode).number;
+    } else if (column->metric >= METRIC_ACTIVITY) {
+        first = activity_amount(task, column->metric - (size_t)METRIC_ACTIVITY, mode);
+    } else if (column->kind != COLUMN_RATIO) {
+        first = event_amount(task, column->metric, ALL_CORE_TYPES, false, mode);
+    } else {
+        const bool on_cpu = column->divisor == METRIC_ON_CPU;
+        const size_t divisor = on_cpu ? column->metric : column->divisor;
+        const CoreTypes both =
+            events->items[column->metric].counted_on & events->items[divisor].counted_on;
+        first = event_amount(task, column->metric, both, false, mode);
+        second = event_amount(task, divisor, both, on_cpu, mode);
+    }
+    return (Terms){first.number, second.number, notes_merge(first.notes, second.notes)};
+}
+
+/* A member that is missing stays out of the sum, which is then a lower bound unless it slept. */
+static Terms member_terms(const Row *row, const Column *column, const Events *events,
+                          CountMode mode) {
+    Terms sum = {0};
+    Notes missing = 0;
+    bool any = row->member_count == 0;
+    for (size_t i = 0; i < row->member_count; i++) {
+        const Task *member = row->members[i];
+        const Terms terms = task_terms(member, column, events, mode);
+        if (terms.notes & NOTES_MISSING) {
+            missing = notes_merge(missing, terms.notes);
+            const bool ran =
+                mode == COUNTS_TOTAL ? member->activities[ACTIVITY_CPU].total > 0 : member->ran;
+            sum.notes |= ran ? NOTE_PARTIAL : 0;
+            continue;
+        }
+        any = true;
+        sum = (Terms){sum.amount + terms.amount, sum.divisor + terms.divisor,
+                      sum.notes | terms.notes};
+    }
+    return any ? sum : (Terms){.notes = missing};
+}
+
+static Notes machine_notes(const Column *column, const Events *events) {
+    if (column->metric >= EVENT_MAX)
+        return 0;
+    const Event *event = &events->items[column->metric];
+    if (column->kind != COLUMN_RATIO)
+        return event->notes;
+    if (column->divisor != METRIC_ON_CPU)
+        return notes_merge(event->notes, events->items[column->divisor].notes);
+    /* The time includes the kernel's share even where the cycles do not. */
+    return notes_merge(event->notes, event->exclude_kernel ? NOTE_PARTIAL : 0);
+}
+
+static Terms row_terms(const Row *row, const Column *column, const Events *events, CountMode mode) {
+    const Notes machine = machine_notes(column, events);
+    if (machine & NOTES_MISSING)
+        return (Terms){.notes = notes_merge(machine, 0)};
+    Terms terms;
+    if (row->group && mode == COUNTS_TOTAL)
+        terms = task_terms(&row->group->sum, column, events, mode);
+    else if (row->group || row->members)
+        terms = member_terms(row, column, events, mode);
+    else
+        terms = task_terms(row->task, column, events, mode);
+    if (row->group && (mode == COUNTS_TOTAL ? row->group->ever_short : row->group->is_short))
+        terms.notes |= NOTE_PARTIAL;
+    terms.notes = notes_merge(terms.notes, machine);
+    return terms;
+}
+
+static Value counted_value(const Row *row, const Column *column, const Context *context) {
+    const CountMode mode = column->kind == COLUMN_RATE ? COUNTS_RATE : context->mode;
+    const Terms terms = row_terms(row, column, context->events, mode);
+    Value value = {terms.notes & NOTES_MISSING ? 0 : terms.amount, terms.notes};
+    if (column->kind != COLUMN_COUNT)
+        value.number *= column->scale;
+    return column->kind == COLUMN_RATIO ? value_divide(value, (Value){terms.divisor, 0}) : value;
+}
+
+static Cell field_cell(const Task *task, const Column *column, const Sample *sample) {
+    /* The name stands in for a command line that is not known. */
+    const Notes notes = column->source == SOURCE_COMMAND
+                            ? 0
+                            : task_source_notes(task, column->source, sample->offline);
+    if (notes)
+        return (Cell){.value.notes = notes};
+    if (column->number)
+        return (Cell){.value.number = column->number(task, sample)};
+    const char *text = column->text(task);
+    return (Cell){.text = text ? text : ""};
+}
+
+static Value field_sum(const Row *row, const Column *column, const Sample *sample) {
+    Value sum = {0};
+    Notes missing = 0;
+    bool any = false;
+    for (size_t i = 0; i < row->member_count; i++) {
+        if (row->members[i]->ended)
+            continue;
+        const Value value = field_cell(row->members[i], column, sample).value;
+        missing = notes_merge(missing, value.notes);
+        any = any || !value_missing(value);
+        sum.number += value.number;
+    }
+    sum.notes = !missing ? 0 : any ? NOTE_PARTIAL : missing;
+    return sum;
+}
+
+static Value operand(const void *context, const Column *column) {
+    const Operands *operands = context;
+    return row_cell(operands->row, column, operands->context).value;
+}
+
+static double span(const Row *row, const Context *context) {
+    const Sample *sample = context->sample;
+    const bool single = row->task && !row->members;
+    if (context->mode == COUNTS_DELTA)
+        return single && row->task->ran ? row->task->seconds : sample->interval;
+    if (context->mode == COUNTS_TOTAL)
+        return sample->now - (single ? row->task->counted_since : sample->totals_since);
+    return 1;
+}
+
+Cell row_cell(const Row *row, const Column *column, const Context *context) {
+    if (column->kind == COLUMN_FORMULA) {
+        const Operands operands = {row, context};
+        return (Cell){
+            .value = formula_evaluate(column->formula, span(row, context), operand, &operands)};
+    }
+    if (column->kind != COLUMN_FIELD)
+        return (Cell){.value = counted_value(row, column, context)};
+    if (column->summed && (row->group || row->members))
+        return (Cell){.value = field_sum(row, column, context->sample)};
+    if (!row->group)
+        return field_cell(row->task, column, context->sample);
+    return column == row->group->column ? (Cell){.text = row->group->name}
+                                        : (Cell){.value.notes = NOTE_BLANK};
+}
+
+double row_evidence(const Row *row, const Column *column, const Context *context) {
+    const CountMode mode = context->mode == COUNTS_TOTAL ? COUNTS_TOTAL : COUNTS_DELTA;
+    const Terms terms = row_terms(row, column, context->events, mode);
+    return column->divisor == METRIC_ON_CPU ? terms.amount : terms.divisor;
+}

@@ -1,0 +1,35 @@
+#include "model/sample.h"
+
+/* /proc/stat samples on the timer tick, so a few ticks either way mean nothing. */
+enum { NOISE_TICKS = 2 };
+
+Task *sample_find(const Sample *sample, TaskKey key) {
+    for (size_t i = 0; i < sample->processes.count; i++)
+        if (task_key_equal(sample->processes.items[i]->key, key))
+            return sample->processes.items[i];
+    return NULL;
+}
+
+static double counted_seconds(const Task *task, EventSet events) {
+    bool counted = events == 0;
+    for (EventSet rest = events & task->counted; rest && !counted; rest &= rest - 1)
+        counted = !(task_count(task, (size_t)__builtin_ctzll(rest))->delta.notes & NOTES_MISSING);
+    return counted ? task->activities[ACTIVITY_CPU].delta : 0;
+}
+
+double sample_coverage(const Sample *sample, EventSet events, ThreadRows threads) {
+    double counted = 0;
+    for (size_t i = 0; i < sample->processes.count; i++) {
+        const Task *process = sample->processes.items[i];
+        if (!process->watched || !process->ran)
+            continue;
+        if (threads != THREADS_ONLY)
+            counted += counted_seconds(process, events);
+        for (size_t j = 0; threads == THREADS_ONLY && j < process->threads.count; j++)
+            counted += counted_seconds(process->threads.items[j], events);
+    }
+    const System *system = &sample->system;
+    if (system->busy_seconds - counted <= NOISE_TICKS * system->tick_seconds)
+        return 1;
+    return counted / system->busy_seconds;
+}

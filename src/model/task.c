@@ -1,0 +1,100 @@
+#include "model/task.h"
+
+#include "base/alloc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+void task_init(Task *task, Task *process) {
+    *task = (Task){.process = process ? process : task, .uncounted = NOTE_PENDING};
+    for (size_t i = 0; i < ACTIVITY_COUNT; i++)
+        task->activities[i] = (Activity){.notes = NOTE_PENDING, .total_notes = NOTE_PENDING};
+}
+
+void task_release(Task *task) {
+    free(task->command);
+    free(task->exe);
+    free(task->cgroup);
+    free(task->wchan);
+    free(task->syscall);
+    free(task->counts);
+    task_list_free(&task->threads);
+}
+
+Notes task_source_notes(const Task *task, Sources source, bool offline) {
+    if (source & SOURCES_SHARED)
+        task = task->process;
+    if (task->denied & source)
+        return NOTE_DENIED;
+    if (task->absent & source)
+        return offline ? NOTE_OFFLINE : NOTE_UNSUPPORTED;
+    return (task->known & source) == source ? 0 : NOTE_PENDING;
+}
+
+const char *task_command(const Task *task) {
+    const char *command = task->process->command;
+    return command && *command ? command : task->process->comm;
+}
+
+static size_t place_of(EventSet counted, size_t event) {
+    return (size_t)__builtin_popcountll(counted & (event_bit(event) - 1));
+}
+
+Count *task_count(const Task *task, size_t event) {
+    return task->counted & event_bit(event) ? &task->counts[place_of(task->counted, event)] : NULL;
+}
+
+Count *task_add_count(Task *task, size_t event) {
+    const size_t place = place_of(task->counted, event);
+    if (!(task->counted & event_bit(event))) {
+        const size_t count = (size_t)__builtin_popcountll(task->counted);
+        task->counts = alloc_resize(task->counts, count + 1, sizeof(Count));
+        memmove(task->counts + place + 1, task->counts + place, (count - place) * sizeof(Count));
+        task->counts[place] = (Count){
+            .delta.notes = task->uncounted,
+            .total.notes = task->uncounted | (task->has_gap ? NOTE_PARTIAL : 0),
+        };
+        task->counted |= event_bit(event);
+    }
+    return &task->counts[place];
+}
+
+void task_keep_counts(Task *task, EventSet events) {
+    if (!(task->counted & ~events))
+        return;
+    size_t kept = 0;
+    for (size_t event = 0; event < EVENT_MAX; event++)
+        if (task->counted & events & event_bit(event))
+            task->counts[kept++] = task->counts[place_of(task->counted, event)];
+    task->counted &= events;
+    task->counts = alloc_resize(task->counts, kept, sizeof(Count));
+}
+
+void activity_record(Activity *activity, double delta, Notes notes, bool ran) {
+    activity->delta = delta;
+    activity->notes = notes;
+    activity->total += delta;
+    activity->total_notes = notes_accumulate(activity->total_notes, notes, ran);
+}
+
+void task_restart_totals(Task *task, double now) {
+    for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
+        task->activities[i].total = 0;
+        task->activities[i].total_notes = task->activities[i].notes & NOTES_MISSING;
+    }
+    for (int i = 0; i < __builtin_popcountll(task->counted); i++)
+        task->counts[i].total = (Tally){.notes = task->counts[i].delta.notes & NOTES_MISSING};
+    task->has_gap = false;
+    task->counted_since = now;
+}
+
+void task_list_add(TaskList *list, Task *task) {
+    if (list->count == list->capacity)
+        list->items = alloc_reserve(list->items, &list->capacity, list->count + 1, sizeof(Task *));
+    list->items[list->count++] = task;
+}
+
+void task_list_free(TaskList *list) {
+    free(list->items);
+    *list = (TaskList){0};
+}

@@ -1,0 +1,128 @@
+/* A process or a thread, as of the last refresh. Its strings are raw: whoever prints them cleans
+ * them. */
+#pragma once
+
+#include "model/count.h"
+
+/* The files under /proc/PID. */
+typedef enum {
+    SOURCE_STAT = 1 << 0,
+    SOURCE_OWNER = 1 << 1,
+    SOURCE_STATM = 1 << 2,
+    SOURCE_SWAP = 1 << 3,
+    SOURCE_CGROUP = 1 << 4,
+    SOURCE_OOM = 1 << 5,
+    SOURCE_EXE = 1 << 6,
+    SOURCE_COMMAND = 1 << 7,
+    SOURCE_WCHAN = 1 << 8,
+    SOURCE_SYSCALL = 1 << 9,
+    SOURCE_WAIT = 1 << 10,
+    SOURCE_SWITCHES = 1 << 11,
+    SOURCE_MIGRATIONS = 1 << 12,
+    SOURCE_IO = 1 << 13,
+} Source;
+
+enum {
+    /* The same for all threads of a process, so only the process holds them. */
+    SOURCES_SHARED = SOURCE_OWNER | SOURCE_STATM | SOURCE_SWAP | SOURCE_CGROUP | SOURCE_OOM |
+                     SOURCE_EXE | SOURCE_COMMAND,
+    /* Read for each thread, and summed as deltas. */
+    SOURCES_SUMMED = SOURCE_WAIT | SOURCE_SWITCHES | SOURCE_MIGRATIONS | SOURCE_IO,
+};
+
+typedef uint16_t Sources; /* A set of Source. */
+
+/* What /proc counts. Times are in seconds, I/O in bytes. */
+typedef enum {
+    ACTIVITY_CPU,
+    ACTIVITY_FAULTS,
+    ACTIVITY_MAJOR_FAULTS,
+    ACTIVITY_WAIT,
+    ACTIVITY_SWITCHES,
+    ACTIVITY_MIGRATIONS,
+    ACTIVITY_READ,
+    ACTIVITY_WRITE,
+    ACTIVITY_COUNT,
+} ActivityId;
+
+typedef struct {
+    double delta, total;
+    Notes notes, total_notes;
+} Activity;
+
+/* PIDs are reused; this pair is not. */
+typedef struct {
+    int32_t pid;
+    uint64_t start_ticks;
+} TaskKey;
+
+enum { COMM_MAX = 64, COMMAND_MAX = 128 * 1024 };
+
+typedef struct Task Task;
+
+typedef struct {
+    Task **items;
+    size_t count, capacity;
+} TaskList;
+
+struct Task {
+    TaskKey key;
+    Task *process;    /* Itself, for a process. */
+    TaskList threads; /* Empty unless something needs them. */
+
+    bool watched; /* Chosen by -p, -u or a command. Nothing but `stat` is read for the others. */
+    bool kernel;
+    bool ran, born, ended;         /* In the last interval. An ended task stays for one refresh. */
+    bool tagged, collapsed;        /* By the user. */
+    Sources known, denied, absent; /* What has been read, and what could not be. */
+
+    char state[2];
+    char comm[COMM_MAX];
+    int32_t ppid, priority, nice, thread_count, processor, oom_score;
+    uint32_t uid;
+    uint32_t program_start, program_end; /* Where the program's own name is in `command`. */
+    uint64_t virtual_bytes, resident_bytes, shared_bytes, swapped_bytes;
+    double cpu_seconds;
+    const char *user, *tty;
+    char *command, *exe, *cgroup, *wchan, *syscall;
+
+    double seconds;       /* The wall-clock time that the activities' deltas cover. */
+    double counted_since; /* When its totals began, on the steady clock. */
+    Activity activities[ACTIVITY_COUNT];
+
+    EventSet counted; /* The events in `counts`, which holds them in rising order. */
+    Count *counts;
+    Notes uncounted; /* Why the other events are missing; empty while it sleeps, since 0 is then
+                        true. */
+    bool has_gap;    /* It ran without counters after its totals began. */
+};
+
+static inline bool task_key_equal(TaskKey a, TaskKey b) {
+    return a.pid == b.pid && a.start_ticks == b.start_ticks;
+}
+
+static inline bool task_is_thread(const Task *task) {
+    return task->process != task;
+}
+
+/* Sets up a task of which nothing is known yet. `process` is NULL for a process. */
+void task_init(Task *task, Task *process);
+/* Frees what the task points to, but not its threads themselves. */
+void task_release(Task *task);
+
+/* Why the values from one source are missing; empty if they are not. */
+Notes task_source_notes(const Task *task, Sources source, bool offline);
+
+/* The command line or, until that is known and for kernel threads, the name. */
+const char *task_command(const Task *task);
+
+/* NULL if the event has never had a counter on this task. */
+Count *task_count(const Task *task, size_t event);
+Count *task_add_count(Task *task, size_t event);
+void task_keep_counts(Task *task, EventSet events);
+
+void activity_record(Activity *activity, double delta, Notes notes, bool ran);
+void task_restart_totals(Task *task, double now);
+
+void task_list_add(TaskList *list, Task *task);
+void task_list_free(TaskList *list);
