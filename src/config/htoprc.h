@@ -1,6 +1,7 @@
 /* Brings htop 3's settings over. The htoprc is only ever read. */
 #pragma once
 
+#include "config/ini.h"
 #include "config/settings.h"
 
 /* `given`, else $HTOPRC, else where htop keeps it. NULL if there is no home. */
@@ -8,3 +9,6 @@ char *htoprc_path(const char *given);
 
 /* Changes `settings`, and adds a line to `left_out` for each thing that it could not bring. */
 bool htoprc_import(const char *path, Settings *settings, StringList *left_out, Error *error);
+
+/* The same without I/O. Fails, and changes nothing, if the document is no htoprc. */
+bool htoprc_apply(const Ini *ini, Settings *settings, StringList *left_out, Error *error);

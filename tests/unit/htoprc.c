@@ -1,0 +1,141 @@
+/* The fixtures are files that htop 3.2.2 and 3.5.3 saved. */
+#include "config_support.h"
+
+#include "config/htoprc.h"
+
+typedef struct {
+    Settings settings;
+    StringList left_out;
+} Result;
+
+static Result import_file(const char *path) {
+    Result result = {0};
+    settings_init(&result.settings);
+    Error error;
+    assert_true(htoprc_import(path, &result.settings, &result.left_out, &error));
+    return result;
+}
+
+static Result import_text(const char *text) {
+    Result result = {0};
+    settings_init(&result.settings);
+    Ini ini = parsed(text);
+    Error error;
+    assert_true(htoprc_apply(&ini, &result.settings, &result.left_out, &error));
+    ini_free(&ini);
+    return result;
+}
+
+static void finish(Result *result) {
+    settings_free(&result->settings);
+    string_list_free(&result->left_out);
+}
+
+static void assert_screen(const Screen *screen, const char *columns, const char *sort,
+                          bool reverse) {
+    assert_list(&screen->columns, " ", columns);
+    assert_string_equal(screen->sort, sort);
+    assert_int_equal(screen->reverse, reverse);
+}
+
+static void htops_defaults_lose_only_three_columns(void **state) {
+    (void)state;
+    Result result = import_file("tests/fixtures/htoprc/3.5-default");
+    assert_screens(&result.settings, "Main,I/O,Counters,L1D,Kernel");
+    assert_screen(&result.settings.screens[0],
+                  "PID USER PRIORITY NICE M_VIRT M_RESIDENT M_PRIV STATE PERCENT_CPU PERCENT_MEM "
+                  "TIME COMMAND",
+                  "PERCENT_CPU", false);
+    assert_screen(&result.settings.screens[1],
+                  "PID USER IO_RATE IO_READ_RATE IO_WRITE_RATE COMMAND", "IO_RATE", false);
+    assert_list(&result.left_out, "\n",
+                "column IO_PRIORITY of screen I/O\n"
+                "column PERCENT_SWAP_DELAY of screen I/O\ncolumn PERCENT_IO_DELAY of screen I/O");
+    finish(&result);
+}
+
+static void screens_sort_meters_and_options_are_brought(void **state) {
+    (void)state;
+    Result result = import_file("tests/fixtures/htoprc/3.2-changed");
+    const Settings *settings = &result.settings;
+    assert_screens(settings, "Main,NewKernel,I/O,Counters,L1D,Kernel");
+    assert_string_equal(settings->screens[0].sort, "PERCENT_MEM");
+    assert_true(settings->screens[0].reverse);
+    assert_screen(&settings->screens[1], "MAJOR_FAULTS PID COMMAND", "PID", false);
+    assert_meters(&settings->meters[0], "cpus:bar memory:bar swap:bar");
+    assert_meters(&settings->meters[1], "tasks:text load:text uptime:text counters:text");
+    assert_int_equal(settings->options[OPTION_DELAY], 2000);
+    assert_int_equal(settings->options[OPTION_COLORS], COLORS_LIGHT);
+    assert_int_equal(settings->options[OPTION_KERNEL_THREADS], 1);
+    assert_int_equal(settings->options[OPTION_USER_THREADS], 0);
+    assert_int_equal(settings->options[OPTION_FULL_PATHS], 0);
+    assert_int_equal(settings->options[OPTION_TREE], 0);
+    assert_string_equal(result.left_out.items[0], "column PGRP of screen NewKernel");
+    assert_string_equal(result.left_out.items[4], "the graph style of meter AllCPUs");
+    finish(&result);
+}
+
+static void a_tree_comes_with_its_own_order(void **state) {
+    (void)state;
+    Result result = import_file("tests/fixtures/htoprc/3.5-changed");
+    assert_int_equal(result.settings.options[OPTION_TREE], 1);
+    assert_string_equal(result.settings.screens[0].sort, "PID");
+    assert_false(result.settings.screens[0].reverse);
+    assert_string_equal(result.left_out.items[0],
+                        "sorting screen Main by PERCENT_MEM outside the tree");
+    finish(&result);
+}
+
+static void numbered_fields_and_two_meter_lists_are_understood(void **state) {
+    (void)state;
+    Result result = import_text("fields=0 48 39 112 999 1 \nsort_key=39\nsort_direction=-1\n"
+                                "left_meters=LeftCPUs2 MemorySwap Battery\nleft_meter_modes=1 2 2\n"
+                                "right_meters=RightCPUs2 CPU\nright_meter_modes=1 2\n"
+                                "cpu_count_from_zero=0\nshow_cpu_frequency=1\ndelay=soon\nstray\n");
+    assert_screen(&result.settings.screens[0], "PID USER M_RESIDENT CGROUP COMMAND", "M_RESIDENT",
+                  false);
+    assert_meters(&result.settings.meters[0], "cpus:bar memory:text swap:text");
+    assert_meters(&result.settings.meters[1], "cpu_average:text counters:text");
+    assert_int_equal(result.settings.options[OPTION_CPUS_FROM_ONE], 1);
+    assert_list(&result.left_out, "\n",
+                "column 999 of screen Main\nmeter Battery\noption show_cpu_frequency=1\n"
+                "option delay=soon\nline 11, which is not KEY=VALUE");
+    finish(&result);
+}
+
+static void no_screen_of_htops_replaces_a_counter_screen_or_another_of_its_own(void **state) {
+    (void)state;
+    Result result =
+        import_text("screen:L1D=PID\nscreen:a,[b]=PID\nscreen:A,[B]=USER\nscreen:GPU=GPU_TIME\n"
+                    "screen:1234567890123456789012345678901 long=PID\n");
+    assert_screens(&result.settings,
+                   "L1D (htop),a__b_,1234567890123456789012345678901,Main,Counters,L1D,Kernel,I/O");
+    assert_string_equal(result.settings.screens[5].sort, "L1D_READ_MISSES");
+    assert_list(&result.left_out, "\n",
+                "screen A,[B]: there is already a screen named 'a__b_'\n"
+                "column GPU_TIME of screen GPU\nscreen GPU: pmutop has none of its columns");
+    finish(&result);
+}
+
+static void a_missing_file_or_another_kind_is_refused(void **state) {
+    (void)state;
+    Result result = {0};
+    Error error;
+    assert_false(htoprc_import("nowhere", &result.settings, &result.left_out, &error));
+    assert_string_equal(error.message, "cannot read nowhere: No such file or directory");
+    assert_false(htoprc_import("tests/fixtures/settings/version-1.ini", &result.settings,
+                               &result.left_out, &error));
+    assert_non_null(strstr(error.message, "it is not an htoprc"));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(htops_defaults_lose_only_three_columns),
+        cmocka_unit_test(screens_sort_meters_and_options_are_brought),
+        cmocka_unit_test(a_tree_comes_with_its_own_order),
+        cmocka_unit_test(numbered_fields_and_two_meter_lists_are_understood),
+        cmocka_unit_test(no_screen_of_htops_replaces_a_counter_screen_or_another_of_its_own),
+        cmocka_unit_test(a_missing_file_or_another_kind_is_refused),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
