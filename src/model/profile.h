@@ -16,8 +16,9 @@ typedef struct {
 typedef struct {
     int32_t pid;
     const char *event;    /* What is really sampled. */
+    const char *scope;    /* "user", "kernel" or "user+kernel". */
     const char *fallback; /* Why that is not the event asked for, as a sentence; NULL if it is. */
-    const char *caveat;   /* What else limits the result, as a sentence; NULL if nothing does. */
+    const char *caveat;   /* What else limits the result, in sentences; NULL if nothing does. */
     uint8_t precise;      /* The precise_ip that was granted. */
     uint64_t samples, lost;
     const HotFunction *functions;
