@@ -1,0 +1,76 @@
+include sources.am
+
+LANGUAGE_FLAGS = -std=c11 -pthread -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes -Wformat-security
+
+AM_CPPFLAGS = -I$(srcdir)/src -I$(srcdir)/linux
+AM_CFLAGS = $(LANGUAGE_FLAGS) $(HARDENING_CFLAGS)
+AM_LDFLAGS = $(HARDENING_LDFLAGS)
+ARFLAGS = cr
+
+noinst_LIBRARIES = libpmutop.a
+libpmutop_a_SOURCES = $(library_sources)
+
+bin_PROGRAMS = pmutop
+pmutop_SOURCES = src/main.c
+pmutop_LDADD = libpmutop.a
+
+# The preprocessor knows the target's system calls, so this holds when cross-building too.
+syscall_names.inc:
+	$(AM_V_GEN)echo '#include <sys/syscall.h>' | $(CC) $(CPPFLAGS) -E -dM - | \
+	  $(SED) -n 's/^#define SYS_\([a-z0-9_]*\) .*/{SYS_\1, "\1"},/p' | LC_ALL=C sort >$@.new && \
+	  test -s $@.new && mv $@.new $@
+
+$(libpmutop_a_OBJECTS): | syscall_names.inc
+
+# Installing
+
+dist_man_MANS = man/pmutop.1
+doc_DATA = README $(wildcard $(srcdir)/docs/*.md)
+systemdsystemunit_DATA = pmutop.service
+
+pmutop.service: contrib/pmutop.service Makefile
+	$(AM_V_GEN)$(SED) 's|/usr/bin/pmutop|$(bindir)/pmutop|' $< >$@
+
+# bash-completion looks for a file named after the command.
+install-data-local:
+	$(MKDIR_P) '$(DESTDIR)$(bashcompletiondir)'
+	$(INSTALL_DATA) $(srcdir)/contrib/pmutop.bash '$(DESTDIR)$(bashcompletiondir)/pmutop'
+
+uninstall-local:
+	rm -f '$(DESTDIR)$(bashcompletiondir)/pmutop'
+
+# Testing. `make check CHECKS='tests/counters.bats value'` runs only some.
+
+check_PROGRAMS = $(unit_programs)
+LDADD = libpmutop.a -lcmocka
+
+# These ignore CFLAGS: a sanitizer would change what a workload does, and cannot be preloaded.
+SUPPORT_BUILD = $(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(LANGUAGE_FLAGS) -g -O2 -o $@
+support_headers = $(wildcard $(srcdir)/tests/support/*.h)
+
+$(support_programs): %: %.c $(support_headers)
+	$(AM_V_CCLD)$(SUPPORT_BUILD) $(filter -static,$(LDFLAGS)) $< -lm -ldl
+
+tests/support/shim.so: $(wildcard $(srcdir)/tests/support/shim*.c) $(support_headers)
+	$(AM_V_CCLD)$(SUPPORT_BUILD) -shared -fPIC $(filter %.c,$^) -ldl
+
+.PHONY: support units
+support: $(support_programs) tests/support/shim.so
+units: $(unit_programs)
+
+check-local: support
+	$(srcdir)/scripts/run-tests.sh '$(abs_builddir)' $(CHECKS)
+
+CLEANFILES = syscall_names.inc pmutop.service $(support_programs) tests/support/shim.so
+
+# Distributing
+
+EXTRA_DIST = .ci/run .clang-format .clang-tidy contrib debian dev docs scripts
+
+# Listing tests/ in EXTRA_DIST would also ship the build directory of that name.
+dist-hook:
+	cp -R $(srcdir)/tests $(distdir)
+	chmod -R u+w $(distdir)/tests
+	cd $(distdir) && rm -rf $(unit_programs) $(support_programs) tests/support/shim.so \
+	  tests/unit/*.o tests/unit/.deps tests/unit/.dirstamp
