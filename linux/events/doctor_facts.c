@@ -1,0 +1,94 @@
+/* Gathers the facts of platform/doctor.h. */
+#include "base/alloc.h"
+#include "capabilities.h"
+#include "events/pmu.h"
+#include "procfs.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *path;
+    const char *mark; /* Text in the file's first line; "" if the file's being there is enough. */
+    const char *name;
+} Sign;
+
+#define DMI_VENDOR "/sys/class/dmi/id/sys_vendor"
+#define DMI_PRODUCT "/sys/class/dmi/id/product_name"
+
+static const Sign hypervisor_signs[] = {
+    {"/proc/sys/kernel/osrelease", "microsoft", "WSL"},
+    {"/sys/hypervisor/type", "xen", "Xen"},
+    {DMI_VENDOR, "QEMU", "QEMU"},
+    {DMI_VENDOR, "VMware", "VMware"},
+    {DMI_PRODUCT, "KVM", "KVM"},
+    {DMI_PRODUCT, "VirtualBox", "VirtualBox"},
+    {DMI_PRODUCT, "Virtual Machine", "Hyper-V"},
+    {DMI_PRODUCT, "Google Compute Engine", "Google Compute Engine"},
+    {"/sys/firmware/devicetree/base/compatible", "dummy-virt", "QEMU"},
+};
+
+static const Sign container_signs[] = {
+    {"/.dockerenv", "", "Docker"},
+    {"/run/.containerenv", "", "Podman"},
+    {"/run/secrets/kubernetes.io", "", "Kubernetes"},
+    {"/run/systemd/container", "", "a container"},
+};
+
+static const char *recognise(const char *root, const Sign *signs, size_t count) {
+    for (const Sign *sign = signs; sign < signs + count; sign++) {
+        Line line;
+        if (*sign->mark ? sysfs_line(&line, root, "%s", sign->path) && strstr(line.text, sign->mark)
+                        : sysfs_exists(root, "%s", sign->path))
+            return sign->name;
+    }
+    return NULL;
+}
+
+static void gather_machine(const Pmu *pmu, DoctorFacts *facts) {
+    Buffer text = {0};
+    cores_read_cpuinfo(pmu->root, false, &text);
+    cpu_model_describe(buffer_text(&text), facts->cpu, sizeof facts->cpu);
+    facts->hypervisor = recognise(pmu->root, hypervisor_signs, LENGTH(hypervisor_signs));
+    facts->virtual = facts->hypervisor || cpu_model_is_virtual(buffer_text(&text));
+    facts->container = recognise(pmu->root, container_signs, LENGTH(container_signs));
+
+    buffer_truncate(&text, 0);
+    for (size_t i = 0; i < pmu->cores.count; i++) {
+        const Core *core = &pmu->cores.items[i];
+        buffer_format(&text, "%s%s", i ? ", " : "", core->name);
+        if (pmu->cores.count > 1)
+            buffer_format(&text, " (CPUs %s)", *core->cpus.text ? core->cpus.text : "offline");
+    }
+    snprintf(facts->pmus, sizeof facts->pmus, "%s", buffer_text(&text));
+    buffer_free(&text);
+}
+
+static void gather_process(DoctorFacts *facts) {
+    facts->user = getuid();
+    facts->capabilities = capabilities_at_start();
+    facts->filtered = prctl(PR_GET_SECCOMP, 0UL, 0UL, 0UL, 0UL) > 0;
+    if (readlink("/proc/self/exe", facts->program, sizeof facts->program - 1) <= 0)
+        snprintf(facts->program, sizeof facts->program, "pmutop");
+    struct rlimit limit = {0};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    facts->descriptor_limit = limit.rlim_max;
+    Procfs procfs;
+    facts->foreign_proc = procfs_open(&procfs, NULL) != 0 || procfs.foreign;
+    procfs_close(&procfs);
+}
+
+void doctor_gather(const Pmu *pmu, DoctorFacts *facts) {
+    *facts = (DoctorFacts){.barrier = pmu->barrier, .kernel_allowed = pmu->kernel_allowed};
+    gather_machine(pmu, facts);
+    gather_process(facts);
+    Line line;
+    facts->has_paranoid = sysfs_line(&line, pmu->root, "/proc/sys/kernel/perf_event_paranoid");
+    facts->paranoid = strtol(line.text, NULL, 10);
+    sysfs_line(&line, pmu->root, "/proc/sys/kernel/nmi_watchdog");
+    facts->watchdog = strtol(line.text, NULL, 10) != 0;
+}

@@ -1,0 +1,154 @@
+#include "events/pmu.h"
+
+#include "base/alloc.h"
+#include "events/generic.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { PARANOID_UPSTREAM_MAX = 2 };
+
+/* The reasons fit the status line. The cure names no path, so it works wherever the program is. */
+static const struct {
+    Note note;
+    const char *reason;
+} barriers[] = {
+    [BARRIER_PARANOID] = {NOTE_DENIED, "not permitted: sudo sysctl kernel.perf_event_paranoid=2"},
+    [BARRIER_POLICY] = {NOTE_DENIED, "not permitted by a security policy: try sudo, see --doctor"},
+    [BARRIER_FILTER] = {NOTE_DENIED, "a container's filter blocks perf events: see --doctor"},
+    [BARRIER_KERNEL] = {NOTE_UNSUPPORTED, "this kernel has no perf events"},
+    [BARRIER_DESCRIPTORS] = {NOTE_NO_DESCRIPTORS, "no file descriptor is free: raise ulimit -n"},
+};
+
+/* The probe says whether we may count. The setting only helps to say why not. */
+static Barrier barrier_behind(const char *root, int failure) {
+    if (failure == 0)
+        return BARRIER_NONE;
+    Line paranoid;
+    const bool has_perf = sysfs_line(&paranoid, root, "/proc/sys/kernel/perf_event_paranoid");
+    if (failure == EACCES)
+        return strtol(paranoid.text, NULL, 10) > PARANOID_UPSTREAM_MAX ? BARRIER_PARANOID
+                                                                       : BARRIER_POLICY;
+    if (failure == EPERM || (failure == ENOSYS && has_perf))
+        return BARRIER_FILTER;
+    return failure == EMFILE || failure == ENFILE ? BARRIER_DESCRIPTORS : BARRIER_KERNEL;
+}
+
+static void probe_access(Pmu *pmu) {
+    pmu->kernel_allowed = probe_permission(pmu->probe, SCOPE_USER_KERNEL) == 0;
+    if (!pmu->kernel_allowed)
+        pmu->barrier = barrier_behind(pmu->root, probe_permission(pmu->probe, SCOPE_USER));
+    pmu->inherits_threads = !pmu->barrier && probe_inherit_thread(pmu->probe);
+}
+
+Pmu *pmu_open_at(const char *root, Probe *probe, Scope wanted, Notes off) {
+    Pmu *pmu = alloc_array(1, sizeof *pmu);
+    pmu->root = root;
+    pmu->probe = probe;
+    pmu->off = off;
+    cores_discover(root, &pmu->cores);
+    if (!off)
+        probe_access(pmu);
+    const Scope widest = pmu->kernel_allowed ? SCOPE_USER_KERNEL : SCOPE_USER;
+    pmu->scope = wanted == SCOPE_WIDEST ? widest : wanted;
+    for (EventId id = 0; id < EVENT_BUILTIN_COUNT; id++)
+        builtin_resolve(pmu, id, &pmu->builtins[id]);
+    return pmu;
+}
+
+Pmu *pmu_open(Scope wanted, Notes off) {
+    /* On x86 the first hardware event allocates buffers for every CPU, and the last frees them.
+     * Holding one open spares each probe that work. */
+    const Event cycles = {.codes = {{.type = PERF_TYPE_HARDWARE}}, .exclude_kernel = true};
+    struct perf_event_attr attributes = perf_attributes(&cycles, 0);
+    attributes.disabled = 1;
+    const int held = off ? -1 : perf_open(&attributes, 0, -1, -1);
+    Pmu *pmu = pmu_open_at("", probe_kernel, wanted, off);
+    if (held >= 0)
+        close(held);
+    return pmu;
+}
+
+void pmu_close(Pmu *pmu) {
+    if (pmu)
+        libpfm_close(&pmu->libpfm);
+    free(pmu);
+}
+
+Scope pmu_scope(const Pmu *pmu) {
+    return pmu->scope;
+}
+
+bool pmu_inherits_threads(const Pmu *pmu) {
+    return pmu->inherits_threads;
+}
+
+void pmu_builtin_event(Pmu *pmu, EventId id, Event *event) {
+    *event = pmu->builtins[id];
+}
+
+const char *pmu_obstacle(const Pmu *pmu) {
+    const Event *telling = &pmu->builtins[EVENT_CYCLES];
+    for (const Event *event = pmu->builtins; event < pmu->builtins + EVENT_BUILTIN_COUNT; event++) {
+        if (!(event->notes & NOTES_MISSING))
+            return NULL;
+        if (telling->notes == NOTE_UNSUPPORTED && event->notes != NOTE_UNSUPPORTED)
+            telling = event;
+    }
+    if (telling->notes == NOTE_UNSUPPORTED && !pmu->barrier && pmu->cores.count > 0)
+        return "the kernel refuses every hardware event";
+    return telling->meaning;
+}
+
+void pmu_apply_scope(const Pmu *pmu, Event *event) {
+    event->exclude_kernel = pmu->scope == SCOPE_USER;
+    event->exclude_hypervisor = pmu->scope == SCOPE_USER;
+}
+
+int pmu_try(const Pmu *pmu, const Event *event, size_t core_type) {
+    if (pmu->off || pmu->barrier)
+        return EACCES;
+    struct perf_event_attr attributes = perf_attributes(event, core_type);
+    /* EACCES for kernel mode would hide whether the event exists. */
+    if (!pmu->kernel_allowed) {
+        attributes.exclude_user = 0;
+        attributes.exclude_kernel = 1;
+    }
+    return pmu->probe(&attributes);
+}
+
+void pmu_rule_out(const Pmu *pmu, Event *event, Note note, const char *reason) {
+    event->notes = pmu->off ? pmu->off : note;
+    snprintf(event->meaning, sizeof event->meaning, "%s",
+             pmu->off ? notes_first(pmu->off)->meaning : reason);
+}
+
+static const char *why_unsupported(const Pmu *pmu, const Event *event) {
+    const uint32_t type = event->codes[0].type;
+    if (type != PERF_TYPE_HARDWARE && type != PERF_TYPE_HW_CACHE && type != PERF_TYPE_RAW &&
+        event->runs_on == 1 && type != pmu->cores.items[0].type)
+        return "the kernel cannot count this for a process in this scope";
+    if (pmu->cores.count > 0 || pmu->builtins[EVENT_CYCLES].counted_on)
+        return "this CPU has no such event";
+    return "this machine has no PMU, as in most virtual machines";
+}
+
+void pmu_judge(const Pmu *pmu, Event *event, int failure) {
+    if (pmu->barrier && (failure == EACCES || pmu->barrier == BARRIER_KERNEL))
+        pmu_rule_out(pmu, event, barriers[pmu->barrier].note, barriers[pmu->barrier].reason);
+    else if (failure == EACCES || failure == EPERM)
+        pmu_rule_out(pmu, event, NOTE_DENIED, "not permitted: try sudo, see --doctor");
+    else if (failure == EMFILE || failure == ENFILE)
+        pmu_rule_out(pmu, event, NOTE_NO_DESCRIPTORS, barriers[BARRIER_DESCRIPTORS].reason);
+    else if (failure == EBUSY)
+        pmu_rule_out(pmu, event, NOTE_NOT_COUNTED, "another program has reserved the PMU");
+    else if (failure)
+        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED, why_unsupported(pmu, event));
+    else if (!event->exclude_kernel && !pmu->kernel_allowed)
+        pmu_rule_out(pmu, event, NOTE_DENIED,
+                     "kernel mode is not permitted: use sudo or --scope=user");
+    else if (event->exclude_kernel && generic_needs_kernel(event->codes[0]))
+        pmu_rule_out(pmu, event, NOTE_DENIED, "it happens in kernel mode, which is out of scope");
+}

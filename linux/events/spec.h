@@ -1,0 +1,48 @@
+/* The syntax of perf's event specs. It knows no event and reads no file. */
+#pragma once
+
+#include "base/error.h"
+#include "model/event.h"
+
+enum { SPEC_TERMS_MAX = 32 };
+
+typedef enum {
+    MODE_USER = 1 << 0,
+    MODE_KERNEL = 1 << 1,
+    MODE_HYPERVISOR = 1 << 2,
+} Mode;
+
+/* NAME or NAME=VALUE. */
+typedef struct {
+    char name[64];
+    size_t offset; /* In the text that it came from. */
+    uint64_t value;
+    enum { TERM_BARE, TERM_NUMBER, TERM_WANTED /* Sysfs's "NAME=?". */ } kind;
+} Term;
+
+typedef struct {
+    Term items[SPEC_TERMS_MAX];
+    size_t count;
+} Terms;
+
+typedef struct {
+    const char *text;
+    enum { SPEC_NAME, SPEC_RAW, SPEC_PMU } kind;
+    char name[EVENT_SPEC_MAX + 1]; /* The PMU, or the event with any unit masks and modifiers. */
+    uint64_t raw_code;
+    Terms terms;
+    unsigned modes; /* A set of Mode. Empty if the suffix names none. */
+    uint8_t precise;
+} Spec;
+
+/* `text` must outlast the spec. */
+bool spec_parse(const char *text, Spec *spec, Error *error);
+
+/* Parses the comma-separated terms from byte `start` of `text` up to byte `end`. */
+bool spec_parse_terms(const char *text, size_t start, size_t end, Terms *terms, Error *error);
+
+/* Reads "r1a8" or "r0x1a8". */
+bool spec_parse_raw(const char *word, uint64_t *code);
+
+/* Describes the first letter at or after `offset` that cannot be in a suffix. Returns false. */
+bool spec_refuse_suffix(const char *text, size_t offset, Error *error);

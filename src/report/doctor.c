@@ -1,0 +1,142 @@
+#include "report/doctor.h"
+
+#include "base/text.h"
+#include "platform/doctor.h"
+#include "report/doctor_cures.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { COLUMNS = 80, LABEL_WIDTH = 12 };
+
+/* The events whose meaning differs between CPUs, and so gets a line even when it is exact. */
+static const EventSet explained =
+    1U << EVENT_CACHE_REFS | 1U << EVENT_CACHE_MISSES | 1U << EVENT_L2_MISSES;
+
+/* Adds the text in `value`, wrapped at spaces, and empties it. */
+static void add_row(Buffer *out, const char *label, Buffer *value) {
+    Buffer clean = {0};
+    text_clean(&clean, buffer_text(value));
+    buffer_format(out, "%-*s", LABEL_WIDTH, label);
+    size_t column = LABEL_WIDTH;
+    for (const char *word = buffer_text(&clean); *word; word += strspn(word, " ")) {
+        const size_t length = strcspn(word, " ");
+        if (column > LABEL_WIDTH && column + 1 + length >= COLUMNS) {
+            buffer_format(out, "\n%*s", LABEL_WIDTH, "");
+            column = LABEL_WIDTH;
+        }
+        buffer_format(out, " %.*s", (int)length, word);
+        column += 1 + length;
+        word += length;
+    }
+    buffer_add(out, "\n");
+    buffer_free(&clean);
+    buffer_truncate(value, 0);
+}
+
+static void add_machine(const DoctorFacts *facts, Buffer *value, Buffer *out) {
+    buffer_add(value, facts->cpu);
+    add_row(out, "CPU", value);
+
+    buffer_format(value, "%s; %s", *facts->pmus ? facts->pmus : "none",
+                  facts->virtual ? "virtual machine" : "no hypervisor seen");
+    if (facts->hypervisor)
+        buffer_format(value, " (%s)", facts->hypervisor);
+    if (facts->container)
+        buffer_format(value, "; in %s", facts->container);
+    add_row(out, "PMU", value);
+
+    if (facts->has_paranoid)
+        buffer_format(value, "perf_event_paranoid %ld", facts->paranoid);
+    else
+        buffer_add(value, "no perf_event_paranoid");
+    buffer_format(value, "; NMI watchdog %s; %s seccomp filter", facts->watchdog ? "on" : "off",
+                  facts->filtered || facts->barrier == BARRIER_FILTER ? "a" : "no");
+    add_row(out, "Kernel", value);
+}
+
+static void add_user(const DoctorFacts *facts, Buffer *value, Buffer *out) {
+    const Capabilities *held = &facts->capabilities;
+    if (facts->user == 0)
+        buffer_add(value, "root");
+    else
+        buffer_format(value, "UID %" PRIu32, facts->user);
+    if (held->perfmon || held->sys_admin || held->sys_ptrace)
+        buffer_format(value, " with%s%s%s%s", held->perfmon ? " CAP_PERFMON" : "",
+                      held->sys_admin ? " CAP_SYS_ADMIN" : "",
+                      held->sys_ptrace ? " CAP_SYS_PTRACE" : "",
+                      held->from_file ? " from the program's file" : "");
+    else
+        buffer_add(value, " with no capabilities for counting");
+    add_row(out, "User", value);
+}
+
+static bool share_row(const Event *events, size_t a, size_t b) {
+    if (events[a].notes != events[b].notes)
+        return a == b;
+    if (!events[a].notes && !((event_bit(a) | event_bit(b)) & explained) &&
+        events[a].counted_on == events[a].runs_on && events[b].counted_on == events[b].runs_on)
+        return true;
+    return strcmp(events[a].meaning, events[b].meaning) == 0;
+}
+
+/* Adds the row of event `first`, and returns all the events that it covers. */
+static EventSet add_events(const Event *events, size_t first, Buffer *value, Buffer *out) {
+    const Event *event = &events[first];
+    EventSet covered = 0;
+    bool one_meaning = true;
+    for (size_t i = first; i < EVENT_BUILTIN_COUNT; i++) {
+        if (!share_row(events, first, i))
+            continue;
+        buffer_format(value, "%s%s", covered ? " " : "", events[i].name);
+        covered |= event_bit(i);
+        one_meaning = one_meaning && strcmp(event->meaning, events[i].meaning) == 0;
+    }
+    const bool missing = event->notes & NOTES_MISSING;
+    if (missing)
+        buffer_format(value, " (%s)", notes_first(event->notes)->name);
+    if (one_meaning)
+        buffer_format(value, ": %s", event->meaning);
+    const char *works = event->notes ? "approximate" : "working";
+    add_row(out, missing ? "missing" : works, value);
+    return covered;
+}
+
+/* Working events first, then approximate ones, then missing ones. */
+static int rank(const Event *event) {
+    return (event->notes != 0) + ((event->notes & NOTES_MISSING) != 0);
+}
+
+static void add_all_events(Pmu *pmu, Buffer *value, Buffer *out) {
+    Event events[EVENT_BUILTIN_COUNT];
+    for (EventId id = 0; id < EVENT_BUILTIN_COUNT; id++)
+        pmu_builtin_event(pmu, id, &events[id]);
+    EventSet done = 0;
+    for (int wanted = 0; wanted <= 2; wanted++)
+        for (size_t i = 0; i < EVENT_BUILTIN_COUNT; i++)
+            if (rank(&events[i]) == wanted && !(done & event_bit(i)))
+                done |= add_events(events, i, value, out);
+}
+
+static bool has_hardware(Pmu *pmu) {
+    Event cycles;
+    pmu_builtin_event(pmu, EVENT_CYCLES, &cycles);
+    return cycles.counted_on || !pmu_obstacle(pmu);
+}
+
+void doctor_report(Pmu *pmu, Notes off, Buffer *out) {
+    DoctorFacts facts;
+    doctor_gather(pmu, &facts);
+    Buffer value = {0};
+    add_machine(&facts, &value, out);
+    add_user(&facts, &value, out);
+    buffer_format(&value, "scope %s; up to %" PRIu64 " descriptors",
+                  off || facts.barrier ? "none" : scope_name(pmu_scope(pmu)),
+                  facts.descriptor_limit);
+    add_row(out, "Counting", &value);
+    add_all_events(pmu, &value, out);
+
+    doctor_cures(&facts, off, has_hardware(pmu), &value);
+    buffer_format(out, "\n%s", value.length ? value.data : "Nothing needs mending.\n");
+    buffer_free(&value);
+}

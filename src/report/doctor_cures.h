@@ -1,0 +1,8 @@
+/* The doctor's advice: each problem, the command that mends it, and what that command exposes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "platform/doctor.h"
+
+/* `hardware` tells whether any hardware event opens. Adds nothing if all is well. */
+void doctor_cures(const DoctorFacts *facts, Notes off, bool hardware, Buffer *out);
