@@ -1,0 +1,106 @@
+#include "hotspots/naming.h"
+
+#include "base/clock.h"
+
+#include <string.h>
+
+enum {
+    ASKED_MAX = 4096,
+    SILENCE_MAX_SECONDS = 5,
+    FAILURES_MAX = 16,
+    /* After one failure an object is tried without the libraries, and after two, not at all. */
+    OBJECT_FAILURES_MAX = 2,
+    WAIT_MS = 50,
+};
+
+static void ask(Naming *naming, Site *site) {
+    const Object *object = site->object;
+    Question question;
+    memset(&question, 0, sizeof question); /* The padding is sent too. */
+    question.offset = site->offset;
+    question.identity = object->identity;
+    question.object = object->number;
+    question.kind = object->kind;
+    question.round = naming->round;
+    question.urgent = naming->urgent;
+    question.plain = object->failures > 0;
+    question.path = object->path;
+    namer_ask(&naming->namer, &question);
+    site_queue_push(&naming->asked, site);
+    if (naming->asked_count++ == 0)
+        naming->last_heard = clock_steady();
+}
+
+static bool can_ask(Naming *naming, const Object *object, const Target *target) {
+    if (object->failures >= OBJECT_FAILURES_MAX || naming->failures >= FAILURES_MAX)
+        return false;
+    if (naming->namer.child || namer_start(&naming->namer, target))
+        return true;
+    naming->failures++;
+    return false;
+}
+
+static void ask_wanted(Naming *naming, Tally *tally, const Target *target) {
+    while (naming->asked_count < ASKED_MAX && tally->wanted.first) {
+        Site *site = site_queue_pop(&tally->wanted);
+        if (can_ask(naming, site->object, target)) {
+            ask(naming, site);
+        } else {
+            tally->caveats |= CAVEAT_NAMER_FAILED;
+            tally_name(tally, site, &(Answer){.start = site->offset, .name = "", .source = ""});
+        }
+    }
+}
+
+static void recover(Naming *naming, Tally *tally) {
+    namer_stop(&naming->namer);
+    naming->failures++;
+    naming->asked.first->object->failures++;
+    tally->caveats |= CAVEAT_NAMER_FAILED;
+    for (; naming->asked_count; naming->asked_count--)
+        site_queue_push(&tally->wanted, site_queue_pop(&naming->asked));
+}
+
+static void step(Naming *naming, Tally *tally, const Target *target, int milliseconds) {
+    ask_wanted(naming, tally, target);
+    if (!naming->asked_count)
+        return;
+    const bool alive = namer_exchange(&naming->namer, milliseconds);
+    const double now = clock_steady();
+    Answer answer;
+    for (; naming->asked_count && namer_next(&naming->namer, &answer); naming->asked_count--) {
+        tally_name(tally, site_queue_pop(&naming->asked), &answer);
+        naming->last_heard = now;
+    }
+    if (naming->asked_count && (!alive || now - naming->last_heard > SILENCE_MAX_SECONDS))
+        recover(naming, tally);
+}
+
+void naming_advance(Naming *naming, Tally *tally, const Target *target) {
+    naming->round++;
+    step(naming, tally, target, 0);
+}
+
+static bool run_until(Naming *naming, Tally *tally, const Target *target, double deadline) {
+    while (naming->asked_count || tally->wanted.first) {
+        if (clock_steady() > deadline)
+            return false;
+        step(naming, tally, target, WAIT_MS);
+    }
+    return true;
+}
+
+void naming_finish(Naming *naming, Tally *tally, const Target *target, double seconds) {
+    const double deadline = clock_steady() + seconds;
+    run_until(naming, tally, target, deadline);
+    naming->round++;
+    naming->urgent = true;
+    tally_retry_jit(tally);
+    if (!run_until(naming, tally, target, deadline))
+        tally->caveats |= CAVEAT_NAMER_FAILED;
+    naming->urgent = false;
+}
+
+void naming_free(Naming *naming) {
+    namer_stop(&naming->namer);
+}

@@ -1,0 +1,229 @@
+#include "hotspots/tally.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+void site_queue_push(SiteQueue *queue, Site *site) {
+    site->next = NULL;
+    *(queue->first ? &queue->last->next : &queue->first) = site;
+    queue->last = site;
+}
+
+Site *site_queue_pop(SiteQueue *queue) {
+    Site *site = queue->first;
+    if (site)
+        queue->first = site->next;
+    return site;
+}
+
+static Object *find_object(Tally *tally, ObjectKind kind, const char *path, FileIdentity identity) {
+    uint64_t key = map_hash_text(path) + identity.inode;
+    Object *object = NULL;
+    for (; (object = map_get(&tally->objects, key)); key++)
+        if (file_identity_equal(object->identity, identity) && strcmp(object->path, path) == 0)
+            return object;
+    if (tally->objects.count == TALLY_OBJECTS_MAX) {
+        tally->caveats |= CAVEAT_TOO_MUCH;
+        return tally->unknown;
+    }
+    object = alloc_array(1, sizeof *object);
+    *object = (Object){
+        .kind = kind,
+        .number = (uint32_t)tally->objects.count,
+        .path = alloc_string(path),
+        .identity = identity,
+        .rest.name =
+            kind == OBJECT_FILE ? alloc_format("%s+?", basename(path)) : alloc_string(path),
+    };
+    map_put(&tally->objects, key, object);
+    return object;
+}
+
+void tally_init(Tally *tally) {
+    *tally = (Tally){0};
+    tally->unknown = find_object(tally, OBJECT_OPAQUE, "[unknown]", (FileIdentity){0});
+    tally->kernel = find_object(tally, OBJECT_KERNEL, "[kernel]", (FileIdentity){0});
+    tally->jit = find_object(tally, OBJECT_JIT, "[jit]", (FileIdentity){0});
+}
+
+static void free_object(Object *object) {
+    for (size_t i = 0; i < object->sites.capacity; i++)
+        if (object->sites.slots[i].value)
+            free(((Site *)object->sites.slots[i].value)->source);
+    for (size_t i = 0; i < object->functions.capacity; i++)
+        if (object->functions.slots[i].value)
+            free(((Function *)object->functions.slots[i].value)->name);
+    map_free_values(&object->sites);
+    map_free_values(&object->functions);
+    free(object->rest.name);
+    free(object->path);
+}
+
+void tally_free(Tally *tally) {
+    for (size_t i = 0; i < tally->objects.capacity; i++)
+        if (tally->objects.slots[i].value)
+            free_object(tally->objects.slots[i].value);
+    map_free_values(&tally->objects);
+    free(tally->rows);
+}
+
+/* Memory with no file behind it, under each name that the kernel gives such memory. */
+static bool is_anonymous(const char *path) {
+    static const char *const prefixes[] = {"//anon",    "[anon",          "[heap]", "[stack",
+                                           "/dev/zero", "/anon_hugepage", "/SYSV",  "/memfd:"};
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        if (text_starts_with(path, prefixes[i]))
+            return true;
+    return !*path;
+}
+
+Object *tally_object(Tally *tally, const Mapping *mapping) {
+    char *path = alloc_substring(mapping->path, mapping->path_length);
+    const ObjectKind kind = *path == '/' ? OBJECT_FILE : OBJECT_OPAQUE;
+    Object *object =
+        is_anonymous(path) ? tally->jit : find_object(tally, kind, path, mapping->identity);
+    free(path);
+    return object;
+}
+
+static void add_weight(Weight *sum, Weight weight) {
+    sum->samples += weight.samples;
+    sum->events += weight.events;
+}
+
+static void credit(Function *function, const Site *site, Weight weight) {
+    add_weight(&function->weight, weight);
+    if (!function->hottest || site->events > function->hottest->events)
+        function->hottest = site;
+}
+
+static void *add_entry(Tally *tally, Map *map, uint64_t key, size_t size) {
+    if (tally->entries == TALLY_ENTRIES_MAX) {
+        tally->caveats |= CAVEAT_TOO_MUCH;
+        return NULL;
+    }
+    void *entry = alloc_array(1, size);
+    map_put(map, key, entry);
+    tally->entries++;
+    return entry;
+}
+
+static void want(Tally *tally, Site *site) {
+    if (!site->queued)
+        site_queue_push(&tally->wanted, site);
+    site->queued = true;
+}
+
+void tally_add(Tally *tally, Object *object, uint64_t offset, Weight weight) {
+    Site *site = map_get(&object->sites, offset);
+    if (!site && object->kind != OBJECT_OPAQUE)
+        site = add_entry(tally, &object->sites, offset, sizeof *site);
+    if (!site) {
+        add_weight(&object->rest.weight, weight);
+        return;
+    }
+    site->object = object;
+    site->offset = offset;
+    site->events += weight.events;
+    if (site->function) {
+        credit(site->function, site, weight);
+        return;
+    }
+    add_weight(&site->unnamed, weight);
+    add_weight(&object->rest.weight, weight);
+    want(tally, site);
+}
+
+static Function *find_function(Tally *tally, Object *object, const Answer *answer) {
+    if (!*answer->name && object->kind != OBJECT_FILE)
+        return object->kind == OBJECT_JIT ? NULL : &object->rest;
+    const uint64_t key = object->kind == OBJECT_JIT ? map_hash_text(answer->name) : answer->start;
+    Function *function = map_get(&object->functions, key);
+    if (function)
+        return function;
+    function = add_entry(tally, &object->functions, key, sizeof *function);
+    if (!function)
+        return &object->rest;
+    function->name = *answer->name
+                         ? alloc_string(answer->name)
+                         : alloc_format("%s+0x%" PRIx64, basename(object->path), answer->start);
+    return function;
+}
+
+void tally_name(Tally *tally, Site *site, const Answer *answer) {
+    Object *object = site->object;
+    site->queued = false;
+    /* A perf map can appear later, and then its absence is no longer worth a word. */
+    object->caveats = answer->caveats | (object->kind == OBJECT_JIT ? 0 : object->caveats);
+    Function *function = find_function(tally, object, answer);
+    if (!function)
+        return;
+    if (*answer->source)
+        alloc_assign(&site->source, answer->source);
+    object->rest.weight.samples -= site->unnamed.samples;
+    object->rest.weight.events -= site->unnamed.events;
+    credit(function, site, site->unnamed);
+    site->unnamed = (Weight){0};
+    site->function = object->kind == OBJECT_JIT ? NULL : function;
+}
+
+void tally_retry_jit(Tally *tally) {
+    for (size_t i = 0; i < tally->jit->sites.capacity; i++) {
+        Site *site = tally->jit->sites.slots[i].value;
+        if (site && site->unnamed.samples)
+            want(tally, site);
+    }
+}
+
+/* Until the total is known, `percent` holds the number of events. */
+static void add_row(Tally *tally, const Object *object, const Function *function,
+                    Profile *profile) {
+    if (!function || !function->weight.samples)
+        return;
+    const bool has_source =
+        function != &object->rest && function->hottest && function->hottest->source;
+    RESERVE(tally->rows, tally->row_capacity, profile->function_count + 1);
+    tally->rows[profile->function_count++] = (HotFunction){
+        .name = function->name,
+        .object = object->path,
+        .source = has_source ? function->hottest->source : "",
+        .samples = function->weight.samples,
+        .percent = (double)function->weight.events,
+    };
+    profile->samples += function->weight.samples;
+}
+
+static int compare_rows(const void *a, const void *b) {
+    const HotFunction *left = a;
+    const HotFunction *right = b;
+    const int order = (left->percent < right->percent) - (left->percent > right->percent);
+    return order ? order : strcmp(left->name, right->name);
+}
+
+Caveats tally_profile(Tally *tally, Profile *profile) {
+    Caveats caveats = tally->caveats;
+    profile->samples = 0;
+    profile->function_count = 0;
+    for (size_t i = 0; i < tally->objects.capacity; i++) {
+        const Object *object = tally->objects.slots[i].value;
+        if (!object)
+            continue;
+        caveats |= object->caveats;
+        add_row(tally, object, &object->rest, profile);
+        for (size_t j = 0; j < object->functions.capacity; j++)
+            add_row(tally, object, object->functions.slots[j].value, profile);
+    }
+    double events = 0;
+    for (size_t i = 0; i < profile->function_count; i++)
+        events += tally->rows[i].percent;
+    for (size_t i = 0; events > 0 && i < profile->function_count; i++)
+        tally->rows[i].percent = 100 * tally->rows[i].percent / events;
+    if (profile->function_count)
+        qsort(tally->rows, profile->function_count, sizeof *tally->rows, compare_rows);
+    profile->functions = tally->rows;
+    return caveats;
+}
