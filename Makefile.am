@@ -50,7 +50,7 @@ SUPPORT_BUILD = $(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(LANGUAGE_FLAGS) -g -O2
 support_headers = $(wildcard $(srcdir)/tests/support/*.h)
 
 $(support_programs): %: %.c $(support_headers)
-	$(AM_V_CCLD)$(SUPPORT_BUILD) $(filter -static,$(LDFLAGS)) $< -lm -ldl
+	$(AM_V_CCLD)$(SUPPORT_BUILD) $< -lm -ldl
 
 tests/support/shim.so: $(wildcard $(srcdir)/tests/support/shim*.c) $(support_headers)
 	$(AM_V_CCLD)$(SUPPORT_BUILD) -shared -fPIC $(filter %.c,$^) -ldl
@@ -66,7 +66,7 @@ CLEANFILES = syscall_names.inc pmutop.service $(support_programs) tests/support/
 
 # Distributing
 
-EXTRA_DIST = .ci/run .clang-format .clang-tidy contrib debian dev docs scripts
+EXTRA_DIST = .ci/run .clang-format .clang-tidy .shellcheckrc contrib debian dev docs scripts
 
 # Listing tests/ in EXTRA_DIST would also ship the build directory of that name.
 dist-hook:

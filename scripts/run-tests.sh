@@ -15,6 +15,7 @@ SECONDS_PER_FILE=900
 files=()
 (($#)) || files=(tests/unit/*.c tests/*.bats)
 for name; do
+  [[ $name == *.bats && -f $name ]] && files+=("$name") && continue
   before=${#files[@]}
   for file in tests/unit/*.c tests/*.bats; do
     case $name in

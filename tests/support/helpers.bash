@@ -14,11 +14,13 @@
 #   wait_exit PID                  until it ends by itself; sets STATUS
 #   start_workload [COMMAND...]    sets PID once it has run the commands (see workload.c)
 #   tell PID COMMAND...            have it run more, and wait; its answer is in REPLY
+#   dismiss PID COMMAND...         the same without waiting, as for commands that end it
 #   perf_descriptors PID           print how many it holds
 #   has_perf_descriptors PID TEST N     as in `has_perf_descriptors 42 -eq 0`
 # What "$PMUTOP" runs as, for the rest of the test, in tmux too
 #   use_shim [RULE...]             with the shim (see shim.c), which logs to SHIM_LOG. Counts after
 #                                  the first four need require_tracepoint.
+#   opens_on TID                   print how many opens the shim has seen on that thread
 #   use_ordinary_user [OPTION...]  not as root, and "$WORKLOAD" neither. The options are setpriv's.
 #                                  "${AS_USER[@]}" COMMAND runs others so; PROGRAM is the binary.
 # Following JSON reports
@@ -173,6 +175,8 @@ tell() {
     fail "the workload did not answer: ${*:2}"
 }
 
+dismiss() { echo "${*:2}" 1<>"$TEST_DIR/workload.$1/in"; }
+
 perf_descriptors() { find "/proc/$1/fd" -lname '*perf_event*' 2>/dev/null | wc -l; }
 has_perf_descriptors() { test "$(perf_descriptors "$1")" "$2" "$3"; }
 
@@ -203,6 +207,9 @@ use_shim() {
   PRELOAD=yes
   write_launchers
 }
+
+opens_on() { grep -c " tid=$1 " "$SHIM_LOG" || true; }
+has_opens_on() { (($(opens_on "$1") > 0)); }
 
 use_ordinary_user() {
   if ((EUID != 0)); then
