@@ -1,0 +1,113 @@
+# Turns "PART SUBJECT MEASURE VALUE" lines, in ascending order of value, into the benchmark's tables.
+
+{ values[$1, $2, $3, ++counts[$1, $2, $3]] = $4 }
+
+function measured(part, subject, measure) { return (part, subject, measure) in counts }
+
+function median(part, subject, measure,    n, low, high) {
+    if (!measured(part, subject, measure))
+        return 0
+    n = counts[part, subject, measure]
+    low = values[part, subject, measure, int((n + 1) / 2)]
+    high = values[part, subject, measure, int(n / 2) + 1]
+    return (low + high) / 2
+}
+
+# An estimate: the kernel does not say what a descriptor pins. The sizes are those of Linux 7.3.
+function pinned_kib(crowd, monitor) {
+    return (1.8 * median(crowd, monitor, "perf_descriptors") + \
+            4.4 * median(crowd, monitor, "proc_descriptors")) * 1000 / 1024
+}
+
+function print_monitor(crowd, monitor,    n) {
+    if (!measured(crowd, monitor, "refresh_ms"))
+        return
+    if (!monitor_rows++)
+        printf "\n%-7s %-9s %14s %15s %8s %14s %12s %11s %11s\n", "crowd", "monitor",
+            "CPU ms/refresh", "least-most", "period s", "first frame ms", "resident MiB",
+            "descriptors", "~pinned KiB"
+    n = counts[crowd, monitor, "refresh_ms"]
+    printf "%-7s %-9s %14.2f %15s %8.2f %14.0f %12.1f %11d %11.0f\n", crowd, monitor,
+        median(crowd, monitor, "refresh_ms"),
+        sprintf("%.1f-%.1f", values[crowd, monitor, "refresh_ms", 1],
+                values[crowd, monitor, "refresh_ms", n]),
+        median(crowd, monitor, "period_s"), median(crowd, monitor, "first_frame_ms"),
+        median(crowd, monitor, "resident_mib"), median(crowd, monitor, "descriptors"),
+        pinned_kib(crowd, monitor)
+}
+
+function print_target(title, value, relation, limit, doubt,    met) {
+    if (!target_rows++)
+        printf "\n%-52s %8s %8s\n", "target", "measured", "limit"
+    met = relation == "<" ? value < limit : value <= limit
+    printf "%-52s %8.3f %2s %5.2f  %s\n", title, value, relation, limit,
+        doubt ? doubt : met ? "met" : "missed"
+}
+
+function compare(title, crowd, ours, peer, measure, relation, limit, doubt) {
+    if (measured(crowd, ours, measure) && measured(crowd, peer, measure))
+        print_target(title ", " crowd ", against " peer,
+            median(crowd, ours, measure) / median(crowd, peer, measure), relation, limit, doubt)
+}
+
+function compare_cpu(crowd, peer, limit) {
+    compare("CPU per refresh", crowd, "pmutop", peer, "refresh_ms", "<=", limit)
+}
+
+# The figure means nothing unless each of the 240 waking processes held its six counters.
+function compare_counting(peer, limit,    fewest) {
+    fewest = values[4800, "pmutop+6", "perf_descriptors", 1]
+    compare("CPU with six counters", 4800, "pmutop+6", peer, "refresh_ms", "<=", limit,
+        fewest >= 240 * 6 ? "" : "missed: only " fewest " counters were open")
+}
+
+function print_targets(    i) {
+    compare_cpu(4800, "htop", 0.10)
+    compare_cpu(4800, "top", 0.20)
+    compare_counting("htop", 0.15)
+    compare_counting("top", 0.30)
+    compare_cpu(500, "top", 0.30)
+    compare_cpu("190x50", "htop", 0.05)
+    compare_cpu("190x50", "top", 0.50)
+    for (i = 1; i in crowds; i++) {
+        compare("First frame", crowds[i], "pmutop", "htop", "first_frame_ms", "<", 1)
+        compare("First frame", crowds[i], "pmutop", "top", "first_frame_ms", "<", 1)
+    }
+    for (i = 1; i in crowds; i++)
+        compare("Resident memory", crowds[i], "pmutop", "htop", "resident_mib", "<=", 1)
+    if (measured(4800, "pmutop", "key_ms"))
+        print_target("CPU ms of the slowest sort or filter key, 4800",
+            median(4800, "pmutop", "key_ms"), "<", 16)
+    if (measured(500, "pmutop", "refresh_ms") && measured(4800, "pmutop", "refresh_ms"))
+        print_target("CPU per refresh, 4800 against 500",
+            median(4800, "pmutop", "refresh_ms") / median(500, "pmutop", "refresh_ms"), "<=", 10)
+}
+
+function step_cost(load, watcher,    cost) {
+    cost = median(load, watcher, "step_ns")
+    return sprintf("%.0f (%+.1f%%)", cost, 100 * cost / median(load, "nobody", "step_ns") - 100)
+}
+
+function print_watched(    i, watchers) {
+    split("nobody pmutop+0 pmutop+2 perf+2 pmutop+6 perf+6", watchers)
+    printf "\n%-20s %24s %28s\n", "watcher + counters", "ns per pipe round trip",
+        "ns per 1000 multiplications"
+    for (i = 1; i in watchers; i++)
+        printf "%-20s %24s %28s\n", watchers[i], step_cost("ping-pong", watchers[i]),
+            step_cost("compute", watchers[i])
+}
+
+END {
+    split("500 4800 190x50", crowds)
+    split("pmutop pmutop+6 htop top btop", monitors)
+    for (c = 1; c in crowds; c++)
+        for (m = 1; m in monitors; m++)
+            print_monitor(crowds[c], monitors[m])
+    if (monitor_rows) {
+        print "Pinned kernel memory is estimated: 1.8 KB a perf event, 4.4 KB an open /proc file."
+        print "By default htop lists threads, and the others do not."
+    }
+    print_targets()
+    if (measured("compute", "nobody", "step_ns"))
+        print_watched()
+}

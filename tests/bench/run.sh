@@ -1,0 +1,182 @@
+#!/bin/bash
+# Measures pmutop beside htop, top and btop, and what being watched costs a process.
+set -euo pipefail
+. scripts/lib.sh
+
+usage() {
+  cat <<'END'
+usage: ./dev bench [--rounds=N] [--monitors=LIST] [PART...]
+
+  PART       500, 4800 or 190x50 for a crowd; watched for the cost to a process. Default: all
+  --rounds   how many runs each median is taken from. Default: 3, which takes six minutes
+  --monitors any of pmutop,pmutop+6,htop,top,btop; pmutop+6 shows six counters in the 4800 crowd
+
+PMUTOP and HTOP name other programs to measure.
+END
+}
+
+# Software events count on any machine, and these six in any scope.
+EVENTS=(task-clock page-faults minor-faults major-faults alignment-faults emulation-faults)
+PLAIN_COLUMNS=PID,USER,PRIORITY,NICE,M_VIRT,M_RESIDENT,M_SHARE,STATE,PERCENT_CPU,PERCENT_MEM,TIME,COMMAND
+SORT_AND_FILTER_KEYS='MTNPI\crow'
+SLICES=5
+
+rounds=3 monitors=(pmutop pmutop+6 htop top btop) parts=()
+for argument; do
+  case $argument in
+  --rounds=[1-9] | --rounds=[1-9][0-9]) rounds=${argument#*=} ;;
+  --monitors=*) IFS=, read -ra monitors <<<"${argument#*=}" ;;
+  500 | 4800 | 190x50 | watched) parts+=("$argument") ;;
+  -h | --help) usage && exit ;;
+  *) usage >&2 && exit 2 ;;
+  esac
+done
+((${#parts[@]})) || parts=(500 4800 190x50 watched)
+
+first_events() { (IFS=, && echo "${EVENTS[*]:0:$1}"); }
+
+find_htop() {
+  local prefix=$BUILD_ROOT/bench/conda
+  if [[ ! -x $prefix/bin/htop ]] && has micromamba; then
+    say "installing conda-forge's htop in $prefix"
+    micromamba create -qy -p "$prefix" -c conda-forge htop >&2 || true
+  fi
+  if [[ -x $prefix/bin/htop ]]; then
+    HTOP=$prefix/bin/htop
+  else
+    need_packages htop
+    HTOP=htop
+  fi
+}
+
+# Keeps "PART SUBJECT MEASURE VALUE" for each "MEASURE VALUE" of its input.
+record() { sed "s/^/$1 $2 /" >>"$samples"; }
+
+# Each run gets an empty home, so every monitor has its default settings.
+in_empty_home() {
+  env -i PATH="$PATH" HOME="$(mktemp -d -p "$scratch")" TERM=xterm-256color LANG=C.UTF-8 "$@"
+}
+
+# After the monitor's default delay come the refreshes to skip and to measure.
+time_monitor() {
+  local keys='' timer=(in_empty_home "$SUPPORT/time_monitor")
+  [[ $1 == 4800 ]] && keys=$SORT_AND_FILTER_KEYS
+  case $2 in
+  pmutop) "${timer[@]}" 1.5 1 4 "$keys" "$PMUTOP" --columns="$PLAIN_COLUMNS" ;;
+  pmutop+6) "${timer[@]}" 1.5 3 4 '' "$PMUTOP" --columns="$PLAIN_COLUMNS" -e "$(first_events 6)" ;;
+  htop) "${timer[@]}" 1.5 1 3 '' "$HTOP" ;;
+  top) "${timer[@]}" 3 1 2 '' top ;;
+  btop) "${timer[@]}" 2 1 2 '' btop ;;
+  *) die "there is no monitor '$2'" ;;
+  esac
+}
+
+wait_for() {
+  local end=$((SECONDS + 60))
+  until "$@"; do
+    kill -0 "$load" || die "the load has ended"
+    ((SECONDS < end)) || die "gave up waiting for: $*"
+    sleep 0.05
+  done
+}
+
+has_lines() { (($(wc -l <"$scratch/load") >= $1)); }
+
+start_load() {
+  : >"$scratch/load"
+  "$@" $((rounds * 120)) >>"$scratch/load" &
+  load=$!
+  wait_for has_lines 1
+}
+
+stop() {
+  [[ -n ${!1} ]] || return 0
+  kill "${!1}" 2>/dev/null || true
+  wait "${!1}" 2>/dev/null || true
+  printf -v "$1" ''
+}
+
+# The monitors take turns, so that none disturbs another and a drift in speed reaches them all.
+measure_crowd() {
+  local round monitor threads=1
+  [[ $1 == *x* ]] && threads=${1#*x}
+  start_load "$SUPPORT/crowd" "${1%x*}" "$threads"
+  for ((round = 1; round <= rounds; round++)); do
+    say "crowd of $1, round $round of $rounds"
+    for monitor in "${monitors[@]}"; do
+      [[ $monitor == pmutop+6 && $1 != 4800 ]] && continue
+      # No target depends on btop.
+      [[ $monitor == btop ]] && ((round > 1)) && continue
+      time_monitor "$1" "$monitor" | record "$1" "$monitor"
+    done
+  done
+  stop load
+}
+
+has_counters() {
+  kill -0 "$watcher" || die "the watcher has ended: $(<"$scratch/watcher")"
+  (($(find "/proc/$watcher/fd" -lname '*perf_event*' 2>/dev/null | wc -l) >= $1))
+}
+
+# WATCHER is nobody, or a program and its number of counters.
+start_watcher() {
+  local counters=${1#*+} command
+  case $1 in
+  nobody) return ;;
+  pmutop+0) command=("$PMUTOP" --batch -p "$load" --no-counters) ;;
+  pmutop+*) command=("$PMUTOP" --batch -p "$load" --columns=PID -e "$(first_events "$counters")") ;;
+  perf+*) command=(perf stat -p "$load" -e "$(first_events "$counters")") ;;
+  esac
+  PMUTOPRC=/dev/null "${command[@]}" >"$scratch/watcher" 2>&1 &
+  watcher=$!
+  wait_for has_counters "$counters"
+}
+
+measure_watched() {
+  local round name seen
+  say "watching $1"
+  start_load "$SUPPORT/steady_load" "$1"
+  for ((round = 1; round <= rounds; round++)); do
+    for name in nobody pmutop+0 pmutop+2 perf+2 pmutop+6 perf+6; do
+      start_watcher "$name"
+      # The slice that is under way began before the counters did.
+      seen=$(($(wc -l <"$scratch/load") + 1))
+      wait_for has_lines $((seen + SLICES))
+      sed -n "$((seen + 1)),$((seen + SLICES))s/^/step_ns /p" "$scratch/load" | record "$1" "$name"
+      stop watcher
+    done
+  done
+  stop load
+}
+
+describe_setting() {
+  echo "$("$PMUTOP" --version | sed q), $("$HTOP" --version | sed q), $(top -V | sed q)," \
+    "$(btop --version | sed 's/ version://; q'), $(perf --version | sed 's/ version//')"
+  echo "Linux $(uname -r), $(nproc) CPUs: $(lscpu | sed -n 's/^Model name: *//p' | sed q)"
+  echo "Medians of $rounds rounds (btop: 1), with default settings in 200x50 terminals"
+}
+
+need_packages procps btop linux-perf
+if [[ -z ${PMUTOP-} || -z ${SUPPORT-} ]]; then
+  need_packages "${BUILD_PACKAGES[@]}"
+  build release pmutop support
+fi
+: "${PMUTOP:=$BUILD_ROOT/release/pmutop}" "${SUPPORT:=$BUILD_ROOT/release/tests/support}"
+[[ -n ${HTOP-} ]] || find_htop
+
+scratch=$(mktemp -d) load='' watcher=''
+samples=$scratch/samples
+trap 'stop watcher; stop load; rm -rf "$scratch"' EXIT
+: >"$samples"
+for part in "${parts[@]}"; do
+  if [[ $part != watched ]]; then
+    measure_crowd "$part"
+  elif "$SUPPORT/can_count"; then
+    measure_watched ping-pong
+    measure_watched compute
+  else
+    say "this user may not open perf events, so the cost of being watched is left out"
+  fi
+done
+describe_setting
+LC_ALL=C sort -k1,3 -k4,4g "$samples" | LC_ALL=C awk -f tests/bench/report.awk
