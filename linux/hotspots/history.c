@@ -73,8 +73,8 @@ static void add_sample(History *history, const Record *record) {
     Tally *tally = &history->tally;
     const uint64_t address = record->sample.address;
     const Weight weight = {1, record->sample.period};
-    if (record->sample.mode != MODE_USER) {
-        tally_add(tally, record->sample.mode == MODE_KERNEL ? tally->kernel : tally->unknown,
+    if (record->sample.mode != CPU_MODE_USER) {
+        tally_add(tally, record->sample.mode == CPU_MODE_KERNEL ? tally->kernel : tally->unknown,
                   address, weight);
         return;
     }

@@ -41,9 +41,9 @@ static RecordKind parse_sample(const char *bytes, size_t length, uint16_t misc, 
     const int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
     record->sample.address = body.address;
     record->sample.period = body.period;
-    record->sample.mode = mode == PERF_RECORD_MISC_USER     ? MODE_USER
-                          : mode == PERF_RECORD_MISC_KERNEL ? MODE_KERNEL
-                                                            : MODE_OTHER;
+    record->sample.mode = mode == PERF_RECORD_MISC_USER     ? CPU_MODE_USER
+                          : mode == PERF_RECORD_MISC_KERNEL ? CPU_MODE_KERNEL
+                                                            : CPU_MODE_OTHER;
     return RECORD_SAMPLE;
 }
 

@@ -19,7 +19,7 @@ typedef enum {
     RECORD_THROTTLE,
 } RecordKind;
 
-typedef enum { MODE_USER, MODE_KERNEL, MODE_OTHER } CpuMode;
+typedef enum { CPU_MODE_USER, CPU_MODE_KERNEL, CPU_MODE_OTHER } CpuMode;
 
 typedef struct {
     RecordKind kind;

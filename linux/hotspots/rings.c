@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "hotspots/fields.h"
+#include "events/sysfs.h"
 #include "hotspots/record.h"
 
 #include <errno.h>
@@ -32,20 +32,11 @@ static void find_online_cpus(bool online[CPUS_MAX]) {
     Buffer text = {0};
     if (file_read(AT_FDCWD, "/sys/devices/system/cpu/online", SETTING_MAX, &text) != 0)
         buffer_format(&text, "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
-    const char *cursor = buffer_text(&text);
-    for (Fields list = fields_line(&cursor); fields_length(&list);) {
-        uint64_t first = 0;
-        uint64_t last = 0;
-        Fields range = list;
-        if (fields_number(&range, 10, '-', &first) && fields_number(&range, 10, ',', &last))
-            list = range;
-        else if (fields_number(&list, 10, ',', &first))
-            last = first;
-        else
-            break;
-        for (uint64_t cpu = first; cpu <= last && cpu < CPUS_MAX; cpu++)
+    unsigned long first = 0;
+    unsigned long last = 0;
+    for (const char *list = buffer_text(&text); sysfs_next_range(&list, &first, &last);)
+        for (unsigned long cpu = first; cpu <= last && cpu < CPUS_MAX; cpu++)
             online[cpu] = true;
-    }
     buffer_free(&text);
 }
 

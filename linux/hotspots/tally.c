@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,6 +19,14 @@ Site *site_queue_pop(SiteQueue *queue) {
     if (site)
         queue->first = site->next;
     return site;
+}
+
+/* The file's name, without what the kernel appends to that of a deleted one. */
+static char *name_with_suffix(const char *path, const char *suffix) {
+    static const char deleted[] = " (deleted)";
+    const char *name = basename(path);
+    const size_t length = strlen(name) - (text_ends_with(name, deleted) ? strlen(deleted) : 0);
+    return alloc_format("%.*s%s", (int)length, name, suffix);
 }
 
 static Object *find_object(Tally *tally, ObjectKind kind, const char *path, FileIdentity identity) {
@@ -36,8 +45,7 @@ static Object *find_object(Tally *tally, ObjectKind kind, const char *path, File
         .number = (uint32_t)tally->objects.count,
         .path = alloc_string(path),
         .identity = identity,
-        .rest.name =
-            kind == OBJECT_FILE ? alloc_format("%s+?", basename(path)) : alloc_string(path),
+        .rest.name = kind == OBJECT_FILE ? name_with_suffix(path, "+?") : alloc_string(path),
     };
     map_put(&tally->objects, key, object);
     return object;
@@ -148,9 +156,10 @@ static Function *find_function(Tally *tally, Object *object, const Answer *answe
     function = add_entry(tally, &object->functions, key, sizeof *function);
     if (!function)
         return &object->rest;
-    function->name = *answer->name
-                         ? alloc_string(answer->name)
-                         : alloc_format("%s+0x%" PRIx64, basename(object->path), answer->start);
+    char offset[32];
+    snprintf(offset, sizeof offset, "+0x%" PRIx64, answer->start);
+    function->name =
+        *answer->name ? alloc_string(answer->name) : name_with_suffix(object->path, offset);
     return function;
 }
 

@@ -1,0 +1,146 @@
+/* The sampler on this very process, for what a report cannot show. */
+#include "hotspots_support.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "platform/hotspots.h"
+#include "procfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { DEADLINE_SECONDS = 30, DESCRIPTORS = 100000 };
+
+static size_t open_descriptors(void) {
+    Procfs procfs;
+    PidList numbers = {0};
+    assert_int_equal(procfs_open(&procfs, NULL), 0);
+    assert_int_equal(procfs_list(&procfs, "self/fd", &numbers), 0);
+    const size_t count = numbers.count;
+    pid_list_free(&numbers);
+    procfs_close(&procfs);
+    return count;
+}
+
+static bool has_ring(void) {
+    Buffer maps = {0};
+    assert_int_equal(file_read(AT_FDCWD, "/proc/self/maps", SIZE_MAX, &maps), 0);
+    const bool found = strstr(maps.data, "[perf_event]") != NULL;
+    buffer_free(&maps);
+    return found;
+}
+
+static Sampler *sample_self(const Event *event) {
+    Error error;
+    Sampler *sampler = sampler_open(getpid(), event, SCOPE_USER, DESCRIPTORS, &error);
+    if (!sampler && strstr(error.message, "--doctor"))
+        skip();
+    assert_non_null(sampler);
+    Buffer maps = {0};
+    assert_int_equal(file_read(AT_FDCWD, "/proc/self/maps", SIZE_MAX, &maps), 0);
+    sampler_set_maps(sampler, maps.data);
+    buffer_free(&maps);
+    return sampler;
+}
+
+__attribute__((noinline)) static void burn_first(void) {
+    for (volatile int i = 0; i < 3000000; i++)
+        continue;
+}
+
+__attribute__((noinline)) static void burn_second(void) {
+    for (volatile int i = 3000000; i > 0; i--)
+        continue;
+}
+
+static bool names(const Profile *profile, const char *name) {
+    for (size_t i = 0; i < profile->function_count; i++)
+        if (strcmp(profile->functions[i].name, name) == 0)
+            return true;
+    return false;
+}
+
+/* As the screen does it: never waiting for the names. */
+static void burn_until_named(Sampler *sampler, void (*burn)(void), const char *name) {
+    const double deadline = clock_steady() + DEADLINE_SECONDS;
+    while (!names(sampler_profile(sampler), name)) {
+        assert_true(clock_steady() < deadline);
+        burn();
+        sampler_drain(sampler);
+    }
+}
+
+static void closing_frees_every_descriptor_mapping_and_child(void **state) {
+    (void)state;
+    const size_t before = open_descriptors();
+    Sampler *sampler = sample_self(NULL);
+    burn_until_named(sampler, burn_first, "burn_first");
+    assert_true(has_ring());
+    assert_in_range(open_descriptors() - before, 3, sampler_descriptors(sampler));
+    sampler_close(sampler);
+    assert_int_equal(open_descriptors(), before);
+    assert_false(has_ring());
+    assert_int_equal(waitpid(-1, NULL, WNOHANG), -1);
+    assert_int_equal(errno, ECHILD);
+}
+
+static void naming_goes_on_after_its_process_dies(void **state) {
+    (void)state;
+    Buffer children = {0};
+    if (file_read(AT_FDCWD, "/proc/thread-self/children", SIZE_MAX, &children) != 0) {
+        buffer_free(&children);
+        skip();
+    }
+    Sampler *sampler = sample_self(NULL);
+    burn_until_named(sampler, burn_first, "burn_first");
+    file_read(AT_FDCWD, "/proc/thread-self/children", SIZE_MAX, &children);
+    const pid_t child = (pid_t)strtol(children.data, NULL, 10);
+    assert_true(child > 1 && kill(child, SIGKILL) == 0);
+    burn_until_named(sampler, burn_second, "burn_second");
+    assert_non_null(strstr(sampler_profile(sampler)->caveat, "Reading symbols failed"));
+    sampler_close(sampler);
+    buffer_free(&children);
+}
+
+static void each_cpu_takes_the_code_of_the_core_type_that_it_accepts(void **state) {
+    (void)state;
+    const Event hybrid = {
+        .name = "hybrid",
+        .codes = {{.type = PERF_TYPE_SOFTWARE, .config = 9999},
+                  {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK}},
+        .counted_on = 3,
+        .runs_on = 3,
+        .exclude_kernel = true,
+    };
+    Sampler *sampler = sample_self(&hybrid);
+    burn_until_named(sampler, burn_first, "burn_first");
+    assert_string_equal(sampler_profile(sampler)->event, "hybrid");
+    assert_null(sampler_profile(sampler)->fallback);
+    sampler_close(sampler);
+}
+
+static void a_refusal_leaves_nothing_open(void **state) {
+    (void)state;
+    sampler_close(sample_self(NULL));
+    const size_t before = open_descriptors();
+    Error error;
+    assert_null(sampler_open(getpid(), NULL, SCOPE_USER, 5, &error));
+    assert_non_null(strstr(error.message, "too few file descriptors"));
+    const Event disabled = {.notes = NOTE_DISABLED};
+    assert_null(sampler_open(getpid(), &disabled, SCOPE_USER, DESCRIPTORS, &error));
+    assert_non_null(strstr(error.message, "--no-counters"));
+    assert_int_equal(open_descriptors(), before);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(closing_frees_every_descriptor_mapping_and_child),
+        cmocka_unit_test(naming_goes_on_after_its_process_dies),
+        cmocka_unit_test(each_cpu_takes_the_code_of_the_core_type_that_it_accepts),
+        cmocka_unit_test(a_refusal_leaves_nothing_open),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
