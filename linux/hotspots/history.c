@@ -56,7 +56,7 @@ static void keep_early(History *history, uint64_t address, Weight weight) {
 
 /* A thread that starts while sampling begins can both inherit an event and be given its own. Each
  * sees all that the thread does, so only one may count. */
-static bool is_duplicate(History *history, const Record *record, size_t ring) {
+static bool is_duplicate(History *history, const RingRecord *record, size_t ring) {
     uint64_t *ids = map_get(&history->event_ids, record->tid);
     if (!ids) {
         if (history->event_ids.count == THREADS_MAX)
@@ -69,7 +69,7 @@ static bool is_duplicate(History *history, const Record *record, size_t ring) {
     return ids[ring] != record->event_id;
 }
 
-static void add_sample(History *history, const Record *record) {
+static void add_sample(History *history, const RingRecord *record) {
     Tally *tally = &history->tally;
     const uint64_t address = record->sample.address;
     const Weight weight = {1, record->sample.period};
@@ -90,7 +90,7 @@ static void add_sample(History *history, const Record *record) {
         keep_early(history, address, weight);
 }
 
-void history_apply(History *history, const Record *record, size_t ring) {
+void history_apply(History *history, const RingRecord *record, size_t ring) {
     if (record->kind == RECORD_LOST)
         history->lost += record->lost;
     /* Before Linux 5.13, forked children inherit the events too. */

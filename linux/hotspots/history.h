@@ -3,7 +3,7 @@
 #pragma once
 
 #include "hotspots/address_space.h"
-#include "hotspots/record.h"
+#include "hotspots/ring_record.h"
 
 typedef struct {
     uint32_t pid;
@@ -20,7 +20,7 @@ typedef struct {
 void history_init(History *history, uint32_t pid, size_t ring_count);
 void history_free(History *history);
 
-void history_apply(History *history, const Record *record, size_t ring);
+void history_apply(History *history, const RingRecord *record, size_t ring);
 void history_set_maps(History *history, const char *maps);
 
 /* Sets the profile's functions and its numbers of samples. Returns the caveats that apply. */

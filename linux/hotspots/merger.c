@@ -4,16 +4,16 @@
 
 #include <stdlib.h>
 
-static size_t parse_at(const Merger *merger, size_t offset, Record *record) {
-    return record_parse(buffer_text(&merger->bytes) + offset, merger->bytes.length - offset,
-                        record);
+static size_t parse_at(const Merger *merger, size_t offset, RingRecord *record) {
+    return ring_record_parse(buffer_text(&merger->bytes) + offset, merger->bytes.length - offset,
+                             record);
 }
 
 static void collect(Merger *merger, Rings *rings) {
     for (size_t ring = 0; ring < rings->count; ring++) {
         size_t offset = merger->bytes.length;
         ring_read(&rings->items[ring], &merger->bytes);
-        Record record;
+        RingRecord record;
         for (size_t size = 0; (size = parse_at(merger, offset, &record)); offset += size) {
             RESERVE(merger->entries, merger->capacity, merger->count + 1);
             merger->entries[merger->count++] = (MergerEntry){record.time, offset, ring};
@@ -44,7 +44,7 @@ void merger_drain(Merger *merger, Rings *rings, History *history) {
     size_t kept = 0;
     for (size_t i = 0; i < merger->count; i++) {
         const MergerEntry entry = merger->entries[i];
-        Record record;
+        RingRecord record;
         const size_t size = parse_at(merger, entry.offset, &record);
         if (entry.time <= horizon) {
             history_apply(history, &record, entry.ring);

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "events/sysfs.h"
-#include "hotspots/record.h"
+#include "hotspots/ring_record.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -80,8 +80,8 @@ static void a_sample_record_gives_its_fields(void **state) {
     (void)state;
     Buffer bytes = {0};
     put_sample(&bytes, 42, 0x1234, 500);
-    Record record;
-    assert_int_equal(record_parse(bytes.data, bytes.length, &record), bytes.length);
+    RingRecord record;
+    assert_int_equal(ring_record_parse(bytes.data, bytes.length, &record), bytes.length);
     assert_int_equal(record.kind, RECORD_SAMPLE);
     assert_int_equal(record.pid, PID);
     assert_int_equal(record.time, 42);
@@ -96,14 +96,14 @@ static void a_record_that_is_cut_short_is_not_parsed(void **state) {
     (void)state;
     Buffer bytes = {0};
     put_mapping(&bytes, 1, 0x1000, 0x100, "/lib/a");
-    Record record;
+    RingRecord record;
     for (size_t length = 0; length < bytes.length; length++)
-        assert_int_equal(record_parse(bytes.data, length, &record), 0);
-    assert_int_equal(record_parse(bytes.data, bytes.length, &record), bytes.length);
+        assert_int_equal(ring_record_parse(bytes.data, length, &record), 0);
+    assert_int_equal(ring_record_parse(bytes.data, bytes.length, &record), bytes.length);
     assert_int_equal(record.mapping.end, 0x1100);
     assert_string_equal(record.mapping.path, "/lib/a");
     memset(bytes.data, 0, bytes.length);
-    assert_int_equal(record_parse(bytes.data, bytes.length, &record), 0);
+    assert_int_equal(ring_record_parse(bytes.data, bytes.length, &record), 0);
     buffer_free(&bytes);
 }
 

@@ -1,4 +1,4 @@
-#include "hotspots/record.h"
+#include "hotspots/ring_record.h"
 
 #include <string.h>
 
@@ -25,14 +25,15 @@ typedef struct {
     uint64_t id, lost;
 } LostBody;
 
-static void set_origin(Record *record, Origin origin) {
+static void set_origin(RingRecord *record, Origin origin) {
     record->pid = origin.pid;
     record->tid = origin.tid;
     record->time = origin.time;
     record->event_id = origin.id;
 }
 
-static RecordKind parse_sample(const char *bytes, size_t length, uint16_t misc, Record *record) {
+static RecordKind parse_sample(const char *bytes, size_t length, uint16_t misc,
+                               RingRecord *record) {
     SampleBody body;
     if (length < sizeof body)
         return RECORD_IGNORED;
@@ -47,7 +48,7 @@ static RecordKind parse_sample(const char *bytes, size_t length, uint16_t misc, 
     return RECORD_SAMPLE;
 }
 
-static RecordKind parse_mapping(const char *bytes, size_t length, Record *record) {
+static RecordKind parse_mapping(const char *bytes, size_t length, RingRecord *record) {
     MappingBody body;
     if (length < sizeof body)
         return RECORD_IGNORED;
@@ -63,7 +64,7 @@ static RecordKind parse_mapping(const char *bytes, size_t length, Record *record
     return record->mapping.start < record->mapping.end ? RECORD_MAPPING : RECORD_IGNORED;
 }
 
-static RecordKind parse_lost(const char *bytes, size_t length, Record *record) {
+static RecordKind parse_lost(const char *bytes, size_t length, RingRecord *record) {
     LostBody body;
     if (length < sizeof body)
         return RECORD_IGNORED;
@@ -74,7 +75,7 @@ static RecordKind parse_lost(const char *bytes, size_t length, Record *record) {
 
 /* Every record but a sample ends in its origin. */
 static RecordKind parse_other(struct perf_event_header header, const char *bytes, size_t length,
-                              Record *record) {
+                              RingRecord *record) {
     Origin origin;
     if (length < sizeof origin)
         return RECORD_IGNORED;
@@ -102,7 +103,7 @@ static RecordKind parse_other(struct perf_event_header header, const char *bytes
     }
 }
 
-size_t record_parse(const char *bytes, size_t length, Record *record) {
+size_t ring_record_parse(const char *bytes, size_t length, RingRecord *record) {
     struct perf_event_header header;
     if (length < sizeof header)
         return 0;
@@ -111,7 +112,7 @@ size_t record_parse(const char *bytes, size_t length, Record *record) {
         return 0;
     const char *body = bytes + sizeof header;
     const size_t body_length = header.size - sizeof header;
-    *record = (Record){0};
+    *record = (RingRecord){0};
     record->kind = header.type == PERF_RECORD_SAMPLE
                        ? parse_sample(body, body_length, header.misc, record)
                        : parse_other(header, body, body_length, record);

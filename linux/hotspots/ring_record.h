@@ -34,7 +34,7 @@ typedef struct {
         Mapping mapping;
         uint64_t lost;
     };
-} Record;
+} RingRecord;
 
 /* Parses the first record, and returns its size: 0 if `bytes` does not start with a whole one. */
-size_t record_parse(const char *bytes, size_t length, Record *record);
+size_t ring_record_parse(const char *bytes, size_t length, RingRecord *record);
