@@ -37,37 +37,43 @@ static int choose(const Pmu *pmu, EventId id, size_t core_type, Event *event, Re
 }
 
 /* One meaning if the core types agree. Otherwise the first, then what differs on each other. */
-static void describe(const Pmu *pmu, const Recipe *chosen, Event *event) {
-    const char *first = chosen[__builtin_ctz(event->counted_on)].meaning;
+static void describe(const Pmu *pmu, const char *const *meanings, Event *event) {
+    const size_t first = (size_t)__builtin_ctz(event->counted_on);
     Buffer text = {0};
-    buffer_add(&text, first);
+    buffer_add(&text, meanings[first]);
     for (size_t i = 0; i < pmu->cores.count; i++) {
-        if (!chosen[i].meaning)
+        if (!(event->counted_on >> i & 1))
             buffer_format(&text, "; not on %s", pmu->cores.items[i].name);
-        else if (strcmp(chosen[i].meaning, first) != 0)
-            buffer_format(&text, "; on %s, %s", pmu->cores.items[i].name, chosen[i].meaning);
+        else if (strcmp(meanings[i], meanings[first]) != 0)
+            buffer_format(&text, "; on %s, %s", pmu->cores.items[i].name, meanings[i]);
     }
     snprintf(event->meaning, sizeof event->meaning, "%s", buffer_text(&text));
     buffer_free(&text);
 }
 
-void builtin_resolve(const Pmu *pmu, EventId id, Event *event) {
-    *event = (Event){.runs_on = cores_all(&pmu->cores)};
-    snprintf(event->name, sizeof event->name, "%s", builtin_table[id].name);
-    pmu_apply_scope(pmu, event);
+bool builtin_find(const char *name, EventId *id) {
+    for (*id = 0; *id < EVENT_BUILTIN_COUNT; (*id)++)
+        if (strcmp(name, builtin_table[*id].name) == 0)
+            return true;
+    return false;
+}
 
-    Recipe chosen[CORE_TYPES_MAX] = {{0}};
+void builtin_resolve(const Pmu *pmu, EventId id, Event *event) {
+    event->runs_on = cores_all(&pmu->cores);
+    const char *meanings[CORE_TYPES_MAX];
     int failure = ENOENT;
-    for (size_t i = 0; i < CORE_TYPES_MAX && event->runs_on >> i; i++) {
-        const int result = choose(pmu, id, i, event, &chosen[i]);
+    for (size_t i = 0; i < CORE_TYPES_MAX; i++) {
+        Recipe chosen = {.meaning = ""};
+        const int result = event->runs_on >> i ? choose(pmu, id, i, event, &chosen) : ENOENT;
+        meanings[i] = chosen.meaning;
         if (result == 0)
             event->counted_on |= (CoreTypes)(1U << i);
         else if (result != ENOENT)
             failure = result;
-        if (chosen[i].fit == FIT_NEAR)
+        if (chosen.fit == FIT_NEAR)
             event->notes = NOTE_APPROXIMATE;
     }
     if (event->counted_on)
-        describe(pmu, chosen, event);
+        describe(pmu, meanings, event);
     pmu_judge(pmu, event, event->counted_on ? 0 : failure);
 }

@@ -13,16 +13,17 @@ enum { MODELS_MAX = 20, ARM_LIMITED = 0x41 };
 /* Family 6. The numbers are those of perf's pmu-events/arch/x86/mapfile.csv. */
 static const struct {
     Design design;
-    bool hybrid; /* The design is that of the performance cores. */
     uint8_t models[MODELS_MAX];
+    const char *pmu; /* Of a hybrid CPU. */
 } intel_models[] = {
-    {DESIGN_SANDY_BRIDGE, false, {0x2a, 0x2d, 0x3a, 0x3e}},
+    {DESIGN_SANDY_BRIDGE, {0x2a, 0x2d, 0x3a, 0x3e}, NULL},
     {DESIGN_HASWELL,
-     false,
-     {0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56, 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6}},
-    {DESIGN_ICE_LAKE, false, {0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7}},
-    {DESIGN_GOLDEN_COVE, false, {0x8f, 0xcf, 0xad, 0xae}},
-    {DESIGN_GOLDEN_COVE, true, {0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xaa, 0xac, 0xb5}},
+     {0x3c, 0x3f, 0x45, 0x46, 0x3d, 0x47, 0x4f, 0x56, 0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6},
+     NULL},
+    {DESIGN_ICE_LAKE, {0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7}, NULL},
+    {DESIGN_GOLDEN_COVE, {0x8f, 0xcf, 0xad, 0xae}, NULL},
+    {DESIGN_GOLDEN_COVE, {0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xaa, 0xac, 0xb5}, "cpu_core"},
+    {DESIGN_CRESTMONT, {0xaa, 0xac, 0xb5}, "cpu_atom"},
 };
 
 /* Families 0x17, 0x19 and 0x1a, less the models of Zen 6. */
@@ -47,8 +48,8 @@ typedef struct {
 static const ArmPart arm_parts[] = {
     {0xd03, "Cortex-A53", false}, {0xd05, "Cortex-A55", true},  {0xd07, "Cortex-A57", true},
     {0xd08, "Cortex-A72", true},  {0xd0b, "Cortex-A76", true},  {0xd0c, "Neoverse N1", true},
-    {0xd0d, "Cortex-A77", true},  {0xd40, "Neoverse V1", true}, {0xd41, "Cortex-A78", true},
-    {0xd49, "Neoverse N2", true}, {0xd4f, "Neoverse V2", true},
+    {0xd0d, "Cortex-A77", true},  {0xd40, "Neoverse V1", true}, {0xd46, "Cortex-A510", true},
+    {0xd48, "Cortex-X2", true},   {0xd49, "Neoverse N2", true}, {0xd4f, "Neoverse V2", true},
 };
 
 /* The value of "KEY : VALUE" in the record that starts at `record`, up to a newline. */
@@ -78,12 +79,13 @@ static Designs intel_designs(const char *cpuinfo, const char *pmu) {
     const long model = number(cpuinfo, "model");
     if (number(cpuinfo, "cpu family") != 6 || model < 1 || model > UINT8_MAX)
         return 0;
-    /* A hypervisor may show a hybrid CPU as one PMU, and run its guest on either kind of core. */
-    const bool big =
-        strcmp(pmu, "cpu_core") == 0 || (strcmp(pmu, "cpu") == 0 && !cpu_model_is_virtual(cpuinfo));
+    /* A hybrid model with one PMU has only performance cores, unless a hypervisor hides the rest.
+     */
+    if (strcmp(pmu, "cpu") == 0 && !cpu_model_is_virtual(cpuinfo))
+        pmu = "cpu_core";
     for (size_t i = 0; i < LENGTH(intel_models); i++)
         if (memchr(intel_models[i].models, (int)model, MODELS_MAX) &&
-            (big || !intel_models[i].hybrid))
+            (!intel_models[i].pmu || strcmp(pmu, intel_models[i].pmu) == 0))
             return intel_models[i].design;
     return 0;
 }

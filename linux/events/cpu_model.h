@@ -12,11 +12,12 @@ typedef enum {
     DESIGN_HASWELL = 1 << 2,      /* To Comet Lake. */
     DESIGN_ICE_LAKE = 1 << 3,     /* To Rocket Lake. */
     DESIGN_GOLDEN_COVE = 1 << 4,  /* To Redwood Cove. */
-    DESIGN_AMD = 1 << 5,
-    DESIGN_ZEN = 1 << 6,         /* Zen 1 to 5. */
-    DESIGN_AFTER_ZEN_1 = 1 << 7, /* Zen 2 to 5. */
-    DESIGN_ARM = 1 << 8,         /* Any PMUv3. */
-    DESIGN_ARM_SPLIT = 1 << 9,   /* Counts L1D reads and writes apart, as events 0x40 to 0x43. */
+    DESIGN_CRESTMONT = 1 << 5,    /* Meteor Lake's efficiency cores. */
+    DESIGN_AMD = 1 << 6,
+    DESIGN_ZEN = 1 << 7,         /* Zen 1 to 5. */
+    DESIGN_AFTER_ZEN_1 = 1 << 8, /* Zen 2 to 5. */
+    DESIGN_ARM = 1 << 9,         /* Any PMUv3. */
+    DESIGN_ARM_SPLIT = 1 << 10,  /* Counts L1D reads and writes apart, as events 0x40 to 0x43. */
 } Design;
 
 typedef uint32_t Designs; /* A set of Design. */

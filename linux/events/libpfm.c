@@ -217,7 +217,30 @@ void libpfm_list(Libpfm *libpfm, void (*visit)(void *context, const EventListing
     }
 }
 
+void libpfm_suggest(Libpfm *libpfm, const char *name, Nearest *nearest) {
+    char *bare = alloc_substring(name, attributes_offset(name));
+    nearest->typed = bare;
+    const Calls *calls = load(libpfm);
+    for (int number = 0; calls && number < PMUS_MAX; number++) {
+        pfm_pmu_info_t pmu;
+        if (!get_pmu(calls, number, &pmu) || pmu.type != PFM_PMU_TYPE_CORE)
+            continue;
+        pfm_event_info_t event;
+        for (int i = pmu.first_event; get_event(calls, i, &event); i = calls->get_event_next(i)) {
+            char offered[sizeof nearest->name];
+            snprintf(offered, sizeof offered, "%s::%s", pmu.name, event.name);
+            nearest_offer(nearest, offered);
+        }
+    }
+    nearest->typed = name;
+    free(bare);
+}
+
 #else
+
+void libpfm_suggest(Libpfm *libpfm, const char *name, Nearest *nearest) {
+    (void)libpfm, (void)name, (void)nearest;
+}
 
 LibpfmResult libpfm_encode(Libpfm *libpfm, const Spec *spec, LibpfmEvent *event, Error *error) {
     (void)libpfm, (void)spec, (void)event, (void)error;

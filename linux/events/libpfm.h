@@ -33,4 +33,7 @@ LibpfmResult libpfm_encode(Libpfm *libpfm, const Spec *spec, LibpfmEvent *event,
 void libpfm_list(Libpfm *libpfm, void (*visit)(void *context, const EventListing *listing),
                  void *context);
 
+/* For a misspelt PMU::EVENT[:MASK...], fills `nearest` with the nearest PMU::EVENT of any CPU. */
+void libpfm_suggest(Libpfm *libpfm, const char *name, Nearest *nearest);
+
 void libpfm_close(Libpfm *libpfm);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "events/generic.h"
+#include "events/recipes.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -53,8 +54,10 @@ Pmu *pmu_open_at(const char *root, Probe *probe, Scope wanted, Notes off) {
         probe_access(pmu);
     const Scope widest = pmu->kernel_allowed ? SCOPE_USER_KERNEL : SCOPE_USER;
     pmu->scope = wanted == SCOPE_WIDEST ? widest : wanted;
-    for (EventId id = 0; id < EVENT_BUILTIN_COUNT; id++)
+    for (EventId id = 0; id < EVENT_BUILTIN_COUNT; id++) {
+        pmu->builtins[id] = pmu_blank_event(pmu, builtin_table[id].name);
         builtin_resolve(pmu, id, &pmu->builtins[id]);
+    }
     return pmu;
 }
 
@@ -102,9 +105,12 @@ const char *pmu_obstacle(const Pmu *pmu) {
     return telling->meaning;
 }
 
-void pmu_apply_scope(const Pmu *pmu, Event *event) {
-    event->exclude_kernel = pmu->scope == SCOPE_USER;
-    event->exclude_hypervisor = pmu->scope == SCOPE_USER;
+Event pmu_blank_event(const Pmu *pmu, const char *name) {
+    Event event = {.runs_on = 1,
+                   .exclude_kernel = pmu->scope == SCOPE_USER,
+                   .exclude_hypervisor = pmu->scope == SCOPE_USER};
+    snprintf(event.name, sizeof event.name, "%s", name);
+    return event;
 }
 
 int pmu_try(const Pmu *pmu, const Event *event, size_t core_type) {

@@ -23,8 +23,8 @@ struct Pmu {
 /* pmu_open() for the machine whose /sys and /proc are under `root`, which must outlast it. */
 Pmu *pmu_open_at(const char *root, Probe *probe, Scope wanted, Notes off);
 
-/* Gives an event the scope that all rows share. */
-void pmu_apply_scope(const Pmu *pmu, Event *event);
+/* An event with no code yet, in the scope that all rows share. */
+Event pmu_blank_event(const Pmu *pmu, const char *name);
 
 /* Probes the event's code for one core type. Returns 0 or an errno value. */
 int pmu_try(const Pmu *pmu, const Event *event, size_t core_type);
@@ -35,5 +35,7 @@ void pmu_judge(const Pmu *pmu, Event *event, int failure);
 /* Marks an event as missing, unless every event already is. */
 void pmu_rule_out(const Pmu *pmu, Event *event, Note note, const char *reason);
 
-/* Chooses how to count a built-in event. */
+bool builtin_find(const char *name, EventId *id);
+
+/* Chooses how to count a built-in event, and judges it. `event` has its name and scope already. */
 void builtin_resolve(const Pmu *pmu, EventId id, Event *event);

@@ -8,7 +8,7 @@ typedef int Probe(const struct perf_event_attr *attributes);
 
 Probe probe_kernel;
 
-/* Tries an event that every kernel has, so that only permission is in question. */
+/* Returns 0 if this process may count in that scope, or else an errno value. */
 int probe_permission(Probe *probe, Scope scope);
 
 bool probe_inherit_thread(Probe *probe);

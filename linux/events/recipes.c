@@ -54,9 +54,11 @@ const Recipe recipe_table[] = {
         "L2 requests for ownership"),
     RAW(DESIGN_HASWELL | DESIGN_GOLDEN_COVE, L2_MISSES, EXACT, 0x3f24, "L2_RQSTS.MISS",
         "requests that miss L2"),
-    RAW(DESIGN_SANDY_BRIDGE, L2_MISSES, NEAR, 0x07f1, "L2_LINES_IN.ALL", "lines filled into L2"),
+    RAW(DESIGN_SANDY_BRIDGE, L2_MISSES, NEAR, 0x07f1, "L2_LINES_IN.ANY", "lines filled into L2"),
     /* Intel has withdrawn L2_RQSTS.MISS for Ice Lake. */
     RAW(DESIGN_ICE_LAKE, L2_MISSES, NEAR, 0x1ff1, "L2_LINES_IN.ALL", "lines filled into L2"),
+    RAW(DESIGN_CRESTMONT, L1D_READ_MISSES, EXACT, 0x40d1, "MEM_LOAD_UOPS_RETIRED.L1_MISS", NULL),
+    RAW(DESIGN_CRESTMONT, L2_MISSES, NEAR, 0x80d1, "MEM_LOAD_UOPS_RETIRED.L2_MISS", "loads only"),
 
     /* The generic L1D reads of AMD and Arm include the writes, so raw events go first. */
     RAW(DESIGN_ZEN, L1D_READS, NEAR, 0x0129, "LS_DISPATCH.LD_DISPATCH",

@@ -167,16 +167,26 @@ static void offer_listing(void *nearest, const EventListing *listing) {
     nearest_offer(nearest, listing->spec);
 }
 
+static void offer_names(Pmu *pmu, Nearest *nearest) {
+    generic_list(true, offer_listing, nearest);
+    for (EventId id = 0; id < EVENT_BUILTIN_COUNT; id++)
+        nearest_offer(nearest, pmu->builtins[id].name);
+    pmu_list_events(pmu, offer_listing, nearest);
+}
+
 static bool refuse_name(Pmu *pmu, const Spec *spec, Error *error) {
     char name[sizeof spec->name];
     const char *colon = strchr(spec->name, ':');
     const bool prefixed = colon && colon[1] == ':';
     snprintf(name, sizeof name, "%.*s", (int)strcspn(spec->name, prefixed ? "" : ":"), spec->name);
     Nearest nearest = {.typed = name};
-    generic_list(true, offer_listing, &nearest);
-    pmu_list_events(pmu, offer_listing, &nearest);
-    return error_at(error, spec->text, 0, "unknown event '%s'; did you mean '%s'?%s", name,
-                    nearest.name, pmu->libpfm.calls ? "" : " (the CPU's own names need libpfm4)");
+    if (prefixed)
+        libpfm_suggest(&pmu->libpfm, name, &nearest);
+    if (!*nearest.name)
+        offer_names(pmu, &nearest);
+    return error_at(error, spec->text, 0, "unknown event '%s'; did you mean '%s'?%s%s", name,
+                    nearest.name, colon && !prefixed ? " Tracepoints are not supported." : "",
+                    pmu->libpfm.calls ? "" : " The CPU's own event names need libpfm4.");
 }
 
 static bool resolve_vendor_name(Pmu *pmu, const Spec *spec, Event *event, Error *error) {
@@ -237,6 +247,11 @@ static void verify(const Pmu *pmu, Event *event) {
         if (!(event->counted_on >> i & 1) || arm_lacks(pmu, &pmu->cores.items[i], event->codes[i]))
             continue;
         failure = pmu_try(pmu, event, i);
+        /* Such PMUs as msr refuse every exclusion. */
+        if (failure == EINVAL && event->runs_on == 1) {
+            event->include_guest = true;
+            failure = pmu_try(pmu, event, i);
+        }
         if (failure == 0)
             working |= (CoreTypes)(1U << i);
     }
@@ -249,12 +264,16 @@ bool pmu_parse_event(Pmu *pmu, const char *text, Event *event, Error *error) {
     Spec spec;
     if (!spec_parse(text, &spec, error))
         return false;
-    *event = (Event){.runs_on = 1, .precise = spec.precise};
-    snprintf(event->name, sizeof event->name, "%s", text);
-    pmu_apply_scope(pmu, event);
+    *event = pmu_blank_event(pmu, text);
+    event->precise = spec.precise;
     if (spec.modes)
         set_modes(event, spec.modes);
 
+    EventId id;
+    if (spec.kind == SPEC_NAME && builtin_find(spec.name, &id)) {
+        builtin_resolve(pmu, id, event);
+        return true;
+    }
     if (spec.kind == SPEC_RAW) {
         place_everywhere(pmu, event, (EventCode){.type = PERF_TYPE_RAW, .config = spec.raw_code});
         snprintf(event->meaning, sizeof event->meaning, "the CPU's event %#" PRIx64, spec.raw_code);

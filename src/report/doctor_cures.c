@@ -35,7 +35,7 @@ static void add_command(Buffer *out, const char *command, const char *program, c
 
 static void add_sudo(const DoctorFacts *facts, Buffer *out) {
     if (facts->user != 0)
-        add_command(out, "sudo ", facts->program, "all processes; runs pmutop as root");
+        add_command(out, "sudo ", facts->program, "runs pmutop as root");
 }
 
 static void cure_paranoid(const DoctorFacts *facts, Buffer *out) {
