@@ -13,6 +13,7 @@
  *                  hardware, raw, all      any event of a CPU's PMU; any raw one; software too
  *                  pmu:TYPE                addressed to that PMU, by type or by config's upper half
  *                  pid:TID, others         opened on that thread; on any but the caller
+ *                  cpu:N                   opened on that CPU
  *                  kernel, guest           lacks exclude_kernel; lacks exclude_guest
  *                  inherit-thread          has inherit_thread
  *                  sampling, precise:N     has a period; has a precise_ip of N or more
@@ -149,6 +150,8 @@ static bool holds(const char *condition, const Request *request) {
         return pmu_of(event) == number;
     if (has_number(condition, "pid:", 10, &number))
         return (uint64_t)request->tid == number;
+    if (has_number(condition, "cpu:", 10, &number))
+        return request->cpu == (int)number;
     if (has_number(condition, "precise:", 10, &number))
         return event->precise_ip >= number;
     shim_reject(condition);
