@@ -136,6 +136,12 @@ static const char *describe(const Calls *calls, const pfm_event_info_t *event, c
                : event->desc;
 }
 
+static int get_encoding(const Calls *calls, const char *name, struct perf_event_attr *attributes) {
+    *attributes = (struct perf_event_attr){0};
+    pfm_perf_encode_arg_t request = {.attr = attributes, .size = sizeof request};
+    return calls->get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+}
+
 /* `name` is the spec's, perhaps with a PMU before it. */
 static LibpfmResult encode(const Calls *calls, const char *name, const Spec *spec,
                            LibpfmEvent *found, Error *error) {
@@ -146,10 +152,8 @@ static LibpfmResult encode(const Calls *calls, const char *name, const Spec *spe
     if (!get_event(calls, calls->find_event(bare), &event) || !get_pmu(calls, (int)event.pmu, &pmu))
         return LIBPFM_UNKNOWN;
 
-    struct perf_event_attr attributes = {0};
-    pfm_perf_encode_arg_t request = {.attr = &attributes, .size = sizeof request};
-    const int result =
-        calls->get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+    struct perf_event_attr attributes;
+    const int result = get_encoding(calls, name, &attributes);
     /* The library looks up an uncore PMU's type in sysfs. */
     const bool absent = result == PFM_ERR_NOTSUPP;
     if (result != PFM_SUCCESS && !absent) {
@@ -200,7 +204,9 @@ static void list_event(const Calls *calls, const pfm_event_info_t *event, const 
         visit(context, &(EventListing){spec, source, mask.desc});
         masked = true;
     }
-    if (!masked)
+    /* Some tables hold events whose unit masks all belong to another model. */
+    struct perf_event_attr attributes;
+    if (!masked && get_encoding(calls, event->name, &attributes) == PFM_SUCCESS)
         visit(context, &(EventListing){event->name, source, event->desc});
 }
 

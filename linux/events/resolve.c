@@ -189,6 +189,20 @@ static bool refuse_name(Pmu *pmu, const Spec *spec, Error *error) {
                     pmu->libpfm.calls ? "" : " The CPU's own event names need libpfm4.");
 }
 
+/* On big.LITTLE, libpfm4 may give a raw code without saying whose it is. Only the common codes mean
+ * the same on every core. */
+static void place_vendor_event(const Pmu *pmu, Event *event, const LibpfmEvent *found) {
+    snprintf(event->meaning, sizeof event->meaning, "%s", found->meaning);
+    if (pmu->cores.count < 2 || !(pmu->cores.items[0].designs & DESIGN_ARM) ||
+        found->code.type != PERF_TYPE_RAW)
+        place_named(pmu, event, found->code, found->meaning);
+    else if (found->code.config < ARM_COMMON_END)
+        place_everywhere(pmu, event, found->code);
+    else
+        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED,
+                     "the cores differ: name one's PMU and the code, as in PMU/event=0x42/");
+}
+
 static bool resolve_vendor_name(Pmu *pmu, const Spec *spec, Event *event, Error *error) {
     LibpfmEvent found;
     const LibpfmResult result = libpfm_encode(&pmu->libpfm, spec, &found, error);
@@ -206,7 +220,7 @@ static bool resolve_vendor_name(Pmu *pmu, const Spec *spec, Event *event, Error 
         snprintf(reason, sizeof reason, "an event of another CPU (%s)", found.pmu);
         pmu_rule_out(pmu, event, NOTE_UNSUPPORTED, reason);
     } else {
-        place_named(pmu, event, found.code, found.meaning);
+        place_vendor_event(pmu, event, &found);
     }
     return true;
 }

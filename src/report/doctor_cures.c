@@ -39,11 +39,12 @@ static void add_sudo(const DoctorFacts *facts, Buffer *out) {
 }
 
 static void cure_paranoid(const DoctorFacts *facts, Buffer *out) {
-    buffer_format(out, "perf_event_paranoid %ld forbids every event%s. %s\n", facts->paranoid,
-                  facts->capabilities.perfmon ? ", even with CAP_PERFMON" : "",
-                  facts->container ? "On the host:" : "To mend:");
+    buffer_format(out, "perf_event_paranoid %ld forbids every event%s. To mend:\n", facts->paranoid,
+                  facts->capabilities.perfmon ? ", even with CAP_PERFMON" : "");
     add_command(out, "sudo sysctl kernel.perf_event_paranoid=2", NULL,
-                "until reboot, lets every user count their own processes in user mode");
+                facts->container
+                    ? "on the host; lets all its users count their own processes in user mode"
+                    : "until reboot, lets every user count their own processes in user mode");
     add_sudo(facts, out);
 }
 

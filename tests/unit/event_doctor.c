@@ -68,7 +68,7 @@ static void above_level_2_setcap_is_not_offered_since_it_would_not_work(void **s
     assert_advice(&facts, "perf_event_paranoid 4 forbids every event, even with CAP_PERFMON",
                   "setcap");
     facts.container = "Docker";
-    assert_advice(&facts, "On the host", "setcap");
+    assert_advice(&facts, "on the host", "setcap");
 }
 
 static void a_filter_gets_the_cure_of_its_container(void **state) {

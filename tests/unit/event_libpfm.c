@@ -118,6 +118,18 @@ static void a_misspelt_unit_mask_gets_its_position_and_the_nearest_one(void **st
     assert_has(error.message, "'skl::L2_RQSTS");
 }
 
+/* The library's perf_raw PMU gives a raw code on any architecture, as its Arm tables do. */
+static void on_big_little_only_a_common_code_is_spread_over_both_core_types(void **state) {
+    pmu_knowing(state, "perf_raw::r3");
+    Pmu *pmu = machine_play(state, "big-little", kernel_with_everything);
+    Event event = encoded(pmu, "perf_raw::r3", 3);
+    assert_code(&event, 0, 8, 3);
+    assert_code(&event, 1, 9, 3);
+    Error error;
+    assert_true(pmu_parse_event(pmu, "perf_raw::rc2", &event, &error));
+    assert_int_equal(event.notes, NOTE_UNSUPPORTED);
+}
+
 static void the_library_stays_unloaded_for_events_that_do_not_need_it(void **state) {
     Pmu *pmu = machine_play(state, "skylake", kernel_with_everything);
     assert_true(knows(pmu, "cycles:u") && knows(pmu, "r1") && knows(pmu, "mem-loads"));
@@ -132,6 +144,7 @@ int main(void) {
         cmocka_unit_test(amd_names_encode_their_long_event_numbers),
         cmocka_unit_test(an_event_of_another_cpu_is_unsupported_though_its_code_would_open),
         cmocka_unit_test(a_misspelt_unit_mask_gets_its_position_and_the_nearest_one),
+        cmocka_unit_test(on_big_little_only_a_common_code_is_spread_over_both_core_types),
         cmocka_unit_test(the_library_stays_unloaded_for_events_that_do_not_need_it),
     };
     return cmocka_run_group_tests(tests, machine_setup, machine_teardown);
