@@ -117,5 +117,5 @@ build() {
   esac
   (($# > 1)) || set -- "$1" pmutop
   [[ -f $BUILD_ROOT/$1/libpmutop.a ]] || say "compiling"
-  make -s -C "$BUILD_ROOT/$1" -j"$(nproc)" "${@:2}" >&2 || die "the build failed"
+  make -s V=1 -C "$BUILD_ROOT/$1" -j"$(nproc)" "${@:2}" >&2 || die "the build failed"
 }

@@ -13,8 +13,8 @@ trap 'chmod -R u+w "$work"; rm -rf "$work"' EXIT
 install_from() (
   cd "$1"
   ./configure --quiet --prefix=/usr "${@:2}"
-  make -s -j"$(nproc)"
-  make -s install DESTDIR="$1.root"
+  make -s V=1 -j"$(nproc)"
+  make -s V=1 install DESTDIR="$1.root"
   rm -rf "$1"
 )
 

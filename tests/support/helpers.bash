@@ -203,6 +203,8 @@ use_shim() {
   require_perf
   SHIM_TRACEPOINT=$(tracepoint_id)
   export SHIM_TRACEPOINT SHIM_RULES="$*" SHIM_LOG=$TEST_DIR/shim.log
+  # This machine's own PMUs would change what is opened.
+  export SHIM_PATHS=${SHIM_PATHS:-/sys/bus/event_source=$TEST_DIR/no-pmus}
   install -m 666 /dev/null "$SHIM_LOG"
   PRELOAD=yes
   write_launchers

@@ -2,9 +2,9 @@
  * event that workload.c can fire an exact number of times, so that descriptors, groups, inheritance
  * and permissions are still the kernel's. Tests reach it through use_shim in helpers.bash.
  *
- * SHIM_TRACEPOINT  The id of syscalls:sys_enter_getpgid. With it every count in shim_counts.h is
- *                  exact. Without it the first four are breakpoints, of which a thread can have
- *                  only four at a time, and the others stay 0.
+ * SHIM_TRACEPOINT  The id of syscalls:sys_enter_getpgid. With it and CAP_PERFMON every count in
+ *                  shim_counts.h is exact. Otherwise the first four are breakpoints, of which a
+ *                  thread can have only four at a time, and the others stay 0.
  * SHIM_RULES       Words of the form CONDITION[+CONDITION...]=[ACTION][/CPU]. The first rule whose
  *                  conditions all hold decides. By default a generic event counts its namesake (or
  *                  nothing), samples on cpu-clock, and a raw event is ENOENT.
@@ -199,19 +199,17 @@ static int open_as(Request *request, uint32_t type, uint64_t config) {
     return open_really(request);
 }
 
-static int open_tracepoint(Request *request, const char *id, int count) {
-    const int descriptor = open_as(request, PERF_TYPE_TRACEPOINT, strtoull(id, NULL, 10));
-    char filter[32];
-    snprintf(filter, sizeof filter, "pid == %d", COUNT_FIRST_PID + count);
-    if (descriptor >= 0 && ioctl(descriptor, PERF_EVENT_IOC_SET_FILTER, filter) != 0)
-        shim_reject("SHIM_TRACEPOINT");
-    return descriptor;
-}
-
 static int open_count(Request *request, int count) {
     const char *tracepoint = getenv("SHIM_TRACEPOINT");
-    if (tracepoint && *tracepoint)
-        return open_tracepoint(request, tracepoint, count);
+    if (tracepoint && *tracepoint) {
+        char filter[32];
+        snprintf(filter, sizeof filter, "pid == %d", COUNT_FIRST_PID + count);
+        const int descriptor =
+            open_as(request, PERF_TYPE_TRACEPOINT, strtoull(tracepoint, NULL, 10));
+        if (descriptor < 0 || ioctl(descriptor, PERF_EVENT_IOC_SET_FILTER, filter) == 0)
+            return descriptor;
+        close(descriptor);
+    }
     /* A probe of the caller opens many events at once, and there are too few breakpoints for it. */
     if (count >= COUNT_BREAKPOINTS || request->tid == 0)
         return open_as(request, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY);
