@@ -16,7 +16,7 @@ struct perf_event_attr perf_attributes(const Event *event, size_t core_type) {
         .exclude_kernel = event->exclude_kernel,
         .exclude_hv = event->exclude_hypervisor,
         /* As in perf. Apple's PMU refuses an event without it. */
-        .exclude_guest = 1,
+        .exclude_guest = !event->include_guest,
     };
 }
 

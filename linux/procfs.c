@@ -123,9 +123,8 @@ int procfs_list(const Procfs *procfs, const char *path, PidList *numbers) {
             offset += entry->d_reclen;
             if (number < 0)
                 continue;
-            RESERVE(numbers->items, numbers->capacity, numbers->count + 1);
             sorted = sorted && (numbers->count == 0 || numbers->items[numbers->count - 1] < number);
-            numbers->items[numbers->count++] = number;
+            pid_list_add(numbers, number);
         }
     }
     const int result = got < 0 ? -errno : 0;
@@ -142,8 +141,18 @@ int procfs_list(const Procfs *procfs, const char *path, PidList *numbers) {
     return result;
 }
 
+void pid_list_add(PidList *list, pid_t pid) {
+    RESERVE(list->items, list->capacity, list->count + 1);
+    list->items[list->count++] = pid;
+}
+
+const pid_t *pid_list_find(const PidList *sorted, pid_t pid) {
+    return sorted->count ? bsearch(&pid, sorted->items, sorted->count, sizeof pid, compare_pids)
+                         : NULL;
+}
+
 bool pid_list_has(const PidList *sorted, pid_t pid) {
-    return sorted->count && bsearch(&pid, sorted->items, sorted->count, sizeof pid, compare_pids);
+    return pid_list_find(sorted, pid) != NULL;
 }
 
 void pid_list_free(PidList *list) {

@@ -44,5 +44,7 @@ int procfs_read_link(Procfs *procfs, const char *path);
 /* The entries of a directory whose names are numbers, in rising order. */
 int procfs_list(const Procfs *procfs, const char *path, PidList *numbers);
 
+void pid_list_add(PidList *list, pid_t pid);
+const pid_t *pid_list_find(const PidList *sorted, pid_t pid);
 bool pid_list_has(const PidList *sorted, pid_t pid);
 void pid_list_free(PidList *list);

@@ -51,11 +51,12 @@ typedef struct {
     Section section;
     Format format;
     ColumnKind kind;
-    uint8_t width;  /* The least, on the screen. */
-    bool ascending; /* Its natural order. */
-    bool summed;    /* A field that adds up over the members of a row. */
+    uint8_t width;   /* The least, on the screen. */
+    bool ascending;  /* Its natural order. */
+    bool summed;     /* A field that adds up over the members of a row. */
+    bool summarised; /* A field that a command's summary has. */
     Sources source;
-    double (*number)(const Task *task, const Sample *sample);
+    double (*number)(const Task *task, const Sample *sample); /* NAN if the machine does not say. */
     const char *(*text)(const Task *task);
     Metric metric, divisor;
     double scale;

@@ -1,6 +1,8 @@
 #include "base/alloc.h"
 #include "model/column.h"
 
+#include <math.h>
+
 const char *const section_names[SECTION_COUNT] = {
     [SECTION_PROCESS] = "Process",
     [SECTION_IO] = "I/O",
@@ -50,17 +52,20 @@ TEXT(system_call, task->syscall)
 
 static double memory_percent(const Task *task, const Sample *sample) {
     const uint64_t total = sample->system.memory.total;
-    return total ? 100 * (double)task->process->resident_bytes / (double)total : 0;
+    return total ? 100 * (double)task->process->resident_bytes / (double)total : NAN;
 }
 
 static double start_time(const Task *task, const Sample *sample) {
-    return sample->system.boot_time + (double)task->key.start_ticks * sample->system.tick_seconds;
+    const System *system = &sample->system;
+    return system->boot_time > 0
+               ? system->boot_time + (double)task->key.start_ticks * system->tick_seconds
+               : NAN;
 }
 
 static double elapsed(const Task *task, const Sample *sample) {
     const double seconds =
         sample->system.uptime - (double)task->key.start_ticks * sample->system.tick_seconds;
-    return seconds > 0 ? seconds : 0;
+    return sample->system.uptime == 0 ? NAN : seconds > 0 ? seconds : 0;
 }
 
 #define AS_NUMBER(function, format_, width_)                                                       \
@@ -80,7 +85,7 @@ static double elapsed(const Task *task, const Sample *sample) {
 /* clang-format off */
 const Column column_table[] = {
     {"PID", "PID", "Process or thread ID",
-     SECTION_PROCESS, AS_NUMBER(pid, FORMAT_INTEGER, 5), .ascending = true},
+     SECTION_PROCESS, AS_NUMBER(pid, FORMAT_INTEGER, 5), .ascending = true, .summarised = true},
     {"PPID", "PPID", "Parent's process ID",
      SECTION_PROCESS, AS_NUMBER(ppid, FORMAT_INTEGER, 5), .ascending = true},
     {"TGID", "TGID", "ID of the process that a thread belongs to",
@@ -113,7 +118,8 @@ const Column column_table[] = {
     {"M_SWAP", "SWAP", "Private memory that is swapped out",
      SECTION_PROCESS, AS_MEMORY(swapped_bytes, SOURCE_SWAP)},
     {"TIME", "TIME+", "CPU time since it started",
-     SECTION_PROCESS, AS_NUMBER(cpu_seconds, FORMAT_CPU_TIME, 8), .summed = true},
+     SECTION_PROCESS, AS_NUMBER(cpu_seconds, FORMAT_CPU_TIME, 8), .summed = true,
+     .summarised = true},
     {"STARTTIME", "START", "When it started",
      SECTION_PROCESS, AS_NUMBER(start_time, FORMAT_DATE, 5)},
     {"ELAPSED", "ELAPSED", "Time since it started",
@@ -125,11 +131,11 @@ const Column column_table[] = {
     {"OOM", "OOM", "How likely it is to be killed when memory runs out",
      SECTION_PROCESS, AS_NUMBER(oom_score, FORMAT_INTEGER, 4), .source = SOURCE_OOM},
     {"COMM", "COMM", "The kernel's short name for it",
-     SECTION_PROCESS, AS_TEXT(comm, 15)},
+     SECTION_PROCESS, AS_TEXT(comm, 15), .summarised = true},
     {"EXE", "EXE", "Path of the program",
      SECTION_PROCESS, AS_TEXT(exe, 12), .source = SOURCE_EXE},
     {"COMMAND", "Command", "Command line",
-     SECTION_PROCESS, AS_TEXT(task_command, 12), .source = SOURCE_COMMAND},
+     SECTION_PROCESS, AS_TEXT(task_command, 12), .source = SOURCE_COMMAND, .summarised = true},
 
     {"IO_READ_RATE", "DISK READ", "Bytes read from storage per second",
      SECTION_IO, AS_RATE(METRIC_ACTIVITY + ACTIVITY_READ, 1, FORMAT_BYTES), .source = SOURCE_IO},

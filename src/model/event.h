@@ -54,7 +54,8 @@ typedef struct {
     CoreTypes runs_on; /* Every core type. Just bit 0 if one code serves them all, as for software
                           events. */
     bool exclude_user, exclude_kernel, exclude_hypervisor;
-    uint8_t precise; /* 0 to 3, or EVENT_PRECISE_MOST. It matters only for sampling. */
+    bool include_guest; /* For a PMU that refuses every exclusion. */
+    uint8_t precise;    /* 0 to 3, or EVENT_PRECISE_MOST. It matters only for sampling. */
 } Event;
 
 /* The events in use, by number. */

@@ -3,6 +3,8 @@
 #include "model/formula.h"
 #include "model/group.h"
 
+#include <math.h>
+
 enum { ALL_CORE_TYPES = (1 << CORE_TYPES_MAX) - 1 };
 
 const char *const count_mode_names[COUNTS_MODE_COUNT] = {"rate", "delta", "total"};
@@ -124,14 +126,19 @@ static Value counted_value(const Row *row, const Column *column, const Context *
 }
 
 static Cell field_cell(const Task *task, const Column *column, const Sample *sample) {
+    if (task->summary && !column->summarised)
+        return (Cell){.value.notes = NOTE_BLANK};
     /* The name stands in for a command line that is not known. */
     const Notes notes = column->source == SOURCE_COMMAND
                             ? 0
                             : task_source_notes(task, column->source, sample->offline);
     if (notes)
         return (Cell){.value.notes = notes};
-    if (column->number)
-        return (Cell){.value.number = column->number(task, sample)};
+    if (column->number) {
+        const double number = column->number(task, sample);
+        const Notes unknown = sample->offline ? NOTE_OFFLINE : NOTE_UNSUPPORTED;
+        return isnan(number) ? (Cell){.value.notes = unknown} : (Cell){.value.number = number};
+    }
     const char *text = column->text(task);
     return (Cell){.text = text ? text : ""};
 }

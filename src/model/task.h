@@ -72,8 +72,9 @@ struct Task {
 
     bool watched; /* Chosen by -p, -u or a command. Nothing but `stat` is read for the others. */
     bool kernel;
-    bool ran, born, ended;         /* In the last interval. An ended task stays for one refresh. */
-    bool tagged, collapsed;        /* By the user. */
+    bool summary;           /* Stands for a command and all its descendants, after it has ended. */
+    bool ran, born, ended;  /* In the last interval. An ended task stays for one refresh. */
+    bool tagged, collapsed; /* By the user. */
     Sources known, denied, absent; /* What has been read, and what could not be. */
 
     char state[2];

@@ -1,0 +1,197 @@
+#include "platform/command.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "platform/privileges.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum {
+    STATUS_NOT_EXECUTABLE = 126,
+    STATUS_NOT_FOUND = 127,
+    STATUS_SIGNALLED = 128,
+    BLOCK_BYTES = 512
+};
+
+struct Command {
+    const char *name;
+    pid_t pid;
+    int channel; /* A byte releases the child, and an errno comes back if the exec fails. */
+    char *output_path;
+    int status;             /* Negative until it has been reaped. */
+    double released, ended; /* Steady clock. */
+    struct rusage before;
+};
+
+static _Noreturn void run_child(char *const *arguments, int channel, int output) {
+    privileges_return_to_user();
+    char go;
+    if (read(channel, &go, 1) != 1)
+        _exit(STATUS_NOT_EXECUTABLE);
+    const int nothing = output < 0 ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
+    if (output < 0 || (dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+                       dup2(output, STDERR_FILENO) >= 0))
+        execvp(arguments[0], arguments);
+    const int error = errno;
+    send(channel, &error, sizeof error, MSG_NOSIGNAL);
+    _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+static int create_output(Command *command, Error *error) {
+    const char *directory = getenv("TMPDIR");
+    command->output_path =
+        alloc_format("%s/pmutop-XXXXXX.log", directory && *directory ? directory : "/tmp");
+    privileges_suspend();
+    const int output = mkostemps(command->output_path, (int)strlen(".log"), O_CLOEXEC);
+    if (output < 0)
+        error_set(error, "cannot create %s: %s", command->output_path, strerror(errno));
+    privileges_resume();
+    return output;
+}
+
+static bool fork_child(Command *command, char *const *arguments, int output, Error *error) {
+    int channel[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
+        return error_set(error, "cannot start %s: %s", command->name, strerror(errno));
+    command->channel = channel[0];
+    command->pid = fork();
+    if (command->pid == 0) {
+        close(channel[0]);
+        run_child(arguments, channel[1], output);
+    }
+    const bool started =
+        command->pid > 0 || error_set(error, "cannot start %s: %s", command->name, strerror(errno));
+    close(channel[1]);
+    return started;
+}
+
+Command *command_start(char *const *arguments, bool capture, Error *error) {
+    Command *command = alloc_array(1, sizeof *command);
+    *command = (Command){.name = arguments[0], .channel = -1, .status = -1};
+    const int output = capture ? create_output(command, error) : -1;
+    const bool started = (!capture || output >= 0) && fork_child(command, arguments, output, error);
+    if (output >= 0)
+        close(output);
+    if (!started) {
+        command_free(command);
+        return NULL;
+    }
+    /* Orphans come here, so that they stay among the descendants and in the accounts. */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    signal(SIGCHLD, SIG_DFL);
+    getrusage(RUSAGE_CHILDREN, &command->before);
+    return command;
+}
+
+static void remove_output(Command *command) {
+    privileges_suspend();
+    if (command->output_path)
+        unlink(command->output_path);
+    privileges_resume();
+}
+
+void command_free(Command *command) {
+    if (!command)
+        return;
+    if (command->channel >= 0) {
+        close(command->channel);
+        remove_output(command);
+    }
+    free(command->output_path);
+    free(command);
+}
+
+int32_t command_pid(const Command *command) {
+    return command->pid;
+}
+
+const char *command_output_path(const Command *command) {
+    return command->output_path;
+}
+
+bool command_release(Command *command, Error *error) {
+    int failure = 0;
+    command->released = clock_steady();
+    send(command->channel, "", 1, MSG_NOSIGNAL);
+    if (recv(command->channel, &failure, sizeof failure, MSG_WAITALL) == sizeof failure)
+        return error_set(error, "cannot run %s: %s", command->name,
+                         failure == ENOENT ? "command not found" : strerror(failure));
+    close(command->channel);
+    command->channel = -1;
+    return true;
+}
+
+void command_signal(const Command *command, int signal_number) {
+    if (command->status < 0)
+        kill(command->pid, signal_number);
+}
+
+bool command_ended(Command *command) {
+    while (command->status < 0) {
+        siginfo_t child = {0};
+        if (waitid(P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != 0 ||
+            child.si_pid == command->pid)
+            break;
+        if (child.si_pid == 0)
+            return false;
+        waitpid(child.si_pid, NULL, 0);
+    }
+    if (command->ended == 0)
+        command->ended = clock_steady();
+    return true;
+}
+
+double command_seconds(const Command *command) {
+    return command->ended - command->released;
+}
+
+int command_status(Command *command) {
+    int status = 0;
+    if (command->status >= 0)
+        return command->status;
+    while (waitpid(command->pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    command->status =
+        WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
+    return command->status;
+}
+
+static double cpu_seconds(const struct rusage *usage) {
+    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
+}
+
+void command_account(const Command *command, Task *summary) {
+    pid_t child;
+    while ((child = waitpid(-1, NULL, WNOHANG)) > 0)
+        continue;
+    /* A descendant that lives on is in the counters, but not yet in these accounts. */
+    const Notes notes = child == 0 ? NOTE_PARTIAL : 0;
+    const struct rusage *before = &command->before;
+    struct rusage after;
+    getrusage(RUSAGE_CHILDREN, &after);
+    const double amounts[ACTIVITY_COUNT] = {
+        [ACTIVITY_CPU] = cpu_seconds(&after) - cpu_seconds(before),
+        [ACTIVITY_FAULTS] =
+            (double)(after.ru_minflt + after.ru_majflt - before->ru_minflt - before->ru_majflt),
+        [ACTIVITY_MAJOR_FAULTS] = (double)(after.ru_majflt - before->ru_majflt),
+        [ACTIVITY_SWITCHES] =
+            (double)(after.ru_nvcsw + after.ru_nivcsw - before->ru_nvcsw - before->ru_nivcsw),
+        [ACTIVITY_READ] = (double)(after.ru_inblock - before->ru_inblock) * BLOCK_BYTES,
+        [ACTIVITY_WRITE] = (double)(after.ru_oublock - before->ru_oublock) * BLOCK_BYTES,
+    };
+    for (size_t id = 0; id < ACTIVITY_COUNT; id++)
+        activity_record(&summary->activities[id], amounts[id],
+                        id == ACTIVITY_WAIT || id == ACTIVITY_MIGRATIONS ? NOTE_UNSUPPORTED : notes,
+                        false);
+    summary->cpu_seconds = amounts[ACTIVITY_CPU];
+}

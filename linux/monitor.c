@@ -1,0 +1,123 @@
+#include "monitor_state.h"
+
+#include "base/alloc.h"
+#include "descriptors.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+Monitor *monitor_open(const char *root, Error *error) {
+    Monitor *monitor = alloc_array(1, sizeof *monitor);
+    Scanner *scanner = &monitor->scanner;
+    TaskFiles *files = &scanner->files;
+    const DescriptorShares shares = descriptors_share_out();
+    monitor->counter_descriptors = shares.counters;
+    files->kept_limit = shares.kept;
+    files->page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
+    scanner->sample.system.tick_seconds = 1 / (double)sysconf(_SC_CLK_TCK);
+    scanner->needs.idle_rate = 1;
+    scanner->tracker = (Tracker){.pool = {.procfs = &files->procfs, .budget = shares.counters},
+                                 .needs = &scanner->needs,
+                                 .sample = &scanner->sample};
+    scanner->threads = (ThreadScan){.files = files,
+                                    .tracker = &scanner->tracker,
+                                    .sample = &scanner->sample,
+                                    .needs = &scanner->needs};
+    monitor->attacher.tracker = &scanner->tracker;
+    int result = procfs_open(&files->procfs, root);
+    if (result == 0 && !(files->slow = slow_reader_open(files->procfs.root)))
+        result = -errno;
+    if (result != 0) {
+        error_set(error, "cannot open %s: %s", root ? root : "/proc", strerror(-result));
+        monitor_close(monitor);
+        return NULL;
+    }
+    scanner->sample.offline = files->procfs.foreign;
+    return monitor;
+}
+
+void monitor_close(Monitor *monitor) {
+    if (!monitor)
+        return;
+    Tracker *tracker = &monitor->scanner.tracker;
+    scanner_clear(&monitor->scanner);
+    tracker_close_retired(tracker, INFINITY);
+    tracker->retired = monitor->tree_counters;
+    tracker_close_retired(tracker, INFINITY);
+    attacher_free(&monitor->attacher);
+    monitor_drop_answer(monitor);
+    task_files_close(&monitor->scanner.files);
+    for (size_t i = 0; i < LENGTH(monitor->cgroup_mounts); i++)
+        free(monitor->cgroup_mounts[i]);
+    free(monitor);
+}
+
+const Sample *monitor_sample(const Monitor *monitor) {
+    return &monitor->scanner.sample;
+}
+
+void monitor_set_events(Monitor *monitor, const Events *events, bool inherit_threads) {
+    monitor->scanner.tracker.pool.events = events;
+    monitor->scanner.tracker.inherit_threads = inherit_threads;
+}
+
+void monitor_set_needs(Monitor *monitor, const Needs *needs) {
+    Scanner *scanner = &monitor->scanner;
+    scanner->needs = *needs;
+    scanner->tracker.pool.budget =
+        (size_t)count_gain(needs->lent_descriptors, monitor->counter_descriptors);
+    tracker_plan(&scanner->tracker);
+    for (size_t i = 0; i < scanner->sample.processes.count; i++) {
+        Task *process = scanner->sample.processes.items[i];
+        scanner_select(scanner, record_of(process));
+        tracker_adjust(&scanner->tracker, record_of(process));
+        for (size_t j = 0; j < process->threads.count; j++)
+            tracker_adjust(&scanner->tracker, record_of(process->threads.items[j]));
+    }
+    attacher_plan(&monitor->attacher);
+}
+
+bool monitor_refresh(Monitor *monitor, Error *error) {
+    Scanner *scanner = &monitor->scanner;
+    monitor_collect(monitor);
+    const int result = scanner_refresh(scanner);
+    attacher_plan(&monitor->attacher);
+    if (scanner->sample.refreshes > 1)
+        return true;
+    scanner->sample.totals_since = scanner->sample.now;
+    return result == 0 || error_set(error, "cannot list the processes: %s", strerror(-result));
+}
+
+bool monitor_work(Monitor *monitor, double deadline) {
+    return attacher_work(&monitor->attacher, deadline);
+}
+
+void monitor_restart_totals(Monitor *monitor) {
+    Sample *sample = &monitor->scanner.sample;
+    for (size_t i = 0; i < sample->processes.count; i++) {
+        Task *process = sample->processes.items[i];
+        task_restart_totals(process, sample->now);
+        for (size_t j = 0; j < process->threads.count; j++)
+            task_restart_totals(process->threads.items[j], sample->now);
+    }
+    sample->totals_since = sample->now;
+    sample->totals_lost = false;
+}
+
+void monitor_fill(Monitor *monitor, Task *task, Sources sources, Fill fill) {
+    const uint32_t refresh = (uint32_t)monitor->scanner.sample.refreshes;
+    Record *const records[] = {record_of(task), record_of(task->process)};
+    for (size_t i = 0; fill != FILL_CHANGED && i < LENGTH(records); i++) {
+        if (fill == FILL_AGAIN || (records[i]->filled_at != refresh && !records[i]->task.ran))
+            records[i]->stale |= SOURCES_RESTLESS;
+        records[i]->filled_at = refresh;
+    }
+    task_files_fill(&monitor->scanner.files, records[0], sources | SOURCE_STAT);
+}
+
+size_t monitor_spare_descriptors(const Monitor *monitor) {
+    return (size_t)count_gain(monitor->scanner.tracker.pool.used, monitor->counter_descriptors);
+}

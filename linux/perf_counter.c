@@ -1,0 +1,307 @@
+#include "perf_counter.h"
+
+#include "base/alloc.h"
+#include "base/clock.h"
+#include "perf_open.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { ATTACH_TRIES = 8, MANY_THREADS = 256, READ_TRIES = 16 };
+
+/* The group on one thread and one core type. */
+struct CounterLink {
+    pid_t tid;
+    uint8_t core_type;
+    int descriptors[GROUP_EVENTS_MAX]; /* By member; -1 where the core type lacks it. */
+};
+
+struct Attachment {
+    PidList threads; /* As listed before the first open. */
+    PidList failed;  /* Those that gave an error that a dying thread gives. */
+    size_t done, tries;
+    bool listed;
+};
+
+static size_t members_of(const Events *events, EventSet group,
+                         const Event *members[GROUP_EVENTS_MAX]) {
+    size_t count = 0;
+    for (; group && count < GROUP_EVENTS_MAX; group &= group - 1)
+        members[count++] = &events->items[__builtin_ctzll(group)];
+    return count;
+}
+
+size_t perf_counter_cost(const Events *events, EventSet group) {
+    size_t cost = 0;
+    for (; group; group &= group - 1)
+        cost += (size_t)__builtin_popcount(events->items[__builtin_ctzll(group)].counted_on);
+    return cost;
+}
+
+static size_t descriptors_of(const CounterLink *link) {
+    return (size_t)(link->descriptors[0] >= 0) + (link->descriptors[1] >= 0);
+}
+
+size_t perf_counter_descriptors(const PerfCounter *counter) {
+    size_t count = 0;
+    for (size_t i = 0; i < counter->link_count; i++)
+        count += descriptors_of(&counter->links[i]);
+    return count;
+}
+
+PerfCounter *perf_counter_new(EventSet group, pid_t pid, Reach reach) {
+    PerfCounter *counter = alloc_array(1, sizeof *counter);
+    *counter = (PerfCounter){.group = group,
+                             .pid = pid,
+                             .reach = reach,
+                             .from_exec = reach == REACH_TREE,
+                             .attachment = alloc_array(1, sizeof(Attachment))};
+    return counter;
+}
+
+static int leader_of(const CounterLink *link) {
+    return link->descriptors[link->descriptors[0] < 0];
+}
+
+static void close_link(const CounterLink *link, CounterPool *pool) {
+    for (size_t i = GROUP_EVENTS_MAX; i-- > 0;) {
+        if (link->descriptors[i] >= 0) {
+            close(link->descriptors[i]);
+            pool->used--;
+        }
+    }
+}
+
+static bool close_links(PerfCounter *counter, CounterPool *pool, double deadline) {
+    while (counter->link_count > 0) {
+        close_link(&counter->links[--counter->link_count], pool);
+        if (counter->link_count > 0 && clock_steady() > deadline)
+            return false;
+    }
+    return true;
+}
+
+static int open_link(PerfCounter *counter, CounterPool *pool, pid_t tid, uint8_t core_type) {
+    const Event *members[GROUP_EVENTS_MAX];
+    const size_t count = members_of(pool->events, counter->group, members);
+    CounterLink link = {tid, core_type, {-1, -1}};
+    int result = 0;
+    for (size_t i = 0; i < count && result >= 0; i++) {
+        if (!(members[i]->counted_on >> core_type & 1))
+            continue;
+        const int leader = leader_of(&link);
+        struct perf_event_attr attributes = perf_attributes(members[i], core_type);
+        attributes.read_format =
+            PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        attributes.inherit = counter->reach == REACH_PROCESS || counter->reach == REACH_TREE;
+        attributes.inherit_thread = counter->reach == REACH_PROCESS;
+        /* The group starts only when it is whole. */
+        attributes.disabled = leader < 0;
+        attributes.enable_on_exec = leader < 0 && counter->from_exec;
+        result = pool->used < pool->budget ? perf_open(&attributes, tid, -1, leader) : -EMFILE;
+        link.descriptors[i] = result < 0 ? -1 : result;
+        pool->used += result >= 0;
+    }
+    if (result >= 0 && leader_of(&link) < 0)
+        return 0;
+    if (result >= 0 && !counter->from_exec &&
+        ioctl(leader_of(&link), PERF_EVENT_IOC_ENABLE, 0) != 0)
+        result = -errno;
+    if (result < 0) {
+        close_link(&link, pool);
+        return result;
+    }
+    /* Most processes have one thread, so the first link gets no spare room. */
+    if (counter->link_count == counter->link_capacity) {
+        counter->link_capacity = counter->link_capacity * 2 + 1;
+        counter->links = alloc_resize(counter->links, counter->link_capacity, sizeof link);
+    }
+    counter->links[counter->link_count++] = link;
+    return 0;
+}
+
+static int open_thread(PerfCounter *counter, CounterPool *pool, pid_t tid) {
+    int result = 0;
+    for (uint8_t type = 0; type < CORE_TYPES_MAX && result == 0; type++)
+        result = open_link(counter, pool, tid, type);
+    return result;
+}
+
+static int list_threads(const PerfCounter *counter, const CounterPool *pool, PidList *threads) {
+    if (counter->reach == REACH_THREAD || counter->from_exec) {
+        threads->count = 0;
+        pid_list_add(threads, counter->pid);
+        return 0;
+    }
+    const int result =
+        procfs_list(pool->procfs, procfs_path(counter->pid, 0, "task").text, threads);
+    return result == -ENOENT ? -ESRCH : result;
+}
+
+/* A thread that was born while attaching may or may not have inherited the counter. */
+static bool covers_all(const PerfCounter *counter, const CounterPool *pool) {
+    PidList now = {0};
+    const int result = list_threads(counter, pool, &now);
+    bool covered = result == 0 || result == -ESRCH;
+    for (size_t i = 0; i < now.count && covered; i++)
+        covered = pid_list_has(&counter->attachment->threads, now.items[i]) &&
+                  !pid_list_has(&counter->attachment->failed, now.items[i]);
+    pid_list_free(&now);
+    return covered;
+}
+
+static void end_attachment(PerfCounter *counter) {
+    if (!counter->attachment)
+        return;
+    pid_list_free(&counter->attachment->threads);
+    pid_list_free(&counter->attachment->failed);
+    free(counter->attachment);
+    counter->attachment = NULL;
+}
+
+static int open_listed(PerfCounter *counter, CounterPool *pool, double deadline) {
+    Attachment *attachment = counter->attachment;
+    if (!attachment->listed) {
+        const int result = close_links(counter, pool, deadline)
+                               ? list_threads(counter, pool, &attachment->threads)
+                               : -EINPROGRESS;
+        if (result != 0)
+            return result;
+        attachment->listed = true;
+        attachment->done = attachment->failed.count = 0;
+    }
+    while (attachment->done < attachment->threads.count) {
+        const pid_t tid = attachment->threads.items[attachment->done++];
+        const int result = open_thread(counter, pool, tid);
+        if (result == -ENODEV || result == -EINVAL)
+            pid_list_add(&attachment->failed, tid);
+        else if (result != 0 && result != -ESRCH)
+            return result;
+        if (attachment->done < attachment->threads.count && clock_steady() > deadline)
+            return -EINPROGRESS;
+    }
+    if (counter->link_count == 0)
+        return attachment->failed.count > 0 ? -EINVAL : -ESRCH;
+    return 0;
+}
+
+int perf_counter_attach(PerfCounter *counter, CounterPool *pool, double deadline) {
+    Attachment *attachment = counter->attachment;
+    for (;;) {
+        const int result = open_listed(counter, pool, deadline);
+        if (result != 0)
+            return result;
+        counter->partial = counter->reach != REACH_LISTED_THREADS && !covers_all(counter, pool);
+        if (!counter->partial ||
+            ++attachment->tries == (attachment->threads.count > MANY_THREADS ? 2 : ATTACH_TRIES))
+            break;
+        attachment->listed = false;
+    }
+    const bool staggered = attachment->threads.count > 1;
+    end_attachment(counter);
+    /* The threads' counters began one after another. This gives them one start. */
+    Tally ignored[GROUP_EVENTS_MAX];
+    if (staggered)
+        perf_counter_delta(counter, pool, ignored);
+    return 0;
+}
+
+static int add_reading(const CounterLink *link, Reading sums[CORE_TYPES_MAX]) {
+    struct {
+        uint64_t count, enabled, running, values[GROUP_EVENTS_MAX];
+    } data = {0};
+    /* ECHILD passes: a thread is half-way through taking its copy of the group apart. */
+    for (int tries = 1; read(leader_of(link), &data, sizeof data) < 0; tries++) {
+        if ((errno != ECHILD && errno != EINTR) || tries == READ_TRIES)
+            return -errno;
+        sched_yield();
+    }
+    if (data.count != descriptors_of(link))
+        return -EIO;
+    Reading *sum = &sums[link->core_type];
+    sum->enabled += data.enabled;
+    sum->running += data.running;
+    for (size_t i = 0, next = 0; i < GROUP_EVENTS_MAX; i++)
+        sum->counts[i] += link->descriptors[i] >= 0 ? data.values[next++] : 0;
+    return 0;
+}
+
+/* A sum can dip for a moment while a thread exits, so the mark only ever moves up. The arithmetic
+ * wraps, because forget_link() can take the mark below zero. */
+static uint64_t advance(uint64_t *mark, uint64_t value) {
+    const uint64_t gain = value - *mark <= INT64_MAX ? value - *mark : 0;
+    *mark += gain;
+    return gain;
+}
+
+int perf_counter_delta(PerfCounter *counter, const CounterPool *pool,
+                       Tally deltas[GROUP_EVENTS_MAX]) {
+    Reading readings[CORE_TYPES_MAX] = {{0}};
+    for (size_t i = 0; i < counter->link_count; i++) {
+        const int result = add_reading(&counter->links[i], readings);
+        if (result != 0)
+            return result;
+    }
+    for (size_t type = 0; type < CORE_TYPES_MAX; type++) {
+        Reading *last = &counter->last[type];
+        readings[type].enabled = advance(&last->enabled, readings[type].enabled);
+        readings[type].running = advance(&last->running, readings[type].running);
+        for (size_t i = 0; i < GROUP_EVENTS_MAX; i++)
+            readings[type].counts[i] = advance(&last->counts[i], readings[type].counts[i]);
+    }
+    const Event *members[GROUP_EVENTS_MAX];
+    const size_t count = members_of(pool->events, counter->group, members);
+    CoreTypes opened = 0;
+    for (size_t i = 0; i < count; i++)
+        opened |= members[i]->counted_on;
+    for (size_t i = 0; i < count; i++)
+        deltas[i] = tally_from_readings(readings, opened, members[i], i);
+    return 0;
+}
+
+/* Lowers the marks by the link's final counts, so that the next delta still has its last gain. */
+static bool forget_link(PerfCounter *counter, CounterPool *pool, const CounterLink *link) {
+    Reading final[CORE_TYPES_MAX] = {{0}};
+    if (add_reading(link, final) != 0)
+        return false;
+    Reading *last = &counter->last[link->core_type];
+    last->enabled -= final[link->core_type].enabled;
+    last->running -= final[link->core_type].running;
+    for (size_t i = 0; i < GROUP_EVENTS_MAX; i++)
+        last->counts[i] -= final[link->core_type].counts[i];
+    close_link(link, pool);
+    return true;
+}
+
+bool perf_counter_follow_threads(PerfCounter *counter, CounterPool *pool) {
+    PidList threads = {0};
+    bool covered = list_threads(counter, pool, &threads) == 0;
+    bool *linked = alloc_array(threads.count, sizeof *linked);
+    size_t kept = 0;
+    for (size_t i = 0; i < counter->link_count; i++) {
+        const pid_t *listed = pid_list_find(&threads, counter->links[i].tid);
+        if (listed)
+            linked[listed - threads.items] = true;
+        if (listed || !covered || !forget_link(counter, pool, &counter->links[i]))
+            counter->links[kept++] = counter->links[i];
+    }
+    counter->link_count = kept;
+    for (size_t i = 0; i < threads.count; i++)
+        if (!linked[i] && open_thread(counter, pool, threads.items[i]) != -ESRCH)
+            covered = false;
+    free(linked);
+    pid_list_free(&threads);
+    return covered;
+}
+
+bool perf_counter_delete(PerfCounter *counter, CounterPool *pool, double deadline) {
+    if (!close_links(counter, pool, deadline))
+        return false;
+    end_attachment(counter);
+    free(counter->links);
+    free(counter);
+    return true;
+}

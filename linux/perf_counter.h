@@ -1,0 +1,66 @@
+/* One event, or one fixed pair, counted on one task: a descriptor for each thread and core type. */
+#pragma once
+
+#include "model/count.h"
+#include "procfs.h"
+
+typedef struct PerfCounter PerfCounter;
+
+typedef enum {
+    REACH_THREAD,
+    REACH_PROCESS,        /* All threads, and no children. */
+    REACH_LISTED_THREADS, /* The same before Linux 5.13, kept up by perf_counter_follow_threads().
+                           */
+    REACH_TREE,           /* From its next exec, with all descendants. */
+} Reach;
+
+/* What all counters share. */
+typedef struct {
+    const Procfs *procfs;
+    const Events *events;
+    size_t used, budget; /* Descriptors. */
+} CounterPool;
+
+typedef struct CounterLink CounterLink;
+typedef struct Attachment Attachment;
+
+struct PerfCounter {
+    PerfCounter *next;
+    EventSet group;
+    pid_t pid;
+    Reach reach;
+    bool from_exec;         /* It stays off until the task calls exec. */
+    bool partial;           /* Some thread may not be covered. */
+    Attachment *attachment; /* NULL once it is attached. */
+    CounterLink *links;
+    size_t link_count, link_capacity;
+    Reading last[CORE_TYPES_MAX];
+
+    /* The tracker's notes. */
+    double since;            /* The start of the time that the next reading covers. */
+    uint64_t cpu_at_reading; /* The task's CPU time, in nanoseconds, when `enabled` last moved. */
+    uint8_t stalls, failures, age; /* In refreshes. */
+};
+
+/* The descriptors that `group` takes for each thread. */
+size_t perf_counter_cost(const Events *events, EventSet group);
+
+size_t perf_counter_descriptors(const PerfCounter *counter);
+
+PerfCounter *perf_counter_new(EventSet group, pid_t pid, Reach reach);
+
+/* Returns 0 once attached, -EINPROGRESS if the steady clock passed `deadline` first, or why it
+ * failed. */
+int perf_counter_attach(PerfCounter *counter, CounterPool *pool, double deadline);
+
+/* For REACH_LISTED_THREADS. Returns whether every thread was covered already. */
+bool perf_counter_follow_threads(PerfCounter *counter, CounterPool *pool);
+
+/* What each member has gained since the last reading. After a failure nothing is lost: the next
+ * reading has it. */
+int perf_counter_delta(PerfCounter *counter, const CounterPool *pool,
+                       Tally deltas[GROUP_EVENTS_MAX]);
+
+/* Returns false, and must be called again, if `deadline` passed before all descriptors were closed.
+ */
+bool perf_counter_delete(PerfCounter *counter, CounterPool *pool, double deadline);

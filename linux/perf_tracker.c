@@ -1,0 +1,237 @@
+#include "perf_tracker.h"
+
+#include "base/clock.h"
+#include "cpu_clock.h"
+
+#include <sys/stat.h>
+
+enum {
+    STALL_NS = 10000000,
+    STALLS_MAX = 2,
+    FAILURES_MAX = 2,
+    MEND_AGE = 4, /* Refreshes after which a counter that misses threads is attached again. */
+};
+
+/* A counter that began later than this share into an interval gives no delta for it. */
+static const double late_share = 0.2;
+
+static const EventSet pair_leaders =
+    0x5555555555555555ULL & (((EventSet)1 << EVENT_PAIRED_COUNT) - 1);
+
+static EventSet with_pairs(EventSet events) {
+    return events | (events & pair_leaders) << 1 | (events >> 1 & pair_leaders);
+}
+
+void tracker_plan(Tracker *tracker) {
+    const Events *events = tracker->pool.events;
+    EventSet available = 0;
+    for (size_t i = 0; events && i < events->count; i++)
+        available |= events->items[i].notes & NOTES_MISSING ? 0 : event_bit(i);
+    tracker->events = with_pairs(tracker->needs->wants.events & available) & available;
+    tracker->focus_events = with_pairs(tracker->needs->focus_events & available) & available;
+}
+
+EventSet tracker_wanted(const Tracker *tracker, const Task *task) {
+    const Needs *needs = tracker->needs;
+    if (!task->process->watched)
+        return 0;
+    if (task_is_thread(task))
+        return thread_has_row(task, needs->threads) ? tracker->events : 0;
+    return (needs->threads == THREADS_ONLY ? 0 : tracker->events) |
+           (task_key_equal(task->key, needs->focus) ? tracker->focus_events : 0);
+}
+
+EventSet tracker_first_group(EventSet events) {
+    return with_pairs(events & -events) & events;
+}
+
+void tracker_retire(Tracker *tracker, Record *record, EventSet kept) {
+    for (PerfCounter **place = &record->holding.counters; *place;) {
+        PerfCounter *counter = *place;
+        if (counter->group & kept) {
+            place = &counter->next;
+            continue;
+        }
+        *place = counter->next;
+        counter->next = tracker->retired;
+        tracker->retired = counter;
+    }
+    record->holding.held &= kept;
+}
+
+bool tracker_close_retired(Tracker *tracker, double deadline) {
+    while (tracker->retired) {
+        PerfCounter *next = tracker->retired->next;
+        if (!perf_counter_delete(tracker->retired, &tracker->pool, deadline))
+            return false;
+        tracker->retired = next;
+        if (next && clock_steady() > deadline)
+            return false;
+    }
+    return true;
+}
+
+void tracker_adjust(Tracker *tracker, Record *record) {
+    Task *task = &record->task;
+    const EventSet wanted = tracker_wanted(tracker, task);
+    tracker_retire(tracker, record, wanted);
+    task_keep_counts(task, wanted);
+    if (task->ran && !(task->uncounted & NOTES_MISSING))
+        task->uncounted = NOTE_PENDING;
+    record->holding.settled = false;
+}
+
+uint32_t tracker_credentials(const Tracker *tracker, pid_t pid) {
+    /* The directory belongs to the effective user. The files do too, unless a setuid exec gave them
+     * to root. */
+    struct stat directory = {0};
+    struct stat file = {0};
+    fstatat(tracker->pool.procfs->root, procfs_path(pid, 0, "").text, &directory, 0);
+    fstatat(tracker->pool.procfs->root, procfs_path(pid, 0, "stat").text, &file, 0);
+    return (directory.st_uid * 65599 + directory.st_gid) * 65599 + file.st_uid;
+}
+
+/* An exec that gains privileges detaches every counter, and no error says so. */
+static bool lost_at_exec(const Tracker *tracker, Record *record) {
+    const Record *process = record_of(record->task.process);
+    if (!process->changed_image || record->task.ended || process->task.state[0] == 'Z' ||
+        !record->holding.held)
+        return false;
+    return tracker_credentials(tracker, process->task.key.pid) != record->holding.credentials;
+}
+
+/* The same when the exec went unseen: the task uses CPU time, and the counter's time stands still.
+ * The two cannot be compared for a match, since the counter's leaves out the cost of switching. */
+static Notes check_for_stall(PerfCounter *counter, const Record *record, double enabled,
+                             uint64_t cpu_now) {
+    if (enabled > 0) {
+        counter->stalls = 0;
+        counter->cpu_at_reading = cpu_now;
+        return 0;
+    }
+    const uint64_t unseen = count_gain(counter->cpu_at_reading, record->raw[ACTIVITY_CPU]);
+    if (unseen == 0 || counter->from_exec || record->task.state[0] == 'Z')
+        return 0;
+    if (counter->stalls < STALLS_MAX)
+        counter->stalls++;
+    return unseen > STALL_NS || counter->stalls == STALLS_MAX ? NOTE_PARTIAL : 0;
+}
+
+static bool is_broken(const PerfCounter *counter, const Record *record) {
+    const uint64_t unseen = count_gain(counter->cpu_at_reading, record->raw[ACTIVITY_CPU]);
+    return counter->failures >= FAILURES_MAX ||
+           (counter->stalls >= STALLS_MAX && unseen > STALL_NS) ||
+           (counter->partial && counter->age >= MEND_AGE);
+}
+
+static void record_delta(Task *task, EventSet events, const Tally *deltas, size_t stride,
+                         double seconds, bool lost) {
+    for (; events; events &= events - 1, deltas += stride) {
+        Count *count = task_add_count(task, (size_t)__builtin_ctzll(events));
+        count->delta = *deltas;
+        count->seconds = seconds;
+        tally_accumulate(&count->total, deltas, lost);
+    }
+}
+
+static void mark_pending(Task *task, EventSet events) {
+    for (; events; events &= events - 1)
+        task_count(task, (size_t)__builtin_ctzll(events))->delta.notes = NOTE_PENDING;
+}
+
+/* A process that has ended has no CPU clock, but its counter knows how long it ran. */
+static void take_last_cpu_time(Task *task, double seconds) {
+    Activity *cpu = &task->activities[ACTIVITY_CPU];
+    if (seconds <= cpu->delta)
+        return;
+    cpu->total += seconds - cpu->delta;
+    task->cpu_seconds += seconds - cpu->delta;
+    cpu->delta = seconds;
+}
+
+static void read_counter(Tracker *tracker, Record *record, PerfCounter *counter, Notes doubt) {
+    Task *task = &record->task;
+    const double start = record->visited_at - task->seconds;
+    const double since = counter->failures || counter->since > start ? counter->since : start;
+    if (counter->partial || (counter->reach == REACH_LISTED_THREADS && !task->ended &&
+                             !perf_counter_follow_threads(counter, &tracker->pool)))
+        doubt = NOTE_PARTIAL;
+    Tally deltas[GROUP_EVENTS_MAX] = {0};
+    if (perf_counter_delta(counter, &tracker->pool, deltas) != 0) {
+        counter->since = since;
+        counter->failures++;
+        const bool lost = task->ended || counter->failures >= FAILURES_MAX;
+        record_delta(task, counter->group,
+                     &(Tally){.notes = lost ? NOTE_NOT_COUNTED : NOTE_PENDING}, 0, 0, lost);
+        return;
+    }
+    const double now = clock_steady();
+    /* What it ran between the two questions is in this reading, and must not look like a stall. */
+    uint64_t cpu_now = record->raw[ACTIVITY_CPU];
+    if (!task_is_thread(task) && counter == record->holding.counters)
+        cpu_clock_read(task->key.pid, &cpu_now);
+    else if (!task_is_thread(task))
+        cpu_now = record->holding.counters->cpu_at_reading;
+    doubt |=
+        check_for_stall(counter, record, deltas[0].enabled,
+                        cpu_now > record->raw[ACTIVITY_CPU] ? cpu_now : record->raw[ACTIVITY_CPU]);
+    for (size_t i = 0; i < GROUP_EVENTS_MAX; i++)
+        deltas[i].notes = notes_merge(deltas[i].notes, doubt);
+    record_delta(task, counter->group, deltas, 1, now - since, true);
+    if (counter->age == 0 && !counter->from_exec && since - start > late_share * task->seconds)
+        mark_pending(task, counter->group);
+    if (task->ended)
+        take_last_cpu_time(task, deltas[0].enabled);
+    counter->since = now;
+    counter->failures = 0;
+    if (counter->age < MEND_AGE)
+        counter->age++;
+}
+
+/* Returns the events whose counters must go. */
+static EventSet read_counters(Tracker *tracker, Record *record) {
+    const bool lost = record->task.ran && lost_at_exec(tracker, record);
+    EventSet broken = lost || record->task.ended ? ~(EventSet)0 : 0;
+    for (PerfCounter *counter = record->holding.counters; counter; counter = counter->next) {
+        if (counter->attachment)
+            continue;
+        if (record->task.ran || counter->failures)
+            read_counter(tracker, record, counter, lost ? NOTE_PARTIAL : 0);
+        else
+            record_delta(&record->task, counter->group, &(Tally){0}, 0, record->task.seconds,
+                         false);
+        broken |= is_broken(counter, record) ? counter->group : 0;
+    }
+    return broken;
+}
+
+static bool has_failures(const Holding *holding) {
+    for (const PerfCounter *counter = holding->counters; counter; counter = counter->next)
+        if (counter->failures)
+            return true;
+    return false;
+}
+
+void tracker_read(Tracker *tracker, Record *record) {
+    Task *task = &record->task;
+    Holding *holding = &record->holding;
+    if (holding->settled && !task->ran && !task->ended)
+        return;
+    const EventSet wanted = tracker_wanted(tracker, task);
+    tracker_retire(tracker, record, wanted);
+    task_keep_counts(task, wanted);
+    if (record_of(task->process)->changed_image)
+        holding->retry_at = 0;
+    const bool active = task->ran || !holding->visited;
+    task->uncounted = holding->refusal == NOTE_DENIED || (active && holding->refusal)
+                          ? holding->refusal
+                      : active ? NOTE_PENDING
+                               : 0;
+    const EventSet lacking = wanted & ~holding->held;
+    record_delta(task, lacking & task->counted, &(Tally){.notes = task->uncounted}, 0,
+                 task->seconds, task->ran);
+    task->has_gap = task->has_gap || (task->ran && holding->visited && lacking & tracker->events);
+    tracker_retire(tracker, record, ~read_counters(tracker, record));
+    holding->settled = !active && !has_failures(holding);
+    holding->visited = true;
+}

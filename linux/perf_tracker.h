@@ -1,0 +1,40 @@
+/* Which task holds which counters, and what they counted in each interval. */
+#pragma once
+
+#include "model/sample.h"
+#include "perf_counter.h"
+#include "record.h"
+
+typedef struct {
+    CounterPool pool;
+    const Needs *needs;
+    const Sample *sample;
+    bool inherit_threads;
+    EventSet events, focus_events; /* The needed ones, with their pairs and without the missing. */
+    PerfCounter *retired;          /* Still to be closed. */
+} Tracker;
+
+/* Call it after a change to the needs or to the events. */
+void tracker_plan(Tracker *tracker);
+
+/* The events that the task should count. */
+EventSet tracker_wanted(const Tracker *tracker, const Task *task);
+
+/* The lowest event of a set, with the other of its pair if that is in the set too. */
+EventSet tracker_first_group(EventSet events);
+
+/* Retires the counters that are no longer wanted, and leaves the new ones pending. */
+void tracker_adjust(Tracker *tracker, Record *record);
+
+/* Takes the task's counts for the interval that just ended. Call it right after asking whether it
+ * ran. */
+void tracker_read(Tracker *tracker, Record *record);
+
+/* Gives up all counters but those of `kept`. The totals stay. */
+void tracker_retire(Tracker *tracker, Record *record, EventSet kept);
+
+/* Returns whether all retired counters are closed. */
+bool tracker_close_retired(Tracker *tracker, double deadline);
+
+/* Changes when a process changes its user or group, or stops being open to its own user. */
+uint32_t tracker_credentials(const Tracker *tracker, pid_t pid);

@@ -1,0 +1,59 @@
+/* What is remembered about a task between refreshes, besides what the model sees. */
+#pragma once
+
+#include "model/task.h"
+
+typedef struct PerfCounter PerfCounter;
+
+/* The tracker's part. */
+typedef struct {
+    PerfCounter *counters;
+    EventSet held;         /* The events whose counters are fully attached. */
+    Notes refusal;         /* Why the last attempt to attach failed. */
+    uint32_t retry_at;     /* The refresh from which to try again. */
+    uint32_t credentials;  /* A digest of its owners when it was attached. */
+    bool visited, settled; /* Settled: its counts stay as they are until it runs. */
+} Holding;
+
+typedef enum { KEPT_STAT, KEPT_STATM, KEPT_COUNT } Kept;
+
+typedef struct {
+    Task task;                    /* First, so that a pointer to it is a pointer to the whole. */
+    double visited_at, last_ran;  /* Steady clock. */
+    uint64_t raw[ACTIVITY_COUNT]; /* The last reading of each activity. Times are in nanoseconds. */
+    uint64_t image;
+    uint32_t filled_at;   /* The refresh in which it was last on the screen. */
+    int32_t live_thread;  /* Speaks for a process whose main thread has exited; else 0. */
+    int kept[KEPT_COUNT]; /* Descriptors that stay open while it is active; else -1. */
+    Sources stale;
+    Sources thread_sources; /* What its threads were last read for. */
+    uint8_t primed;         /* Bit i: raw[i] holds a reading. */
+    bool at_rest;           /* Its deltas, and its threads', are already 0. */
+    bool changed_image;     /* In the last interval it may have called exec. */
+    bool chosen;            /* By its PID or its ancestry. */
+    bool awaits_command;
+    bool times_in_ticks; /* A thread with no `schedstat`. */
+    Holding holding;
+} Record;
+
+static inline Record *record_of(Task *task) {
+    return (Record *)task;
+}
+
+/* `process` is NULL for a process. */
+Record *record_new(int32_t pid, Record *process, double now);
+/* Its counters, kept descriptors and threads must be gone. */
+void record_free(Record *record);
+
+/* Starts a new interval. */
+void record_visit(Record *record, double now);
+
+/* Takes a new reading of an activity. The first gives a delta only if the task was born since. */
+void record_measure(Record *record, ActivityId id, uint64_t raw);
+void record_miss(Record *record, ActivityId id, Notes why);
+
+/* It did not run: every delta that can be known is 0. */
+void record_rest(Record *record);
+
+/* It is gone, and what /proc would have said of its last interval with it. */
+void record_end(Record *record);

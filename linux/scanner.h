@@ -1,0 +1,28 @@
+/* The walk over /proc. The cost of a refresh follows the processes that ran: each is asked for its
+ * CPU clock, and one whose clock stood still is left alone. */
+#pragma once
+
+#include "system_scan.h"
+#include "thread_scan.h"
+
+typedef struct {
+    Sample sample;
+    Needs needs;
+    TaskFiles files;
+    Tracker tracker;
+    SystemScan system;
+    ThreadScan threads;
+    Map by_pid; /* The records of live processes. */
+    PidList listed;
+    bool must_walk;
+    double last_uptime;
+} Scanner;
+
+/* Returns the error of listing /proc, if that failed. */
+int scanner_refresh(Scanner *scanner);
+
+/* Decides again whether the process is watched, and reads what is needed of it. */
+void scanner_select(Scanner *scanner, Record *record);
+
+/* Frees every record. Their counters are left retired. */
+void scanner_clear(Scanner *scanner);

@@ -1,0 +1,268 @@
+#include "task_files.h"
+
+#include "base/alloc.h"
+#include "names.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+void task_files_close(TaskFiles *files) {
+    slow_reader_close(files->slow);
+    procfs_close(&files->procfs);
+    map_free_values(&files->users);
+    map_free_values(&files->terminals);
+    buffer_free(&files->scratch);
+}
+
+ProcPath task_files_path(const TaskFiles *files, const Record *record, const char *name) {
+    const Task *task = &record->task;
+    const pid_t pid = task->process->key.pid;
+    const ProcPath own =
+        procfs_path(pid, task_is_thread(task) ? task->key.pid : record->live_thread, name);
+    /* A copy may have been made without the task directories. */
+    const bool flat = files->procfs.copy && task->key.pid == pid &&
+                      faccessat(files->procfs.root, own.text, F_OK, 0) != 0;
+    return flat ? procfs_path(pid, 0, name) : own;
+}
+
+/* The files of a task that is active or on the screen stay open, which halves the cost of a read.
+ */
+static int read_kept(TaskFiles *files, Record *record, Kept which, const char *path) {
+    int *kept = &record->kept[which];
+    const bool was_open = *kept >= 0;
+    const bool active = (record->task.ran && !record->task.born) || record->filled_at;
+    const bool keep =
+        !record->live_thread && (was_open || (active && files->kept < files->kept_limit));
+    const int result = procfs_read_record(&files->procfs, path, keep ? kept : NULL);
+    files->kept += !was_open && *kept >= 0;
+    return result;
+}
+
+void task_files_release(TaskFiles *files, Record *record) {
+    for (size_t i = 0; i < KEPT_COUNT; i++) {
+        if (record->kept[i] < 0)
+            continue;
+        close(record->kept[i]);
+        record->kept[i] = -1;
+        files->kept--;
+    }
+}
+
+int task_files_read_stat(TaskFiles *files, Record *record, ProcStat *stat) {
+    const ProcPath path = task_is_thread(&record->task)
+                              ? task_files_path(files, record, "stat")
+                              : procfs_path(record->task.key.pid, 0, "stat");
+    const int result = read_kept(files, record, KEPT_STAT, path.text);
+    if (result != 0)
+        return result;
+    return parse_stat(files->procfs.text.data, files->procfs.text.length, stat) ? 0 : -ESRCH;
+}
+
+/* A process whose main thread has exited looks like a zombie with no memory, so ask another thread.
+ */
+static void find_live_thread(TaskFiles *files, Record *record) {
+    const pid_t pid = record->task.key.pid;
+    PidList threads = {0};
+    procfs_list(&files->procfs, procfs_path(pid, 0, "task").text, &threads);
+    for (size_t i = 0; i < threads.count && !record->live_thread; i++) {
+        ProcStat stat;
+        if (threads.items[i] != pid &&
+            procfs_read_record(&files->procfs, procfs_path(pid, threads.items[i], "stat").text,
+                               NULL) == 0 &&
+            parse_stat(files->procfs.text.data, files->procfs.text.length, &stat)) {
+            record->live_thread = threads.items[i];
+            record->task.state[0] = stat.state;
+        }
+    }
+    pid_list_free(&threads);
+}
+
+void task_files_describe(TaskFiles *files, Record *record, const ProcStat *stat) {
+    Task *task = &record->task;
+    if (task->known & SOURCE_STAT && !stat->kernel &&
+        (stat->image != record->image || strcmp(stat->comm, task->comm) != 0))
+        record->changed_image = true;
+    record->image = stat->image;
+    memcpy(task->comm, stat->comm, sizeof task->comm);
+    task->key.start_ticks = stat->start_ticks;
+    task->state[0] = stat->state;
+    task->kernel = stat->kernel;
+    task->ppid = stat->ppid;
+    task->priority = stat->priority;
+    task->nice = stat->nice;
+    task->thread_count = stat->threads;
+    task->processor = stat->processor;
+    task->tty = names_terminal(&files->terminals, stat->tty);
+    task->known |= SOURCE_STAT;
+    record->stale &= (Sources)~SOURCE_STAT;
+    record->live_thread = 0;
+    if (!task_is_thread(task) && stat->state == 'Z' && stat->threads > 1)
+        find_live_thread(files, record);
+}
+
+static int read_file(TaskFiles *files, const Record *record, const char *name) {
+    return procfs_read_record(&files->procfs, task_files_path(files, record, name).text, NULL);
+}
+
+static int read_description(TaskFiles *files, Record *record) {
+    ProcStat stat;
+    if (task_files_read_stat(files, record, &stat) == 0 &&
+        (!(record->task.known & SOURCE_STAT) || stat.start_ticks == record->task.key.start_ticks))
+        task_files_describe(files, record, &stat);
+    /* If it is gone, the next refresh will say so. */
+    return 0;
+}
+
+static int read_owner(TaskFiles *files, Record *record) {
+    uint64_t ids[2] = {0};
+    if (files->procfs.copy) {
+        const int result = read_file(files, record, "status");
+        const char *line = result == 0 ? parse_find_field(files->procfs.text.data, "Uid") : NULL;
+        if (!line || !parse_numbers(line, ids, LENGTH(ids)))
+            return -ENOENT;
+    } else {
+        struct stat status;
+        if (fstatat(files->procfs.root, task_files_path(files, record, "").text, &status, 0) != 0)
+            return -errno;
+        ids[1] = status.st_uid;
+    }
+    record->task.uid = (uint32_t)ids[1];
+    record->task.user = names_user(&files->users, record->task.uid);
+    return 0;
+}
+
+static int read_statm(TaskFiles *files, Record *record) {
+    uint64_t pages[3];
+    const int result =
+        read_kept(files, record, KEPT_STATM, task_files_path(files, record, "statm").text);
+    if (result != 0 || !parse_numbers(files->procfs.text.data, pages, LENGTH(pages)))
+        return result ? result : -ESRCH;
+    record->task.virtual_bytes = pages[0] * files->page_bytes;
+    record->task.resident_bytes = pages[1] * files->page_bytes;
+    record->task.shared_bytes = pages[2] * files->page_bytes;
+    return 0;
+}
+
+static int read_swap(TaskFiles *files, Record *record) {
+    uint64_t kibibytes = 0;
+    const int result = read_file(files, record, "status");
+    const bool has_memory = !record->task.kernel && record->task.state[0] != 'Z';
+    if (result != 0 || (!parse_field(files->procfs.text.data, "VmSwap", &kibibytes) && has_memory))
+        return result ? result : -ESRCH;
+    record->task.swapped_bytes = kibibytes * 1024;
+    return 0;
+}
+
+static int read_cgroup(TaskFiles *files, Record *record) {
+    /* Under cgroup v1, a task that is exiting is shown in the root. */
+    if (record->task.cgroup && record->task.state[0] == 'Z')
+        return 0;
+    const int result = read_file(files, record, "cgroup");
+    if (result != 0 || !parse_cgroup(files->procfs.text.data, &files->scratch))
+        return result ? result : -ESRCH;
+    alloc_assign(&record->task.cgroup, files->scratch.data);
+    return 0;
+}
+
+static int read_oom(TaskFiles *files, Record *record) {
+    uint64_t score;
+    const int result = read_file(files, record, "oom_score");
+    if (result != 0 || !parse_numbers(files->procfs.text.data, &score, 1))
+        return result ? result : -ESRCH;
+    record->task.oom_score = (int32_t)score;
+    return 0;
+}
+
+static int read_exe(TaskFiles *files, Record *record) {
+    if (record->task.kernel || record->task.state[0] == 'Z')
+        return 0;
+    const int result = procfs_read_link(&files->procfs, task_files_path(files, record, "exe").text);
+    if (result == 0)
+        alloc_assign(&record->task.exe, files->procfs.text.data);
+    return result;
+}
+
+static int request_command(TaskFiles *files, Record *record) {
+    if (record->task.kernel)
+        return 0;
+    if (record->awaits_command ||
+        !slow_reader_request(files->slow, task_files_path(files, record, "cmdline"), SLOW_COMMAND,
+                             record->task.key))
+        return -EAGAIN;
+    record->awaits_command = true;
+    return 0;
+}
+
+static int read_wchan(TaskFiles *files, Record *record) {
+    const int result = read_file(files, record, "wchan");
+    if (result != 0)
+        return result;
+    /* "0" stands both for a task that is running and for a reader who may not know. */
+    const bool hidden = strcmp(files->procfs.text.data, "0") == 0;
+    if (hidden && !files->procfs.copy &&
+        procfs_read_link(&files->procfs, task_files_path(files, record, "cwd").text) == -EACCES)
+        return -EACCES;
+    alloc_assign(&record->task.wchan, hidden ? "" : files->procfs.text.data);
+    return 0;
+}
+
+static int read_syscall(TaskFiles *files, Record *record) {
+    SyscallName name = {""};
+    const int result = record->task.kernel ? 0 : read_file(files, record, "syscall");
+    if (result != 0 || (!record->task.kernel && !parse_syscall(files->procfs.text.data, &name)))
+        return result ? result : -ESRCH;
+    alloc_assign(&record->task.syscall, name.text);
+    return 0;
+}
+
+static const struct {
+    Source source;
+    int (*read)(TaskFiles *files, Record *record);
+} readers[] = {
+    {SOURCE_STAT, read_description}, {SOURCE_OWNER, read_owner},        {SOURCE_STATM, read_statm},
+    {SOURCE_SWAP, read_swap},        {SOURCE_CGROUP, read_cgroup},      {SOURCE_OOM, read_oom},
+    {SOURCE_EXE, read_exe},          {SOURCE_COMMAND, request_command}, {SOURCE_WCHAN, read_wchan},
+    {SOURCE_SYSCALL, read_syscall},
+};
+
+Notes task_files_notes(const TaskFiles *files, int error) {
+    if (error == -EACCES || error == -EPERM)
+        return NOTE_DENIED;
+    if (files->procfs.copy)
+        return NOTE_OFFLINE;
+    if (error == -EMFILE || error == -ENFILE)
+        return NOTE_NO_DESCRIPTORS;
+    return error == -ENOENT ? NOTE_UNSUPPORTED : NOTE_PENDING;
+}
+
+/* After a passing fault the source stays stale, and its values are unknown until it is read. */
+static void note_result(const TaskFiles *files, Record *record, Source source, int result) {
+    Task *task = &record->task;
+    const Notes notes = result == 0 ? 0 : task_files_notes(files, result);
+    const bool gone =
+        (result == -ESRCH || result == -ENOENT) && !files->procfs.copy && task->known & source;
+    if (gone || result == -EAGAIN)
+        return;
+    const Sources others = (Sources)~source;
+    task->known = (Sources)((task->known & others) | (result == 0 ? source : 0));
+    task->denied = (Sources)((task->denied & others) | (notes == NOTE_DENIED ? source : 0));
+    task->absent = (Sources)((task->absent & others) |
+                             (notes & (NOTE_OFFLINE | NOTE_UNSUPPORTED) ? source : 0));
+    if (!(notes & (NOTE_PENDING | NOTE_NO_DESCRIPTORS)))
+        record->stale &= others;
+}
+
+void task_files_fill(TaskFiles *files, Record *record, Sources sources) {
+    Record *process = record_of(record->task.process);
+    if (record->task.ended || !(sources & (record->stale | process->stale)))
+        return;
+    for (size_t i = 0; i < LENGTH(readers); i++) {
+        const Source source = readers[i].source;
+        Record *holder = (Sources)source & SOURCES_SHARED ? process : record;
+        if (sources & holder->stale & source)
+            note_result(files, holder, source, readers[i].read(files, holder));
+    }
+}

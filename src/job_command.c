@@ -1,0 +1,71 @@
+#include "jobs.h"
+
+#include "base/clock.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static void await_command(App *app) {
+    while (!command_ended(app->command)) {
+        struct pollfd signals = {app->signals, POLLIN, 0};
+        poll(&signals, 1, -1);
+        for (Signal received; signals_next(app->signals, &received);)
+            app_take_signal(app, received);
+    }
+}
+
+static bool write_summary(App *app, double elapsed) {
+    Buffer line = {0};
+    for (char *const *argument = app->options.command; *argument; argument++)
+        buffer_format(&line, "%s%s", line.length ? " " : "", *argument);
+    Task summary;
+    task_init(&summary, NULL);
+    summary.summary = true;
+    summary.key.pid = command_pid(app->command);
+    summary.command = line.data;
+    snprintf(summary.comm, sizeof summary.comm, "%s", basename(app->options.command[0]));
+    summary.seconds = elapsed;
+    summary.counted_since = app->engine.sample->now - elapsed;
+    command_account(app->command, &summary);
+    monitor_sum_tree(app->engine.monitor, &summary);
+
+    Sample sample = *app->engine.sample;
+    sample.timestamp = clock_calendar();
+    const Row row = {.task = &summary};
+    Report report = batch_report(app);
+    report.summary = true;
+    report.columns = &app->command_columns;
+    report.rows = &row;
+    report.row_count = 1;
+    report.interval = elapsed;
+    report.context.sample = &sample;
+    report.context.mode = COUNTS_TOTAL;
+    app->stopping = false;
+    const bool written = batch_write(app, &report);
+    task_release(&summary);
+    return written;
+}
+
+int job_finish_command(App *app, Status status) {
+    if (status != STATUS_OK)
+        error_print(app->error.message);
+    if (status == STATUS_NOT_STARTED)
+        return command_status(app->command);
+    if (app->interactive && !command_ended(app->command))
+        error_print("waiting for the command to end; Ctrl-C interrupts it");
+    await_command(app);
+    const double elapsed = command_seconds(app->command);
+    const int command_result = command_status(app->command);
+    if (status != STATUS_OK)
+        return STATUS_FAILED_WITH_COMMAND;
+    if ((app->options.format != BATCH_PROMETHEUS && !write_summary(app, elapsed)) ||
+        !output_close(&app->output, &app->error)) {
+        error_print(app->error.message);
+        return STATUS_FAILED_WITH_COMMAND;
+    }
+    if (command_output_path(app->command)) {
+        error_set(&app->error, "the command's output is in %s", command_output_path(app->command));
+        error_print(app->error.message);
+    }
+    return command_result;
+}

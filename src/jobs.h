@@ -1,0 +1,22 @@
+/* The things that a run can be asked to do. On a failure each leaves its message in `app->error`.
+ */
+#pragma once
+
+#include "app.h"
+
+Status job_screen(App *app);
+Status job_batch(App *app);
+Status job_hotspots(App *app);
+Status job_import(App *app);
+
+/* --help, --version, --doctor and the lists. */
+Status job_reference(App *app);
+
+/* Waits for the command, writes its summary, and returns the exit status. `status` is how the
+ * watching went. */
+int job_finish_command(App *app, Status status);
+
+/* A report of the engine's table. */
+Report batch_report(const App *app);
+bool batch_write(App *app, const Report *report);
+void batch_print_warnings(App *app);

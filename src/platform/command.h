@@ -1,0 +1,36 @@
+/* The command after `--`: started held, so that counters can be in place before its first
+ * instruction. */
+#pragma once
+
+#include "base/error.h"
+#include "model/task.h"
+
+typedef struct Command Command;
+
+/* Call it before anything about this process is changed, since the child keeps the limits, signal
+ * state and capabilities that it finds. With `capture`, its output goes to a new file. */
+Command *command_start(char *const *arguments, bool capture, Error *error);
+/* A command that was never released does not run. */
+void command_free(Command *command);
+
+int32_t command_pid(const Command *command);
+/* NULL unless the output is captured. */
+const char *command_output_path(const Command *command);
+
+/* Fails if it cannot be executed; command_status() is then 126 or 127. */
+bool command_release(Command *command, Error *error);
+void command_signal(const Command *command, int signal_number);
+
+/* Reaps orphaned descendants, and tells whether the command has ended. It leaves the command itself
+ * as a zombie, so that a last refresh can read it. */
+bool command_ended(Command *command);
+
+/* From its release until command_ended() first saw its end. */
+double command_seconds(const Command *command);
+
+/* Waits for it. As a shell gives it: 128 plus the signal, if one ended it. */
+int command_status(Command *command);
+
+/* After command_status(): puts the kernel's accounts of the command and its descendants into
+ * `summary`. */
+void command_account(const Command *command, Task *summary);

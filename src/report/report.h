@@ -1,0 +1,35 @@
+/* One table, written in a batch format. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/group.h"
+
+enum { REPORT_VERSION = 1 };
+
+typedef struct {
+    const ColumnList *columns;
+    const Row *rows;
+    size_t row_count;
+    Context context;
+    Scope scope;
+    GroupBy group_by;
+    double interval, coverage;
+    const char *obstacle; /* Why no hardware event can be counted; or NULL. */
+    bool first;           /* Of its stream. */
+    bool summary;         /* Its one row is the total of a command. */
+    bool unicode;
+} Report;
+
+typedef enum {
+    BATCH_TEXT,
+    BATCH_CSV,
+    BATCH_JSON,
+    BATCH_PROMETHEUS,
+    BATCH_FORMAT_COUNT
+} BatchFormat;
+
+/* Each appends to `out`. */
+void text_report(const Report *report, Buffer *out);
+void csv_report(const Report *report, Buffer *out);
+void json_report(const Report *report, Buffer *out);
+void prometheus_report(const Report *report, Buffer *out);

@@ -1,0 +1,131 @@
+#include "base/alloc.h"
+#include "base/text.h"
+#include "model/format.h"
+#include "report/report.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One long value must not pad every other row to its length. */
+enum { PADDED_MAX = 64 };
+
+/* Replaces `text` with the cell, and returns its width. */
+static int show_cell(Buffer *text, const Report *report, const Row *row, const Column *column,
+                     Notes *notes) {
+    const Cell cell = row_cell(row, column, &report->context);
+    buffer_truncate(text, 0);
+    *notes |= cell.value.notes;
+    if (column->source == SOURCE_COMMAND && column->kind == COLUMN_FIELD)
+        format_tree_guides(text, row, report->unicode);
+    const int indent = text_width(text->data, report->unicode);
+    return indent + text_show(text,
+                              cell.text ? cell.text
+                                        : format_value(cell.value, column->format, STYLE_LONG).text,
+                              report->unicode);
+}
+
+static void add_padded(Buffer *out, const Column *column, const char *text, int spare) {
+    const size_t padding = spare > 0 ? (size_t)spare : 0;
+    buffer_repeat(out, ' ', column->format == FORMAT_TEXT ? 0 : padding);
+    buffer_add(out, text);
+    buffer_repeat(out, ' ', column->format == FORMAT_TEXT ? padding + 1 : 1);
+}
+
+static void end_line(Buffer *out) {
+    while (out->length > 0 && out->data[out->length - 1] == ' ')
+        out->length--;
+    buffer_add(out, "\n");
+}
+
+static void add_legend(Buffer *out, const Report *report, const ColumnList *columns,
+                       const Notes *notes) {
+    for (size_t bit = 0; bit < NOTE_COUNT; bit++) {
+        const Notes note = 1U << bit;
+        const char *lead = note & NOTES_MISSING ? "# -1 in " : "# ~ in ";
+        const size_t start = out->length;
+        for (size_t i = 0; i < columns->count; i++) {
+            buffer_add(out, !(notes[i] & note) ? "" : out->length == start ? lead : ", ");
+            text_show(out, notes[i] & note ? columns->items[i]->name : "", report->unicode);
+        }
+        if (out->length > start)
+            buffer_format(out, ": %s (%s)\n", note_table[bit].name, note_table[bit].meaning);
+    }
+    for (size_t i = 0; report->obstacle && i < columns->count; i++) {
+        if (notes[i] & (NOTE_UNSUPPORTED | NOTE_DENIED) && column_is_counter(columns->items[i])) {
+            buffer_format(out, "# %s\n", report->obstacle);
+            break;
+        }
+    }
+}
+
+static void add_table(Buffer *out, const Report *report) {
+    const ColumnList *columns = report->columns;
+    int *widths = alloc_array(columns->count, sizeof *widths);
+    Notes *notes = alloc_array(columns->count, sizeof *notes);
+    Buffer text = {0};
+    for (size_t i = 0; i < columns->count; i++) {
+        for (size_t j = 0; j < report->row_count; j++) {
+            const int width =
+                show_cell(&text, report, &report->rows[j], columns->items[i], &notes[i]);
+            widths[i] = width > widths[i] && width <= PADDED_MAX ? width : widths[i];
+        }
+        buffer_truncate(&text, 0);
+        const int width = text_show(&text, columns->items[i]->name, report->unicode);
+        widths[i] = width > widths[i] ? width : widths[i];
+        add_padded(out, columns->items[i], text.data, widths[i] - width);
+    }
+    end_line(out);
+    for (size_t j = 0; j < report->row_count; j++) {
+        for (size_t i = 0; i < columns->count; i++) {
+            const int width =
+                show_cell(&text, report, &report->rows[j], columns->items[i], &notes[i]);
+            add_padded(out, columns->items[i], text.data, widths[i] - width);
+        }
+        end_line(out);
+    }
+    add_legend(out, report, columns, notes);
+    buffer_free(&text);
+    free(widths);
+    free(notes);
+}
+
+static void add_summary(Buffer *out, const Report *report) {
+    ColumnList columns = {0};
+    for (size_t i = 0; i < report->columns->count; i++) {
+        const Column *column = report->columns->items[i];
+        column_add_counts(column, &columns);
+        if (column->kind != COLUMN_FIELD && column->kind != COLUMN_COUNT)
+            column_list_add(&columns, column);
+    }
+    const Task *task = report->rows->task;
+    Notes *notes = alloc_array(columns.count, sizeof *notes);
+    Buffer text = {0};
+    buffer_add(out, "Totals of '");
+    text_show(out, task_command(task), report->unicode);
+    buffer_format(out, "' and its descendants (%s):\n\n", scope_name(report->scope));
+    for (size_t i = 0; i < columns.count; i++) {
+        show_cell(&text, report, report->rows, columns.items[i], &notes[i]);
+        buffer_format(out, "%18s  ", text.data);
+        text_show(out, columns.items[i]->name, report->unicode);
+        buffer_add(out, "\n");
+    }
+    buffer_format(out, "%18.3f  seconds of CPU time\n%18.3f  seconds elapsed\n\n",
+                  task->cpu_seconds, report->interval);
+    add_legend(out, report, &columns, notes);
+    buffer_free(&text);
+    column_list_free(&columns);
+    free(notes);
+}
+
+void text_report(const Report *report, Buffer *out) {
+    buffer_add(out, report->first ? "" : "\n");
+    if (report->summary) {
+        add_summary(out, report);
+        return;
+    }
+    buffer_format(out, "# %s  interval %.3fs  counts %s  scope %s  coverage %.0f%%\n",
+                  format_timestamp(report->context.sample->timestamp).text, report->interval,
+                  count_mode_names[report->context.mode], scope_name(report->scope),
+                  100 * report->coverage);
+    add_table(out, report);
+}
