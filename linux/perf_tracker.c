@@ -104,12 +104,14 @@ static bool lost_at_exec(const Tracker *tracker, Record *record) {
  * The two cannot be compared for a match, since the counter's leaves out the cost of switching. */
 static Notes check_for_stall(PerfCounter *counter, const Record *record, double enabled,
                              uint64_t cpu_now) {
+    const uint64_t unseen = count_gain(counter->cpu_at_reading, record->raw[ACTIVITY_CPU]);
     if (enabled > 0) {
         counter->stalls = 0;
         counter->cpu_at_reading = cpu_now;
-        return 0;
+        /* With no inheritance, a wide gap is a thread that came and went between two refreshes. */
+        const bool wide = (double)unseen > 2e9 * enabled + STALL_NS;
+        return counter->reach == REACH_LISTED_THREADS && wide ? NOTE_PARTIAL : 0;
     }
-    const uint64_t unseen = count_gain(counter->cpu_at_reading, record->raw[ACTIVITY_CPU]);
     if (unseen == 0 || counter->from_exec || record->task.state[0] == 'Z')
         return 0;
     if (counter->stalls < STALLS_MAX)

@@ -162,9 +162,10 @@ void scanner_select(Scanner *scanner, Record *record) {
     record->holding.settled = record->holding.settled && watched == task->watched;
     task->watched = watched;
     const bool preloads = needs->preload_commands && !(task->known & SOURCE_COMMAND);
+    const Sources extra =
+        (Sources)((preloads ? SOURCE_COMMAND : 0) | (task->born ? needs->shown : 0));
     if (watched)
-        task_files_fill(&scanner->files, record,
-                        (Sources)(needs->wants.sources | (preloads ? SOURCE_COMMAND : 0)));
+        task_files_fill(&scanner->files, record, needs->wants.sources | extra);
 }
 
 static void discard(Scanner *scanner, Record *record) {
@@ -188,6 +189,13 @@ static void reread_orphans(Scanner *scanner) {
     }
 }
 
+static void linger(Scanner *scanner, Record *record) {
+    record->task.ran = record->task.born = record->at_rest = false;
+    record_rest(record);
+    tracker_read(&scanner->tracker, record);
+    thread_scan_forget(&scanner->threads, record);
+}
+
 /* Returns whether any of them has ended, or become a zombie. */
 static bool visit_known(Scanner *scanner) {
     TaskList *processes = &scanner->sample.processes;
@@ -195,13 +203,18 @@ static bool visit_known(Scanner *scanner) {
     size_t kept = 0;
     for (size_t i = 0; i < processes->count; i++) {
         Task *task = processes->items[i];
-        if (task->ended) {
+        if (task->ended &&
+            scanner->sample.now - record_of(task)->visited_at >= scanner->needs.linger_seconds) {
             discard(scanner, record_of(task));
+            continue;
+        }
+        processes->items[kept++] = task;
+        if (task->ended) {
+            linger(scanner, record_of(task));
             continue;
         }
         visit(scanner, record_of(task));
         deaths = deaths || task->ended || (task->ran && task->state[0] == 'Z');
-        processes->items[kept++] = task;
     }
     processes->count = kept;
     return deaths;

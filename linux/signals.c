@@ -4,6 +4,10 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+static void do_nothing(int number) {
+    (void)number;
+}
+
 int signals_open(bool screen) {
     sigset_t set;
     sigemptyset(&set);
@@ -19,6 +23,8 @@ int signals_open(bool screen) {
         sigaddset(&set, SIGWINCH);
         sigaddset(&set, SIGTSTP);
         sigaddset(&set, SIGCONT);
+        /* With no handler here, curses would ignore SIGTSTP while it draws, and so lose it. */
+        signal(SIGTSTP, do_nothing);
     }
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
@@ -43,7 +49,9 @@ void signals_suspend(void) {
     sigset_t set;
     sigemptyset(&set);
     sigaddset(&set, SIGTSTP);
+    signal(SIGTSTP, SIG_DFL);
     raise(SIGTSTP);
     pthread_sigmask(SIG_UNBLOCK, &set, NULL);
     pthread_sigmask(SIG_BLOCK, &set, NULL);
+    signal(SIGTSTP, do_nothing);
 }

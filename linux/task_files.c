@@ -242,8 +242,10 @@ Notes task_files_notes(const TaskFiles *files, int error) {
 static void note_result(const TaskFiles *files, Record *record, Source source, int result) {
     Task *task = &record->task;
     const Notes notes = result == 0 ? 0 : task_files_notes(files, result);
-    const bool gone =
-        (result == -ESRCH || result == -ENOENT) && !files->procfs.copy && task->known & source;
+    /* Only these three files can be left out of a kernel. Without any other, the task is gone. */
+    const bool optional =
+        source & (SOURCE_WCHAN | SOURCE_SYSCALL | SOURCE_CGROUP) && !(task->known & source);
+    const bool gone = !files->procfs.copy && (result == -ESRCH || (result == -ENOENT && !optional));
     if (gone || result == -EAGAIN)
         return;
     const Sources others = (Sources)~source;

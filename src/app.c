@@ -13,7 +13,7 @@
 
 /* Short enough that a key pressed meanwhile does not seem late. */
 static const double slice_seconds = 0.004;
-static const double first_patience = 0.1;
+static const double first_patience = 0.1, longest_sleep = 3600;
 
 static const struct {
     Status (*run)(App *app);
@@ -35,7 +35,8 @@ static unsigned uses_of(const App *app) {
     const bool live = !options->proc_root && jobs[options->job].needs_engine;
     const bool counts = live && !options->no_counters;
     return (live ? USE_LIVE_PROC : 0U) | (counts ? USE_COUNTERS : 0U) |
-           (live && app->interactive && !options->readonly ? USE_CONTROL : 0U) |
+           (options->command || (live && app->interactive && !options->readonly) ? USE_CONTROL
+                                                                                 : 0U) |
            (counts && (app->interactive || options->job == JOB_HOTSPOTS) ? USE_SAMPLING : 0U) |
            (app->interactive || options->output || options->job == JOB_IMPORT_HTOPRC ? USE_WRITING
                                                                                      : 0U);
@@ -43,7 +44,7 @@ static unsigned uses_of(const App *app) {
 
 static Status start(App *app) {
     const Options *options = &app->options;
-    app->interactive = false /* SCREEN */;
+    app->interactive = options->job == JOB_MONITOR && !options->batch && isatty(STDOUT_FILENO);
     if (app->interactive && (options->top || options->output)) {
         error_set(&app->error, "%s needs --batch", options->top ? "--top" : "--output");
         return STATUS_WRONG_CALL;
@@ -76,7 +77,7 @@ int app_run(App *app) {
     app->signals = -1;
     Status status = start(app);
     if (status == STATUS_OK)
-        status = jobs[app->options.job].run(app);
+        status = (app->interactive ? job_screen : jobs[app->options.job].run)(app);
     if (app->command_released)
         return job_finish_command(app, status);
     if (status == STATUS_OK && !output_close(&app->output, &app->error))
@@ -105,7 +106,8 @@ bool app_wait(App *app, double deadline, struct pollfd *other) {
     const bool busy = monitor_work(monitor, clock_steady() + slice_seconds);
     struct pollfd ready[] = {
         *other, {app->signals, POLLIN, 0}, {monitor_answer_descriptor(monitor), POLLIN, 0}};
-    const double left = busy ? 0 : deadline - clock_steady();
+    const double until = deadline - clock_steady();
+    const double left = busy ? 0 : until < longest_sleep ? until : longest_sleep;
     const struct timespec timeout = {left > 0 ? (time_t)left : 0,
                                      left > 0 ? (long)((left - (double)(time_t)left) * 1e9) : 0};
     ppoll(ready, LENGTH(ready), &timeout, NULL);

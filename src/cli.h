@@ -19,7 +19,7 @@ typedef enum {
     JOB_HOTSPOTS,
 } Job;
 
-enum { PIDS_MAX = 4096, UNSET = -1 };
+enum { PIDS_MAX = 4096, HIGHLIGHT_SECONDS = 5, UNSET = -1 };
 
 /* Strings point into the arguments. A number that was not given is 0, or UNSET where 0 has a
  * meaning. */

@@ -12,8 +12,6 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { HIGHLIGHT_SECONDS = 5 };
-
 static void *field_of(const CliOption *option, Options *options) {
     return (char *)options + option->detail;
 }

@@ -119,7 +119,8 @@ Status job_batch(App *app) {
         return status;
     batch_print_warnings(app);
     /* A process that ends in the first interval can no longer be asked for its name. */
-    for (size_t i = 0; engine->plan.query.ended == ENDED_SHOWN && i < engine->table.count; i++)
+    for (size_t i = 0;
+         (!options->top || engine->plan.query.ended == ENDED_SHOWN) && i < engine->table.count; i++)
         engine_fill(engine, &engine->table.rows[i], FILL_CHANGED);
     if (!app->command && !attach_ahead(app))
         return STATUS_FAILED;

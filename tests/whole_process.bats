@@ -212,3 +212,12 @@ make_setuid_workload() {
   assert_between "$(cell "$PID" CONTEXT_SWITCHES)" 190 400
   assert_between "$(cell "$PID" PAGE_FAULTS)" 2000 2050
 }
+
+@test "without inherit_thread, a thread that lived between two refreshes makes the total partial" {
+  use_shim inherit-thread=EINVAL
+  start_workload
+  monitor_start -p "$PID" --counts=total --columns=PID,CYCLES -d 1s
+  tell "$PID" thread [ fire cycles 1000 burn 200 ]
+  wait_reports
+  assert_equal "$(notes "$PID" CYCLES)" partial
+}

@@ -32,5 +32,6 @@ void error_print(const char *message) {
     Buffer clean = {0};
     text_clean(&clean, message);
     fprintf(stderr, "pmutop: %s\n", buffer_text(&clean));
+    fflush(stderr);
     buffer_free(&clean);
 }

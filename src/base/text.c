@@ -83,6 +83,24 @@ int text_show(Buffer *out, const char *text, bool unicode) {
     return width;
 }
 
+size_t text_wrap(const char *text, int room, bool unicode) {
+    const char *after_space = NULL;
+    for (const char *next = text; *next;) {
+        const char *start = next;
+        uint32_t character = text_next(&next);
+        room -= text_glyph(&character, unicode);
+        if (room < 0)
+            return (size_t)((character == ' ' || start == text ? next
+                             : after_space                     ? after_space
+                                                               : start) -
+                            text);
+        after_space = character == ' ' ? next : after_space;
+        if (!*next)
+            return (size_t)(next - text);
+    }
+    return 0;
+}
+
 bool text_starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }

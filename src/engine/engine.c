@@ -85,7 +85,7 @@ void engine_use_options(Engine *engine, const Settings *settings) {
         options[OPTION_USER_THREADS] && !plan->group_by ? THREADS_BESIDE : THREADS_HIDDEN;
 }
 
-static Needs needs_of(const Plan *plan, Sources *shown) {
+static Needs needs_of(const Plan *plan) {
     Needs needs = {
         .selection = plan->selection,
         .threads = plan->query.threads,
@@ -93,12 +93,13 @@ static Needs needs_of(const Plan *plan, Sources *shown) {
         .focus_events = plan->focus_events,
         .preload_commands = plan->preload_commands,
         .idle_rate = plan->idle_rate,
+        .linger_seconds = plan->linger_seconds,
         .lent_descriptors = plan->lent_descriptors,
     };
     Wants columns = {0};
     for (size_t i = 0; i < plan->columns.count; i++)
         column_add_wants(plan->columns.items[i], &columns);
-    *shown = columns.sources;
+    needs.shown = columns.sources;
     /* A delta cannot be had after the fact, so those are taken for rows off the screen too. */
     needs.wants = (Wants){columns.sources & SOURCES_SUMMED, columns.events};
     column_add_wants(plan->query.sort, &needs.wants);
@@ -146,7 +147,7 @@ bool engine_apply(Engine *engine) {
     const Plan *plan = &engine->plan;
     const Needs old = engine->needs;
     const Needs *needs = &engine->needs;
-    engine->needs = needs_of(plan, &engine->shown);
+    engine->needs = needs_of(plan);
     const bool reselected = !same_selection(&old.selection, &needs->selection);
     const bool new_set =
         countable(engine, old.wants.events) != countable(engine, needs->wants.events) ||
@@ -155,8 +156,10 @@ bool engine_apply(Engine *engine) {
     const bool refocused =
         !task_key_equal(old.focus, needs->focus) || old.focus_events != needs->focus_events;
     if (new_set || refocused || old.wants.events != needs->wants.events ||
-        old.wants.sources != needs->wants.sources || old.threads != needs->threads ||
-        old.idle_rate != needs->idle_rate || old.preload_commands != needs->preload_commands ||
+        old.wants.sources != needs->wants.sources || old.shown != needs->shown ||
+        old.threads != needs->threads || old.idle_rate != needs->idle_rate ||
+        old.linger_seconds != needs->linger_seconds ||
+        old.preload_commands != needs->preload_commands ||
         old.lent_descriptors != needs->lent_descriptors)
         monitor_set_needs(engine->monitor, needs);
     if (new_set && engine->sample->refreshes > 0) {
@@ -193,8 +196,8 @@ bool engine_refresh(Engine *engine, double patience, Error *error) {
 
 void engine_fill(Engine *engine, const Row *row, Fill fill) {
     if (row->task)
-        monitor_fill(engine->monitor, row->task, engine->shown, fill);
-    const Sources summable = engine->shown & (SOURCE_STATM | SOURCE_SWAP);
+        monitor_fill(engine->monitor, row->task, engine->needs.shown, fill);
+    const Sources summable = engine->needs.shown & (SOURCE_STATM | SOURCE_SWAP);
     for (size_t i = 0; summable && i < row->member_count; i++)
         monitor_fill(engine->monitor, row->members[i], summable, FILL_CHANGED);
 }

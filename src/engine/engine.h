@@ -20,6 +20,7 @@ typedef struct {
     EventSet focus_events;
     bool searching; /* Every command line must be current. */
     bool preload_commands;
+    double linger_seconds;
     size_t lent_descriptors;
 } Plan;
 
@@ -35,7 +36,6 @@ typedef struct {
     Ledger ledger;
 
     Needs needs;
-    Sources shown;    /* Read only for the rows that are shown. */
     bool restart_due; /* The totals start again at the next refresh. */
     char *ledger_filter;
     bool ledger_has_kernel;

@@ -74,13 +74,15 @@ typedef struct {
 
 typedef struct {
     Selection selection;
-    Wants wants; /* Of every watched process. */
+    Wants wants;   /* Of every watched process. */
+    Sources shown; /* Of the rows that are shown, and of a new process before it can vanish. */
     ThreadRows threads;
     TaskKey
         focus; /* One process whose threads are followed, and which also counts `focus_events`. */
     EventSet focus_events;
     bool preload_commands; /* Read each command line once, so that a search finds it at once. */
     uint32_t idle_rate;
+    double linger_seconds;   /* How long a process stays after the refresh that saw it end. */
     size_t lent_descriptors; /* Taken out of the counters' budget. */
 } Needs;
 

@@ -94,16 +94,31 @@ static void measure_subtrees(Tree *tree, const TaskList *tasks, uint32_t root) {
     }
 }
 
-void tree_plant_family(Tree *tree, const TaskList *tasks, const char *filter) {
+/* Returns the first root. */
+static uint32_t relate(Tree *tree, const TaskList *tasks) {
     RESERVE(tree->relatives, tree->relative_capacity, tasks->count);
     RESERVE(tree->kin, tree->kin_capacity, tasks->count);
     find_parents(tree, tasks);
     break_loops(tree, (uint32_t)tasks->count);
-    keep_matches(tree, tasks, filter);
     uint32_t root = TREE_NONE;
     for (uint32_t node = (uint32_t)tasks->count; node-- > 0;)
         prepend(tree->kin, node, &root);
     measure_subtrees(tree, tasks, root);
+    return root;
+}
+
+void tree_list_descendants(const TaskList *tasks, const Task *ancestor, TaskList *family) {
+    Tree tree = {0};
+    relate(&tree, tasks);
+    for (size_t i = 0; i < tasks->count; i++)
+        for (size_t j = 0; tasks->items[i] == ancestor && j < tree.relatives[i].size; j++)
+            task_list_add(family, tree.preorder.items[tree.relatives[i].first + j]);
+    tree_free(&tree);
+}
+
+void tree_plant_family(Tree *tree, const TaskList *tasks, const char *filter) {
+    const uint32_t root = relate(tree, tasks);
+    keep_matches(tree, tasks, filter);
     for (uint32_t node = root; node != TREE_NONE; node = next_in_preorder(tree->kin, node)) {
         Relative *relative = &tree->relatives[node];
         const uint32_t parent = tree->kin[node].parent;

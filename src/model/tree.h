@@ -32,6 +32,9 @@ uint32_t tree_add(Tree *tree, Row row, uint32_t parent);
  * collapsed. A task whose parent is not among `tasks` is a root. */
 void tree_plant_family(Tree *tree, const TaskList *tasks, const char *filter);
 
+/* Adds `ancestor` and its descendants among `tasks` to `family`. */
+void tree_list_descendants(const TaskList *tasks, const Task *ancestor, TaskList *family);
+
 /* Writes every row before its children, and siblings in `order`. */
 void tree_flatten(Tree *tree, const SortItem *order, Row *out);
 void tree_free(Tree *tree);

@@ -1,0 +1,73 @@
+#include "ui/actions.h"
+#include "ui/pager.h"
+#include "ui/selection.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static Pager *open_for_selection(Ui *ui, const char *subject, Task **process) {
+    const Task *task = selection_task(ui);
+    if (!task)
+        return NULL;
+    *process = task->process;
+    return pager_open(ui, " %s of %d (%s)", subject, (*process)->key.pid, (*process)->comm);
+}
+
+ACTION(action_show_command) {
+    Task *process;
+    Pager *pager = open_for_selection(ui, "Command", &process);
+    if (pager)
+        string_list_add(&pager->lines, task_command(process));
+}
+
+static int compare_lines(const void *a, const void *b) {
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool take_environment(Ui *ui, Pager *pager) {
+    int error;
+    const Buffer *text = monitor_answer(ui->engine->monitor, &error);
+    if (!text)
+        return false;
+    string_list_free(&pager->lines);
+    for (size_t at = 0; at < text->length; at += strlen(text->data + at) + 1)
+        if (text->data[at])
+            string_list_add(&pager->lines, text->data + at);
+    if (pager->lines.count > 1)
+        qsort(pager->lines.items, pager->lines.count, sizeof(char *), compare_lines);
+    if (error == EFBIG)
+        pager_add(pager, "...");
+    else if (error)
+        pager_add(pager, "Cannot read it: %s.", strerror(error));
+    else if (pager->lines.count == 0)
+        pager_add(pager, "It is empty.");
+    pager->update = NULL;
+    pager_changed(pager);
+    return true;
+}
+
+ACTION(action_show_environment) {
+    Task *process;
+    Pager *pager = open_for_selection(ui, "Environment", &process);
+    if (!pager)
+        return;
+    pager_add(pager, "%s",
+              process->ended ? "It has ended." : "Waiting for the process's memory map...");
+    if (process->ended)
+        return;
+    pager->update = take_environment;
+    monitor_request(ui->engine->monitor, process->key.pid, SLOW_ENVIRONMENT);
+}
+
+ACTION(action_show_files) {
+    Task *process;
+    Pager *pager = open_for_selection(ui, "Open files", &process);
+    Error error;
+    if (!pager)
+        return;
+    pager_add(pager, "%s", process->ended ? "It has ended." : "    FD MODE       OFFSET  FILE");
+    if (!process->ended &&
+        !monitor_open_files(ui->engine->monitor, process->key.pid, &pager->lines, &error))
+        pager_add(pager, "Cannot list them: %s.", error.message);
+}

@@ -1,0 +1,110 @@
+#include "ui/keys.h"
+
+#include "base/alloc.h"
+#include "ui/actions.h"
+#include "ui/chrome.h"
+#include "ui/selection.h"
+
+#include <stdio.h>
+
+/* clang-format off */
+const Binding key_table[] = {
+    {"Moving", "Up Down", "select a row; also PgUp, PgDn, Home, End and the mouse", {0}, NULL, 0, NULL, false},
+    {NULL, "Left", "scroll the columns and the command left", {INPUT_LEFT}, action_scroll, -1, NULL, false},
+    {NULL, "Right", "scroll them right", {INPUT_RIGHT}, action_scroll, 1, NULL, false},
+    {NULL, "^ Ctrl-A", "scroll to the start", {'^', INPUT_CONTROL('A')}, action_scroll, -SCROLL_ALL, NULL, false},
+    {NULL, "$ Ctrl-E", "scroll to the end", {'$', INPUT_CONTROL('E')}, action_scroll, SCROLL_ALL, NULL, false},
+    {NULL, "Tab", "next screen", {INPUT_TAB, INPUT_PICK_TAB}, action_switch_screen, 1, NULL, false},
+    {NULL, "Shift-Tab", "previous screen", {INPUT_BACK_TAB}, action_switch_screen, -1, NULL, false},
+
+    {"Finding", "F3 /", "search; F3 again finds the next", {INPUT_F(3), '/'}, action_search, 0, "Search", false},
+    {NULL, "F4 \\", "filter: a|b matches either, !word excludes", {INPUT_F(4), '\\'}, action_filter, 0, "Filter", false},
+    {NULL, "0-9", "go to a PID", {0}, NULL, 0, NULL, false},
+    {NULL, "u", "show one user's processes", {'u'}, action_choose_user, 0, NULL, false},
+    {NULL, "F", "follow the selected process", {'F'}, action_follow, 0, NULL, false},
+    {NULL, "Z", "pause", {'Z'}, action_pause, 0, NULL, false},
+
+    {"Sorting", "L", "by L1D read misses; again, by cache misses", {'L'}, action_sort_by_misses, 0, NULL, false},
+    {NULL, "F6 < >", "by any column", {INPUT_F(6), '<', '>', ',', '.'}, action_choose_sort, 0, "SortBy", false},
+    {NULL, "P", "by CPU", {'P'}, action_sort, SORT_BY_CPU, NULL, false},
+    {NULL, "M", "by memory", {'M'}, action_sort, SORT_BY_MEMORY, NULL, false},
+    {NULL, "T", "by CPU time", {'T'}, action_sort, SORT_BY_TIME, NULL, false},
+    {NULL, "N", "by PID", {'N'}, action_sort, SORT_BY_PID, NULL, false},
+    {NULL, "I", "invert the order; so does a second click on a title", {'I', INPUT_PICK_TITLE}, action_invert, 0, NULL, false},
+
+    {"Counters", "d", "show rates, deltas or totals", {'d'}, action_cycle_option, OPTION_COUNTS, NULL, false},
+    {NULL, "R", "start the totals again", {'R'}, action_reset_totals, 0, NULL, false},
+    {NULL, "g", "group by name, user or cgroup", {'g'}, action_cycle_group, 0, NULL, false},
+    {NULL, "Enter", "every counter and thread of the process; or a second click", {INPUT_ENTER}, action_detail, 0, NULL, false},
+    {NULL, "f", "its hottest functions, for the sorted column's event", {'f'}, action_hotspots, 0, NULL, false},
+
+    {"Showing", "F5 t", "tree", {INPUT_F(5), 't'}, action_cycle_option, OPTION_TREE, "Tree", false},
+    {NULL, "+ - =", "open or close a branch or a group", {'+', '-', '='}, action_fold, 0, NULL, false},
+    {NULL, "*", "open or close them all", {'*'}, action_fold_all, 0, NULL, false},
+    {NULL, "H", "user threads", {'H'}, action_cycle_option, OPTION_USER_THREADS, NULL, false},
+    {NULL, "K", "kernel threads", {'K'}, action_cycle_option, OPTION_KERNEL_THREADS, NULL, false},
+    {NULL, "p", "full paths", {'p'}, action_cycle_option, OPTION_FULL_PATHS, NULL, false},
+    {NULL, "#", "meters", {'#'}, action_cycle_option, OPTION_SHOW_METERS, NULL, false},
+    {NULL, "w", "the whole command line", {'w'}, action_show_command, 0, NULL, false},
+    {NULL, "e", "the environment", {'e'}, action_show_environment, 0, NULL, false},
+    {NULL, "l", "open files", {'l'}, action_show_files, 0, NULL, false},
+
+    {"Acting on the tagged processes, or the selected one", "Space", "tag or untag", {' '}, action_tag, 0, NULL, true},
+    {NULL, "c", "tag it with its descendants", {'c'}, action_tag_family, 0, NULL, true},
+    {NULL, "U", "untag all", {'U'}, action_untag_all, 0, NULL, true},
+    {NULL, "F7 ]", "lower the nice value, which takes privilege", {INPUT_F(7), ']'}, action_renice, -1, "Nice-", true},
+    {NULL, "F8 [", "raise the nice value", {INPUT_F(8), '['}, action_renice, 1, "Nice+", true},
+    {NULL, "F9 k", "send a signal", {INPUT_F(9), 'k'}, action_choose_signal, 0, "Kill", true},
+    {NULL, "a", "choose its CPUs", {'a'}, action_choose_affinity, 0, NULL, true},
+    {NULL, "i", "choose its I/O priority", {'i'}, action_choose_io_priority, 0, NULL, true},
+
+    {"Other", "F1 h ?", "this help", {INPUT_F(1), 'h', '?'}, action_help, 0, "Help", false},
+    {NULL, "F2 S C", "Setup: counters, columns, events, screens, meters", {INPUT_F(2), 'S', 'C'}, action_setup, 0, "Setup", false},
+    {NULL, "Ctrl-L", "draw the screen again", {0}, NULL, 0, NULL, false},
+    {NULL, "F10 q", "quit", {INPUT_F(10), 'q'}, action_quit, 0, "Quit", false},
+};
+/* clang-format on */
+
+const size_t key_table_count = LENGTH(key_table);
+
+static const Binding *find_binding(uint32_t code) {
+    for (size_t i = 0; i < key_table_count; i++)
+        for (size_t j = 0; j < BINDING_CODES_MAX; j++)
+            if (key_table[i].codes[j] == code)
+                return &key_table[i];
+    return NULL;
+}
+
+void keys_dispatch(Ui *ui, Input input) {
+    if (input.code >= '0' && input.code <= '9') {
+        action_type_pid(ui, input, 0);
+        return;
+    }
+    ui->table.typed_pid = 0;
+    if (input.code == INPUT_PICK_ROW && ui->table.anchored && input.index == ui->table.list.cursor)
+        input.code = INPUT_ENTER;
+    const Binding *binding = selection_move(ui, input) ? NULL : find_binding(input.code);
+    if (binding && binding->acts && ui->readonly)
+        ui_say(ui, LOOK_WARNING, "That key is turned off by --readonly.");
+    else if (binding && binding->acts && ui->engine->sample->offline)
+        ui_say(ui, LOOK_WARNING, "Cannot act on processes: %s.",
+               notes_first(NOTE_OFFLINE)->meaning);
+    else if (binding)
+        binding->action(ui, input, binding->argument);
+}
+
+void keys_draw_bar(const Ui *ui, Pen *pen) {
+    enum { FUNCTION_KEYS = 10 };
+    for (uint32_t number = 1; number <= FUNCTION_KEYS; number++) {
+        const Binding *binding = find_binding(INPUT_F(number));
+        char key[8];
+        snprintf(key, sizeof key, "F%u", number);
+        BarItem item = {key, binding->acts && ui->readonly ? "" : binding->bar_label,
+                        INPUT_F(number)};
+        if (binding->action == action_filter && ui->filter.length)
+            item.label = "FILTER";
+        if (binding->action == action_cycle_option && ui_option(ui, OPTION_TREE))
+            item.label = "List";
+        chrome_draw_bar_item(pen, &item);
+    }
+}

@@ -1,0 +1,19 @@
+/* The selected row, which stays on its process as the table changes. */
+#pragma once
+
+#include "ui/ui.h"
+
+/* NULL if the table is empty. */
+const Row *selection_row(const Ui *ui);
+
+/* Finds the selection again after the table has been rebuilt. */
+void selection_find(Ui *ui);
+
+/* Selects a row, and scrolls to it. */
+void selection_set(Ui *ui, size_t index);
+
+/* Returns whether the input was one that moves the selection. */
+bool selection_move(Ui *ui, Input input);
+
+/* The selected task, scrolled into view; or NULL, with a message, if the row is a group's. */
+Task *selection_task(Ui *ui);

@@ -1,0 +1,66 @@
+/* Setup: pages of up to three lists side by side, above a preview of the table. */
+#pragma once
+
+#include "ui/ui.h"
+
+enum { SETUP_PANES_MAX = 3 };
+
+typedef struct Setup Setup;
+
+typedef enum { BOX_NONE, BOX_EMPTY, BOX_TICKED } Box;
+
+/* One line of a list. The strings need last only until the next call. */
+typedef struct {
+    Box box;
+    const char *name;
+    const char *status; /* A word or two after the name; or NULL. */
+    Look status_look;
+    const char *text; /* The rest of the line; or NULL. */
+    const char *hint; /* For the status line while the cursor is on it; or NULL. */
+} SetupItem;
+
+typedef struct {
+    const char *name;
+    const char *titles[SETUP_PANES_MAX]; /* One for each pane. */
+    int name_width, status_width;
+    const BarItem *bar;
+    size_t (*count)(Ui *ui, Setup *setup, size_t pane);
+    SetupItem (*item)(Ui *ui, Setup *setup, size_t pane, size_t index);
+    /* Enter and a click arrive as a space, except on a page that takes text. */
+    void (*input)(Ui *ui, Setup *setup, Input input);
+    bool takes_text;
+} SetupPage;
+
+typedef struct {
+    char *spec, *description;
+} EventEntry;
+
+struct Setup {
+    View view;
+    size_t page, pane;
+    List lists[SETUP_PANES_MAX];
+    ColumnList columns; /* Working memory of the pages of columns. */
+    Buffer text, hint;
+
+    /* The event browser. */
+    Buffer query;
+    EventEntry *events;
+    size_t event_count, event_capacity;
+    size_t *matches;
+    size_t match_count;
+};
+
+extern const SetupPage setup_counters_page, setup_columns_page, setup_events_page,
+    setup_screens_page, setup_meters_page, setup_display_page, setup_colors_page;
+
+/* The place of the cursor in the pane that has it. */
+size_t *setup_cursor(Setup *setup);
+
+/* -1 or 1 for the keys that move an item up or down, if that stays within `count` items; else 0. */
+int setup_move_step(Setup *setup, Input input, size_t count);
+bool setup_removes(Input input);
+
+/* A line for a column, which says whether it works here. */
+SetupItem setup_column_item(Ui *ui, Setup *setup, const Column *column);
+
+void setup_free_events(Setup *setup);

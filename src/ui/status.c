@@ -1,0 +1,78 @@
+#include "ui/status.h"
+
+#include "base/alloc.h"
+#include "base/text.h"
+
+/* The longest that fits is used. */
+static const struct {
+    const char *before, *after;
+} obstacle_wordings[] = {
+    {"Counters are -1: ", ". The Kernel and I/O tabs work here; pmutop --doctor says more."},
+    {"Counters are -1: ", ". The Kernel tab works."},
+    {"-1: ", ". Kernel tab works."},
+    {"-1: ", ". Try Kernel tab"},
+    {"-1: ", ""},
+};
+
+const char *status_why_missing(const Ui *ui, const Column *column) {
+    const Event *cause;
+    if (!(column_notes(column, &ui->engine->catalog.events, &cause) & NOTES_MISSING))
+        return NULL;
+    const char *obstacle = pmu_obstacle(ui->engine->pmu);
+    return obstacle && column->section != SECTION_ADDED ? obstacle : cause->meaning;
+}
+
+static void write_if_fits(Pen *pen, const char *text) {
+    if (text_width(text, pen->canvas->unicode) <= pen_room(pen))
+        pen_write(pen, LOOK_DIM, text);
+}
+
+static void explain_obstacle(Pen *pen, const char *obstacle) {
+    size_t i = 0;
+    while (i + 1 < LENGTH(obstacle_wordings) &&
+           text_width(obstacle_wordings[i].before, false) + text_width(obstacle, false) +
+                   text_width(obstacle_wordings[i].after, false) >
+               pen_room(pen))
+        i++;
+    pen_format(pen, LOOK_WARNING, "%s%s%s", obstacle_wordings[i].before, obstacle,
+               obstacle_wordings[i].after);
+}
+
+static void explain_notes(Ui *ui, Pen *pen) {
+    const Lane *missing = NULL;
+    Notes all = 0;
+    for (size_t i = 0; i < ui->table.lane_count; i++) {
+        const Lane *lane = &ui->table.lanes[i];
+        const Notes reasons = lane->notes & NOTES_MISSING & ~(Notes)NOTE_BLANK;
+        const Notes first = reasons & -reasons;
+        if (first && !(all & (first | (first - 1))))
+            missing = lane;
+        all |= lane->notes;
+    }
+    const char *why = missing ? status_why_missing(ui, missing->column) : NULL;
+    if (why && why == pmu_obstacle(ui->engine->pmu)) {
+        explain_obstacle(pen, why);
+        return;
+    }
+    if (missing)
+        pen_format(pen, LOOK_DIM, "-1 in %s: %s.  ", missing->column->title,
+                   why ? why : notes_first(missing->notes)->meaning);
+    if (all & NOTES_ESTIMATE)
+        write_if_fits(pen, all & NOTE_SCALED ? "~ is an estimate: counters are shared.  "
+                           : all & NOTE_APPROXIMATE
+                               ? "~ is an estimate: a near substitute is counted.  "
+                               : "~ is a lower bound: not all was counted.  ");
+    if (missing || all & NOTES_ESTIMATE)
+        write_if_fits(pen, "F1 explains.");
+    else if (ui->command_output && !ui->view)
+        pen_format(pen, LOOK_DIM, "The command's output goes to %s", ui->command_output);
+}
+
+void status_draw(Ui *ui, Pen pen) {
+    if (ui->message_until > 0)
+        pen_write_marked(&pen, ui->message_look, ui->message.message);
+    else if (ui->view && ui->view->hint)
+        pen_write_marked(&pen, LOOK_DIM, ui->view->hint);
+    else
+        explain_notes(ui, &pen);
+}

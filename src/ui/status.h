@@ -1,0 +1,9 @@
+/* The line above the function bar: a message, or what the -1 and ~ on the screen mean. */
+#pragma once
+
+#include "ui/ui.h"
+
+void status_draw(Ui *ui, Pen pen);
+
+/* Why a column is missing in every row; NULL if it is not. */
+const char *status_why_missing(const Ui *ui, const Column *column);

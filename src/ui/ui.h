@@ -1,0 +1,135 @@
+/* The screen's state: the table, and at most one view or prompt on top of it. It knows no terminal.
+ */
+#pragma once
+
+#include "engine/engine.h"
+#include "model/trend.h"
+#include "ui/list.h"
+
+typedef struct Ui Ui;
+typedef struct View View;
+typedef struct ShownCell ShownCell;
+
+/* One entry of the function bar. A list of them ends with a NULL key. */
+typedef struct {
+    const char *key, *label;
+    uint32_t code;
+} BarItem;
+
+typedef struct {
+    void (*draw)(Ui *ui, View *view, Rect area);
+    void (*input)(Ui *ui, View *view, Input input);
+    /* Optional: after each refresh and answer, and every `tick_seconds` if that is not 0. It
+     * returns whether to draw again. */
+    bool (*update)(Ui *ui, View *view);
+    /* Optional: frees what the view points to. */
+    void (*close)(Ui *ui, View *view);
+    double tick_seconds;
+    bool hides_header;
+} ViewKind;
+
+/* The first member of each view's own structure. */
+struct View {
+    const ViewKind *kind;
+    const BarItem *bar;
+    const char *hint; /* For the status line; or NULL. */
+};
+
+typedef enum { PROMPT_CHANGED, PROMPT_DONE, PROMPT_CANCELLED, PROMPT_OTHER_KEY } PromptEvent;
+
+/* A line of text being typed, in place of the function bar. */
+typedef struct {
+    const char *label; /* NULL while there is none. */
+    const BarItem *bar;
+    void (*react)(Ui *ui, PromptEvent event, Input input);
+    Buffer text;
+    bool failed;
+} Prompt;
+
+/* What a row stands for, from one refresh to the next. */
+typedef struct {
+    TaskKey key;
+    bool thread;
+    uint64_t group;
+} RowKey;
+
+typedef struct {
+    const Column *column;
+    int content; /* The widest cell so far. It only grows, so that the table does not jitter. */
+    int width;
+    bool visible;
+    Notes notes; /* Of the cells on the screen. */
+} Lane;
+
+typedef struct {
+    List list;
+    RowKey selected;
+    bool anchored; /* The user has chosen a row. Until then the selection is the top row. */
+    bool following, must_reveal;
+    int scroll;           /* Sideways: first by columns, then through the command. */
+    const Column *newest; /* Just added, so kept in view. */
+    Lane *lanes;
+    size_t lane_count, lane_capacity;
+    ShownCell *cells; /* Of the rows on the screen. */
+    size_t cell_capacity;
+    int32_t typed_pid;
+} TableState;
+
+struct Ui {
+    /* Set by the owner. */
+    Engine *engine;
+    Settings *settings;
+    StringList *extras;
+    size_t screen;
+    bool readonly;
+    double highlight_seconds;
+    uint32_t uid;
+    char user_name[64];         /* Of the user whose processes alone are watched. */
+    const char *command_output; /* The file that a command writes to; or NULL. */
+
+    /* For the owner to act on. */
+    bool quit, paused;
+    bool remeasure; /* Something new is being counted, so the next refreshes should come soon. */
+    bool repaint;
+
+    Canvas canvas;
+    bool header_shows_scope;
+    double first_uptime; /* Processes that started later are new. */
+    TableState table;
+    View *view;
+    Prompt prompt;
+    Buffer filter, search, scratch;
+    Trend trend;
+    TaskList counted; /* Working memory of the counters meter. */
+    ColumnList recorded, detailed;
+    Error message;
+    Look message_look;
+    double message_until;
+};
+
+/* `ui` starts zeroed but for the owner's part. The engine has made its first refresh. */
+void ui_start(Ui *ui, bool unicode);
+void ui_free(Ui *ui);
+
+void ui_input(Ui *ui, Input input);
+void ui_refreshed(Ui *ui);
+/* Answers have come from the monitor. */
+void ui_answered(Ui *ui);
+/* The time at which to call ui_tick(), which returns whether to draw again. */
+double ui_next_tick(const Ui *ui);
+bool ui_tick(Ui *ui);
+void ui_draw(Ui *ui, int width, int height);
+
+/* For views and actions. */
+
+Screen *ui_screen(const Ui *ui);
+bool ui_option(const Ui *ui, OptionId id);
+/* Makes the table follow a change to the settings or the plan. */
+void ui_apply(Ui *ui);
+/* Shows a message in the status line, for a few seconds. */
+void ui_say(Ui *ui, Look look, const char *format, ...) __attribute__((format(printf, 3, 4)));
+/* Allocates a zeroed view of `size` bytes, in place of the present one. */
+void *ui_open(Ui *ui, const ViewKind *kind, const BarItem *bar, size_t size);
+void ui_close(Ui *ui);
+/* Whether the input is one of the keys that leave a view. */
+bool input_leaves(Input input);
