@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/map.h"
+#include "parse.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -43,10 +44,10 @@ static int attach_thread(Attachment *attachment, const Rings *rings, pid_t tid, 
 }
 
 static char thread_state(Procfs *procfs, pid_t pid, pid_t tid) {
-    if (procfs_read_record(procfs, procfs_path(pid, tid, "stat").text, NULL) != 0)
-        return '?';
-    const char *name_end = strrchr(buffer_text(&procfs->text), ')');
-    return name_end && name_end[1] ? name_end[2] : '?';
+    ProcStat stat;
+    const bool known = procfs_read_record(procfs, procfs_path(pid, tid, "stat").text, NULL) == 0 &&
+                       parse_stat(procfs->text.data, procfs->text.length, &stat);
+    return known ? stat.state : '?';
 }
 
 /* A dying thread gives other errors besides ESRCH. */
@@ -70,7 +71,7 @@ static void put_busiest_first(PidList *threads, Procfs *procfs, pid_t pid) {
         const pid_t tid = threads->items[i];
         candidates[i] = (Candidate){tid, thread_state(procfs, pid, tid) == 'R', 0};
         if (procfs_read_record(procfs, procfs_path(pid, tid, "schedstat").text, NULL) == 0)
-            candidates[i].run_time = strtoull(buffer_text(&procfs->text), NULL, 10);
+            parse_numbers(buffer_text(&procfs->text), &candidates[i].run_time, 1);
     }
     qsort(candidates, threads->count, sizeof *candidates, compare_candidates);
     for (size_t i = 0; i < threads->count; i++)

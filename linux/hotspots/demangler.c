@@ -6,6 +6,9 @@
 
 #include <dlfcn.h>
 #include <stdlib.h>
+#include <sys/time.h>
+
+enum { CPU_MICROSECONDS_MAX = 200000 };
 
 static void load(Demangler *demangler) {
     static const char *const libraries[] = {"libstdc++.so.6", "libc++abi.so.1"};
@@ -27,7 +30,9 @@ bool demangler_apply(Demangler *demangler, Buffer *name) {
     if (!demangler->demangle)
         return false;
     int status = 0;
+    setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = CPU_MICROSECONDS_MAX}, NULL);
     char *plain = demangler->demangle(name->data, NULL, NULL, &status);
+    setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     if (plain) {
         buffer_truncate(name, 0);
         buffer_add(name, plain);

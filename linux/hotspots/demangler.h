@@ -1,5 +1,6 @@
-/* Demangles C++ names with the C++ runtime, loaded on first use. A hostile name can take it
- * exponential time, so only the naming process calls it. Zero-initialise a Demangler. */
+/* Demangles C++ names with the C++ runtime, loaded on first use. A hostile name can take that
+ * exponential time, and then SIGPROF ends the caller: only the naming process may use this.
+ * Zero-initialise a Demangler. */
 #pragma once
 
 #include "base/buffer.h"

@@ -74,6 +74,10 @@ static Bytes contents(const ElfImage *image, Elf64_Shdr section) {
                                          : slice(image->file, section.sh_offset, section.sh_size);
 }
 
+static uint16_t at_most(uint16_t count, size_t most) {
+    return count < most ? count : (uint16_t)most;
+}
+
 bool elf_image_parse(Bytes file, ElfImage *image) {
     Elf64_Ehdr wide;
     Elf32_Ehdr narrow;
@@ -83,15 +87,15 @@ bool elf_image_parse(Bytes file, ElfImage *image) {
         return false;
     memcpy(&narrow, &wide, sizeof narrow);
     const bool is_wide = wide.e_ident[EI_CLASS] == ELFCLASS64;
-    const uint16_t segments = is_wide ? wide.e_phnum : narrow.e_phnum;
     *image = (ElfImage){
         .file = file,
         .wide = is_wide,
         .machine = wide.e_machine,
         .segments_at = is_wide ? wide.e_phoff : narrow.e_phoff,
         .sections_at = is_wide ? wide.e_shoff : narrow.e_shoff,
-        .segment_count = segments < SEGMENTS_MAX ? segments : SEGMENTS_MAX,
-        .section_count = is_wide ? wide.e_shnum : narrow.e_shnum,
+        .segment_count = at_most(is_wide ? wide.e_phnum : narrow.e_phnum, SEGMENTS_MAX),
+        .section_count =
+            at_most(is_wide ? wide.e_shnum : narrow.e_shnum, file.size / sizeof(Elf32_Shdr)),
         .names_section = is_wide ? wide.e_shstrndx : narrow.e_shstrndx,
     };
     return true;

@@ -1,8 +1,8 @@
 #include "hotspots/namer.h"
 
 #include "base/file.h"
-#include "hotspots/fields.h"
 #include "hotspots/resolver.h"
+#include "parse.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -89,16 +89,10 @@ static _Noreturn void serve(int socket, const Target *target) {
 
 /* The limit is on top of what was inherited, which under a sanitizer is terabytes. */
 static void limit_memory(const char *status) {
-    while (*status) {
-        Fields line = fields_line(&status);
-        uint64_t used = 0;
-        if (!fields_skip(&line, "VmData:\t"))
-            continue;
-        fields_skip_spaces(&line);
-        fields_number(&line, 10, ' ', &used);
-        const rlim_t bytes = (used + EXTRA_MEMORY_KIB) * 1024;
-        setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes});
-    }
+    uint64_t used = 0;
+    parse_field(status, "VmData", &used);
+    const rlim_t bytes = (used + EXTRA_MEMORY_KIB) * 1024;
+    setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes});
 }
 
 /* The child must not hold the monitor's counters or terminal, or run its signal handlers. */
@@ -108,6 +102,9 @@ static void detach(int socket, const Target *target, pid_t parent) {
     setsid();
     for (int number = 1; number < NSIG; number++)
         sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
     Procfs procfs;
     PidList open = {0};

@@ -8,8 +8,6 @@ enum {
     ASKED_MAX = 4096,
     SILENCE_MAX_SECONDS = 5,
     FAILURES_MAX = 16,
-    /* After one failure an object is tried without the libraries, and after two, not at all. */
-    OBJECT_FAILURES_MAX = 2,
     WAIT_MS = 50,
 };
 
@@ -23,7 +21,7 @@ static void ask(Naming *naming, Site *site) {
     question.kind = object->kind;
     question.round = naming->round;
     question.urgent = naming->urgent;
-    question.plain = object->failures > 0;
+    question.effort = object->effort;
     question.path = object->path;
     namer_ask(&naming->namer, &question);
     site_queue_push(&naming->asked, site);
@@ -32,7 +30,7 @@ static void ask(Naming *naming, Site *site) {
 }
 
 static bool can_ask(Naming *naming, const Object *object, const Target *target) {
-    if (object->failures >= OBJECT_FAILURES_MAX || naming->failures >= FAILURES_MAX)
+    if (object->effort == EFFORT_NONE || naming->failures >= FAILURES_MAX)
         return false;
     if (naming->namer.child || namer_start(&naming->namer, target))
         return true;
@@ -52,10 +50,12 @@ static void ask_wanted(Naming *naming, Tally *tally, const Target *target) {
     }
 }
 
-static void recover(Naming *naming, Tally *tally) {
+static void recover(Naming *naming, Tally *tally, bool stalled) {
     namer_stop(&naming->namer);
     naming->failures++;
-    naming->asked.first->object->failures++;
+    Object *object = naming->asked.first->object;
+    /* The demangler times itself out, so a stall without lines is the file's own doing. */
+    object->effort = stalled && object->effort != EFFORT_FULL ? EFFORT_NONE : object->effort + 1;
     tally->caveats |= CAVEAT_NAMER_FAILED;
     for (; naming->asked_count; naming->asked_count--)
         site_queue_push(&tally->wanted, site_queue_pop(&naming->asked));
@@ -73,7 +73,7 @@ static void step(Naming *naming, Tally *tally, const Target *target, int millise
         naming->last_heard = now;
     }
     if (naming->asked_count && (!alive || now - naming->last_heard > SILENCE_MAX_SECONDS))
-        recover(naming, tally);
+        recover(naming, tally, alive);
 }
 
 void naming_advance(Naming *naming, Tally *tally, const Target *target) {

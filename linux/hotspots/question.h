@@ -13,6 +13,9 @@ typedef enum {
     OBJECT_OPAQUE, /* It has one row, and is never asked about. */
 } ObjectKind;
 
+/* Each failure of the naming process on an object moves that object down the list. */
+typedef enum { EFFORT_FULL, EFFORT_NO_LINES, EFFORT_NO_DEMANGLING, EFFORT_NONE } Effort;
+
 typedef struct {
     uint64_t offset; /* In a file; otherwise the address itself. */
     FileIdentity identity;
@@ -20,7 +23,7 @@ typedef struct {
     ObjectKind kind;
     uint32_t round; /* The perf map is checked for changes once a round. */
     bool urgent;    /* Check it even if reading it is slow. */
-    bool plain;     /* Use neither libdw nor the demangler. */
+    Effort effort;
     const char *path;
 } Question;
 

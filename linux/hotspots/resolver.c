@@ -30,8 +30,8 @@ static void answer_file(Resolver *resolver, const Question *question, Answer *an
     Binary *binary = map_get(&resolver->binaries, question->object);
     if (!binary) {
         target_refresh(&resolver->target);
-        binary =
-            binary_load(&resolver->target, question->path, question->identity, !question->plain);
+        binary = binary_load(&resolver->target, question->path, question->identity,
+                             question->effort == EFFORT_FULL);
         map_put(&resolver->binaries, question->object, binary);
     }
     answer->caveats = binary->caveats;
@@ -121,7 +121,8 @@ Answer resolver_answer(Resolver *resolver, const Question *question) {
         answer_kernel(resolver, question, &answer);
     else
         answer_jit(resolver, question, &answer);
-    if (!question->plain && !demangler_apply(&resolver->demangler, &resolver->name))
+    if (question->effort < EFFORT_NO_DEMANGLING &&
+        !demangler_apply(&resolver->demangler, &resolver->name))
         answer.caveats |= CAVEAT_NO_DEMANGLER;
     answer.name = cut(&resolver->name);
     answer.source = cut(&resolver->source);

@@ -28,7 +28,7 @@ typedef struct {
     Map functions; /* By start; for JIT code, which moves, by the hash of the name. */
     Function rest; /* The samples that no function has been found for. */
     Caveats caveats;
-    unsigned failures; /* How often the naming process failed on it. */
+    Effort effort;
 } Object;
 
 /* One sampled address. */

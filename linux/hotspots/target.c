@@ -1,7 +1,7 @@
 #include "hotspots/target.h"
 
 #include "base/file.h"
-#include "hotspots/fields.h"
+#include "parse.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,18 +10,16 @@
 enum { STATUS_MAX = 1 << 20 };
 
 static void parse_status(const char *text, Target *target) {
-    while (*text) {
-        Fields line = fields_line(&text);
-        uint64_t number = 0;
-        if (fields_skip(&line, "Tgid:\t") && fields_number(&line, 10, '\t', &number))
-            target->pid = target->inner_pid = (pid_t)number;
-        else if (fields_skip(&line, "Uid:\t") && fields_number(&line, 10, '\t', &number) &&
-                 fields_number(&line, 10, '\t', &number))
-            target->user = (uid_t)number;
-        else if (fields_skip(&line, "NStgid:\t"))
-            while (fields_number(&line, 10, '\t', &number))
-                target->inner_pid = (pid_t)number;
-    }
+    uint64_t number = 0;
+    if (parse_field(text, "Tgid", &number))
+        target->pid = target->inner_pid = (pid_t)number;
+    for (const char *pids = parse_find_field(text, "NStgid");
+         pids && parse_unsigned(&pids, &number);)
+        target->inner_pid = (pid_t)number;
+    const char *users = parse_find_field(text, "Uid");
+    uint64_t real_and_effective[2];
+    if (users && parse_numbers(users, real_and_effective, 2))
+        target->user = (uid_t)real_and_effective[1];
 }
 
 /* A main thread that has exited has no root, so any thread's will do. */

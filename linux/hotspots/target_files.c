@@ -128,5 +128,7 @@ int target_open_perf_map(const Target *target) {
     struct stat status = {0};
     const int handle = locate(target->root, path, &status);
     free(path);
-    return handle < 0 ? handle : open_if(status.st_uid == target->user, handle);
+    /* A second link may be one that someone else made to this user's file. */
+    const bool own = status.st_uid == target->user && status.st_nlink == 1;
+    return handle < 0 ? handle : open_if(own, handle);
 }

@@ -280,7 +280,7 @@ int main(int argc, char **argv) {
     sigemptyset(&signals);
     sigaddset(&signals, SIGUSR1);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    for (int i = 1; i < argc; i += run_step(argv[i], argv[i + 1]))
+    for (int i = 1; i < argc && argv[i]; i += run_step(argv[i], argv[i + 1]))
         if (strcmp(argv[i], "exec") == 0 && argv[i + 1])
             check(execv(argv[i + 1], argv + i + 1) == 0, argv[i + 1]);
     pause();
