@@ -1,0 +1,27 @@
+/* A file that a process has mapped. */
+#include "symbols.h"
+
+#include "hotspots/elf_image.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    ElfImage image;
+    const bool parsed = elf_image_parse((Bytes){(const char *)data, size}, &image);
+    Symbols symbols = {0};
+    elf_image_symbols(&image, &symbols);
+    symbols_sort(&symbols);
+    REQUIRE(parsed || symbols.count == 0);
+    require_sound_symbols(&symbols, data, size);
+    symbols_free(&symbols);
+
+    const Bytes parts[] = {elf_image_build_id(&image), elf_image_section(&image, ".gnu_debuglink")};
+    for (size_t i = 0; i < LENGTH(parts); i++)
+        REQUIRE(!parts[i].size || fuzz_inside(parts[i].data, parts[i].size, data, size));
+    for (uint64_t offset = 0; offset < size; offset += size / 64 + 1) {
+        uint64_t address = 0;
+        uint64_t start = 0;
+        if (elf_image_address(&image, offset, &address) &&
+            elf_image_function_start(&image, address, &start))
+            REQUIRE(start <= address);
+    }
+    return 0;
+}

@@ -1,0 +1,14 @@
+/* /proc/kallsyms. */
+#include "symbols.h"
+
+#include "hotspots/kallsyms.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    char *text = fuzz_text(data, size);
+    Symbols symbols = {0};
+    kallsyms_parse(text, &symbols);
+    require_sound_symbols(&symbols, text, strlen(text));
+    symbols_free(&symbols);
+    free(text);
+    return 0;
+}
