@@ -1,6 +1,7 @@
 # Turns "PART SUBJECT MEASURE VALUE" lines, in ascending order of value, into the benchmark's tables.
 
 { values[$1, $2, $3, ++counts[$1, $2, $3]] = $4 }
+$3 ~ /^key_._ms$/ && counts[$1, $2, $3] == 1 { keys[++key_count] = $3 }
 
 function measured(part, subject, measure) { return (part, subject, measure) in counts }
 
@@ -34,6 +35,13 @@ function print_monitor(crowd, monitor,    n) {
         median(crowd, monitor, "period_s"), median(crowd, monitor, "first_frame_ms"),
         median(crowd, monitor, "resident_mib"), median(crowd, monitor, "descriptors"),
         pinned_kib(crowd, monitor)
+}
+
+function print_keys(    i) {
+    printf "\nCPU ms per key, 4800:"
+    for (i = 1; i in keys; i++)
+        printf "  %s %.1f", substr(keys[i], 5, 1), median(4800, "pmutop", keys[i])
+    print ""
 }
 
 function print_target(title, value, relation, limit, doubt,    met) {
@@ -107,6 +115,8 @@ END {
         print "Pinned kernel memory is estimated: 1.8 KB a perf event, 4.4 KB an open /proc file."
         print "By default htop lists threads, and the others do not."
     }
+    if (key_count)
+        print_keys()
     print_targets()
     if (measured("compute", "nobody", "step_ns"))
         print_watched()

@@ -57,16 +57,16 @@ in_empty_home() {
   env -i PATH="$PATH" HOME="$(mktemp -d -p "$scratch")" TERM=xterm-256color LANG=C.UTF-8 "$@"
 }
 
-# After the monitor's default delay come the refreshes to skip and to measure.
+# The gaps are under the default delays of 1.5, 3 and 2 s, and btop's is well over its clock's tick.
 time_monitor() {
   local keys='' timer=(in_empty_home "$SUPPORT/time_monitor")
   [[ $1 == 4800 ]] && keys=$SORT_AND_FILTER_KEYS
   case $2 in
-  pmutop) "${timer[@]}" 1.5 1 4 "$keys" "$PMUTOP" --columns="$PLAIN_COLUMNS" ;;
-  pmutop+6) "${timer[@]}" 1.5 3 4 '' "$PMUTOP" --columns="$PLAIN_COLUMNS" -e "$(first_events 6)" ;;
-  htop) "${timer[@]}" 1.5 1 3 '' "$HTOP" ;;
-  top) "${timer[@]}" 3 1 2 '' top ;;
-  btop) "${timer[@]}" 2 1 2 '' btop ;;
+  pmutop) "${timer[@]}" 0.9 1 4 "$keys" "$PMUTOP" --columns="$PLAIN_COLUMNS" ;;
+  pmutop+6) "${timer[@]}" 0.9 3 4 '' "$PMUTOP" --columns="$PLAIN_COLUMNS" -e "$(first_events 6)" ;;
+  htop) "${timer[@]}" 0.9 1 3 '' "$HTOP" ;;
+  top) "${timer[@]}" 1.8 1 2 '' top ;;
+  btop) "${timer[@]}" 1.8 1 2 '' btop ;;
   *) die "there is no monitor '$2'" ;;
   esac
 }

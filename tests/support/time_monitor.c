@@ -1,9 +1,9 @@
-/* time_monitor DELAY WARM_UP REFRESHES KEYS COMMAND...
+/* time_monitor GAP WARM_UP REFRESHES KEYS COMMAND...
  *
- * Runs a process monitor in a 200x50 terminal and prints "NAME VALUE" lines on what it costs. DELAY
- * is its own time between refreshes in seconds. It lets WARM_UP refreshes pass, takes the mean CPU
- * time of the next REFRESHES, and then presses each character of KEYS. Refreshes are counted as
- * they are drawn, since a slow monitor falls behind its delay. */
+ * Runs a process monitor in a 200x50 terminal and prints "NAME VALUE" lines on what it costs. It
+ * lets WARM_UP refreshes pass, takes the mean CPU time of the next REFRESHES, and then presses each
+ * character of KEYS. Refreshes are counted as they are drawn, since a slow monitor falls behind its
+ * delay; what it draws within GAP seconds of one is not another. */
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
@@ -26,7 +26,7 @@ typedef struct {
     pid_t pid;
     int terminal;
     clockid_t cpu_clock;
-    double delay_ms;
+    double gap_ms;
     double refreshed_at;
     char output[1 << 18]; /* The first that it wrote. */
     size_t length;
@@ -93,12 +93,11 @@ static void wait_for_first_frame(Monitor *monitor) {
     regfree(&frame);
 }
 
-/* What is drawn much sooner than the delay, such as a clock, is no refresh. */
 static void wait_for_refresh(Monitor *monitor) {
     do {
         if (!take_output(monitor, PATIENCE_MS))
             errx(1, "the monitor stopped refreshing");
-    } while (milliseconds(CLOCK_MONOTONIC) < monitor->refreshed_at + 0.6 * monitor->delay_ms);
+    } while (milliseconds(CLOCK_MONOTONIC) < monitor->refreshed_at + monitor->gap_ms);
     monitor->refreshed_at = milliseconds(CLOCK_MONOTONIC);
     finish_frame(monitor);
 }
@@ -152,6 +151,7 @@ static void print_slowest_key(Monitor *monitor, const char *keys) {
             errx(1, "the key '%c' drew nothing", keys[i]);
         finish_frame(monitor);
         const double cost = milliseconds(monitor->cpu_clock) - before;
+        printf("key_%c_ms %.3f\n", keys[i], cost);
         slowest = cost > slowest ? cost : slowest;
     }
     printf("key_ms %.3f\n", slowest);
@@ -160,8 +160,8 @@ static void print_slowest_key(Monitor *monitor, const char *keys) {
 int main(int count, char **arguments) {
     const long refreshes = count > 5 ? strtol(arguments[3], NULL, 10) : 0;
     if (refreshes < 1)
-        errx(2, "usage: time_monitor DELAY WARM_UP REFRESHES KEYS COMMAND...");
-    Monitor monitor = {.delay_ms = strtod(arguments[1], NULL) * 1e3};
+        errx(2, "usage: time_monitor GAP WARM_UP REFRESHES KEYS COMMAND...");
+    Monitor monitor = {.gap_ms = strtod(arguments[1], NULL) * 1e3};
     const double started_at = milliseconds(CLOCK_MONOTONIC);
     start(&monitor, arguments + 5);
     wait_for_first_frame(&monitor);
