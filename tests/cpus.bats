@@ -115,6 +115,7 @@ play_alder_lake() {
   unshare --mount true 2>/dev/null || skip "needs root, for a mount namespace"
   unpack_machine zen3
   use_shim r4060=write-misses write-misses=ENOENT
+  unset SHIM_PATHS
   # shellcheck disable=SC2016 # The inner shell expands them.
   run -0 unshare --mount sh -ec 'mount --bind "$1/sys/bus" /sys/bus
     mount --bind "$1/proc/cpuinfo" /proc/cpuinfo

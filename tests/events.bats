@@ -5,7 +5,8 @@ load support/helpers
 load support/machines
 
 require_libpfm() {
-  "$PMUTOP" --explain-event="$1" &>/dev/null || skip "needs libpfm4 with the tables of $1"
+  [[ $(uname -m) == x86_64 ]] || skip "libpfm4 has only the tables of its own architecture"
+  [[ $("$PMUTOP" --explain-event=unheard-of 2>&1) != *"need libpfm4"* ]] || skip "needs libpfm4"
 }
 
 @test "generic, cache, software and raw events are encoded as perf encodes them" {
@@ -46,7 +47,7 @@ require_libpfm() {
 
 @test "the CPU's own names are encoded as in perf's tables" {
   require_perf_tool
-  require_libpfm skl::INSTRUCTION_RETIRED
+  require_libpfm
   play_machine skylake
   use_perfs_table GenuineIntel-6-55-4
   assert_encodes_as_perf skx::mem_load_retired.l1_miss:upp mem_load_retired.l1_miss:upp
@@ -106,7 +107,7 @@ precise   2"
 }
 
 @test "the list holds the CPU's own names from libpfm4" {
-  require_libpfm skl::INSTRUCTION_RETIRED
+  require_libpfm
   LIBPFM_FORCE_PMU=skl run -0 "$PMUTOP" --list-events
   grep -Eq '^MEM_LOAD_RETIRED.L1_MISS +skl +.' <<<"$output"
 }
