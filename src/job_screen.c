@@ -27,9 +27,10 @@ typedef struct {
     App *app;
     Ui ui;
     Terminal *terminal;
-    Settings saved;   /* As last loaded or saved, with the options laid over them. */
-    Settings refused; /* What could not be saved, so that it is not tried on every refresh. */
-    size_t early;     /* Early refreshes still to come. */
+    Settings saved;    /* As last loaded or saved, with the options laid over them. */
+    Settings refused;  /* What could not be saved, so that it is not tried on every refresh. */
+    size_t early;      /* Early refreshes still to come. */
+    int64_t refreshes; /* The regular ones so far, for -n. */
     double changed_at;
     bool attaching, dirty;
 } Loop;
@@ -67,9 +68,13 @@ static void show(Loop *loop) {
     loop->dirty = false;
 }
 
+static double regular_time(const Loop *loop) {
+    return loop->app->engine.sample->now + loop->app->settings.options[OPTION_DELAY] / 1000.0;
+}
+
 static double refresh_time(const Loop *loop) {
     const double last = loop->app->engine.sample->now;
-    const double regular = last + loop->app->settings.options[OPTION_DELAY] / 1000.0;
+    const double regular = regular_time(loop);
     if (loop->ui.paused)
         return INFINITY;
     if (loop->early == 0)
@@ -82,6 +87,9 @@ static double refresh_time(const Loop *loop) {
 
 static void refresh_table(Loop *loop) {
     Error error;
+    loop->refreshes += clock_steady() >= regular_time(loop);
+    const int32_t limit = loop->app->options.iterations;
+    loop->ui.quit = loop->ui.quit || (limit > 0 && loop->refreshes >= limit);
     engine_refresh(&loop->app->engine, command_patience, &error);
     loop->early -= loop->early > 0;
     ui_refreshed(&loop->ui);

@@ -47,11 +47,11 @@ static void add_target(Targets *targets, const Task *task) {
         snprintf(targets->name, sizeof targets->name, "%zu tagged processes", targets->count);
 }
 
-/* A tagged process that a filter hides is left alone. */
+/* A tagged process that a filter or the detail view hides is left alone. */
 static bool gather_targets(Ui *ui, Targets *targets) {
     const Table *table = &ui->engine->table;
     *targets = (Targets){0};
-    for (size_t i = 0; i < table->count; i++) {
+    for (size_t i = 0; !ui->engine->plan.focus.pid && i < table->count; i++) {
         const Row *row = &table->rows[i];
         const bool sums = row->task && row->members;
         for (size_t j = 0; row->task && j < (sums ? row->member_count : 1); j++) {
@@ -82,6 +82,9 @@ static bool act(Ui *ui, const Targets *targets, const char *verb, Operation *ope
     const List *list = &ui->table.list;
     for (size_t i = list->top; i < list->top + list->height && i < ui->engine->table.count; i++)
         engine_fill(ui->engine, &ui->engine->table.rows[i], FILL_AGAIN);
+    Task *focus = sample_find(ui->engine->sample, ui->engine->plan.focus);
+    if (focus)
+        monitor_fill(ui->engine->monitor, focus, SOURCE_STAT, FILL_AGAIN);
     return failures == 0;
 }
 
@@ -208,15 +211,15 @@ ACTION(action_choose_io_priority) {
         return;
     }
     menu_add(menu, "By nice value", IO_CLASS_NONE);
-    for (int64_t class = IO_CLASS_REAL_TIME; class <= IO_CLASS_BEST_EFFORT; class ++) {
+    for (int64_t kind = IO_CLASS_REAL_TIME; kind <= IO_CLASS_BEST_EFFORT; kind++) {
         for (int level = 0; level < IO_LEVELS; level++) {
             char label[32];
             snprintf(label, sizeof label, "%s %d%s",
-                     class == IO_CLASS_REAL_TIME ? "Real time" : "Best effort", level,
+                     kind == IO_CLASS_REAL_TIME ? "Real time" : "Best effort", level,
                      level == 0               ? " (high)"
                      : level == IO_LEVELS - 1 ? " (low)"
                                               : "");
-            menu_add(menu, label, class * IO_CLASS_STEP + level);
+            menu_add(menu, label, kind * IO_CLASS_STEP + level);
         }
     }
     const int64_t idle = (int64_t)IO_CLASS_IDLE * IO_CLASS_STEP;

@@ -26,9 +26,22 @@ typedef struct {
 } Detail;
 
 static const BarItem bar[] = {
-    {"Tab", "Pane", INPUT_TAB}, {"d", "Counts", 'd'},          {"R", "Reset", 'R'},
-    {"f", "Functions", 'f'},    {"Esc", "Done", INPUT_ESCAPE}, {0},
+    {"Tab", "Pane", INPUT_TAB}, {"d", "Counts", 'd'},          {"f", "Functions", 'f'},
+    {"a", "Pin", 'a'},          {"F7", "Nice-", INPUT_F(7)},   {"F8", "Nice+", INPUT_F(8)},
+    {"F9", "Kill", INPUT_F(9)}, {"Esc", "Done", INPUT_ESCAPE}, {0},
 };
+static const BarItem readonly_bar[] = {
+    {"Tab", "Pane", INPUT_TAB},
+    {"d", "Counts", 'd'},
+    {"f", "Functions", 'f'},
+    {"Esc", "Done", INPUT_ESCAPE},
+    {0},
+};
+
+/* The table's keys that work here too. */
+static const uint32_t shared_keys[] = {'d',        'R',        'Z',        'f',       'w', 'e',
+                                       'l',        'a',        'i',        'k',       '[', ']',
+                                       INPUT_F(7), INPUT_F(8), INPUT_F(9), INPUT_F(1)};
 
 /* The least share of the time for which any of the column's events had a counter; negative if none.
  */
@@ -174,6 +187,16 @@ static void draw_pane(Ui *ui, Detail *detail, Pane pane, Rect area, Task *proces
     }
 }
 
+static void draw_heading(Ui *ui, Pen pen, Task *process) {
+    monitor_fill(ui->engine->monitor, process, SOURCE_STAT | SOURCE_OWNER | SOURCE_COMMAND,
+                 ui->paused ? FILL_CHANGED : FILL_FRESH);
+    pen_format(&pen, LOOK_VALUE, " %d ", process->key.pid);
+    pen_format(&pen, LOOK_LABEL, " %s  nice %d  (%s)  ", process->user ? process->user : "",
+               process->nice, scope_name(pmu_scope(ui->engine->pmu)));
+    pen_write(&pen, LOOK_WARNING, process->ended ? "ENDED  " : ui->paused ? "PAUSED  " : "");
+    pen_write_marked(&pen, LOOK_STRONG, task_command(process));
+}
+
 static void draw(Ui *ui, View *view, Rect area) {
     Detail *detail = (Detail *)view;
     Task *process = sample_find(ui->engine->sample, ui->engine->plan.focus);
@@ -182,11 +205,7 @@ static void draw(Ui *ui, View *view, Rect area) {
         pen_format(&pen, LOOK_WARNING, " %s has ended.", detail->title);
         return;
     }
-    monitor_fill(ui->engine->monitor, process, SOURCE_OWNER | SOURCE_COMMAND, FILL_CHANGED);
-    pen_format(&pen, LOOK_VALUE, " %d ", process->key.pid);
-    pen_format(&pen, LOOK_LABEL, "%s (%s) ", process->user ? process->user : "",
-               scope_name(pmu_scope(ui->engine->pmu)));
-    pen_write_marked(&pen, LOOK_STRONG, task_command(process));
+    draw_heading(ui, pen, process);
     list_threads(detail, process);
     detail->counts[PANE_COUNTERS] = ui->detailed.count;
     detail->counts[PANE_THREADS] = detail->threads.count;
@@ -201,6 +220,13 @@ static void draw(Ui *ui, View *view, Rect area) {
     draw_pane(ui, detail, PANE_THREADS, area, process);
 }
 
+static bool is_shared(Input input) {
+    for (size_t i = 0; i < LENGTH(shared_keys); i++)
+        if (shared_keys[i] == input.code)
+            return true;
+    return false;
+}
+
 static void take_input(Ui *ui, View *view, Input input) {
     Detail *detail = (Detail *)view;
     if (input_leaves(input) || input.code == INPUT_ENTER)
@@ -209,8 +235,7 @@ static void take_input(Ui *ui, View *view, Input input) {
              input.code == INPUT_PICK_ITEM)
         detail->pane =
             input.code == INPUT_PICK_ITEM ? (Pane)(input.pane % PANE_COUNT) : (Pane)!detail->pane;
-    else if (input.code == 'd' || input.code == 'R' || input.code == 'Z' ||
-             (input.code == 'f' && sample_find(ui->engine->sample, ui->engine->plan.focus)))
+    else if (is_shared(input))
         keys_dispatch(ui, input);
     else
         list_scroll(&detail->lists[detail->pane], detail->counts[detail->pane], input);
@@ -246,7 +271,7 @@ ACTION(action_detail) {
         return;
     }
     const Task *process = selection_task(ui)->process;
-    Detail *detail = ui_open(ui, &kind, bar, sizeof *detail);
+    Detail *detail = ui_open(ui, &kind, ui->readonly ? readonly_bar : bar, sizeof *detail);
     snprintf(detail->title, sizeof detail->title, "%d (%s)", process->key.pid, process->comm);
     detail->view.hint = "COUNTED: the share of its time for which the event had a counter.";
     list_counters(ui);

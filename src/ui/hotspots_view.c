@@ -162,10 +162,12 @@ ACTION(action_hotspots) {
     const Event event = choose_event(ui);
     Profiler profiler;
     Error error;
-    if (!profiler_open(&profiler, ui->engine, process->key.pid, &event, &error)) {
-        ui_say(ui, LOOK_BAD, "No hot spots: %s.", error.message);
+    if (process->ended || !profiler_open(&profiler, ui->engine, process->key.pid, &event, &error)) {
+        ui_say(ui, LOOK_BAD, "No hot spots: %s.", process->ended ? "it has ended" : error.message);
         return;
     }
+    /* The detail view's many counters would compete with the sampled event for the PMU. */
+    ui_close(ui);
     Hotspots *hotspots = ui_open(ui, &kind, bar, sizeof *hotspots);
     hotspots->profiler = profiler;
     hotspots->key = process->key;

@@ -70,7 +70,7 @@ static void type(Menu *menu, char letter) {
 
 static void take_input(Ui *ui, View *view, Input input) {
     Menu *menu = (Menu *)view;
-    if (input_leaves(input) || menu->count == 0) {
+    if ((input_leaves(input) && !(input.code == 'q' && *menu->typed)) || menu->count == 0) {
         ui_close(ui);
         return;
     }

@@ -56,6 +56,12 @@ bool selection_move(Ui *ui, Input input) {
 }
 
 Task *selection_task(Ui *ui) {
+    if (ui->engine->plan.focus.pid) {
+        Task *process = sample_find(ui->engine->sample, ui->engine->plan.focus);
+        if (!process)
+            ui_say(ui, LOOK_WARNING, "The process has ended.");
+        return process;
+    }
     const Row *row = selection_row(ui);
     selection_set(ui, ui->table.list.cursor);
     if (row && !row->task)

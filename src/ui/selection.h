@@ -15,5 +15,6 @@ void selection_set(Ui *ui, size_t index);
 /* Returns whether the input was one that moves the selection. */
 bool selection_move(Ui *ui, Input input);
 
-/* The selected task, scrolled into view; or NULL, with a message, if the row is a group's. */
+/* The process whose detail is open, or else the selected task, scrolled into view. NULL, with a
+ * message, if that has gone or the row is a group's. */
 Task *selection_task(Ui *ui);

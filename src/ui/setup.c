@@ -36,10 +36,9 @@ bool setup_removes(Input input) {
 }
 
 static void draw_item(Pen pen, const SetupPage *page, const SetupItem *item) {
-    pen_write(&pen, item->box == BOX_TICKED ? LOOK_GOOD : LOOK_LABEL,
-              item->box == BOX_NONE     ? " "
-              : item->box == BOX_TICKED ? " [x] "
-                                        : " [ ] ");
+    static const char *const boxes[] = {
+        [BOX_NONE] = " ", [BOX_GAP] = "     ", [BOX_EMPTY] = " [ ] ", [BOX_TICKED] = " [x] "};
+    pen_write(&pen, item->box == BOX_TICKED ? LOOK_GOOD : LOOK_LABEL, boxes[item->box]);
     Pen name = pen_take(&pen, item->status || item->text ? page->name_width : pen_room(&pen));
     pen_write_marked(&name, item->box == BOX_TICKED ? LOOK_STRONG : LOOK_PLAIN, item->name);
     pen_take(&pen, 1);
@@ -137,7 +136,7 @@ static void take_input(Ui *ui, View *view, Input input) {
         setup->pane = input.pane;
         *setup_cursor(setup) = input.index;
         const bool has_box = input.index < page->count(ui, setup, input.pane) &&
-                             page->item(ui, setup, input.pane, input.index).box != BOX_NONE;
+                             page->item(ui, setup, input.pane, input.index).box >= BOX_EMPTY;
         input.code = again || has_box ? INPUT_ENTER : INPUT_NONE;
     }
     if (input.code == INPUT_ENTER && !page->takes_text)

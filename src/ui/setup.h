@@ -7,7 +7,8 @@ enum { SETUP_PANES_MAX = 3 };
 
 typedef struct Setup Setup;
 
-typedef enum { BOX_NONE, BOX_EMPTY, BOX_TICKED } Box;
+/* BOX_GAP keeps a line in step with the boxes around it. */
+typedef enum { BOX_NONE, BOX_GAP, BOX_EMPTY, BOX_TICKED } Box;
 
 /* One line of a list. The strings need last only until the next call. */
 typedef struct {

@@ -20,7 +20,8 @@ static SetupItem option_item(Ui *ui, Setup *setup, size_t pane, size_t index) {
         return (SetupItem){.box = value ? BOX_TICKED : BOX_EMPTY, .name = option->label};
     buffer_truncate(&setup->text, 0);
     option_format((OptionId)index, value, &setup->text);
-    return (SetupItem){.name = option->label,
+    return (SetupItem){.box = BOX_GAP,
+                       .name = option->label,
                        .status = setup->text.data,
                        .status_look = LOOK_VALUE,
                        .hint = "+ and - change it."};

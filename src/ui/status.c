@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/text.h"
 
+enum { MESSAGE_LINES_MAX = 4 };
+
 /* The longest that fits is used. */
 static const struct {
     const char *before, *after;
@@ -68,9 +70,31 @@ static void explain_notes(Ui *ui, Pen *pen) {
         pen_format(pen, LOOK_DIM, "The command's output goes to %s", ui->command_output);
 }
 
-void status_draw(Ui *ui, Pen pen) {
+/* It wraps, because the cause of a failure comes last. */
+static void draw_message(Ui *ui, Rect line) {
+    const bool unicode = ui->canvas.unicode;
+    const int most = clamp(line.y / 4, 1, MESSAGE_LINES_MAX);
+    int lines = 0;
+    for (const char *rest = ui->message.message; *rest && lines < most; lines++)
+        rest += text_wrap(rest, line.width, unicode);
+    const Rect area = {line.x, line.y + 1 - lines, line.width, lines * line.height};
+    const char *text = ui->message.message;
+    for (int i = 0; i < area.height; i++) {
+        Pen pen = canvas_pen(&ui->canvas, area, i);
+        const size_t length = text_wrap(text, line.width, unicode);
+        if (i + 1 < lines)
+            pen_write_part(&pen, ui->message_look, text, length);
+        else
+            pen_write_marked(&pen, ui->message_look, text);
+        pen_repeat(&pen, LOOK_PLAIN, ' ', pen_room(&pen));
+        text += length;
+    }
+}
+
+void status_draw(Ui *ui, Rect line) {
+    Pen pen = canvas_pen(&ui->canvas, line, 0);
     if (ui->message_until > 0)
-        pen_write_marked(&pen, ui->message_look, ui->message.message);
+        draw_message(ui, line);
     else if (ui->view && ui->view->hint)
         pen_write_marked(&pen, LOOK_DIM, ui->view->hint);
     else

@@ -3,7 +3,8 @@
 
 #include "ui/ui.h"
 
-void status_draw(Ui *ui, Pen pen);
+/* A long message grows upwards from `line`, over what is drawn there. */
+void status_draw(Ui *ui, Rect line);
 
 /* Why a column is missing in every row; NULL if it is not. */
 const char *status_why_missing(const Ui *ui, const Column *column);

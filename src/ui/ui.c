@@ -49,14 +49,14 @@ void ui_start(Ui *ui, bool unicode) {
 }
 
 void ui_free(Ui *ui) {
-    ui_close(ui);
+    while (ui->view)
+        ui_close(ui);
     ui->engine->plan.query.filter = "";
     canvas_free(&ui->canvas);
     free(ui->table.lanes);
     free(ui->table.cells);
     buffer_free(&ui->prompt.text);
     buffer_free(&ui->filter);
-    buffer_free(&ui->search);
     buffer_free(&ui->scratch);
     trend_free(&ui->trend);
     task_list_free(&ui->counted);
@@ -74,16 +74,17 @@ void ui_say(Ui *ui, Look look, const char *format, ...) {
 }
 
 void *ui_open(Ui *ui, const ViewKind *kind, const BarItem *bar, size_t size) {
-    ui_close(ui);
-    ui->view = alloc_array(1, size);
-    *ui->view = (View){kind, bar, NULL};
-    return ui->view;
+    View *view = alloc_array(1, size);
+    *view = (View){.kind = kind, .bar = bar, .below = ui->view};
+    return ui->view = view;
 }
 
 void ui_close(Ui *ui) {
     View *view = ui->view;
-    ui->view = NULL;
-    if (view && view->kind->close)
+    if (!view)
+        return;
+    ui->view = view->below;
+    if (view->kind->close)
         view->kind->close(ui, view);
     free(view);
 }
@@ -160,7 +161,7 @@ void ui_draw(Ui *ui, int width, int height) {
         chrome_draw_screens(ui, &area);
         table_view_draw(ui, area, TABLE_FOCUSED);
     }
-    status_draw(ui, canvas_pen(&ui->canvas, status, 0));
+    status_draw(ui, status);
     Pen pen = canvas_pen(&ui->canvas, bar, 0);
     if (ui->prompt.label)
         prompt_draw(ui, pen);

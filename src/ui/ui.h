@@ -1,5 +1,4 @@
-/* The screen's state: the table, and at most one view or prompt on top of it. It knows no terminal.
- */
+/* The screen's state: the table, and the views and prompt on top of it. It knows no terminal. */
 #pragma once
 
 #include "engine/engine.h"
@@ -33,6 +32,7 @@ struct View {
     const ViewKind *kind;
     const BarItem *bar;
     const char *hint; /* For the status line; or NULL. */
+    View *below;      /* The view that comes back when this one closes; or NULL. */
 };
 
 typedef enum { PROMPT_CHANGED, PROMPT_DONE, PROMPT_CANCELLED, PROMPT_OTHER_KEY } PromptEvent;
@@ -98,7 +98,7 @@ struct Ui {
     TableState table;
     View *view;
     Prompt prompt;
-    Buffer filter, search, scratch;
+    Buffer filter, scratch;
     Trend trend;
     TaskList counted; /* Working memory of the counters meter. */
     ColumnList recorded, detailed;
@@ -128,7 +128,7 @@ bool ui_option(const Ui *ui, OptionId id);
 void ui_apply(Ui *ui);
 /* Shows a message in the status line, for a few seconds. */
 void ui_say(Ui *ui, Look look, const char *format, ...) __attribute__((format(printf, 3, 4)));
-/* Allocates a zeroed view of `size` bytes, in place of the present one. */
+/* Allocates a zeroed view of `size` bytes, on top of the present one. */
 void *ui_open(Ui *ui, const ViewKind *kind, const BarItem *bar, size_t size);
 void ui_close(Ui *ui);
 /* Whether the input is one of the keys that leave a view. */
