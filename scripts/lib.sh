@@ -109,7 +109,6 @@ build_with() {
 build() {
   case $1 in
   release) build_with release ;;
-  minimal) build_with minimal --without-libpfm --without-libdw ;;
   sanitize)
     build_with sanitize --disable-hardening \
       CFLAGS='-g -O1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all'

@@ -10,7 +10,7 @@ shift
 cd "$(dirname "$0")/.." || exit
 export PMUTOP=$build/pmutop SUPPORT=$build/tests/support
 export CMOCKA_MESSAGE_OUTPUT=TAP
-SECONDS_PER_FILE=900
+: "${SECONDS_PER_FILE:=900}"
 
 files=()
 (($#)) || files=(tests/unit/*.c tests/*.bats)
@@ -45,9 +45,11 @@ run_file() {
 tally() {
   local line passed=0 skipped=0 failures=()
   while IFS= read -r line; do
+    # cmocka writes a skipped test as one that is not ok.
+    [[ $line == 'not ok '*'# SKIP'* ]] && line=${line#not }
     printf '%s\n' "$line"
     case $line in
-    'ok '*'# skip'* | 'ok '*'# SKIP'* | 'not ok '*'# SKIP'*) ((++skipped)) ;;
+    'ok '*'# skip'* | 'ok '*'# SKIP'*) ((++skipped)) ;;
     'ok '*) ((++passed)) ;;
     'not ok '*) failures+=("$line") ;;
     esac

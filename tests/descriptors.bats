@@ -123,8 +123,7 @@ has_rows_where() { (($(rows_where "$1") > 0)); }
   wait_until has_perf_descriptors "$MONITOR" -eq 2
 }
 
-all_descriptors() { find "/proc/$MONITOR/fd" -type l | wc -l; }
-has_at_most_descriptors() { (($(all_descriptors) <= $1)); }
+has_at_most_descriptors() { (($(all_descriptors "$MONITOR") <= $1)); }
 
 @test "no descriptor leaks under process churn" {
   require_root "for a PID namespace, where the churn is all that there is"
@@ -138,10 +137,26 @@ has_at_most_descriptors() { (($(all_descriptors) <= $1)); }
   wait_reports 3
   MONITOR=$(pgrep -P "$PID")
   local before counters
-  before=$(all_descriptors) counters=$(perf_descriptors "$MONITOR")
+  before=$(all_descriptors "$MONITOR") counters=$(perf_descriptors "$MONITOR")
   echo 'each repeat 5 child repeat 20 [ fire cycles 1 sleep 15 ]' >"$TEST_DIR/cue"
   wait_until has_perf_descriptors "$MONITOR" -ge $((counters + 12))
   wait_until awk 'END { exit NR < 2 }' "$TEST_DIR/answers"
   wait_until has_perf_descriptors "$MONITOR" -eq "$counters"
   wait_until has_at_most_descriptors $((before + 2))
+}
+
+@test "a thousand toggles of a column leak no descriptor and reopen no other column's counter" {
+  use_shim
+  start_workload threads 2
+  printf '[screen Few]\ncolumns = PID L1D_READS COMMAND\n' >"$PMUTOPRC"
+  tui_start 120x30 -p "$PID" -d 1 --screen=Few
+  wait_until has_perf_descriptors "$TUI" -eq 6
+  tui_keys F2
+  # One at a time, since keys that arrive together might cancel out before anything is opened.
+  seq 999 | xargs -I {} tmux -S "$TUI_SOCKET" send-keys Space
+  wait_until has_perf_descriptors "$TUI" -eq 12
+  tui_keys Space
+  wait_until has_perf_descriptors "$TUI" -eq 6
+  assert_between "$(grep -c "^open cycles tid=$PID " "$SHIM_LOG")" 50 500
+  assert_equal "$(grep -c "^open reads tid=$PID " "$SHIM_LOG")" 1
 }

@@ -28,14 +28,10 @@ sweep() {
 
 # The process is busy, so a count or a size of 0 without a note would be false.
 sweep_watching() {
-  require_root "for a PID namespace, which keeps the calls few"
   use_shim
-  start unshare --pid --fork --kill-child --mount-proc "$WORKLOAD" name target \
-    background forever [ fire cycles 1 sleep 1 ] sleep 100000
-  wait_until pgrep -x -P "$PID" target
-  write_launcher inside nsenter --target "$(pgrep -P "$PID")" --pid --mount "$PMUTOP"
-  PMUTOP=$TEST_DIR/bin/inside
-  sweep "$1" "$2" '.rows | length == 1 and all(.COMM == "target" and (.CYCLES > 0 or .notes.CYCLES)
+  # There the calls are few, whatever else this machine runs.
+  use_pid_namespace background forever [ fire cycles 1 sleep 1 ] sleep 100000
+  sweep "$1" "$2" '.rows | length == 1 and all(.COMM == "first" and (.CYCLES > 0 or .notes.CYCLES)
       and (.M_RESIDENT > 0 or .notes.M_RESIDENT))' \
     -p 1 -n 1 -d 100ms --columns=COMM,CYCLES,M_RESIDENT
 }

@@ -15,7 +15,7 @@
 #   start_workload [COMMAND...]    sets PID once it has run the commands (see workload.c)
 #   tell PID COMMAND...            have it run more, and wait; its answer is in REPLY
 #   dismiss PID COMMAND...         the same without waiting, as for commands that end it
-#   perf_descriptors PID           print how many it holds
+#   perf_descriptors PID           print how many it holds; all_descriptors PID for every kind
 #   has_perf_descriptors PID TEST N     as in `has_perf_descriptors 42 -eq 0`
 # What "$PMUTOP" runs as, for the rest of the test, in tmux too
 #   use_shim [RULE...]             with the shim (see shim.c), which logs to SHIM_LOG. Counts after
@@ -23,6 +23,9 @@
 #   opens_on TID                   print how many opens the shim has seen on that thread
 #   use_ordinary_user [OPTION...]  not as root, and "$WORKLOAD" neither. The options are setpriv's.
 #                                  "${AS_USER[@]}" COMMAND runs others so; PROGRAM is the binary.
+#   use_pid_namespace COMMAND...   beside only a workload, `first` with PID 1, that runs the commands
+#                                  and must end by them. Call it last. pmutop is then a child of
+#                                  the process that starts.
 # Following JSON reports
 #   monitor_start OPTION...        ten a second into REPORTS; sets MONITOR; waits for the first
 #   wait_reports [N]               until N more are out (default 2, so one began after the call)
@@ -178,6 +181,7 @@ tell() {
 dismiss() { echo "${*:2}" 1<>"$TEST_DIR/workload.$1/in"; }
 
 perf_descriptors() { find "/proc/$1/fd" -lname '*perf_event*' 2>/dev/null | wc -l; }
+all_descriptors() { find "/proc/$1/fd" -type l 2>/dev/null | wc -l; }
 has_perf_descriptors() { test "$(perf_descriptors "$1")" "$2" "$3"; }
 
 # Prints nothing where the id cannot be read.
@@ -226,6 +230,14 @@ use_ordinary_user() {
   chown -R "$ORDINARY_UID:$ORDINARY_UID" "$HOME"
   AS_USER=(setpriv --reuid="$ORDINARY_UID" --regid="$ORDINARY_UID" --clear-groups "$@")
   write_launchers
+}
+
+use_pid_namespace() {
+  require_root "for a PID namespace"
+  start unshare --pid --fork --kill-child --mount-proc "$WORKLOAD" name first "$@"
+  wait_until pgrep -x -P "$PID" first >/dev/null
+  write_launcher inside nsenter --target "$(pgrep -P "$PID")" --pid --mount "$PMUTOP"
+  PMUTOP=$TEST_DIR/bin/inside
 }
 
 report_count() { wc -l <"$REPORTS"; }

@@ -266,7 +266,8 @@ long syscall(long number, ...) {
                                    (int)rest[1], (int)rest[2], (unsigned long)rest[3]});
 }
 
-/* A command that the program starts runs without the shim. */
+/* A command that pmutop starts runs without the shim. A wrapper such as valgrind passes it on. */
 __attribute__((constructor)) static void stay_in_this_program(void) {
-    unsetenv("LD_PRELOAD");
+    if (strcmp(program_invocation_short_name, "pmutop") == 0)
+        unsetenv("LD_PRELOAD");
 }

@@ -1,0 +1,63 @@
+#!/usr/bin/env bats
+# Long runs under process and thread churn, with every counter column. `./dev soak` runs this.
+
+load ../support/helpers
+
+# Sets COLUMNS_OPTION, and starts the churn for at least that many seconds.
+start_churn() {
+  local names
+  names=$("$PMUTOP" --list-columns | awk '/^Core/, /^Threads/ { if (/^  /) print $1 }' | paste -sd ,)
+  assert_contains "$names" L1D_WRITE_MISSES
+  COLUMNS_OPTION=--columns=PID,USER,$names,COMMAND
+  export WORKLOAD_SECONDS=$(($1 + 120))
+  use_shim
+  unset SHIM_LOG
+  use_pid_namespace \
+    repeat 4 background forever thread [ fire cycles 5 sleep 10 ] \
+    repeat 6 background forever child [ threads 2 repeat 15 each [ fire reads 5 sleep 20 ] ] \
+    background forever child sleep 5 \
+    sleep "${WORKLOAD_SECONDS}000"
+}
+
+resident_kilobytes() { awk '/^VmRSS/ { print $2 }' "/proc/$1/status"; }
+
+# assert_flat NAME FILE COLUMN SLACK: the least of the last quarter against the most of the second.
+assert_flat() {
+  local early late
+  read -r early late < <(awk -v column="$3" '{ values[NR] = $column } END {
+    for (i = int(NR / 4) + 1; i <= NR / 2; i++) if (values[i] > early) early = values[i]
+    for (i = NR; i > NR * 3 / 4; i--) if (late == "" || values[i] < late) late = values[i]
+    print early, late }' "$2")
+  echo "# $1: at most $early early, at least $late late" >&3
+  assert_between "$late" 1 $((early + $4))
+}
+
+@test "descriptors and resident memory stay flat, on the screen and in a Prometheus export" {
+  start_churn "$SOAK_SECONDS"
+  tui_start 200x50 -d 1 "$COLUMNS_OPTION"
+  start "$PMUTOP" --batch=prometheus -d 1 "$COLUMNS_OPTION" --output="$HOME/out.prom"
+  wait_until test -s "$HOME/out.prom"
+  local -A monitors=([screen]=$(pgrep -P "$TUI") [export]=$(pgrep -P "$PID"))
+  local end=$((SECONDS + SOAK_SECONDS)) name pid
+  while ((SECONDS < end)); do
+    for name in "${!monitors[@]}"; do
+      pid=${monitors[$name]}
+      kill -0 "$pid"
+      echo "$(all_descriptors "$pid") $(resident_kilobytes "$pid")" >>"$TEST_DIR/$name"
+    done
+    sleep 0.5
+  done
+  for name in "${!monitors[@]}"; do
+    wait_until has_perf_descriptors "${monitors[$name]}" -gt 100
+    assert_flat "$name, descriptors" "$TEST_DIR/$name" 1 0
+    assert_flat "$name, resident KiB" "$TEST_DIR/$name" 2 256
+  done
+}
+
+@test "valgrind finds no error and no leak" {
+  write_launcher checked valgrind --quiet --leak-check=full --error-exitcode=99 "$PROGRAM"
+  PROGRAM=$TEST_DIR/bin/checked
+  start_churn "$SOAK_SECONDS"
+  run -0 "$PMUTOP" --batch=json -d 1 -n "$SOAK_SECONDS" "$COLUMNS_OPTION" --output="$REPORTS"
+  assert_between "$(jq -s '[.[].rows[].L1D_READS | select(. > 0)] | length' "$REPORTS")" 10 1e9
+}
