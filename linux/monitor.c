@@ -70,9 +70,10 @@ void monitor_set_needs(Monitor *monitor, const Needs *needs) {
     scanner->tracker.pool.budget =
         (size_t)count_gain(needs->lent_descriptors, monitor->counter_descriptors);
     tracker_plan(&scanner->tracker);
+    scanner->behind = needs->responsive ? scanner->sample.processes.count : 0;
     for (size_t i = 0; i < scanner->sample.processes.count; i++) {
         Task *process = scanner->sample.processes.items[i];
-        scanner_select(scanner, record_of(process));
+        scanner_select(scanner, record_of(process), needs->deferred);
         tracker_adjust(&scanner->tracker, record_of(process));
         for (size_t j = 0; j < process->threads.count; j++)
             tracker_adjust(&scanner->tracker, record_of(process->threads.items[j]));
@@ -92,7 +93,8 @@ bool monitor_refresh(Monitor *monitor, Error *error) {
 }
 
 bool monitor_work(Monitor *monitor, double deadline) {
-    return attacher_work(&monitor->attacher, deadline);
+    return attacher_work(&monitor->attacher, deadline) ||
+           scanner_catch_up(&monitor->scanner, deadline);
 }
 
 void monitor_restart_totals(Monitor *monitor) {

@@ -21,8 +21,9 @@ typedef struct {
     bool kernel;
     int32_t ppid, priority, nice, threads, processor;
     uint32_t tty;
+    uint64_t virtual_bytes, resident_pages;
     uint64_t minor_faults, major_faults, cpu_ticks, start_ticks;
-    uint64_t image; /* Changes with an exec, as far as the reader may see. */
+    uint64_t image; /* Changes with an exec, as far as the reader may see. 0 with no program. */
 } ProcStat;
 
 bool parse_stat(const char *text, size_t length, ProcStat *stat);

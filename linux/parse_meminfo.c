@@ -20,7 +20,7 @@ bool parse_meminfo(const char *text, Memory *memory) {
                            bytes_of(text, "SReclaimable");
     /* A container may be shown the host's MemAvailable beside its own total, or none at all. */
     uint64_t available = bytes_of(text, "MemAvailable");
-    if (available == 0 || available > total)
+    if (!parse_field(text, "MemAvailable", &(uint64_t){0}) || available > total)
         available = bytes_of(text, "MemFree") + buffers + cache;
     *memory = (Memory){.total = total,
                        .used = count_gain(available, total),

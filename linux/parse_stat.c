@@ -15,6 +15,8 @@ enum {
     FIELD_NICE = 19,
     FIELD_THREADS = 20,
     FIELD_START_TICKS = 22,
+    FIELD_VIRTUAL_BYTES = 23,
+    FIELD_RESIDENT_PAGES = 24,
     FIELD_START_CODE = 26,
     FIELD_START_STACK = 28,
     FIELD_PROCESSOR = 39,
@@ -47,6 +49,8 @@ bool parse_stat(const char *text, size_t length, ProcStat *stat) {
         .threads = (int32_t)fields[FIELD_THREADS],
         .processor = (int32_t)fields[FIELD_PROCESSOR],
         .tty = (uint32_t)fields[FIELD_TTY],
+        .virtual_bytes = fields[FIELD_VIRTUAL_BYTES],
+        .resident_pages = fields[FIELD_RESIDENT_PAGES],
         .minor_faults = fields[FIELD_MINOR_FAULTS],
         .major_faults = fields[FIELD_MAJOR_FAULTS],
         .cpu_ticks = fields[FIELD_USER_TICKS] + fields[FIELD_SYSTEM_TICKS],
@@ -54,6 +58,8 @@ bool parse_stat(const char *text, size_t length, ProcStat *stat) {
         .image = fields[FIELD_START_CODE] * 31 + fields[FIELD_START_STACK] +
                  (fields[FIELD_FLAGS] & FLAG_FORKED_NO_EXEC),
     };
+    if (fields[FIELD_START_CODE] == 0)
+        stat->image = 0;
     const size_t name_length = (size_t)(close - open - 1);
     memcpy(stat->comm, open + 1, name_length < COMM_MAX ? name_length : COMM_MAX - 1);
     return true;

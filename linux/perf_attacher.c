@@ -43,9 +43,7 @@ static size_t cost_of(const Tracker *tracker, const Task *task, EventSet events)
 
 static EventSet lacking(const Tracker *tracker, Task *task) {
     const Holding *holding = &record_of(task)->holding;
-    const bool waits =
-        holding->refusal && (!task->ran || tracker->sample->refreshes < holding->retry_at);
-    return task->ended || waits ? 0 : tracker_wanted(tracker, task) & ~holding->held;
+    return task->ended ? 0 : tracker_wanted(tracker, task) & ~holding->held & ~holding->refused;
 }
 
 static size_t sleeper_limit(const Tracker *tracker) {
@@ -133,6 +131,7 @@ static bool evict(Attacher *attacher, const Task *task, size_t shortfall) {
         Record *victim = record_of(attacher->victims.items[attacher->next_victim]);
         tracker_retire(attacher->tracker, victim, 0);
         victim->holding.refusal = victim->task.ran ? NOTE_NO_DESCRIPTORS : 0;
+        victim->holding.refused = victim->task.ran ? ~(EventSet)0 : 0;
     }
     return true;
 }
@@ -146,15 +145,19 @@ Notes attacher_refusal(int error) {
     return error == -ESRCH ? NOTE_PENDING : NOTE_NOT_COUNTED;
 }
 
-static void refuse(const Tracker *tracker, Record *record, Notes refusal, uint32_t wait) {
+static void refuse(const Tracker *tracker, Record *record, EventSet group, Notes refusal,
+                   uint32_t wait) {
     Task *task = &record->task;
+    /* One event that will not open must not keep the others from being tried. */
+    record->holding.refused |= refusal & (NOTE_DENIED | NOTE_PENDING) ? ~(EventSet)0 : group;
     record->holding.refusal = refusal;
     record->holding.retry_at = (uint32_t)tracker->sample->refreshes + wait;
     record->holding.settled = false;
     if (refusal != NOTE_DENIED && !task->uncounted)
         return;
     task->uncounted = refusal;
-    for (EventSet rest = task->counted & ~record->holding.held; rest; rest &= rest - 1) {
+    for (EventSet rest = task->counted & record->holding.refused & ~record->holding.held; rest;
+         rest &= rest - 1) {
         Tally *delta = &task_count(task, (size_t)__builtin_ctzll(rest))->delta;
         delta->notes = delta->notes == NOTE_PENDING ? refusal : delta->notes;
     }
@@ -179,7 +182,7 @@ static void proceed(Tracker *tracker, Record *record, double deadline) {
     if (result != 0) {
         tracker_retire(tracker, record, ~counter->group);
         const Notes refusal = attacher_refusal(result);
-        refuse(tracker, record, refusal,
+        refuse(tracker, record, counter->group, refusal,
                refusal == NOTE_DENIED ? DENIED_RETRY_REFRESHES : RETRY_REFRESHES);
         return;
     }
@@ -190,7 +193,7 @@ static void proceed(Tracker *tracker, Record *record, double deadline) {
     if (!task_is_thread(&record->task))
         cpu_clock_read(counter->pid, &counter->cpu_at_reading);
     holding->held |= counter->group;
-    holding->refusal = 0;
+    holding->refusal = holding->refused ? holding->refusal : 0;
 }
 
 /* Does one step for the task, and returns whether it needs another. */
@@ -205,7 +208,7 @@ static bool step(Attacher *attacher, Task *task, double deadline) {
         const size_t needed = tracker->pool.used + cost_of(tracker, task, group);
         if (needed > tracker->pool.budget) {
             if (!evict(attacher, task, needed - tracker->pool.budget))
-                refuse(tracker, record, NOTE_NO_DESCRIPTORS, 1);
+                refuse(tracker, record, group, NOTE_NO_DESCRIPTORS, 1);
             return true;
         }
         begin(tracker, record, group);

@@ -222,8 +222,9 @@ void tracker_read(Tracker *tracker, Record *record) {
     const EventSet wanted = tracker_wanted(tracker, task);
     tracker_retire(tracker, record, wanted);
     task_keep_counts(task, wanted);
-    if (record_of(task->process)->changed_image)
-        holding->retry_at = 0;
+    if (task->ran && (record_of(task->process)->changed_image ||
+                      tracker->sample->refreshes >= holding->retry_at))
+        holding->refused = 0;
     const bool active = task->ran || !holding->visited;
     task->uncounted = holding->refusal == NOTE_DENIED || (active && holding->refusal)
                           ? holding->refusal

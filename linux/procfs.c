@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "parse.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -15,8 +16,16 @@
 
 enum { FILE_MAX = 16 << 20, RECORD_MAX = 8192 };
 
+/* By chance a PID can be the same in two namespaces. NSpid has one for each from that of /proc
+ * down. */
 static bool names_own_pid(Procfs *procfs) {
-    return procfs_read_link(procfs, "self") == 0 && strtol(procfs->text.data, NULL, 10) == getpid();
+    if (procfs_read_link(procfs, "self") != 0 || strtol(procfs->text.data, NULL, 10) != getpid())
+        return false;
+    const char *pids = procfs_read(procfs, "self/status") == 0
+                           ? parse_find_field(procfs->text.data, "NSpid")
+                           : NULL;
+    uint64_t numbers[2];
+    return !pids || !parse_numbers(pids, numbers, LENGTH(numbers));
 }
 
 int procfs_open(Procfs *procfs, const char *root) {

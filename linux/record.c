@@ -25,7 +25,7 @@ void record_visit(Record *record, double now) {
     record->task.seconds = now - record->visited_at;
     record->task.born = false;
     record->task.ran = false;
-    record->changed_image = false;
+
     record->visited_at = now;
 }
 

@@ -9,6 +9,7 @@ typedef struct PerfCounter PerfCounter;
 typedef struct {
     PerfCounter *counters;
     EventSet held;         /* The events whose counters are fully attached. */
+    EventSet refused;      /* Not to be tried again until it runs, and `retry_at` has come. */
     Notes refusal;         /* Why the last attempt to attach failed. */
     uint32_t retry_at;     /* The refresh from which to try again. */
     uint32_t credentials;  /* A digest of its owners when it was attached. */
@@ -29,7 +30,7 @@ typedef struct {
     Sources thread_sources; /* What its threads were last read for. */
     uint8_t primed;         /* Bit i: raw[i] holds a reading. */
     bool at_rest;           /* Its deltas, and its threads', are already 0. */
-    bool changed_image;     /* In the last interval it may have called exec. */
+    bool changed_image;     /* It has called exec since it was last visited. */
     bool chosen;            /* By its PID or its ancestry. */
     bool awaits_command;
     bool times_in_ticks; /* A thread with no `schedstat`. */

@@ -39,8 +39,6 @@ static void take_stat(Scanner *scanner, Record *record, const ProcStat *stat, ui
         record->stale |= SOURCES_OF_A_RUN;
         record->last_ran = scanner->sample.now;
     }
-    if (record->changed_image)
-        task->known &= (Sources)~SOURCE_COMMAND;
 }
 
 static void read_process(Scanner *scanner, Record *record, uint64_t clock) {
@@ -92,8 +90,9 @@ static void visit(Scanner *scanner, Record *record) {
     else if (task->ran || its_turn || is_unsettled(record))
         read_process(scanner, record, clock);
     tracker_read(&scanner->tracker, record);
-    thread_scan(&scanner->threads, record,
-                foreign || (its_turn && scanner->needs.threads != THREADS_HIDDEN));
+    const bool all = foreign || (its_turn && scanner->needs.threads != THREADS_HIDDEN);
+    thread_scan(&scanner->threads, record, all ? THREADS_ALL : THREADS_THAT_RAN);
+    record->changed_image = false;
 }
 
 static bool is_listed_pid(const Selection *selection, pid_t pid) {
@@ -150,7 +149,7 @@ static void choose_descendants(Scanner *scanner, size_t first_new) {
     }
 }
 
-void scanner_select(Scanner *scanner, Record *record) {
+void scanner_select(Scanner *scanner, Record *record, Sources left_out) {
     const Needs *needs = &scanner->needs;
     const Selection *selection = &needs->selection;
     Task *task = &record->task;
@@ -165,7 +164,21 @@ void scanner_select(Scanner *scanner, Record *record) {
     const Sources extra =
         (Sources)((preloads ? SOURCE_COMMAND : 0) | (task->born ? needs->shown : 0));
     if (watched)
-        task_files_fill(&scanner->files, record, needs->wants.sources | extra);
+        task_files_fill(&scanner->files, record,
+                        (Sources)((needs->wants.sources | extra) & ~left_out));
+}
+
+bool scanner_catch_up(Scanner *scanner, double deadline) {
+    while (scanner->behind > 0 && clock_steady() < deadline) {
+        Record *record = record_of(scanner->sample.processes.items[--scanner->behind]);
+        scanner_select(scanner, record, 0);
+        /* Until it runs, its threads read as they would have at the last refresh. */
+        uint64_t clock;
+        if (thread_scan_can_defer(&scanner->threads, record) &&
+            cpu_clock_read(record->task.key.pid, &clock) && clock == record->raw[ACTIVITY_CPU])
+            thread_scan(&scanner->threads, record, THREADS_ALL);
+    }
+    return scanner->behind > 0;
 }
 
 static void discard(Scanner *scanner, Record *record) {
@@ -229,6 +242,7 @@ int scanner_refresh(Scanner *scanner) {
     const bool forked = system_scan(&scanner->system, &scanner->files.procfs, &sample->system);
     const bool deaths = visit_known(scanner);
     const size_t first_new = sample->processes.count;
+    scanner->behind = 0;
     int result = 0;
     /* Under `hidepid` a process can come into sight with no fork. */
     if (forked || scanner->must_walk || scanner->files.procfs.foreign ||
@@ -241,10 +255,12 @@ int scanner_refresh(Scanner *scanner) {
         choose_descendants(scanner, first_new);
     for (size_t i = 0; i < sample->processes.count; i++) {
         Record *record = record_of(sample->processes.items[i]);
-        scanner_select(scanner, record);
+        scanner_select(scanner, record, 0);
+        if (thread_scan_can_defer(&scanner->threads, record))
+            scanner->behind = i + 1;
         if (i >= first_new) {
             tracker_read(&scanner->tracker, record);
-            thread_scan(&scanner->threads, record, true);
+            thread_scan(&scanner->threads, record, THREADS_ALL);
         }
     }
     return result;

@@ -15,6 +15,7 @@ typedef struct {
     Map by_pid; /* The records of live processes. */
     PidList listed;
     bool must_walk;
+    size_t behind; /* The processes before this index may have something deferred. */
     double last_uptime;
 } Scanner;
 
@@ -22,7 +23,10 @@ typedef struct {
 int scanner_refresh(Scanner *scanner);
 
 /* Decides again whether the process is watched, and reads what is needed of it. */
-void scanner_select(Scanner *scanner, Record *record);
+void scanner_select(Scanner *scanner, Record *record, Sources left_out);
+
+/* Reads what has been deferred, until `deadline` passes. Returns whether more is left. */
+bool scanner_catch_up(Scanner *scanner, double deadline);
 
 /* Frees every record. Their counters are left retired. */
 void scanner_clear(Scanner *scanner);

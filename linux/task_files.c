@@ -82,10 +82,14 @@ static void find_live_thread(TaskFiles *files, Record *record) {
 
 void task_files_describe(TaskFiles *files, Record *record, const ProcStat *stat) {
     Task *task = &record->task;
-    if (task->known & SOURCE_STAT && !stat->kernel &&
-        (stat->image != record->image || strcmp(stat->comm, task->comm) != 0))
-        record->changed_image = true;
-    record->image = stat->image;
+    const bool new_image = stat->image && stat->image != record->image;
+    record->changed_image = record->changed_image || (new_image && record->image);
+    record->image = new_image ? stat->image : record->image;
+    /* Another user's exec shows only in the name. */
+    if (new_image || strcmp(stat->comm, task->comm) != 0) {
+        task->known &= (Sources)~SOURCE_COMMAND;
+        record->stale |= SOURCE_COMMAND;
+    }
     memcpy(task->comm, stat->comm, sizeof task->comm);
     task->key.start_ticks = stat->start_ticks;
     task->state[0] = stat->state;
@@ -99,6 +103,12 @@ void task_files_describe(TaskFiles *files, Record *record, const ProcStat *stat)
     task->known |= SOURCE_STAT;
     record->stale &= (Sources)~SOURCE_STAT;
     record->live_thread = 0;
+    /* The kernel rounds these by some pages for each CPU, so `statm` has the last word. */
+    if (stat->image) {
+        task->virtual_bytes = stat->virtual_bytes;
+        task->resident_bytes = stat->resident_pages * files->page_bytes;
+        record->stale |= SOURCE_STATM;
+    }
     if (!task_is_thread(task) && stat->state == 'Z' && stat->threads > 1)
         find_live_thread(files, record);
 }

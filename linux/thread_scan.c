@@ -54,6 +54,7 @@ void thread_scan_forget(ThreadScan *scan, Record *process) {
     for (size_t i = 0; i < process->task.threads.count; i++)
         discard(scan, record_of(process->task.threads.items[i]));
     task_list_free(&process->task.threads);
+    process->thread_sources = 0;
 }
 
 static int read_own(const ThreadScan *scan, const Record *thread, const char *name) {
@@ -231,7 +232,14 @@ static void sweep(ThreadScan *scan, Record *process, double now) {
     threads->count = kept;
 }
 
-void thread_scan(ThreadScan *scan, Record *process, bool thorough) {
+bool thread_scan_can_defer(const ThreadScan *scan, const Record *process) {
+    const Task *task = &process->task;
+    return scan->needs->responsive && scan->needs->wants.sources & SOURCES_SUMMED && !task->ran &&
+           !task->ended && !scan->files->procfs.foreign && !has_rows(scan, process) &&
+           sources_of(scan, process) & ~process->thread_sources;
+}
+
+void thread_scan(ThreadScan *scan, Record *process, ThreadsRead which) {
     const Sources sources = sources_of(scan, process);
     TaskList *threads = &process->task.threads;
     if (!sources && threads->count == 0)
@@ -245,9 +253,10 @@ void thread_scan(ThreadScan *scan, Record *process, bool thorough) {
         return;
     }
     sweep(scan, process, process->visited_at);
-    thorough = thorough || sources != process->thread_sources;
-    process->thread_sources = sources;
-    const bool reads = thorough || process->task.ran || process->task.ended || threads->count == 0;
+    const bool unread = sources != process->thread_sources && !thread_scan_can_defer(scan, process);
+    const bool thorough = which == THREADS_ALL || unread;
+    const bool reads = thorough || process->task.ran || process->task.ended;
+    process->thread_sources = reads ? sources : process->thread_sources;
     const bool listed = !reads || list_threads(scan, process);
     if (reads && (listed || threads->count == 0))
         merge_threads(scan, process, process->visited_at);

@@ -13,9 +13,13 @@ typedef struct {
     TaskList merged;
 } ThreadScan;
 
-/* Brings the threads of a process up to date, once the process itself has been visited. With
- * `thorough` they are read even if it has not run. */
-void thread_scan(ThreadScan *scan, Record *process, bool thorough);
+typedef enum { THREADS_THAT_RAN, THREADS_ALL } ThreadsRead;
+
+/* Brings the threads of a process up to date, once the process itself has been visited. */
+void thread_scan(ThreadScan *scan, Record *process, ThreadsRead which);
+
+/* Whether the process is a sleeper whose threads lack a first reading, which can wait. */
+bool thread_scan_can_defer(const ThreadScan *scan, const Record *process);
 
 /* Frees the records of all of its threads. */
 void thread_scan_forget(ThreadScan *scan, Record *process);

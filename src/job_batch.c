@@ -104,8 +104,10 @@ static bool report_once(App *app, double delay) {
         !wait_until(app, clock_steady() + delay / 10, WAIT_FOR_COUNTERS))
         return false;
     const Report report = batch_report(app);
+    /* Chosen rows are few, so they are read in full like those on the screen. */
+    const bool few = app->options.top || app->options.selection.pid_count;
     for (size_t i = 0; i < report.row_count && app->options.format != BATCH_PROMETHEUS; i++)
-        engine_fill(engine, &report.rows[i], app->options.top ? FILL_FRESH : FILL_CHANGED);
+        engine_fill(engine, &report.rows[i], few ? FILL_FRESH : FILL_CHANGED);
     monitor_await(engine->monitor, patience);
     return batch_write(app, &report);
 }

@@ -221,3 +221,24 @@ make_setuid_workload() {
   wait_reports
   assert_equal "$(notes "$PID" CYCLES)" partial
 }
+
+@test "an ordinary user's process stays exact when its main thread exits" {
+  use_ordinary_user
+  use_shim
+  start_workload
+  monitor_start -p "$PID" --counts=total --columns=PID,CYCLES
+  tell "$PID" fire cycles 300 leave
+  wait_reports
+  tell "$PID" fire cycles 400
+  assert_cell "$PID" CYCLES 700
+}
+
+@test "an event that will not open on a process does not keep the others from counting" {
+  start_workload
+  use_shim "cycles+pid:$PID=EBUSY"
+  monitor_start -p "$PID" --counts=total --columns=PID,CYCLES,L1D_READS
+  tell "$PID" fire reads 250
+  assert_cell "$PID" L1D_READS 250
+  assert_equal "$(cell "$PID" CYCLES)" 0
+  assert_equal "$(notes "$PID" CYCLES)" partial
+}

@@ -100,6 +100,8 @@ static Needs needs_of(const Plan *plan) {
     for (size_t i = 0; i < plan->columns.count; i++)
         column_add_wants(plan->columns.items[i], &columns);
     needs.shown = columns.sources;
+    needs.responsive = plan->preload_commands;
+    needs.deferred = needs.responsive && plan->query.sort->stands_in ? SOURCE_STATM : 0;
     /* A delta cannot be had after the fact, so those are taken for rows off the screen too. */
     needs.wants = (Wants){columns.sources & SOURCES_SUMMED, columns.events};
     column_add_wants(plan->query.sort, &needs.wants);

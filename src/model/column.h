@@ -54,6 +54,7 @@ typedef struct {
     uint8_t width;   /* The least, on the screen. */
     bool ascending;  /* Its natural order. */
     bool summed;     /* A field that adds up over the members of a row. */
+    bool stands_in;  /* A field that has a rougher value until its source is read. */
     bool summarised; /* A field that a command's summary has. */
     Sources source;
     double (*number)(const Task *task, const Sample *sample); /* NAN if the machine does not say. */

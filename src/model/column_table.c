@@ -40,6 +40,7 @@ NUMBER(private_bytes, count_gain(task->process->shared_bytes, task->process->res
 NUMBER(swapped_bytes, task->process->swapped_bytes)
 NUMBER(cpu_seconds, task->cpu_seconds)
 NUMBER(oom_score, task->process->oom_score)
+NUMBER(elapsed, sample_age_of(sample, task))
 NUMBER(one, 1)
 TEXT(user, task->process->user)
 TEXT(state, task->state)
@@ -60,12 +61,6 @@ static double start_time(const Task *task, const Sample *sample) {
     return system->boot_time > 0
                ? system->boot_time + (double)task->key.start_ticks * system->tick_seconds
                : NAN;
-}
-
-static double elapsed(const Task *task, const Sample *sample) {
-    const double seconds =
-        sample->system.uptime - (double)task->key.start_ticks * sample->system.tick_seconds;
-    return sample->system.uptime == 0 ? NAN : seconds > 0 ? seconds : 0;
 }
 
 #define AS_NUMBER(function, format_, width_)                                                       \
@@ -106,11 +101,11 @@ const Column column_table[] = {
      SECTION_PROCESS, AS_RATE(METRIC_ACTIVITY + ACTIVITY_CPU, 100, FORMAT_PERCENT)},
     {"PERCENT_MEM", "MEM%", "Resident memory as a share of the machine's",
      SECTION_PROCESS, AS_NUMBER(memory_percent, FORMAT_PERCENT, 4), .source = SOURCE_STATM,
-     .summed = true},
+     .summed = true, .stands_in = true},
     {"M_VIRT", "VIRT", "Size of the address space",
-     SECTION_PROCESS, AS_MEMORY(virtual_bytes, SOURCE_STATM)},
+     SECTION_PROCESS, AS_MEMORY(virtual_bytes, SOURCE_STATM), .stands_in = true},
     {"M_RESIDENT", "RES", "Resident memory",
-     SECTION_PROCESS, AS_MEMORY(resident_bytes, SOURCE_STATM)},
+     SECTION_PROCESS, AS_MEMORY(resident_bytes, SOURCE_STATM), .stands_in = true},
     {"M_SHARE", "SHR", "Resident memory that is backed by files or shared",
      SECTION_PROCESS, AS_MEMORY(shared_bytes, SOURCE_STATM)},
     {"M_PRIV", "PRIV", "Resident memory that is not shared",
@@ -135,7 +130,8 @@ const Column column_table[] = {
     {"EXE", "EXE", "Path of the program",
      SECTION_PROCESS, AS_TEXT(exe, 12), .source = SOURCE_EXE},
     {"COMMAND", "Command", "Command line",
-     SECTION_PROCESS, AS_TEXT(task_command, 12), .source = SOURCE_COMMAND, .summarised = true},
+     SECTION_PROCESS, AS_TEXT(task_command, 12), .source = SOURCE_COMMAND, .stands_in = true,
+     .summarised = true},
 
     {"IO_READ_RATE", "DISK READ", "Bytes read from storage per second",
      SECTION_IO, AS_RATE(METRIC_ACTIVITY + ACTIVITY_READ, 1, FORMAT_BYTES), .source = SOURCE_IO},

@@ -81,6 +81,11 @@ static Formatted ratio(double number) {
     return print("%.*f", size >= 999.95 ? 0 : size >= 99.995 ? 1 : 2, number + 0.0);
 }
 
+static Formatted long_ratio(double number) {
+    const double size = magnitude(number);
+    return size < 9999.5 ? ratio(number) : print(size < whole_max ? "%.0f" : "%g", number);
+}
+
 static Formatted duration(double number) {
     const int64_t seconds = whole(number);
     if (seconds >= day)
@@ -92,9 +97,11 @@ static Formatted duration(double number) {
 }
 
 static Formatted cpu_time(double number) {
-    const Formatted text = duration(number);
-    return number < (double)hour ? print("%.40s.%02" PRId64, text.text, whole(number * 100) % 100)
-                                 : text;
+    /* In binary, 0.29 * 100 falls just short of 29. */
+    const int64_t hundredths = whole(number * 100 + 1e-6);
+    const int64_t seconds = hundredths / 100;
+    const Formatted text = duration((double)seconds);
+    return seconds < hour ? print("%.40s.%02" PRId64, text.text, hundredths % 100) : text;
 }
 
 static Formatted calendar(double number, const char *format, bool local) {
@@ -117,11 +124,14 @@ Formatted format_value(Value value, Format format, FormatStyle style) {
         [FORMAT_BYTES] = bytes,       [FORMAT_PERCENT] = percent,   [FORMAT_RATIO] = ratio,
         [FORMAT_CPU_TIME] = cpu_time, [FORMAT_DURATION] = duration, [FORMAT_DATE] = date,
     };
+    static Formatted (*const long_formatters[FORMAT_KIND_COUNT])(double) = {
+        [FORMAT_COUNT] = long_count,
+        [FORMAT_RATIO] = long_ratio,
+    };
     if (value_missing(value))
         return value.notes & NOTE_BLANK ? (Formatted){""} : (Formatted){"-1"};
-    const Formatted text =
-        (style == STYLE_LONG && format == FORMAT_COUNT ? long_count
-                                                       : formatters[format])(value.number);
+    const bool in_full = style == STYLE_LONG && long_formatters[format];
+    const Formatted text = (in_full ? long_formatters : formatters)[format](value.number);
     return value.notes ? print("~%.46s", text.text) : text;
 }
 

@@ -10,7 +10,7 @@ typedef struct {
 
 typedef enum {
     STYLE_SHORT, /* For the screen: 1.02G. */
-    STYLE_LONG,  /* For a text report: counts in full. */
+    STYLE_LONG,  /* For a text report: counts and formulas in full. */
 } FormatStyle;
 
 /* "-1" if it is missing, empty if it is blank, and with a leading "~" if it is an estimate. */

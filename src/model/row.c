@@ -93,8 +93,12 @@ static Notes machine_notes(const Column *column, const Events *events) {
     const Event *event = &events->items[column->metric];
     if (column->kind != COLUMN_RATIO)
         return event->notes;
-    if (column->divisor != METRIC_ON_CPU)
-        return notes_merge(event->notes, events->items[column->divisor].notes);
+    if (column->divisor != METRIC_ON_CPU) {
+        const Event *divisor = &events->items[column->divisor];
+        const Notes notes = notes_merge(event->notes, divisor->notes);
+        return notes & NOTES_MISSING || event->counted_on & divisor->counted_on ? notes
+                                                                                : NOTE_UNSUPPORTED;
+    }
     /* The time includes the kernel's share even where the cycles do not. */
     return notes_merge(event->notes, event->exclude_kernel ? NOTE_PARTIAL : 0);
 }
@@ -128,16 +132,16 @@ static Value counted_value(const Row *row, const Column *column, const Context *
 static Cell field_cell(const Task *task, const Column *column, const Sample *sample) {
     if (task->summary && !column->summarised)
         return (Cell){.value.notes = NOTE_BLANK};
-    /* The name stands in for a command line that is not known. */
-    const Notes notes = column->source == SOURCE_COMMAND
-                            ? 0
-                            : task_source_notes(task, column->source, sample->offline);
+    Notes notes = task_source_notes(task, column->source, sample->offline);
+    notes = notes == NOTE_PENDING && column->stands_in ? 0 : notes;
     if (notes)
         return (Cell){.value.notes = notes};
     if (column->number) {
         const double number = column->number(task, sample);
         const Notes unknown = sample->offline ? NOTE_OFFLINE : NOTE_UNSUPPORTED;
-        return isnan(number) ? (Cell){.value.notes = unknown} : (Cell){.value.number = number};
+        const bool accounted = task->summary && column->format == FORMAT_CPU_TIME;
+        const Notes doubt = accounted ? task->activities[ACTIVITY_CPU].notes : 0;
+        return (Cell){.value = isnan(number) ? (Value){0, unknown} : (Value){number, doubt}};
     }
     const char *text = column->text(task);
     return (Cell){.text = text ? text : ""};
@@ -164,21 +168,35 @@ static Value operand(const void *context, const Column *column) {
     return row_cell(operands->row, column, operands->context).value;
 }
 
-static double span(const Row *row, const Context *context) {
+/* For a task that started after the totals did, /proc counts from its start, but its counters only
+ * from the refresh that found it. */
+static double total_span(const Task *task, const Column *formula, const Sample *sample) {
+    double seconds = sample->now - task->counted_since;
+    if (!task->summary && task->counted_since > sample->totals_since) {
+        Wants wants = {0};
+        column_add_wants(formula, &wants);
+        const double age = sample_age_of(sample, task);
+        if (!wants.events && age <= sample->now - sample->totals_since + sample->interval)
+            seconds = age;
+    }
+    return seconds > 0 ? seconds : 0;
+}
+
+static double span(const Row *row, const Column *formula, const Context *context) {
     const Sample *sample = context->sample;
     const bool single = row->task && !row->members;
     if (context->mode == COUNTS_DELTA)
         return single && row->task->ran ? row->task->seconds : sample->interval;
     if (context->mode == COUNTS_TOTAL)
-        return sample->now - (single ? row->task->counted_since : sample->totals_since);
+        return single ? total_span(row->task, formula, sample) : sample->now - sample->totals_since;
     return 1;
 }
 
 Cell row_cell(const Row *row, const Column *column, const Context *context) {
     if (column->kind == COLUMN_FORMULA) {
         const Operands operands = {row, context};
-        return (Cell){
-            .value = formula_evaluate(column->formula, span(row, context), operand, &operands)};
+        const double seconds = span(row, column, context);
+        return (Cell){.value = formula_evaluate(column->formula, seconds, operand, &operands)};
     }
     if (column->kind != COLUMN_FIELD)
         return (Cell){.value = counted_value(row, column, context)};

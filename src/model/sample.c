@@ -1,7 +1,15 @@
 #include "model/sample.h"
 
+#include <math.h>
+
 /* /proc/stat samples on the timer tick, so a few ticks either way mean nothing. */
 enum { NOISE_TICKS = 2 };
+
+double sample_age_of(const Sample *sample, const Task *task) {
+    const System *system = &sample->system;
+    const double seconds = system->uptime - (double)task->key.start_ticks * system->tick_seconds;
+    return system->uptime == 0 ? NAN : seconds > 0 ? seconds : 0;
+}
 
 Task *sample_find(const Sample *sample, TaskKey key) {
     for (size_t i = 0; i < sample->processes.count; i++)

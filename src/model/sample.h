@@ -81,6 +81,10 @@ typedef struct {
         focus; /* One process whose threads are followed, and which also counts `focus_events`. */
     EventSet focus_events;
     bool preload_commands; /* Read each command line once, so that a search finds it at once. */
+    /* Someone is waiting at the keys: these sources, and the first reading of sleepers' threads,
+     * are left to the work between refreshes. */
+    bool responsive;
+    Sources deferred;
     uint32_t idle_rate;
     double linger_seconds;   /* How long a process stays after the refresh that saw it end. */
     size_t lent_descriptors; /* Taken out of the counters' budget. */
@@ -89,6 +93,9 @@ typedef struct {
 static inline bool thread_has_row(const Task *thread, ThreadRows rows) {
     return rows == THREADS_ONLY || (rows == THREADS_BESIDE && thread->process->thread_count > 1);
 }
+
+/* Seconds since the task started; NAN if the machine does not say. */
+double sample_age_of(const Sample *sample, const Task *task);
 
 /* NULL if it is gone. */
 Task *sample_find(const Sample *sample, TaskKey key);

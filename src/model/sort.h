@@ -23,7 +23,8 @@ typedef struct {
 } Sorter;
 
 /* Returns the order, valid until the next call. Whichever the direction, ratios of too few events
- * follow the rest and are dimmed, missing values come last, and ties go by PID. */
+ * follow the rest and are dimmed, missing values come last with the busiest first, and ties go by
+ * PID. */
 const SortItem *sort_rows(Sorter *sorter, Row *rows, size_t count, const Column *column,
                           bool reverse, const Context *context);
 void sorter_free(Sorter *sorter);

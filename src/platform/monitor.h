@@ -24,7 +24,8 @@ void monitor_set_needs(Monitor *monitor, const Needs *needs);
 /* Fails only if the processes cannot be listed at the first refresh. */
 bool monitor_refresh(Monitor *monitor, Error *error);
 
-/* Opens and closes counters until the steady clock passes `deadline`. Returns whether more is left.
+/* Opens and closes counters, and reads what was deferred, until the steady clock passes `deadline`.
+ * Returns whether more is left.
  */
 bool monitor_work(Monitor *monitor, double deadline);
 

@@ -109,8 +109,11 @@ static void add_summary(Buffer *out, const Report *report) {
         text_show(out, columns.items[i]->name, report->unicode);
         buffer_add(out, "\n");
     }
-    buffer_format(out, "%18.3f  seconds of CPU time\n%18.3f  seconds elapsed\n\n",
-                  task->cpu_seconds, report->interval);
+    buffer_truncate(&text, 0);
+    buffer_format(&text, "%s%.3f", task->activities[ACTIVITY_CPU].notes ? "~" : "",
+                  task->cpu_seconds);
+    buffer_format(out, "%18s  seconds of CPU time\n%18.3f  seconds elapsed\n\n", text.data,
+                  report->interval);
     add_legend(out, report, &columns, notes);
     buffer_free(&text);
     column_list_free(&columns);
