@@ -20,6 +20,7 @@ static bool take_command(Monitor *monitor, SlowJob *job) {
     if (job->error == -EFBIG)
         buffer_add(&job->text, "...");
     const bool changed = !task->command || strcmp(task->command, job->text.data) != 0;
+    record->retitles = record->retitles || (changed && task->command);
     alloc_assign(&task->command, job->text.data);
     return changed;
 }

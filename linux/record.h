@@ -16,7 +16,7 @@ typedef struct {
     bool visited, settled; /* Settled: its counts stay as they are until it runs. */
 } Holding;
 
-typedef enum { KEPT_STAT, KEPT_STATM, KEPT_COUNT } Kept;
+typedef enum { KEPT_STAT, KEPT_THREAD_STAT, KEPT_STATM, KEPT_COUNT } Kept;
 
 typedef struct {
     Task task;                    /* First, so that a pointer to it is a pointer to the whole. */
@@ -33,7 +33,8 @@ typedef struct {
     bool changed_image;     /* It has called exec since it was last visited. */
     bool chosen;            /* By its PID or its ancestry. */
     bool awaits_command;
-    bool times_in_ticks; /* A thread with no `schedstat`. */
+    bool may_have_retitled, retitles; /* Has run since its command line was read; has changed it. */
+    bool times_in_ticks;              /* A thread with no `schedstat`. */
     Holding holding;
 } Record;
 

@@ -10,7 +10,11 @@
  */
 static const double birth_slack = 0.5;
 
-enum { SOURCES_OF_A_RUN = UINT16_MAX & ~SOURCE_STAT };
+enum {
+    SOURCES_OF_A_RUN = UINT16_MAX & ~SOURCE_STAT & ~SOURCE_COMMAND,
+    TITLE_RATE = 4, /* Refreshes. */
+    SLEEPERS_PER_TIMESTAMP = 16,
+};
 
 static bool is_gone(int error) {
     return error == -ESRCH || error == -ENOENT || error == -EACCES || error == -EPERM ||
@@ -38,6 +42,7 @@ static void take_stat(Scanner *scanner, Record *record, const ProcStat *stat, ui
     if (task->ran || scanner->files.procfs.foreign) {
         record->stale |= SOURCES_OF_A_RUN;
         record->last_ran = scanner->sample.now;
+        record->may_have_retitled = true;
     }
 }
 
@@ -71,24 +76,40 @@ static void rest(Scanner *scanner, Record *record) {
     }
 }
 
-static void visit(Scanner *scanner, Record *record) {
+static bool has_turn(const Scanner *scanner, const Record *record, uint32_t rate) {
+    return ((uint32_t)record->task.key.pid + (uint32_t)scanner->sample.refreshes) % rate == 0;
+}
+
+/* Few processes rewrite their command line. On the screen, one that has not yet been seen to is
+ * checked only now and then. An exec is noticed at once. */
+static void doubt_title(const Scanner *scanner, Record *record) {
+    const bool prompt =
+        record->retitles || !scanner->needs.responsive || scanner->needs.idle_rate == 1;
+    if (record->may_have_retitled && (prompt || has_turn(scanner, record, TITLE_RATE))) {
+        record->stale |= SOURCE_COMMAND;
+        record->may_have_retitled = false;
+    }
+}
+
+static void visit(Scanner *scanner, Record *record, double now) {
     Task *task = &record->task;
     const bool foreign = scanner->files.procfs.foreign;
-    record_visit(record, clock_steady());
+    record_visit(record, now);
     uint64_t clock = 0;
     const bool alive = foreign || cpu_clock_read(task->key.pid, &clock);
     task->ran = !foreign && alive && clock != record->raw[ACTIVITY_CPU];
-    const bool its_turn =
-        foreign ||
-        ((uint64_t)task->key.pid + scanner->sample.refreshes) % scanner->needs.idle_rate == 0;
+    const bool its_turn = foreign || has_turn(scanner, record, scanner->needs.idle_rate);
     if (its_turn)
         record->stale |= SOURCES_RESTLESS;
     if (alive && !task->ran && !foreign)
         rest(scanner, record);
     if (!alive)
         end(scanner, record);
-    else if (task->ran || its_turn || is_unsettled(record))
+    else if (task->ran || foreign || is_unsettled(record))
         read_process(scanner, record, clock);
+    else if (its_turn)
+        task_files_fill(&scanner->files, record, SOURCE_STAT);
+    doubt_title(scanner, record);
     tracker_read(&scanner->tracker, record);
     const bool all = foreign || (its_turn && scanner->needs.threads != THREADS_HIDDEN);
     thread_scan(&scanner->threads, record, all ? THREADS_ALL : THREADS_THAT_RAN);
@@ -214,6 +235,7 @@ static bool visit_known(Scanner *scanner) {
     TaskList *processes = &scanner->sample.processes;
     bool deaths = false;
     size_t kept = 0;
+    double now = clock_steady();
     for (size_t i = 0; i < processes->count; i++) {
         Task *task = processes->items[i];
         if (task->ended &&
@@ -226,7 +248,9 @@ static bool visit_known(Scanner *scanner) {
             linger(scanner, record_of(task));
             continue;
         }
-        visit(scanner, record_of(task));
+        visit(scanner, record_of(task), now);
+        if (task->ran || task->threads.count || i % SLEEPERS_PER_TIMESTAMP == 0)
+            now = clock_steady();
         deaths = deaths || task->ended || (task->ran && task->state[0] == 'Z');
     }
     processes->count = kept;

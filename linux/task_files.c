@@ -51,14 +51,19 @@ void task_files_release(TaskFiles *files, Record *record) {
     }
 }
 
-int task_files_read_stat(TaskFiles *files, Record *record, ProcStat *stat) {
-    const ProcPath path = task_is_thread(&record->task)
-                              ? task_files_path(files, record, "stat")
-                              : procfs_path(record->task.key.pid, 0, "stat");
-    const int result = read_kept(files, record, KEPT_STAT, path.text);
+static int read_stat(TaskFiles *files, Record *record, Kept which, ProcPath path, ProcStat *stat) {
+    const int result = read_kept(files, record, which, path.text);
     if (result != 0)
         return result;
     return parse_stat(files->procfs.text.data, files->procfs.text.length, stat) ? 0 : -ESRCH;
+}
+
+int task_files_read_stat(TaskFiles *files, Record *record, ProcStat *stat) {
+    const Task *task = &record->task;
+    return read_stat(files, record, KEPT_STAT,
+                     task_is_thread(task) ? task_files_path(files, record, "stat")
+                                          : procfs_path(task->key.pid, 0, "stat"),
+                     stat);
 }
 
 /* A process whose main thread has exited looks like a zombie with no memory, so ask another thread.
@@ -118,9 +123,15 @@ static int read_file(TaskFiles *files, const Record *record, const char *name) {
 }
 
 static int read_description(TaskFiles *files, Record *record) {
+    const Task *task = &record->task;
     ProcStat stat;
-    if (task_files_read_stat(files, record, &stat) == 0 &&
-        (!(record->task.known & SOURCE_STAT) || stat.start_ticks == record->task.key.start_ticks))
+    /* The main thread's file says the same, and the kernel need not add up all threads for it. */
+    const bool by_thread = !task_is_thread(task) && task->thread_count > 1 && !files->procfs.copy;
+    const int result = by_thread
+                           ? read_stat(files, record, KEPT_THREAD_STAT,
+                                       procfs_path(task->key.pid, task->key.pid, "stat"), &stat)
+                           : task_files_read_stat(files, record, &stat);
+    if (result == 0 && (!(task->known & SOURCE_STAT) || stat.start_ticks == task->key.start_ticks))
         task_files_describe(files, record, &stat);
     /* If it is gone, the next refresh will say so. */
     return 0;
