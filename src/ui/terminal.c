@@ -286,8 +286,11 @@ void terminal_show(Terminal *terminal, const Canvas *canvas) {
         memcpy(old, line, (size_t)canvas->width * sizeof *line);
     }
     refresh();
-    if (!rescue.armed)
+    /* After a stop, curses would switch the keypad back on only once a key had been misread. */
+    if (whole) {
+        keypad(stdscr, TRUE);
         curs_set(0);
+    }
     rescue.armed = true;
 }
 
