@@ -308,6 +308,8 @@ tui_wait_gone() { wait_until tui_lacks "$1" || fail "$(tui_capture)"; }
 
 tui_has_exited() {
   local status signal
+  # tmux can miss the signal while it updates utmp, and then never reaps the command.
+  kill -CHLD "$(tui display-message -p '#{pid}')"
   IFS=: read -r status signal < <(tui display-message -p '#{pane_dead_status}:#{pane_dead_signal}')
   [[ -n $status$signal ]] && STATUS=${status:-$((128 + signal))}
 }
