@@ -125,6 +125,9 @@ Terminal *terminal_open(Error *error) {
         terminal_close(terminal);
         return NULL;
     }
+    /* Until it has been left and entered once, ncurses 6 makes a write() for each cursor move. */
+    endwin();
+    refresh();
     prepare_rescue();
     cbreak();
     noecho();
