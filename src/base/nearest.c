@@ -30,7 +30,9 @@ static size_t distance(const char *typed, const char *name) {
 }
 
 void nearest_offer(Nearest *nearest, const char *name) {
-    const size_t found = distance(nearest->typed, name);
+    const size_t edits = distance(nearest->typed, name);
+    /* An unbroken part, as CPU is of PERCENT_CPU, says more than scattered letters. */
+    const size_t found = strcasestr(name, nearest->typed) ? (edits + 1) / 2 : edits;
     if (nearest->name[0] && found >= nearest->distance)
         return;
     nearest->distance = found;

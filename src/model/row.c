@@ -48,7 +48,8 @@ static Terms task_terms(const Task *task, const Column *column, const Events *ev
     Value second = {0};
     if (column->metric == METRIC_IO) {
         first = activity_amount(task, ACTIVITY_READ, mode);
-        first.number += activity_amount(task, ACTIVITY_WRITE, mode).number;
+        const Value written = activity_amount(task, ACTIVITY_WRITE, mode);
+        first = (Value){first.number + written.number, notes_merge(first.notes, written.notes)};
     } else if (column->metric >= METRIC_ACTIVITY) {
         first = activity_amount(task, column->metric - (size_t)METRIC_ACTIVITY, mode);
     } else if (column->kind != COLUMN_RATIO) {
