@@ -1,0 +1,125 @@
+#!/usr/bin/env bats
+# pmutop -- COMMAND in batch mode.
+# shellcheck disable=SC2016 # The variables in single quotes are an inner shell's.
+
+load support/helpers
+load support/fake_proc
+load support/batch
+
+count_command() { "$PMUTOP" --batch=json --output="$REPORTS" "$@"; }
+summary() { report -c "select(.summary) | .rows[] | $1"; }
+
+@test "a tree of 200 short-lived children gives the exact total" {
+  use_shim
+  count_command --columns=CYCLES,INSTRUCTIONS,IPC -- "$WORKLOAD" fire cycles 1000 \
+    repeat 100 child [ fire cycles 7 child thread [ fire cycles 3 fire instructions 50 ] ]
+  assert_equal "$(summary .)" '{"CYCLES":2000,"INSTRUCTIONS":5000,"IPC":2.5}'
+}
+
+@test "a parallel build's page faults are within 2% of perf stat's" {
+  require_perf
+  perf stat -e page-faults true &>/dev/null || skip "needs perf"
+  printf 'objects: %s ;\n%%.o: ; @echo "int f$*;" | cc -xc -c -o /dev/null -\n' "$(seq -s ' ' -f %g.o 12)" >"$TEST_DIR/Makefile"
+  build=(env -u MAKEFLAGS make -s -j2 -C "$TEST_DIR")
+  "${build[@]}"
+  expected=$(perf stat -x , -e page-faults "${build[@]}" 2>&1 | awk -F , '/page-faults/ { print $1 }')
+  count_command -e page-faults --columns=PAGE_FAULTS -- "${build[@]}"
+  assert_near "$(summary '.["{page-faults}"]')" "$expected" 2
+  assert_near "$(summary .PAGE_FAULTS)" "$expected" 10
+}
+
+@test "the summary is the last object, with one row of totals whatever --counts says" {
+  count_command -d 50ms --counts=rate --columns=COMM,NICE,TIME,PERCENT_CPU,PAGE_FAULTS,COMMAND \
+    --formula=S=SECONDS -- "$WORKLOAD" child [ burn 200 touch 3000 ]
+  assert_equal "$(all_reports 'map(.summary) | [.[-1], (.[:-1] | unique)]')" '[true,[null]]'
+  assert_equal "$(report .counts) $(summary '[.COMM, .NICE, .COMMAND, .notes]')" \
+    "total [\"workload\",null,\"$WORKLOAD child [ burn 200 touch 3000 ]\",null]"
+  assert_between "$(summary .TIME)" 0.2 0.3
+  assert_between "$(summary .PAGE_FAULTS)" 3000 3500
+  assert_near "$(summary '.PERCENT_CPU * .S / 100')" "$(summary .TIME)" 0.1
+}
+
+@test "reports hold the command from its first instruction and its descendants, and nobody else" {
+  use_shim
+  count_command -d 20ms --counts=total --columns=PID,COMM,CYCLES -- "$WORKLOAD" fire cycles 123 \
+    name top child [ name middle child [ name bottom sleep 1000 ] ]
+  assert_equal "$(all_reports '[.[].rows[].COMM] | unique - ["pmutop", "workload"]')" '["bottom","middle","top"]'
+  assert_equal "$(all_reports '[.[:-1][].rows[].PID] | unique | length')" 3
+  assert_equal "$(all_reports '.[-2].rows[] | select(.COMM == "top") | [.CYCLES, .notes]')" '[123,null]'
+}
+
+@test "an orphan stays in the rows and the totals" {
+  mkfifo "$TEST_DIR/pipe"
+  count_command -d 20ms --columns=COMM,PAGE_FAULTS -- sh -c \
+    '("$0" name orphan sleep 500 touch 5000 >"$1" &); cat "$1"; until ! pgrep -P $PPID orphan; do :; done' \
+    "$WORKLOAD" "$TEST_DIR/pipe"
+  assert_contains "$(all_reports '[.[].rows[].COMM] | unique')" '"orphan"'
+  assert_between "$(summary .PAGE_FAULTS)" 5000 50000
+}
+
+@test "a descendant that lives on is not waited for, and makes the kernel's accounts partial" {
+  count_command --columns=TIME,PAGE_FAULTS -- sh -c 'sleep 60 >&- 2>&- 3>&- & echo $! >"$0"' "$TEST_DIR/pid"
+  STARTED+=("$(<"$TEST_DIR/pid")")
+  assert_equal "$(summary .notes)" '{"TIME":["partial"],"PAGE_FAULTS":["partial"]}'
+}
+
+@test "an event that is missing or turned off is -1 in the summary" {
+  use_shim instructions=ENOENT
+  count_command --columns=CYCLES,IPC -- "$WORKLOAD" fire cycles 5
+  assert_equal "$(summary .)" '{"CYCLES":5,"IPC":-1,"notes":{"IPC":["unsupported"]}}'
+  count_command --no-counters --columns=CYCLES -- true
+  assert_equal "$(summary .)" '{"CYCLES":-1,"notes":{"CYCLES":["disabled"]}}'
+}
+
+@test "the command keeps its streams, and the summary goes to standard error" {
+  use_shim
+  run -0 --separate-stderr "$PMUTOP" --columns=IPC -- sh -c 'cat; echo trouble >&2; "$0" fire cycles 4 fire instructions 6' \
+    "$SUPPORT/workload" <<<input
+  assert_equal "$output" input
+  # shellcheck disable=SC2154 # bats sets it.
+  [[ $stderr =~ ^trouble.Totals\ of.*\ 4\ \ CYCLES.*\ 6\ \ INSTRUCTIONS.*\ 1\.50\ \ IPC.*seconds\ elapsed ]]
+}
+
+@test "-n limits the reports but not the command, and CSV marks its summary" {
+  run -0 "$PMUTOP" --batch=csv -n 1 -d 10ms --columns=COMM -- sleep 0.5
+  assert_equal "$(cut -d , -f 2- <<<"$output")" $'COMM,notes\r\nsleep,\r\nsleep,summary\r'
+}
+
+@test "the exit status is the command's, as a shell would give it" {
+  run -7 count_command -- sh -c 'exit 7'
+  run -137 count_command -- sh -c 'kill -KILL $$'
+  assert_equal "$(report .summary)" true
+  run -127 count_command -- no-such-command
+  assert_equal "$output" 'pmutop: cannot run no-such-command: command not found'
+  run -126 count_command -- "$FIXTURES/proc/stat"
+  assert_contains "$output" 'Permission denied'
+}
+
+@test "a failure of pmutop's own is 125, and never cuts the command short" {
+  run -125 "$PMUTOP" --batch --output="$TEST_DIR/none/file" -- touch "$TEST_DIR/ran"
+  [[ ! -e $TEST_DIR/ran ]]
+  run -125 "$PMUTOP" --batch -d 10ms --output=/dev/full -- sh -c 'sleep 0.2; touch "$0"' "$TEST_DIR/ran"
+  [[ -e $TEST_DIR/ran ]]
+}
+
+@test "SIGINT and SIGTERM are passed on, and the summary follows" {
+  for signal in INT:130 TERM:143; do
+    : >"$REPORTS"
+    # The shell starts a background job with SIGINT ignored.
+    start env --default-signal=INT "$PMUTOP" --batch=json -d 1 --output="$REPORTS" -- sleep 60
+    wait_until has_reports 1
+    kill "-${signal%:*}" "$PID"
+    wait_exit "$PID"
+    assert_equal "$STATUS $(report .summary)" "${signal#*:} true"
+  done
+}
+
+@test "the command gets the user's limits, signals, environment and descriptors, and no others" {
+  ulimit -Sn 200
+  for probe in 'cat /proc/self/limits' 'grep -E ^(Sig[BI]|Cap|NoNew|Umask) /proc/self/status' 'ls /proc/self/fd' env; do
+    read -ra command <<<"$probe"
+    as_user=(env --block-signal=USR1 --ignore-signal=CHLD --default-signal=PIPE)
+    assert_equal "$("${as_user[@]}" "$PMUTOP" --batch -e page-faults --output=/dev/null -- "${command[@]}")" \
+      "$("${as_user[@]}" "${command[@]}")"
+  done
+}
