@@ -145,7 +145,8 @@ query_is_near() {
   require_program prometheus-node-exporter
   require_program curl
   start_workload name steady background forever [ touch 100 sleep 100 ]
-  start_export --columns=PAGE_FAULTS
+  # Other tests' processes, until they are reaped, could fill the 500 groups.
+  start_export --columns=PAGE_FAULTS -p "$PID"
   # Through a link, as docs/fleet.md sets it up.
   mkdir "$TEST_DIR/textfiles"
   ln -s "$METRICS" "$TEST_DIR/textfiles"
