@@ -32,6 +32,22 @@ struct Command {
     struct rusage before;
 };
 
+/* execvp() also gives EACCES for a name that is nowhere, if some directory in PATH is closed. */
+static bool is_nowhere(const char *name) {
+    const char *next = getenv("PATH");
+    if (!next || strchr(name, '/'))
+        return false;
+    bool found = false;
+    do {
+        const int length = (int)strcspn(next, ":");
+        char *path = alloc_format("%.*s%s%s", length, next, length ? "/" : "", name);
+        found = access(path, F_OK) == 0;
+        free(path);
+        next += length;
+    } while (!found && *next++);
+    return !found;
+}
+
 static _Noreturn void run_child(char *const *arguments, int channel, int output) {
     privileges_return_to_user();
     char go;
@@ -41,7 +57,9 @@ static _Noreturn void run_child(char *const *arguments, int channel, int output)
     if (output < 0 || (dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
                        dup2(output, STDERR_FILENO) >= 0))
         execvp(arguments[0], arguments);
-    const int error = errno;
+    int error = errno;
+    if (error == EACCES && is_nowhere(arguments[0]))
+        error = ENOENT;
     send(channel, &error, sizeof error, MSG_NOSIGNAL);
     _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }

@@ -95,6 +95,14 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_contains "$output" 'Permission denied'
 }
 
+@test "a closed directory in PATH does not turn a missing command into a forbidden one" {
+  use_ordinary_user
+  mkdir -m 0 "$TEST_DIR/closed"
+  touch "$TEST_DIR/bin/plain"
+  PATH=$TEST_DIR/closed:$PATH:$TEST_DIR/bin run -127 "$PMUTOP" -- no-such-command
+  PATH=$TEST_DIR/closed:$PATH:$TEST_DIR/bin run -126 "$PMUTOP" -- plain
+}
+
 @test "a failure of pmutop's own is 125, and never cuts the command short" {
   run -125 "$PMUTOP" --batch --output="$TEST_DIR/none/file" -- touch "$TEST_DIR/ran"
   [[ ! -e $TEST_DIR/ran ]]
