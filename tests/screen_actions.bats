@@ -53,11 +53,8 @@ open_on_two() {
   tui_wait "Cannot signal $PID: Operation not permitted"
 }
 
-@test "k and F9 send the signal that is chosen by name or number, SIGTERM by default" {
+@test "k and F9 send the signal that is chosen by number, SIGTERM by default" {
   open_on_two
-  tui_type ksigstop
-  tui_keys Enter
-  wait_until prints T state_of "$FIRST"
   tui_keys F9 9 Enter
   wait_exit "$FIRST"
   assert_equal "$STATUS" 137
@@ -187,10 +184,15 @@ start_suspects() {
   assert_rows "$BURNER" "$MISSER"
 }
 
+assert_reniced_and_pinned() {
+  tui_wait "^Pinned $MISSER "
+  assert_equal "$(nice_of "$MISSER") $(cpus_of "$MISSER")" "$((NICE + 1)) ${CPUS[1]}"
+}
+
 assert_flow_done() {
   tui_ends 0
-  assert_equal "$(nice_of "$MISSER") $(cpus_of "$MISSER")" "$((NICE + 1)) ${CPUS[1]}"
-  assert_equal "$(state_of "$MISSER")" T
+  wait_exit "$MISSER"
+  assert_equal "$(kill -l "$STATUS")" USR1
   SIZE=200x50 tui_open -p "$BURNER"
   tui_wait 'RD MISS/s▽ +CYCLES/s Command'
 }
@@ -204,13 +206,13 @@ assert_flow_done() {
   tui_keys H
   assert_rows "$MISSER" "$BURNER"
   tui_keys Enter
-  tui_wait "^ $MISSER "
+  tui_wait "^ $MISSER .* nice "
   tui_keys F8 a Home
   for _ in $(seq "${CPUS[0]}"); do tui_keys Down; done
   tui_keys Space Enter
-  tui_type ksigstop
+  assert_reniced_and_pinned
+  tui_type kusr1
   tui_keys Enter
-  tui_wait 'Sent SIGSTOP'
   tui_keys q F2 Space F10 F10
   assert_flow_done
 }
@@ -226,13 +228,10 @@ assert_flow_done() {
   click Pin aPin
   click "[x] CPU ${CPUS[0]} "
   click Set EnterSet
+  assert_reniced_and_pinned
   click Kill aPin
-  tui_wait SIGTERM
-  wheel down
-  wheel down
-  click SIGSTOP
+  click SIGUSR1
   click Send EnterSend
-  tui_wait 'Sent SIGSTOP'
   click Done
   click Setup
   click CYCLES

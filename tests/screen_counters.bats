@@ -162,7 +162,7 @@ counts_a_miss() {
   tui_open -p "$PID"
   tui_keys f
   tui_wait '^ *(9[0-9]|100)\.[0-9]% +[0-9]+ burn_major +hot_workload'
-  tui_wait 'cpu-clock, precise 0: [0-9]+ samples, 0 lost'
+  tui_wait 'cpu-clock \(user.*\), precise 0: [0-9]+ samples, 0 lost'
   assert_look 'cannot be sampled' '[43m'
   before=$(perf_mappings "$TUI")
   assert_between "$before" 1 9999
@@ -176,7 +176,7 @@ counts_a_miss() {
   start "$SUPPORT/hot_workload" faults
   tui_open -p "$PID" --screen=Kernel
   tui_keys Enter f
-  tui_wait ' page-faults(:u)?, precise'
+  tui_wait ' page-faults \(user.*\), precise'
   assert_look '% .* fault_often' '[46m'
   stop "$PID"
   tui_wait 'The process has ended'

@@ -1,4 +1,5 @@
 # Terminals of every kind and size, hostile text, and leaving the terminal as it was found.
+# shellcheck disable=SC2030,SC2031 # Each test sets its own ASAN_OPTIONS.
 
 load support/helpers
 load support/fake_proc
@@ -77,6 +78,8 @@ assert_restored() {
 
 @test "a terminal that cannot be drawn on is refused by name" {
   local name
+  # ncurses leaks when it cannot find the terminal.
+  ASAN_OPTIONS+=:detect_leaks=0
   for name in dumb no-such-terminal; do
     tui_run 100x24 TERM="$name" "$PMUTOP"
     tui_ends 1
@@ -86,6 +89,8 @@ assert_restored() {
 
 @test "vt100, linux, xterm and tmux-256color all draw and take keys" {
   local name
+  # For the console ncurses loads libgpm, which leaks.
+  ASAN_OPTIONS+=:detect_leaks=0
   for name in vt100 linux xterm tmux-256color; do
     tui_run 80x24 TERM="$name" "$PMUTOP" --proc-root="$FIXTURES/proc"
     assert_rows 1 612 1877 4242

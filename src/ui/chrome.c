@@ -47,7 +47,7 @@ static void describe_modes(const Ui *ui, Buffer *out) {
 void chrome_draw_screens(Ui *ui, Rect *area) {
     enum { LINES_MIN = 4, TABS_WIDTH_MIN = 14 };
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(area, area->height >= LINES_MIN), 0);
-    const char *names[SCREENS_MAX + 1];
+    const char *names[SCREENS_MAX + 1] = {0};
     for (size_t i = 0; i < ui->settings->screen_count; i++)
         names[i] = ui->settings->screens[i].name;
     buffer_truncate(&ui->scratch, 0);

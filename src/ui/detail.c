@@ -108,7 +108,8 @@ static void draw_counter(Ui *ui, Pen pen, Task *process, const Column *column) {
     draw_sparkline(ui, pen, process, column);
 }
 
-static void write_source(Pen *pen, int width, const Task *thread, Source source, const char *text) {
+static void write_source(Pen *pen, int width, const Task *thread, Sources source,
+                         const char *text) {
     const bool missing = task_source_notes(thread, source, false) != 0;
     write_field(pen, width, missing ? LOOK_DIM : LOOK_PLAIN,
                 missing ? "-1"

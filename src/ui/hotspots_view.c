@@ -91,8 +91,8 @@ static void draw(Ui *ui, View *view, Rect area) {
     const Profile *profile = sampler_profile(hotspots->profiler.sampler);
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(&area, 1), 0);
     pen_format(&pen, LOOK_VALUE, " %d (%s)", profile->pid, hotspots->name);
-    pen_format(&pen, LOOK_LABEL, "  %s, precise %u: %" PRIu64 " samples, ", profile->event,
-               profile->precise, profile->samples);
+    pen_format(&pen, LOOK_LABEL, "  %s (%s), precise %u: %" PRIu64 " samples, ", profile->event,
+               profile->scope, profile->precise, profile->samples);
     pen_format(&pen, profile->lost ? LOOK_BAD : LOOK_LABEL, "%" PRIu64 " lost", profile->lost);
     draw_notice(ui, &area, LOOK_FOLLOWED, profile->fallback);
     draw_notice(ui, &area, LOOK_WARNING, profile->caveat);

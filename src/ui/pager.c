@@ -64,7 +64,20 @@ static void draw(Ui *ui, View *view, Rect area) {
     if ((size_t)shown < pager->piece_count)
         pen_format(&title, LOOK_TITLE, "%4zu%%",
                    100 * (pager->list.top + (size_t)shown) / pager->piece_count);
-    view->hint = pager->filter.length ? "Filtered. F4 and Esc shows every line." : "";
+    view->hint = pager->filter.length ? "Filtered. F4, then Esc, shows every line." : "";
+}
+
+static bool find_from(Pager *pager, const char *pattern, size_t first_line) {
+    for (size_t i = 0; i < pager->piece_count; i++) {
+        const PagerPiece *piece = &pager->pieces[i];
+        if (piece->start == 0 && piece->line >= first_line &&
+            filter_matches(pattern, pager->lines.items[piece->line])) {
+            pager->found = piece->line + 1;
+            pager->list.top = i;
+            return true;
+        }
+    }
+    return false;
 }
 
 static void react_to_search(Ui *ui, PromptEvent event, Input input) {
@@ -76,15 +89,8 @@ static void react_to_search(Ui *ui, PromptEvent event, Input input) {
         return;
     }
     pager->found = 0;
-    /* The first pass starts after the last match, and the second wraps round. */
-    for (size_t i = 0; ui->prompt.text.length && i < 2 * pager->piece_count && !pager->found; i++) {
-        const PagerPiece *piece = &pager->pieces[i % pager->piece_count];
-        if (piece->start == 0 && (i >= pager->piece_count || piece->line >= after) &&
-            filter_matches(ui->prompt.text.data, pager->lines.items[piece->line])) {
-            pager->found = piece->line + 1;
-            pager->list.top = i % pager->piece_count;
-        }
-    }
+    if (ui->prompt.text.length && !find_from(pager, ui->prompt.text.data, after))
+        find_from(pager, ui->prompt.text.data, 0);
     ui->prompt.failed = !pager->found && ui->prompt.text.length;
 }
 
