@@ -16,8 +16,9 @@ static void await_command(App *app) {
 
 static bool write_summary(App *app, double elapsed) {
     Buffer line = {0};
-    for (char *const *argument = app->options.command; *argument; argument++)
-        buffer_format(&line, "%s%s", line.length ? " " : "", *argument);
+    buffer_add(&line, app->options.command[0]);
+    for (char *const *argument = app->options.command + 1; *argument; argument++)
+        buffer_format(&line, " %s", *argument);
     Task summary;
     task_init(&summary, NULL);
     summary.summary = true;

@@ -61,12 +61,11 @@ static void destroy(Group *group) {
 }
 
 static Group *group_of(Ledger *ledger, const Task *task) {
-    const char *text = ledger->by == GROUP_BY_COMM   ? task->comm
-                       : ledger->by == GROUP_BY_USER ? task->user
-                                                     : task->cgroup;
+    const char *owner = ledger->by == GROUP_BY_USER ? task->user : task->cgroup;
+    const char *text = ledger->by == GROUP_BY_COMM ? task->comm : owner ? owner : "";
     Buffer *key = &ledger->scratch;
     buffer_truncate(key, 0);
-    text_clean(key, text && *text ? text : "(unknown)");
+    text_clean(key, *text ? text : "(unknown)");
     /* A kernel worker renames itself for each job, as in "kworker/0:1-events". */
     if (task->kernel && ledger->by == GROUP_BY_COMM)
         buffer_truncate(key, strcspn(key->data, "/"));
