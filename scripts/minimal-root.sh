@@ -41,7 +41,8 @@ make_root() {
   as_root cp -L /etc/hosts /etc/resolv.conf "$ROOT/etc"
 }
 
-# in_root SCRIPT: its mounts and processes are private, and end with it.
+# in_root SCRIPT: its mounts and processes are private, and end with it. It is not a chroot, in which
+# the tests could neither make a user namespace nor enter a mount namespace.
 in_root() {
   # shellcheck disable=SC2016 # The inner shell expands them.
   as_root unshare --mount --pid --kill-child bash -ec '
@@ -49,6 +50,9 @@ in_root() {
     mount -t proc proc "$1/proc"
     mount -t sysfs -o ro sysfs "$1/sys"
     mount -t devpts -o newinstance,ptmxmode=666 devpts "$1/dev/pts"
-    exec chroot "$1" env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
+    cd "$1"
+    PATH=$PATH:/usr/sbin:/sbin pivot_root . mnt
+    umount --lazy /mnt
+    exec env -i HOME=/root PATH=/usr/sbin:/usr/bin:/sbin:/bin \
       ${http_proxy:+"http_proxy=$http_proxy"} bash -euo pipefail -c "$2; exit"' - "$ROOT" "$1" </dev/null
 }
