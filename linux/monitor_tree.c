@@ -6,7 +6,8 @@
 void monitor_count_tree(Monitor *monitor, int32_t pid) {
     Tracker *tracker = &monitor->scanner.tracker;
     for (EventSet rest = tracker->events; rest; rest &= ~tracker_first_group(rest)) {
-        PerfCounter *counter = perf_counter_new(tracker_first_group(rest), pid, REACH_TREE);
+        PerfCounter *counter =
+            perf_counter_new(tracker->pool.events, tracker_first_group(rest), pid, REACH_TREE);
         const int result = perf_counter_attach(counter, &tracker->pool, INFINITY);
         if (result != 0) {
             monitor->tree_refusal = attacher_refusal(result);

@@ -167,7 +167,8 @@ static void begin(const Tracker *tracker, Record *record, EventSet group) {
     const Reach reach = task_is_thread(&record->task) ? REACH_THREAD
                         : tracker->inherit_threads    ? REACH_PROCESS
                                                       : REACH_LISTED_THREADS;
-    PerfCounter *counter = perf_counter_new(group, record->task.key.pid, reach);
+    PerfCounter *counter =
+        perf_counter_new(tracker->pool.events, group, record->task.key.pid, reach);
     counter->next = record->holding.counters;
     record->holding.counters = counter;
 }

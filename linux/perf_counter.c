@@ -34,6 +34,13 @@ static size_t members_of(const Events *events, EventSet group,
     return count;
 }
 
+static CoreTypes core_types_of(const Events *events, EventSet group) {
+    CoreTypes core_types = 0;
+    for (; group; group &= group - 1)
+        core_types |= events->items[__builtin_ctzll(group)].counted_on;
+    return core_types;
+}
+
 size_t perf_counter_cost(const Events *events, EventSet group) {
     size_t cost = 0;
     for (; group; group &= group - 1)
@@ -52,10 +59,14 @@ size_t perf_counter_descriptors(const PerfCounter *counter) {
     return count;
 }
 
-PerfCounter *perf_counter_new(EventSet group, pid_t pid, Reach reach) {
-    PerfCounter *counter = alloc_array(1, sizeof *counter);
+PerfCounter *perf_counter_new(const Events *events, EventSet group, pid_t pid, Reach reach) {
+    uint8_t core_types = 0;
+    while (core_types_of(events, group) >> core_types)
+        core_types++;
+    PerfCounter *counter = alloc_array(1, sizeof *counter + core_types * sizeof(Reading));
     *counter = (PerfCounter){.group = group,
                              .pid = pid,
+                             .core_types = core_types,
                              .reach = reach,
                              .from_exec = reach == REACH_TREE,
                              .attachment = alloc_array(1, sizeof(Attachment))};
@@ -125,7 +136,7 @@ static int open_link(PerfCounter *counter, CounterPool *pool, pid_t tid, uint8_t
 
 static int open_thread(PerfCounter *counter, CounterPool *pool, pid_t tid) {
     int result = 0;
-    for (uint8_t type = 0; type < CORE_TYPES_MAX && result == 0; type++)
+    for (uint8_t type = 0; type < counter->core_types && result == 0; type++)
         result = open_link(counter, pool, tid, type);
     return result;
 }
@@ -245,7 +256,7 @@ int perf_counter_delta(PerfCounter *counter, const CounterPool *pool,
         if (result != 0)
             return result;
     }
-    for (size_t type = 0; type < CORE_TYPES_MAX; type++) {
+    for (size_t type = 0; type < counter->core_types; type++) {
         Reading *last = &counter->last[type];
         readings[type].enabled = advance(&last->enabled, readings[type].enabled);
         readings[type].running = advance(&last->running, readings[type].running);
@@ -254,9 +265,7 @@ int perf_counter_delta(PerfCounter *counter, const CounterPool *pool,
     }
     const Event *members[GROUP_EVENTS_MAX];
     const size_t count = members_of(pool->events, counter->group, members);
-    CoreTypes opened = 0;
-    for (size_t i = 0; i < count; i++)
-        opened |= members[i]->counted_on;
+    const CoreTypes opened = core_types_of(pool->events, counter->group);
     for (size_t i = 0; i < count; i++)
         deltas[i] = tally_from_readings(readings, opened, members[i], i);
     return 0;

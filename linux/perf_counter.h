@@ -34,12 +34,14 @@ struct PerfCounter {
     Attachment *attachment; /* NULL once it is attached. */
     CounterLink *links;
     size_t link_count, link_capacity;
-    Reading last[CORE_TYPES_MAX];
 
     /* The tracker's notes. */
     double since;            /* The start of the time that the next reading covers. */
     uint64_t cpu_at_reading; /* The task's CPU time, in nanoseconds, when `enabled` last moved. */
     uint8_t stalls, failures, age; /* In refreshes. */
+
+    uint8_t core_types; /* How many readings follow. */
+    Reading last[];
 };
 
 /* The descriptors that `group` takes for each thread. */
@@ -47,7 +49,7 @@ size_t perf_counter_cost(const Events *events, EventSet group);
 
 size_t perf_counter_descriptors(const PerfCounter *counter);
 
-PerfCounter *perf_counter_new(EventSet group, pid_t pid, Reach reach);
+PerfCounter *perf_counter_new(const Events *events, EventSet group, pid_t pid, Reach reach);
 
 /* Returns 0 once attached, -EINPROGRESS if the steady clock passed `deadline` first, or why it
  * failed. */

@@ -199,9 +199,9 @@ static EventSet read_counters(Tracker *tracker, Record *record) {
             continue;
         if (record->task.ran || counter->failures)
             read_counter(tracker, record, counter, lost ? NOTE_PARTIAL : 0);
-        else
-            record_delta(&record->task, counter->group, &(Tally){0}, 0, record->task.seconds,
-                         false);
+        else /* One that has never run needs no record to show 0. */
+            record_delta(&record->task, counter->group & record->task.counted, &(Tally){0}, 0,
+                         record->task.seconds, false);
         broken |= is_broken(counter, record) ? counter->group : 0;
     }
     return broken;

@@ -22,10 +22,10 @@ typedef struct {
     Task task;                    /* First, so that a pointer to it is a pointer to the whole. */
     double visited_at, last_ran;  /* Steady clock. */
     uint64_t raw[ACTIVITY_COUNT]; /* The last reading of each activity. Times are in nanoseconds. */
-    uint64_t image;
-    uint32_t filled_at;   /* The refresh in which it was last on the screen. */
-    int32_t live_thread;  /* Speaks for a process whose main thread has exited; else 0. */
-    int kept[KEPT_COUNT]; /* Descriptors that stay open while it is active; else -1. */
+    uint64_t image, rough_pages;  /* From `stat`, to notice an exec and a change of size. */
+    uint32_t filled_at;           /* The refresh in which it was last on the screen. */
+    int32_t live_thread;          /* Speaks for a process whose main thread has exited; else 0. */
+    int kept[KEPT_COUNT];         /* Descriptors that stay open while it is active; else -1. */
     Sources stale;
     Sources thread_sources; /* What its threads were last read for. */
     uint8_t primed;         /* Bit i: raw[i] holds a reading. */

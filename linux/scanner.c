@@ -99,8 +99,10 @@ static void visit(Scanner *scanner, Record *record, double now) {
     const bool alive = foreign || cpu_clock_read(task->key.pid, &clock);
     task->ran = !foreign && alive && clock != record->raw[ACTIVITY_CPU];
     const bool its_turn = foreign || has_turn(scanner, record, scanner->needs.idle_rate);
+    /* Off the screen, `stat` tells well enough whether `statm` is worth reading. */
     if (its_turn)
-        record->stale |= SOURCES_RESTLESS;
+        record->stale |=
+            scanner->needs.responsive ? SOURCES_RESTLESS & ~SOURCE_STATM : SOURCES_RESTLESS;
     if (alive && !task->ran && !foreign)
         rest(scanner, record);
     if (!alive)
@@ -181,9 +183,10 @@ void scanner_select(Scanner *scanner, Record *record, Sources left_out) {
     }
     record->holding.settled = record->holding.settled && watched == task->watched;
     task->watched = watched;
-    const bool preloads = needs->preload_commands && !(task->known & SOURCE_COMMAND);
+    /* Read once ahead of time, so that a search or a sort by memory has little left to read. */
+    const unsigned ahead = needs->responsive ? SOURCE_COMMAND | (needs->shown & SOURCE_STATM) : 0;
     const Sources extra =
-        (Sources)((preloads ? SOURCE_COMMAND : 0) | (task->born ? needs->shown : 0));
+        (Sources)((ahead & ~(unsigned)task->known) | (task->born ? needs->shown : 0));
     if (watched)
         task_files_fill(&scanner->files, record,
                         (Sources)((needs->wants.sources | extra) & ~left_out));

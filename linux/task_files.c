@@ -109,7 +109,9 @@ void task_files_describe(TaskFiles *files, Record *record, const ProcStat *stat)
     record->stale &= (Sources)~SOURCE_STAT;
     record->live_thread = 0;
     /* The kernel rounds these by some pages for each CPU, so `statm` has the last word. */
-    if (stat->image) {
+    if (stat->image && (stat->resident_pages != record->rough_pages ||
+                        stat->virtual_bytes != task->virtual_bytes)) {
+        record->rough_pages = stat->resident_pages;
         task->virtual_bytes = stat->virtual_bytes;
         task->resident_bytes = stat->resident_pages * files->page_bytes;
         record->stale |= SOURCE_STATM;

@@ -189,7 +189,7 @@ static void start_ui(Loop *loop) {
     render(loop);
     monitor_await(app->engine.monitor, command_patience);
     show(loop);
-    app->engine.plan.preload_commands = true;
+    app->engine.plan.responsive = true;
     ui_apply(ui);
 }
 

@@ -91,7 +91,7 @@ static Needs needs_of(const Plan *plan) {
         .threads = plan->query.threads,
         .focus = plan->focus,
         .focus_events = plan->focus_events,
-        .preload_commands = plan->preload_commands,
+        .responsive = plan->responsive,
         .idle_rate = plan->idle_rate,
         .linger_seconds = plan->linger_seconds,
         .lent_descriptors = plan->lent_descriptors,
@@ -100,11 +100,12 @@ static Needs needs_of(const Plan *plan) {
     for (size_t i = 0; i < plan->columns.count; i++)
         column_add_wants(plan->columns.items[i], &columns);
     needs.shown = columns.sources;
-    needs.responsive = plan->preload_commands;
-    needs.deferred = needs.responsive && plan->query.sort->stands_in ? SOURCE_STATM : 0;
+
     /* A delta cannot be had after the fact, so those are taken for rows off the screen too. */
     needs.wants = (Wants){columns.sources & SOURCES_SUMMED, columns.events};
     column_add_wants(plan->query.sort, &needs.wants);
+    const bool order_waits = needs.wants.sources & SOURCE_STATM && !plan->query.sort->stands_in;
+    needs.deferred = needs.responsive && !order_waits ? SOURCE_STATM : 0;
     column_add_wants(column_find_builtin(group_by_table[plan->group_by].column), &needs.wants);
     if (*plan->query.filter || plan->searching)
         needs.wants.sources |= SOURCE_COMMAND;
@@ -160,8 +161,7 @@ bool engine_apply(Engine *engine) {
     if (new_set || refocused || old.wants.events != needs->wants.events ||
         old.wants.sources != needs->wants.sources || old.shown != needs->shown ||
         old.threads != needs->threads || old.idle_rate != needs->idle_rate ||
-        old.linger_seconds != needs->linger_seconds ||
-        old.preload_commands != needs->preload_commands ||
+        old.linger_seconds != needs->linger_seconds || old.responsive != needs->responsive ||
         old.lent_descriptors != needs->lent_descriptors)
         monitor_set_needs(engine->monitor, needs);
     if (new_set && engine->sample->refreshes > 0) {

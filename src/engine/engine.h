@@ -18,8 +18,8 @@ typedef struct {
     uint32_t idle_rate;
     TaskKey focus;
     EventSet focus_events;
-    bool searching; /* Every command line must be current. */
-    bool preload_commands;
+    bool searching;  /* Every command line must be current. */
+    bool responsive; /* Someone is at the keys: read ahead, and leave bulk work to the idle time. */
     double linger_seconds;
     size_t lent_descriptors;
 } Plan;

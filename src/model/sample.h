@@ -80,7 +80,6 @@ typedef struct {
     TaskKey
         focus; /* One process whose threads are followed, and which also counts `focus_events`. */
     EventSet focus_events;
-    bool preload_commands; /* Read each command line once, so that a search finds it at once. */
     /* Someone is waiting at the keys: these sources, and the first reading of sleepers' threads,
      * are left to the work between refreshes. */
     bool responsive;
