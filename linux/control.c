@@ -79,14 +79,23 @@ bool control_signal(const Target *target, int signal_number, Error *error) {
     return sent;
 }
 
-static long renice(pid_t tid, void *step) {
+typedef struct {
+    int step;
+    bool moved;
+} Renice;
+
+static long renice(pid_t tid, void *argument) {
+    Renice *change = argument;
     errno = 0;
-    const int nice = getpriority(PRIO_PROCESS, (id_t)tid);
-    return errno ? -1 : setpriority(PRIO_PROCESS, (id_t)tid, nice + *(const int *)step);
+    const int nice = getpriority(PRIO_PROCESS, (id_t)tid) + change->step;
+    change->moved = change->moved || (nice >= PRIO_MIN && nice < PRIO_MAX);
+    return errno ? -1 : setpriority(PRIO_PROCESS, (id_t)tid, nice);
 }
 
 bool control_renice(const Target *target, int step, Error *error) {
-    return apply(target, true, renice, &step, error);
+    Renice change = {step, false};
+    return apply(target, true, renice, &change, error) &&
+           (change.moved || error_set(error, "its nice value is at the limit"));
 }
 
 static long get_affinity(pid_t tid, void *cpus) {

@@ -85,3 +85,8 @@ group_is() { [[ $(group "$1" "$2") == "$3" ]]; }
   # Their half a second is missing from at most all the time that the CPUs had.
   assert_between "$(all_reports ".[$NEXT] | (1 - .coverage) * .interval * $(getconf _NPROCESSORS_ONLN)")" 0.3 10000
 }
+
+@test "a formula that hides the group's own column does not repeat its key" {
+  run -0 "$PMUTOP" --batch=csv -n 1 -d 10ms --group-by=comm --columns=NLWP --formula=COMM=7 --top=1
+  assert_equal "${lines[0]}" $'timestamp,NLWP,COMM,notes\r'
+}

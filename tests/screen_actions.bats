@@ -35,6 +35,13 @@ open_on_two() {
   wait_until prints $((NICE - 2)) nice_of "$FIRST"
 }
 
+@test "F8 at the highest nice value says that it can go no further" {
+  open_on_two
+  renice --priority 19 -p "$FIRST"
+  tui_keys F8
+  tui_wait "Cannot renice $FIRST: its nice value is at the limit"
+}
+
 @test "a refused renice is shown with its cause" {
   use_ordinary_user
   ulimit -e 0

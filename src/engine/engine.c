@@ -49,7 +49,10 @@ static const Column *resolve(Engine *engine, const char *name, StringList *probl
 
 void engine_add_column(Engine *engine, const Column *column) {
     ColumnList *columns = &engine->plan.columns;
-    if (!column || column_list_find(columns, column) < columns->count)
+    /* By name, since a formula may hide the built-in column. */
+    for (size_t i = 0; column && i < columns->count; i++)
+        column = strcmp(columns->items[i]->name, column->name) == 0 ? NULL : column;
+    if (!column)
         return;
     const size_t place = column_list_find(columns, column_find_builtin("COMMAND"));
     column_list_add(columns, column);
