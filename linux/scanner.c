@@ -118,13 +118,6 @@ static void visit(Scanner *scanner, Record *record, double now) {
     record->changed_image = false;
 }
 
-static bool is_listed_pid(const Selection *selection, pid_t pid) {
-    for (size_t i = 0; i < selection->pid_count; i++)
-        if (selection->pids[i] == pid)
-            return true;
-    return false;
-}
-
 static void admit(Scanner *scanner, pid_t pid) {
     Sample *sample = &scanner->sample;
     Record *record = record_new(pid, NULL, clock_steady());
@@ -141,7 +134,6 @@ static void admit(Scanner *scanner, pid_t pid) {
     record->task.born = sample->refreshes > 1 && started >= scanner->last_uptime - birth_slack;
     record->task.ran = record->task.born;
     record->task.seconds = sample->interval;
-    record->chosen = sample->refreshes == 1 && is_listed_pid(&scanner->needs.selection, pid);
     take_stat(scanner, record, &stat, clock);
     map_put(&scanner->by_pid, (uint64_t)pid, record);
     task_list_add(&sample->processes, &record->task);
@@ -155,54 +147,6 @@ static int walk(Scanner *scanner) {
             !map_get(&scanner->by_pid, (uint64_t)scanner->listed.items[i]))
             admit(scanner, scanner->listed.items[i]);
     return result;
-}
-
-/* PIDs wrap around, so a child may be listed before its parent. */
-static void choose_descendants(Scanner *scanner, size_t first_new) {
-    const TaskList *processes = &scanner->sample.processes;
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (size_t i = first_new; i < processes->count; i++) {
-            Record *record = record_of(processes->items[i]);
-            const Record *parent = map_get(&scanner->by_pid, (uint64_t)record->task.ppid);
-            if (!record->chosen && (record->task.ppid == scanner->needs.selection.ancestor ||
-                                    (parent && parent->chosen)))
-                record->chosen = changed = true;
-        }
-    }
-}
-
-void scanner_select(Scanner *scanner, Record *record, Sources left_out) {
-    const Needs *needs = &scanner->needs;
-    const Selection *selection = &needs->selection;
-    Task *task = &record->task;
-    bool watched = record->chosen || (selection->pid_count == 0 && selection->ancestor == 0);
-    if (watched && selection->by_user) {
-        task_files_fill(&scanner->files, record, SOURCE_OWNER);
-        watched = task->known & SOURCE_OWNER && task->uid == selection->uid;
-    }
-    record->holding.settled = record->holding.settled && watched == task->watched;
-    task->watched = watched;
-    /* Read once ahead of time, so that a search or a sort by memory has little left to read. */
-    const unsigned ahead = needs->responsive ? SOURCE_COMMAND | (needs->shown & SOURCE_STATM) : 0;
-    const Sources extra =
-        (Sources)((ahead & ~(unsigned)task->known) | (task->born ? needs->shown : 0));
-    if (watched)
-        task_files_fill(&scanner->files, record,
-                        (Sources)((needs->wants.sources | extra) & ~left_out));
-}
-
-bool scanner_catch_up(Scanner *scanner, double deadline) {
-    while (scanner->behind > 0 && clock_steady() < deadline) {
-        Record *record = record_of(scanner->sample.processes.items[--scanner->behind]);
-        scanner_select(scanner, record, 0);
-        /* Until it runs, its threads read as they would have at the last refresh. */
-        uint64_t clock;
-        if (thread_scan_can_defer(&scanner->threads, record) &&
-            cpu_clock_read(record->task.key.pid, &clock) && clock == record->raw[ACTIVITY_CPU])
-            thread_scan(&scanner->threads, record, THREADS_ALL);
-    }
-    return scanner->behind > 0;
 }
 
 static void discard(Scanner *scanner, Record *record) {
@@ -278,8 +222,7 @@ int scanner_refresh(Scanner *scanner) {
     scanner->last_uptime = sample->system.uptime;
     if (deaths)
         reread_orphans(scanner);
-    if (scanner->needs.selection.ancestor)
-        choose_descendants(scanner, first_new);
+    scanner_choose(scanner, first_new);
     for (size_t i = 0; i < sample->processes.count; i++) {
         Record *record = record_of(sample->processes.items[i]);
         scanner_select(scanner, record, 0);

@@ -22,6 +22,10 @@ typedef struct {
 /* Returns the error of listing /proc, if that failed. */
 int scanner_refresh(Scanner *scanner);
 
+/* Marks those of the processes from `first_new` on that -p names, or that descend from a command.
+ */
+void scanner_choose(Scanner *scanner, size_t first_new);
+
 /* Decides again whether the process is watched, and reads what is needed of it. */
 void scanner_select(Scanner *scanner, Record *record, Sources left_out);
 

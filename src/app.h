@@ -56,3 +56,8 @@ bool app_write(App *app, const Buffer *text);
 
 /* Makes the first refresh, checks -p against it, and lets the command go. */
 Status app_begin(App *app);
+
+/* A report of the engine's table. */
+Report app_report(const App *app);
+bool app_write_report(App *app, const Report *report);
+void app_print_warnings(App *app);

@@ -1,7 +1,6 @@
 #include "jobs.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 
 #include <errno.h>
 #include <string.h>
@@ -9,44 +8,6 @@
 /* Seconds: the wait for a command line, and the longest that attaching may hold back the first
  * interval. */
 static const double patience = 0.2, head_start = 5;
-
-static void (*const writers[BATCH_FORMAT_COUNT])(const Report *, Buffer *) = {
-    [BATCH_TEXT] = text_report,
-    [BATCH_CSV] = csv_report,
-    [BATCH_JSON] = json_report,
-    [BATCH_PROMETHEUS] = prometheus_report,
-};
-
-Report batch_report(const App *app) {
-    const Engine *engine = &app->engine;
-    const size_t top = (size_t)app->options.top;
-    return (Report){
-        .columns = &engine->plan.columns,
-        .rows = engine->table.rows,
-        .row_count = top && top < engine->table.count ? top : engine->table.count,
-        .context = engine_context(engine),
-        .scope = pmu_scope(engine->pmu),
-        .group_by = engine->plan.group_by,
-        .interval = engine->sample->interval,
-        .coverage = engine_coverage(engine),
-        .obstacle = pmu_obstacle(engine->pmu),
-        .first = app->reports == 0,
-        .unicode = text_locale_is_utf8() && !app->options.no_unicode,
-    };
-}
-
-bool batch_write(App *app, const Report *report) {
-    buffer_truncate(&app->text, 0);
-    writers[app->options.format](report, &app->text);
-    app->reports++;
-    return app_write(app, &app->text);
-}
-
-void batch_print_warnings(App *app) {
-    for (size_t i = 0; i < app->warnings.count; i++)
-        error_print(app->warnings.items[i]);
-    string_list_free(&app->warnings);
-}
 
 static void adapt_plan(App *app) {
     Plan *plan = &app->engine.plan;
@@ -103,13 +64,13 @@ static bool report_once(App *app, double delay) {
     if (!engine_refresh(engine, patience, &app->error) ||
         !wait_until(app, clock_steady() + delay / 10, WAIT_FOR_COUNTERS))
         return false;
-    const Report report = batch_report(app);
+    const Report report = app_report(app);
     /* Chosen rows are few, so they are read in full like those on the screen. */
     const bool few = app->options.top || app->options.selection.pid_count;
     for (size_t i = 0; i < report.row_count && app->options.format != BATCH_PROMETHEUS; i++)
         engine_fill(engine, &report.rows[i], few ? FILL_FRESH : FILL_CHANGED);
     monitor_await(engine->monitor, patience);
-    return batch_write(app, &report);
+    return app_write_report(app, &report);
 }
 
 Status job_batch(App *app) {
@@ -119,7 +80,7 @@ Status job_batch(App *app) {
     const Status status = app_begin(app);
     if (status != STATUS_OK)
         return status;
-    batch_print_warnings(app);
+    app_print_warnings(app);
     /* A process that ends in the first interval can no longer be asked for its name. */
     for (size_t i = 0;
          (!options->top || engine->plan.query.ended == ENDED_SHOWN) && i < engine->table.count; i++)

@@ -33,7 +33,7 @@ static bool write_summary(App *app, double elapsed) {
     Sample sample = *app->engine.sample;
     sample.timestamp = clock_calendar();
     const Row row = {.task = &summary};
-    Report report = batch_report(app);
+    Report report = app_report(app);
     report.summary = true;
     report.columns = &app->command_columns;
     report.rows = &row;
@@ -42,7 +42,7 @@ static bool write_summary(App *app, double elapsed) {
     report.context.sample = &sample;
     report.context.mode = COUNTS_TOTAL;
     app->stopping = false;
-    const bool written = batch_write(app, &report);
+    const bool written = app_write_report(app, &report);
     task_release(&summary);
     return written;
 }

@@ -35,7 +35,7 @@ Status job_import(App *app) {
     privileges_suspend();
     const bool imported = import(app, source, &left_out);
     privileges_resume();
-    batch_print_warnings(app);
+    app_print_warnings(app);
     if (imported) {
         add_line(&app->text, "imported: ", source);
         add_line(&app->text, "saved in: ", app->settings_path);

@@ -7,7 +7,7 @@
 Status job_reference(App *app) {
     Engine *engine = &app->engine;
     Event event;
-    batch_print_warnings(app);
+    app_print_warnings(app);
     switch (app->options.job) {
     case JOB_VERSION:
         buffer_add(&app->text, "pmutop " PACKAGE_VERSION "\n");

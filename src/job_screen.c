@@ -217,7 +217,7 @@ Status job_screen(App *app) {
     if (!save_settings(loop, &error))
         string_list_add(&app->warnings, error.message);
     if (status == STATUS_OK)
-        batch_print_warnings(app);
+        app_print_warnings(app);
     settings_free(&loop->saved);
     settings_free(&loop->refused);
     free(loop);

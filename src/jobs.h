@@ -1,5 +1,4 @@
-/* The things that a run can be asked to do. On a failure each leaves its message in `app->error`.
- */
+/* The things that a run can be asked to do. One that fails leaves its message in `app->error`. */
 #pragma once
 
 #include "app.h"
@@ -15,8 +14,3 @@ Status job_reference(App *app);
 /* Waits for the command, writes its summary, and returns the exit status. `status` is how the
  * watching went. */
 int job_finish_command(App *app, Status status);
-
-/* A report of the engine's table. */
-Report batch_report(const App *app);
-bool batch_write(App *app, const Report *report);
-void batch_print_warnings(App *app);

@@ -102,7 +102,6 @@ bool header_draw(Ui *ui, Rect *area) {
     Rect right = rect_take_top(area, height);
     Rect left = rect_take_left(&right, right.width / 2);
     left.width--;
-    right.width--;
     const bool on_left = draw_half(ui, &meters[0], left, height - heights[0]);
     const bool on_right = draw_half(ui, &meters[1], right, height - heights[1]);
     draw_coverage(ui, canvas_pen(&ui->canvas, rect_take_top(area, 1), 0));

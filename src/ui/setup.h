@@ -61,7 +61,4 @@ size_t *setup_cursor(Setup *setup);
 int setup_move_step(Setup *setup, Input input, size_t count);
 bool setup_removes(Input input);
 
-/* A line for a column, which says whether it works here. */
-SetupItem setup_column_item(Ui *ui, Setup *setup, const Column *column);
-
 void setup_free_events(Setup *setup);

@@ -5,7 +5,8 @@
 
 enum { PANE_SHOWN, PANE_OTHERS };
 
-SetupItem setup_column_item(Ui *ui, Setup *setup, const Column *column) {
+/* Says whether the column works here. */
+static SetupItem describe_column(Ui *ui, Setup *setup, const Column *column) {
     const Event *cause;
     const Notes notes = column_notes(column, &ui->engine->catalog.events, &cause);
     const char *why = status_why_missing(ui, column);
@@ -43,7 +44,7 @@ static size_t count_counters(Ui *ui, Setup *setup, size_t pane) {
 
 static SetupItem counter_item(Ui *ui, Setup *setup, size_t pane, size_t index) {
     (void)pane;
-    SetupItem item = setup_column_item(ui, setup, setup->columns.items[index]);
+    SetupItem item = describe_column(ui, setup, setup->columns.items[index]);
     item.box = screen_shows(ui, setup->columns.items[index]) ? BOX_TICKED : BOX_EMPTY;
     return item;
 }
@@ -73,7 +74,7 @@ static size_t count_columns(Ui *ui, Setup *setup, size_t pane) {
 }
 
 static SetupItem column_item(Ui *ui, Setup *setup, size_t pane, size_t index) {
-    SetupItem item = setup_column_item(
+    SetupItem item = describe_column(
         ui, setup,
         (pane == PANE_SHOWN ? &ui->engine->plan.columns : &setup->columns)->items[index]);
     item.status = NULL;

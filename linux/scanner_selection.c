@@ -1,0 +1,64 @@
+/* Which processes are watched, and reading what is needed of those. */
+#include "scanner.h"
+
+#include "base/clock.h"
+#include "cpu_clock.h"
+
+/* PIDs wrap around, so a child may be listed before its parent. */
+static void choose_descendants(Scanner *scanner, size_t first_new) {
+    const TaskList *processes = &scanner->sample.processes;
+    for (bool changed = true; changed;) {
+        changed = false;
+        for (size_t i = first_new; i < processes->count; i++) {
+            Record *record = record_of(processes->items[i]);
+            const Record *parent = map_get(&scanner->by_pid, (uint64_t)record->task.ppid);
+            if (!record->chosen && (record->task.ppid == scanner->needs.selection.ancestor ||
+                                    (parent && parent->chosen)))
+                record->chosen = changed = true;
+        }
+    }
+}
+
+void scanner_choose(Scanner *scanner, size_t first_new) {
+    const Selection *selection = &scanner->needs.selection;
+    for (size_t i = 0; scanner->sample.refreshes == 1 && i < selection->pid_count; i++) {
+        Record *record = map_get(&scanner->by_pid, (uint64_t)selection->pids[i]);
+        if (record)
+            record->chosen = true;
+    }
+    if (selection->ancestor)
+        choose_descendants(scanner, first_new);
+}
+
+void scanner_select(Scanner *scanner, Record *record, Sources left_out) {
+    const Needs *needs = &scanner->needs;
+    const Selection *selection = &needs->selection;
+    Task *task = &record->task;
+    bool watched = record->chosen || (selection->pid_count == 0 && selection->ancestor == 0);
+    if (watched && selection->by_user) {
+        task_files_fill(&scanner->files, record, SOURCE_OWNER);
+        watched = task->known & SOURCE_OWNER && task->uid == selection->uid;
+    }
+    record->holding.settled = record->holding.settled && watched == task->watched;
+    task->watched = watched;
+    /* Read once ahead of time, so that a search or a sort by memory has little left to read. */
+    const unsigned ahead = needs->responsive ? SOURCE_COMMAND | (needs->shown & SOURCE_STATM) : 0;
+    const Sources extra =
+        (Sources)((ahead & ~(unsigned)task->known) | (task->born ? needs->shown : 0));
+    if (watched)
+        task_files_fill(&scanner->files, record,
+                        (Sources)((needs->wants.sources | extra) & ~left_out));
+}
+
+bool scanner_catch_up(Scanner *scanner, double deadline) {
+    while (scanner->behind > 0 && clock_steady() < deadline) {
+        Record *record = record_of(scanner->sample.processes.items[--scanner->behind]);
+        scanner_select(scanner, record, 0);
+        /* Until it runs, its threads read as they would have at the last refresh. */
+        uint64_t clock;
+        if (thread_scan_can_defer(&scanner->threads, record) &&
+            cpu_clock_read(record->task.key.pid, &clock) && clock == record->raw[ACTIVITY_CPU])
+            thread_scan(&scanner->threads, record, THREADS_ALL);
+    }
+    return scanner->behind > 0;
+}
