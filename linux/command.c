@@ -25,11 +25,12 @@ enum {
 struct Command {
     const char *name;
     pid_t pid;
-    int channel; /* A byte releases the child, and an errno comes back if the exec fails. */
+    int channel; /* A byte releases the child. Back come what it has spent, and an errno if the exec
+                    fails. */
     char *output_path;
-    int status;             /* Negative until it has been reaped. */
-    double released, ended; /* Steady clock. */
-    struct rusage before;
+    int status;                    /* Negative until it has been reaped. */
+    double released, ended;        /* Steady clock. */
+    double before[ACTIVITY_COUNT]; /* In the accounts, but not the command's doing. */
 };
 
 /* execvp() also gives EACCES for a name that is nowhere, if some directory in PATH is closed. */
@@ -48,11 +49,26 @@ static bool is_nowhere(const char *name) {
     return !found;
 }
 
+static void add_usage(double amounts[ACTIVITY_COUNT], int who) {
+    struct rusage usage = {0};
+    getrusage(who, &usage);
+    amounts[ACTIVITY_CPU] += (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                             (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+    amounts[ACTIVITY_FAULTS] += (double)(usage.ru_minflt + usage.ru_majflt);
+    amounts[ACTIVITY_MAJOR_FAULTS] += (double)usage.ru_majflt;
+    amounts[ACTIVITY_SWITCHES] += (double)(usage.ru_nvcsw + usage.ru_nivcsw);
+    amounts[ACTIVITY_READ] += (double)usage.ru_inblock * BLOCK_BYTES;
+    amounts[ACTIVITY_WRITE] += (double)usage.ru_oublock * BLOCK_BYTES;
+}
+
 static _Noreturn void run_child(char *const *arguments, int channel, int output) {
     privileges_return_to_user();
     char go;
     if (read(channel, &go, 1) != 1)
         _exit(STATUS_NOT_EXECUTABLE);
+    double spent[ACTIVITY_COUNT] = {0};
+    add_usage(spent, RUSAGE_SELF);
+    send(channel, spent, sizeof spent, MSG_NOSIGNAL);
     const int nothing = output < 0 ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (output < 0 || (dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
                        dup2(output, STDERR_FILENO) >= 0))
@@ -106,7 +122,7 @@ Command *command_start(char *const *arguments, bool capture, Error *error) {
     /* Orphans come here, so that they stay among the descendants and in the accounts. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
-    getrusage(RUSAGE_CHILDREN, &command->before);
+
     return command;
 }
 
@@ -140,6 +156,8 @@ bool command_release(Command *command, Error *error) {
     int failure = 0;
     command->released = clock_steady();
     send(command->channel, "", 1, MSG_NOSIGNAL);
+    recv(command->channel, command->before, sizeof command->before, MSG_WAITALL);
+    add_usage(command->before, RUSAGE_CHILDREN);
     if (recv(command->channel, &failure, sizeof failure, MSG_WAITALL) == sizeof failure)
         return error_set(error, "cannot run %s: %s", command->name,
                          failure == ENOENT ? "command not found" : strerror(failure));
@@ -183,33 +201,17 @@ int command_status(Command *command) {
     return command->status;
 }
 
-static double cpu_seconds(const struct rusage *usage) {
-    return (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
-           (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
-}
-
 void command_account(const Command *command, Task *summary) {
     pid_t child;
     while ((child = waitpid(-1, NULL, WNOHANG)) > 0)
         continue;
     /* A descendant that lives on is in the counters, but not yet in these accounts. */
     const Notes notes = child == 0 ? NOTE_PARTIAL : 0;
-    const struct rusage *before = &command->before;
-    struct rusage after;
-    getrusage(RUSAGE_CHILDREN, &after);
-    const double amounts[ACTIVITY_COUNT] = {
-        [ACTIVITY_CPU] = cpu_seconds(&after) - cpu_seconds(before),
-        [ACTIVITY_FAULTS] =
-            (double)(after.ru_minflt + after.ru_majflt - before->ru_minflt - before->ru_majflt),
-        [ACTIVITY_MAJOR_FAULTS] = (double)(after.ru_majflt - before->ru_majflt),
-        [ACTIVITY_SWITCHES] =
-            (double)(after.ru_nvcsw + after.ru_nivcsw - before->ru_nvcsw - before->ru_nivcsw),
-        [ACTIVITY_READ] = (double)(after.ru_inblock - before->ru_inblock) * BLOCK_BYTES,
-        [ACTIVITY_WRITE] = (double)(after.ru_oublock - before->ru_oublock) * BLOCK_BYTES,
-    };
+    double amounts[ACTIVITY_COUNT] = {0};
+    add_usage(amounts, RUSAGE_CHILDREN);
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
-        activity_record(&summary->activities[id], amounts[id],
+        activity_record(&summary->activities[id], amounts[id] - command->before[id],
                         id == ACTIVITY_WAIT || id == ACTIVITY_MIGRATIONS ? NOTE_UNSUPPORTED : notes,
                         false);
-    summary->cpu_seconds = amounts[ACTIVITY_CPU];
+    summary->cpu_seconds = summary->activities[ACTIVITY_CPU].total;
 }

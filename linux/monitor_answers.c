@@ -13,14 +13,20 @@ static bool take_command(Monitor *monitor, SlowJob *job) {
         return false;
     Task *task = &record->task;
     record->awaits_command = false;
-    /* A process that is exiting has none, and is best known by the one that it had. */
-    if ((job->error != 0 && job->error != -EFBIG) || job->text.length == 0)
-        return false;
+    const bool outdated = record->command_outdated;
+    record->command_outdated = outdated && record->stale & SOURCE_COMMAND;
+    /* A process that is exiting has none. It keeps the one that it had, unless that was another
+     * program's. */
+    if ((job->error != 0 && job->error != -EFBIG) || job->text.length == 0) {
+        if (outdated && task->command)
+            *task->command = '\0';
+        return outdated;
+    }
     parse_cmdline(&job->text, &task->program_start, &task->program_end);
     if (job->error == -EFBIG)
         buffer_add(&job->text, "...");
     const bool changed = !task->command || strcmp(task->command, job->text.data) != 0;
-    record->retitles = record->retitles || (changed && task->command);
+    record->retitles = record->retitles || (changed && !outdated);
     alloc_assign(&task->command, job->text.data);
     return changed;
 }

@@ -23,6 +23,7 @@ typedef struct {
     double visited_at, last_ran;  /* Steady clock. */
     uint64_t raw[ACTIVITY_COUNT]; /* The last reading of each activity. Times are in nanoseconds. */
     uint64_t image, rough_pages;  /* From `stat`, to notice an exec and a change of size. */
+    uint64_t unlisted_time;       /* Nanoseconds that went to threads that have ended. */
     uint32_t filled_at;           /* The refresh in which it was last on the screen. */
     int32_t live_thread;          /* Speaks for a process whose main thread has exited; else 0. */
     int kept[KEPT_COUNT];         /* Descriptors that stay open while it is active; else -1. */
@@ -33,6 +34,7 @@ typedef struct {
     bool changed_image;     /* It has called exec since it was last visited. */
     bool chosen;            /* By its PID or its ancestry. */
     bool awaits_command;
+    bool command_outdated; /* It has had an exec or a new name since its command line was read. */
     bool may_have_retitled, retitles; /* Has run since its command line was read; has changed it. */
     bool times_in_ticks;              /* A thread with no `schedstat`. */
     Holding holding;

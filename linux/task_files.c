@@ -94,6 +94,7 @@ void task_files_describe(TaskFiles *files, Record *record, const ProcStat *stat)
     if (new_image || strcmp(stat->comm, task->comm) != 0) {
         task->known &= (Sources)~SOURCE_COMMAND;
         record->stale |= SOURCE_COMMAND;
+        record->command_outdated = true;
     }
     memcpy(task->comm, stat->comm, sizeof task->comm);
     task->key.start_ticks = stat->start_ticks;

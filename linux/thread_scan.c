@@ -4,9 +4,6 @@
 
 #include <errno.h>
 
-/* Time that the process used and its listed threads did not went to threads that came and went. */
-static const double unlisted_share = 0.05, unlisted_seconds = 0.01;
-
 /* The process's own files cover just its main thread, or include children that it has reaped. */
 static const struct {
     ActivityId id;
@@ -55,6 +52,7 @@ void thread_scan_forget(ThreadScan *scan, Record *process) {
         discard(scan, record_of(process->task.threads.items[i]));
     task_list_free(&process->task.threads);
     process->thread_sources = 0;
+    process->unlisted_time = 0;
 }
 
 static int read_own(const ThreadScan *scan, const Record *thread, const char *name) {
@@ -109,6 +107,20 @@ static void read_stat(const ThreadScan *scan, Record *thread, bool for_time) {
                        stat.cpu_ticks * (uint64_t)(scan->sample->system.tick_seconds * 1e9));
 }
 
+/* The kernel adds a wait only when it ends. So a thread that stayed runnable and never ran is
+ * credited with the interval, and no interval is given more than it has room for. */
+static uint64_t waited_until_now(Record *thread, uint64_t reported, bool starved) {
+    if (!(thread->primed >> ACTIVITY_WAIT & 1))
+        return reported;
+    const double idle = thread->task.seconds - thread->task.activities[ACTIVITY_CPU].delta;
+    const uint64_t room = idle > 0 ? (uint64_t)(idle * 1e9) : 0;
+    uint64_t *last = &thread->raw[ACTIVITY_WAIT];
+    if (starved)
+        return *last + room;
+    *last += count_gain(room, count_gain(*last, reported));
+    return reported;
+}
+
 static void visit(const ThreadScan *scan, Record *thread, Sources sources, bool thorough) {
     Task *task = &thread->task;
     uint64_t times[2] = {0};
@@ -131,13 +143,16 @@ static void visit(const ThreadScan *scan, Record *thread, Sources sources, bool 
         record_measure(thread, ACTIVITY_CPU, times[0]);
     else if (!lacks_file)
         record_miss(thread, ACTIVITY_CPU, NOTE_PENDING);
-    read_summed(scan, thread, sources, result, times[1]);
-    if (sources & SOURCE_STAT || lacks_file) {
+    const bool was_runnable = task->state[0] == 'R';
+    if (sources & (SOURCE_STAT | SOURCE_WAIT) || lacks_file) {
         read_stat(scan, thread, lacks_file);
     } else {
         record_miss(thread, ACTIVITY_FAULTS, NOTE_PENDING);
         record_miss(thread, ACTIVITY_MAJOR_FAULTS, NOTE_PENDING);
     }
+    const bool starved = was_runnable && task->state[0] == 'R' && !task->ran;
+    read_summed(scan, thread, sources, result,
+                scan->files->procfs.copy ? times[1] : waited_until_now(thread, times[1], starved));
     task->cpu_seconds = (double)thread->raw[ACTIVITY_CPU] / 1e9;
 }
 
@@ -181,19 +196,24 @@ static void merge_threads(ThreadScan *scan, Record *process, double now) {
         task_list_add(known, scan->merged.items[i]);
 }
 
-static bool misses_threads(const Record *process) {
-    const Activity *cpu = &process->task.activities[ACTIVITY_CPU];
-    double listed = 0;
-    for (size_t i = 0; i < process->task.threads.count; i++)
-        listed += process->task.threads.items[i]->activities[ACTIVITY_CPU].delta;
-    const double unlisted = cpu->delta - listed;
-    return unlisted > unlisted_seconds && unlisted > unlisted_share * cpu->delta;
+/* The process's clock includes threads that have ended, so its lead over the listed threads grows
+ * when one came and went. The threads are read later, which can only make the lead look smaller. */
+static bool misses_threads(Record *process, bool first) {
+    uint64_t listed = 0;
+    for (size_t i = 0; i < process->task.threads.count; i++) {
+        const Record *thread = record_of(process->task.threads.items[i]);
+        if (thread->times_in_ticks || !(thread->primed >> ACTIVITY_CPU & 1))
+            return false;
+        listed += thread->task.ended ? 0 : thread->raw[ACTIVITY_CPU];
+    }
+    const uint64_t lead = count_gain(listed, process->raw[ACTIVITY_CPU]);
+    const bool grew = lead > process->unlisted_time;
+    process->unlisted_time = grew ? lead : process->unlisted_time;
+    return grew && !first;
 }
 
-static void sum_threads(const ThreadScan *scan, Record *process, Sources sources, bool listed) {
+static void sum_threads(Record *process, Sources sources, Notes doubt) {
     const TaskList *threads = &process->task.threads;
-    const Notes doubt =
-        !listed || (!scan->files->procfs.copy && misses_threads(process)) ? NOTE_PARTIAL : 0;
     for (size_t i = 0; i < LENGTH(summed); i++) {
         const ActivityId id = summed[i].id;
         Value sum = {0, doubt};
@@ -232,6 +252,13 @@ static void sweep(ThreadScan *scan, Record *process, double now) {
     threads->count = kept;
 }
 
+static bool has_runnable(const TaskList *threads) {
+    for (size_t i = 0; i < threads->count; i++)
+        if (threads->items[i]->state[0] == 'R')
+            return true;
+    return false;
+}
+
 bool thread_scan_can_defer(const ThreadScan *scan, const Record *process) {
     const Task *task = &process->task;
     return scan->needs->responsive && scan->needs->wants.sources & SOURCES_SUMMED && !task->ran &&
@@ -245,17 +272,18 @@ void thread_scan(ThreadScan *scan, Record *process, ThreadsRead which) {
     if (!sources && threads->count == 0)
         return;
     /* An exec from another thread gives that one the main thread's ID, and with it other counts. */
-    if (!sources ||
-        (process->changed_image && threads->count > 1 && process->task.thread_count == 1))
+    if (!sources || (process->changed_image && threads->count > 1))
         thread_scan_forget(scan, process);
     if (!sources) {
-        sum_threads(scan, process, 0, true);
+        sum_threads(process, 0, 0);
         return;
     }
     sweep(scan, process, process->visited_at);
     const bool unread = sources != process->thread_sources && !thread_scan_can_defer(scan, process);
     const bool thorough = which == THREADS_ALL || unread;
-    const bool reads = thorough || process->task.ran || process->task.ended;
+    const bool reads =
+        thorough || process->task.ran || process->task.ended || has_runnable(threads);
+    const bool first = threads->count == 0 && !process->task.born;
     process->thread_sources = reads ? sources : process->thread_sources;
     const bool listed = !reads || list_threads(scan, process);
     if (reads && (listed || threads->count == 0))
@@ -272,8 +300,10 @@ void thread_scan(ThreadScan *scan, Record *process, ThreadsRead which) {
         if (sources & SOURCE_STAT)
             task_files_fill(scan->files, thread, sources);
     }
-    if (reads)
-        sum_threads(scan, process, sources, listed);
+    if (!reads)
+        return;
+    const bool missed = !scan->files->procfs.foreign && misses_threads(process, first);
+    sum_threads(process, sources, missed || !listed ? NOTE_PARTIAL : 0);
 }
 
 void thread_scan_free(ThreadScan *scan) {

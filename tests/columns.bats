@@ -169,3 +169,34 @@ start_shell() {
   wait_until has_row "$PID"
   assert_equal "$(all_reports "[.[].rows[] | select(.PID == $PID) | .SPAN - .ELAPSED] | unique")" '[0]'
 }
+
+has_threads() { grep -q "^Threads:.$2\$" "/proc/$1/status"; }
+
+@test "the switches of a thread that came and went between refreshes are marked as missing" {
+  start_workload
+  monitor_start -p "$PID" --counts=total --columns=PID,CONTEXT_SWITCHES -d 1s
+  assert_equal "$(notes "$PID" CONTEXT_SWITCHES)" ""
+  tell "$PID" thread repeat 20 sleep 1
+  wait_until notes_are "$PID" CONTEXT_SWITCHES partial
+}
+
+@test "a process that is starved of its CPU shows that wait in every report, and never more" {
+  require_two_cpus
+  start_workload pin "${CPUS[0]}" background burn 20000
+  start taskset -c "${CPUS[0]}" chrt --idle 0 "$WORKLOAD" burn 20000
+  wait_until grep -q workload "/proc/$PID/comm"
+  run -0 "$PMUTOP" --batch=json -d 100ms -n 15 -p "$PID" --columns=PERCENT_WAIT
+  assert_between "$(jq -s '[.[].rows[0].PERCENT_WAIT] | max' <<<"$output")" 90 100.1
+  assert_between "$(jq -s '[.[].rows[0].PERCENT_WAIT] | sort | .[7]' <<<"$output")" 80 100.1
+}
+
+@test "an exec from another thread does not count that thread's past again" {
+  start_workload
+  monitor_start -p "$PID" --counts=total --columns=PID,CONTEXT_SWITCHES
+  # The words after the exec are for the new program, which starts its threads at once.
+  dismiss "$PID" thread [ repeat 400 sleep 1 sleep 300 exec "$SUPPORT/workload" ]
+  dismiss "$PID" threads 2
+  wait_until has_threads "$PID" 3
+  wait_reports 3
+  assert_between "$(cell "$PID" CONTEXT_SWITCHES)" 300 700
+}

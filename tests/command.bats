@@ -131,3 +131,16 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
       "$("${as_user[@]}" "${command[@]}")"
   done
 }
+
+@test "nothing of pmutop's own time before the exec shows in a command's groups or its name" {
+  run -0 --separate-stderr "$PMUTOP" --batch=json --counts=total --group-by=comm --columns=NLWP -- sleep 0.2
+  assert_equal "$(jq -sc '[.[0].rows[].COMM]' <<<"$stderr")" '["sleep"]'
+  run -0 --separate-stderr "$PMUTOP" --batch=json --columns=COMMAND -- true
+  assert_equal "$(jq -sr '.[0].rows[0].COMMAND' <<<"$stderr")" true
+}
+
+@test "the summary's page faults from the kernel's accounts start at the exec" {
+  require_perf
+  run -0 --separate-stderr "$PMUTOP" --batch=json --columns=PAGE_FAULTS -e page-faults -- true
+  assert_between "$(jq -s '.[-1].rows[0] | .PAGE_FAULTS - .["{page-faults}"]' <<<"$stderr")" 0 25
+}

@@ -122,7 +122,9 @@ static void expire(Ledger *ledger, double now) {
     for (size_t i = 0; i < ledger->count; i++) {
         Group *group = ledger->groups[i];
         const bool stale = ledger->limit && now - group->last_seen > GROUP_EXPIRY_SECONDS;
-        if (group->members.count == 0 && (stale || ++empty > GROUPS_EMPTY_MAX))
+        /* As for a command, which bears pmutop's name until it starts. */
+        const bool unmeasured = group->sum.activities[ACTIVITY_CPU].total_notes & NOTES_MISSING;
+        if (group->members.count == 0 && (stale || unmeasured || ++empty > GROUPS_EMPTY_MAX))
             destroy(group);
         else
             ledger->groups[kept++] = group;

@@ -43,7 +43,8 @@ void trend_record(Trend *trend, const Context *context, const ColumnList *column
     }
     const TaskList *processes = &context->sample->processes;
     for (size_t i = 0; i < processes->count; i++)
-        if (processes->items[i]->ran && processes->items[i] != focus)
+        if ((processes->items[i]->ran || processes->items[i]->state[0] == 'R') &&
+            processes->items[i] != focus)
             add_entries(frame, processes->items[i], frame->common, &rates);
 }
 
