@@ -233,7 +233,7 @@ void tracker_read(Tracker *tracker, Record *record) {
     const EventSet lacking = wanted & ~holding->held;
     record_delta(task, lacking & task->counted, &(Tally){.notes = task->uncounted}, 0,
                  task->seconds, task->ran);
-    task->has_gap = task->has_gap || (task->ran && holding->visited && lacking & tracker->events);
+    task->gaps |= task->ran && holding->visited ? lacking & tracker->events : 0;
     tracker_retire(tracker, record, ~read_counters(tracker, record));
     holding->settled = !active && !has_failures(holding);
     holding->visited = true;

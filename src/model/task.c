@@ -52,7 +52,7 @@ Count *task_add_count(Task *task, size_t event) {
         memmove(task->counts + place + 1, task->counts + place, (count - place) * sizeof(Count));
         task->counts[place] = (Count){
             .delta.notes = task->uncounted,
-            .total.notes = task->uncounted | (task->has_gap ? NOTE_PARTIAL : 0),
+            .total.notes = task->uncounted | (task->gaps & event_bit(event) ? NOTE_PARTIAL : 0),
         };
         task->counted |= event_bit(event);
     }
@@ -84,7 +84,7 @@ void task_restart_totals(Task *task, double now) {
     }
     for (int i = 0; i < __builtin_popcountll(task->counted); i++)
         task->counts[i].total = (Tally){.notes = task->counts[i].delta.notes & NOTES_MISSING};
-    task->has_gap = false;
+    task->gaps = 0;
     task->counted_since = now;
 }
 

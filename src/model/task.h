@@ -95,7 +95,7 @@ struct Task {
     Count *counts;
     Notes uncounted; /* Why the other events are missing; empty while it sleeps, since 0 is then
                         true. */
-    bool has_gap;    /* It ran without counters after its totals began. */
+    EventSet gaps;   /* It ran without counters for these after its totals began. */
 };
 
 static inline bool task_key_equal(TaskKey a, TaskKey b) {

@@ -36,6 +36,12 @@ ACTION(action_cycle_option) {
 }
 
 ACTION(action_reset_totals) {
+    Error ignored;
+    /* What happened since the last refresh is from before the key too. */
+    if (!ui->paused) {
+        engine_refresh(ui->engine, 0, &ignored);
+        ui->remeasure = true;
+    }
     engine_restart_totals(ui->engine);
     selection_find(ui);
     ui_say(ui, LOOK_PLAIN, "Totals start again.%s",
