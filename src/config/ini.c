@@ -197,6 +197,25 @@ static size_t append_section(Ini *ini, const char *section) {
     return ini->count - 1;
 }
 
+/* Takes the first spelling that reads back. With none the line counts as broken, so it is not
+ * saved. */
+static void set_value(IniLine *line, const char *value) {
+    static const char *const quotes[] = {"", "\"", "'"};
+    for (size_t i = 0; i < LENGTH(quotes); i++) {
+        IniLine trial = parse_line(alloc_string(line->text));
+        char *written = alloc_format("%s%s%s", quotes[i], value, quotes[i]);
+        edit_line(&trial, written);
+        free(written);
+        if (trial.value && strcmp(trial.value, value) == 0) {
+            free_line(line);
+            *line = trial;
+            return;
+        }
+        free_line(&trial);
+    }
+    line->kind = INI_BROKEN;
+}
+
 void ini_set(Ini *ini, const char *section, const char *key, const char *value) {
     size_t index = find_last(ini, section, key);
     if (index == ini->count) {
@@ -204,10 +223,7 @@ void ini_set(Ini *ini, const char *section, const char *key, const char *value) 
         index = (last < ini->count ? last : append_section(ini, section)) + 1;
         insert_line(ini, index, alloc_format("%s =%s", key, ini->newline));
     }
-    const char *quote = !strpbrk(value, "#;\"'") ? "" : strchr(value, '"') ? "'" : "\"";
-    char *written = alloc_format("%s%s%s", quote, value, quote);
-    edit_line(&ini->lines[index], written);
-    free(written);
+    set_value(&ini->lines[index], value);
 }
 
 void ini_rename_section(Ini *ini, const char *section, const char *name) {
