@@ -5,6 +5,7 @@
 load support/helpers
 load support/fake_proc
 load support/batch
+load support/perf_stat
 
 count_command() { "$PMUTOP" --batch=json --output="$REPORTS" "$@"; }
 summary() { report -c "select(.summary) | .rows[] | $1"; }
@@ -16,16 +17,20 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_equal "$(summary .)" '{"CYCLES":2000,"INSTRUCTIONS":5000,"IPC":2.5}'
 }
 
+# Two runs of one build differ by up to 5%, so both tools count the same run. Only pmutop sees the
+# shell start, which is about 0.5% of the whole.
 @test "a parallel build's page faults are within 2% of perf stat's" {
   require_perf
-  perf stat -e page-faults true &>/dev/null || skip "needs perf"
-  printf 'objects: %s ;\n%%.o: ; @echo "int f$*;" | cc -xc -c -o /dev/null -\n' "$(seq -s ' ' -f %g.o 12)" >"$TEST_DIR/Makefile"
-  build=(env -u MAKEFLAGS make -s -j2 -C "$TEST_DIR")
-  "${build[@]}"
-  expected=$(perf stat -x , -e page-faults "${build[@]}" 2>&1 | awk -F , '/page-faults/ { print $1 }')
-  count_command -e page-faults --columns=PAGE_FAULTS -- "${build[@]}"
-  assert_near "$(summary '.["{page-faults}"]')" "$expected" 2
-  assert_near "$(summary .PAGE_FAULTS)" "$expected" 10
+  printf 'objects: %s ;\n%%.o: ; @echo "int f$*;" | cc -xc -c -o /dev/null -\n' "$(seq -s ' ' -f %g.o 16)" >"$TEST_DIR/Makefile"
+  mkfifo "$TEST_DIR/go"
+  monitor_start --output="$REPORTS" -e page-faults --columns=PID,PAGE_FAULTS -- \
+    sh -c 'read -r _ <"$0/go" && MAKEFLAGS= exec make -s -j2 -C "$0"' "$TEST_DIR"
+  perf_stat_start "$(report '.rows[0].PID')" page-faults
+  echo >"$TEST_DIR/go"
+  perf_stat_finish
+  assert_equal "$STATUS" 0
+  assert_near "$(summary '.["{page-faults}"]')" "$(perf_stat_count page-faults)" 2
+  assert_near "$(summary .PAGE_FAULTS)" "$(perf_stat_count page-faults)" 10
 }
 
 @test "the summary is the last object, with one row of totals whatever --counts says" {

@@ -2,6 +2,7 @@
 # What the counter columns show, and when counters are opened.
 
 load support/helpers
+load support/perf_stat
 
 @test "six known counts give exactly those totals, and the right ratios" {
   require_tracepoint
@@ -158,24 +159,6 @@ load support/helpers
   assert_between "$(cell "$PID" '{page-faults}')" 6000 6020
 }
 
-# Sets PERF to a `perf stat` of PID's events, which is counting when this returns.
-perf_stat_start() {
-  command -v perf >/dev/null || skip "needs perf"
-  mkfifo "$TEST_DIR"/{control,ack}
-  start perf stat -x , -o "$TEST_DIR/perf" --control "fifo:$TEST_DIR/control,$TEST_DIR/ack" \
-    -D -1 -p "$1" -e "$2"
-  PERF=$PID PID=$1
-  { echo enable >&4 && read -r -t "$DEADLINE"; } 4<>"$TEST_DIR/control" <>"$TEST_DIR/ack"
-}
-
-# perf stat reports once its target has ended.
-perf_stat_finish() {
-  stop "$PID"
-  wait_exit "$PERF"
-  wait_exit "$MONITOR"
-}
-
-perf_stat_count() { awk -F , -v name="$1" 'index($3, name) == 1 { print $1 }' "$TEST_DIR/perf"; }
 last_cell() { jq -s --arg column "$1" 'map(.rows[]) | last | .[$column]' "$REPORTS"; }
 
 @test "page-faults and task-clock agree with perf stat on a program with several threads" {
@@ -184,6 +167,7 @@ last_cell() { jq -s --arg column "$1" 'map(.rows[]) | last | .[$column]' "$REPOR
   monitor_start -p "$PID" --counts=total -e page-faults,task-clock --columns=PID
   perf_stat_start "$PID" page-faults,task-clock
   tell "$PID" each [ touch 3000 burn 100 ] thread [ touch 1000 burn 100 ]
+  stop "$PID"
   perf_stat_finish
   assert_between "$(last_cell '{page-faults}')" 10000 10100
   assert_near "$(last_cell '{page-faults}')" "$(perf_stat_count page-faults)" 0.1
@@ -196,6 +180,7 @@ last_cell() { jq -s --arg column "$1" 'map(.rows[]) | last | .[$column]' "$REPOR
   monitor_start -p "$PID" --counts=total --scope=user --columns=PID,CYCLES,INSTRUCTIONS
   perf_stat_start "$PID" instructions:u,cycles:u
   tell "$PID" each loop 1000000000 thread loop 1000000000
+  stop "$PID"
   perf_stat_finish
   assert_near "$(last_cell INSTRUCTIONS)" 3e9 2
   # On a hybrid CPU perf prints a scaled count for each core type, and those do not add up.
