@@ -210,8 +210,8 @@ void command_account(const Command *command, Task *summary) {
     double amounts[ACTIVITY_COUNT] = {0};
     add_usage(amounts, RUSAGE_CHILDREN);
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
-        activity_record(&summary->activities[id], amounts[id] - command->before[id],
-                        id == ACTIVITY_WAIT || id == ACTIVITY_MIGRATIONS ? NOTE_UNSUPPORTED : notes,
-                        false);
+        task_record(summary, id, amounts[id] - command->before[id],
+                    id == ACTIVITY_WAIT || id == ACTIVITY_MIGRATIONS ? NOTE_UNSUPPORTED : notes,
+                    false);
     summary->cpu_seconds = summary->activities[ACTIVITY_CPU].total;
 }

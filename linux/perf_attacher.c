@@ -106,8 +106,7 @@ void attacher_plan(Attacher *attacher) {
 
 static size_t descriptors_of(Task *task) {
     size_t count = 0;
-    for (const PerfCounter *counter = record_of(task)->holding.counters; counter;
-         counter = counter->next)
+    for (PerfCounter *counter = record_of(task)->holding.counters; counter; counter = counter->next)
         count += perf_counter_descriptors(counter);
     return count;
 }

@@ -12,13 +12,6 @@
 
 enum { ATTACH_TRIES = 8, MANY_THREADS = 256, READ_TRIES = 16 };
 
-/* The group on one thread and one core type. */
-struct CounterLink {
-    pid_t tid;
-    uint8_t core_type;
-    int descriptors[GROUP_EVENTS_MAX]; /* By member; -1 where the core type lacks it. */
-};
-
 struct Attachment {
     PidList threads; /* As listed before the first open. */
     PidList failed;  /* Those that gave an error that a dying thread gives. */
@@ -48,14 +41,28 @@ size_t perf_counter_cost(const Events *events, EventSet group) {
     return cost;
 }
 
+static CounterLink *links_of(PerfCounter *counter) {
+    return counter->link_doublings ? counter->links : &counter->only_link;
+}
+
+static void add_link(PerfCounter *counter, CounterLink link) {
+    if (counter->link_count >> counter->link_doublings) {
+        const CounterLink first = links_of(counter)[0];
+        CounterLink *old = counter->link_doublings++ ? counter->links : NULL;
+        counter->links = alloc_resize(old, (size_t)1 << counter->link_doublings, sizeof link);
+        counter->links[0] = first;
+    }
+    links_of(counter)[counter->link_count++] = link;
+}
+
 static size_t descriptors_of(const CounterLink *link) {
     return (size_t)(link->descriptors[0] >= 0) + (link->descriptors[1] >= 0);
 }
 
-size_t perf_counter_descriptors(const PerfCounter *counter) {
+size_t perf_counter_descriptors(PerfCounter *counter) {
     size_t count = 0;
     for (size_t i = 0; i < counter->link_count; i++)
-        count += descriptors_of(&counter->links[i]);
+        count += descriptors_of(&links_of(counter)[i]);
     return count;
 }
 
@@ -67,7 +74,7 @@ PerfCounter *perf_counter_new(const Events *events, EventSet group, pid_t pid, R
     *counter = (PerfCounter){.group = group,
                              .pid = pid,
                              .core_types = core_types,
-                             .reach = reach,
+                             .reach = (uint8_t)reach,
                              .from_exec = reach == REACH_TREE,
                              .attachment = alloc_array(1, sizeof(Attachment))};
     return counter;
@@ -88,7 +95,7 @@ static void close_link(const CounterLink *link, CounterPool *pool) {
 
 static bool close_links(PerfCounter *counter, CounterPool *pool, double deadline) {
     while (counter->link_count > 0) {
-        close_link(&counter->links[--counter->link_count], pool);
+        close_link(&links_of(counter)[--counter->link_count], pool);
         if (counter->link_count > 0 && clock_steady() > deadline)
             return false;
     }
@@ -125,12 +132,7 @@ static int open_link(PerfCounter *counter, CounterPool *pool, pid_t tid, uint8_t
         close_link(&link, pool);
         return result;
     }
-    /* Most processes have one thread, so the first link gets no spare room. */
-    if (counter->link_count == counter->link_capacity) {
-        counter->link_capacity = counter->link_capacity * 2 + 1;
-        counter->links = alloc_resize(counter->links, counter->link_capacity, sizeof link);
-    }
-    counter->links[counter->link_count++] = link;
+    add_link(counter, link);
     return 0;
 }
 
@@ -252,7 +254,7 @@ int perf_counter_delta(PerfCounter *counter, const CounterPool *pool,
                        Tally deltas[GROUP_EVENTS_MAX]) {
     Reading readings[CORE_TYPES_MAX] = {{0}};
     for (size_t i = 0; i < counter->link_count; i++) {
-        const int result = add_reading(&counter->links[i], readings);
+        const int result = add_reading(&links_of(counter)[i], readings);
         if (result != 0)
             return result;
     }
@@ -289,13 +291,13 @@ bool perf_counter_follow_threads(PerfCounter *counter, CounterPool *pool) {
     PidList threads = {0};
     bool covered = list_threads(counter, pool, &threads) == 0;
     bool *linked = alloc_array(threads.count, sizeof *linked);
-    size_t kept = 0;
+    uint32_t kept = 0;
     for (size_t i = 0; i < counter->link_count; i++) {
-        const pid_t *listed = pid_list_find(&threads, counter->links[i].tid);
+        const pid_t *listed = pid_list_find(&threads, links_of(counter)[i].tid);
         if (listed)
             linked[listed - threads.items] = true;
-        if (listed || !covered || !forget_link(counter, pool, &counter->links[i]))
-            counter->links[kept++] = counter->links[i];
+        if (listed || !covered || !forget_link(counter, pool, &links_of(counter)[i]))
+            links_of(counter)[kept++] = links_of(counter)[i];
     }
     counter->link_count = kept;
     for (size_t i = 0; i < threads.count; i++)
@@ -310,7 +312,8 @@ bool perf_counter_delete(PerfCounter *counter, CounterPool *pool, double deadlin
     if (!close_links(counter, pool, deadline))
         return false;
     end_attachment(counter);
-    free(counter->links);
+    if (counter->link_doublings)
+        free(counter->links);
     free(counter);
     return true;
 }

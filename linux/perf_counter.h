@@ -21,33 +21,44 @@ typedef struct {
     size_t used, budget; /* Descriptors. */
 } CounterPool;
 
-typedef struct CounterLink CounterLink;
+/* The group on one thread and one core type. */
+typedef struct {
+    pid_t tid;
+    uint8_t core_type;
+    int descriptors[GROUP_EVENTS_MAX]; /* By member; -1 where the core type lacks it. */
+} CounterLink;
+
 typedef struct Attachment Attachment;
 
+/* There can be ten thousand of these, so the fields are ordered to leave no padding. */
 struct PerfCounter {
     PerfCounter *next;
     EventSet group;
+    Attachment *attachment; /* NULL once it is attached. */
+    union {
+        CounterLink only_link; /* Until there is a second, as there is not for most processes. */
+        CounterLink *links;
+    };
+    uint32_t link_count;
     pid_t pid;
-    Reach reach;
+    uint8_t link_doublings; /* There is room for 2 to this power. */
+    uint8_t core_types;     /* How many readings follow. */
+    uint8_t reach;          /* A Reach. */
     bool from_exec;         /* It stays off until the task calls exec. */
     bool partial;           /* Some thread may not be covered. */
-    Attachment *attachment; /* NULL once it is attached. */
-    CounterLink *links;
-    size_t link_count, link_capacity;
 
     /* The tracker's notes. */
-    double since;            /* The start of the time that the next reading covers. */
-    uint64_t cpu_at_reading; /* The task's CPU time, in nanoseconds, when `enabled` last moved. */
     uint8_t stalls, failures, age; /* In refreshes. */
+    double since;                  /* The start of the time that the next reading covers. */
+    uint64_t cpu_at_reading; /* The task's CPU time, in nanoseconds, when `enabled` last moved. */
 
-    uint8_t core_types; /* How many readings follow. */
     Reading last[];
 };
 
 /* The descriptors that `group` takes for each thread. */
 size_t perf_counter_cost(const Events *events, EventSet group);
 
-size_t perf_counter_descriptors(const PerfCounter *counter);
+size_t perf_counter_descriptors(PerfCounter *counter);
 
 PerfCounter *perf_counter_new(const Events *events, EventSet group, pid_t pid, Reach reach);
 

@@ -33,8 +33,8 @@ void record_measure(Record *record, ActivityId id, uint64_t raw) {
     const bool primed = record->primed >> id & 1;
     const double unit = id == ACTIVITY_CPU || id == ACTIVITY_WAIT ? 1e9 : 1;
     const uint64_t gain = primed ? count_gain(record->raw[id], raw) : record->task.born ? raw : 0;
-    activity_record(&record->task.activities[id], (double)gain / unit,
-                    primed || record->task.born ? 0 : NOTE_PENDING, false);
+    task_record(&record->task, id, (double)gain / unit,
+                primed || record->task.born ? 0 : NOTE_PENDING, false);
     record->raw[id] = raw;
     record->primed |= (uint8_t)(1U << id);
     record->at_rest = false;
@@ -42,14 +42,14 @@ void record_measure(Record *record, ActivityId id, uint64_t raw) {
 
 void record_miss(Record *record, ActivityId id, Notes why) {
     const bool had_reading = record->primed >> id & 1;
-    activity_record(&record->task.activities[id], 0, why, had_reading);
+    task_record(&record->task, id, 0, why, had_reading);
     record->primed &= (uint8_t) ~(1U << id);
 }
 
 static void record_nothing(Record *record, Notes notes) {
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
         if (record->primed >> id & 1)
-            activity_record(&record->task.activities[id], 0, notes, false);
+            task_record(&record->task, id, 0, notes, false);
 }
 
 void record_rest(Record *record) {

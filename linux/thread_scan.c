@@ -221,7 +221,7 @@ static void sum_threads(Record *process, Sources sources, Notes doubt) {
         size_t present = 0;
         bool primed = false;
         for (size_t j = 0; sources & summed[i].source && j < threads->count; j++) {
-            const Activity *activity = &threads->items[j]->activities[id];
+            const Activity *activity = task_activity(threads->items[j], id);
             primed = primed || record_of(threads->items[j])->primed >> id & 1;
             missing = notes_merge(missing, activity->notes & NOTES_MISSING);
             present += !(activity->notes & NOTES_MISSING);
@@ -231,8 +231,7 @@ static void sum_threads(Record *process, Sources sources, Notes doubt) {
         const Notes notes = present   ? sum.notes | (missing ? NOTE_PARTIAL : 0)
                             : missing ? missing
                                       : NOTE_PENDING;
-        activity_record(&process->task.activities[id], sum.number, notes,
-                        process->primed >> id & 1);
+        task_record(&process->task, id, sum.number, notes, process->primed >> id & 1);
         process->primed = (uint8_t)((process->primed & ~(1U << id)) | (unsigned)primed << id);
     }
     process->at_rest = false;

@@ -81,9 +81,9 @@ static Group *group_of(Ledger *ledger, const Task *task) {
 static void add_member(Task *sum, const Task *member, EventSet events, bool totals) {
     const bool ran = totals ? member->activities[ACTIVITY_CPU].total > 0 : member->ran;
     for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
-        const Activity *activity = &member->activities[i];
-        activity_record(&sum->activities[i], totals ? activity->total : activity->delta,
-                        totals ? activity->total_notes : activity->notes, ran);
+        const Activity *activity = task_activity(member, i);
+        task_record(sum, i, totals ? activity->total : activity->delta,
+                    totals ? activity->total_notes : activity->notes, ran);
     }
     for (; events; events &= events - 1) {
         const size_t event = (size_t)__builtin_ctzll(events);

@@ -25,7 +25,7 @@ static double per_second(double amount, double seconds, CountMode mode) {
 }
 
 static Value activity_amount(const Task *task, size_t id, CountMode mode) {
-    const Activity *activity = &task->activities[id];
+    const Activity *activity = task_activity(task, id);
     if (mode == COUNTS_TOTAL)
         return (Value){activity->total, activity->total_notes};
     return (Value){per_second(activity->delta, task->seconds, mode), activity->notes};

@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+static const Activity unread = {.notes = NOTE_PENDING, .total_notes = NOTE_PENDING};
+
 void task_init(Task *task, Task *process) {
     *task = (Task){.process = process ? process : task, .uncounted = NOTE_PENDING};
-    for (size_t i = 0; i < ACTIVITY_COUNT; i++)
-        task->activities[i] = (Activity){.notes = NOTE_PENDING, .total_notes = NOTE_PENDING};
+    for (size_t i = 0; i < ACTIVITY_FIRST_SUMMED; i++)
+        task->activities[i] = unread;
 }
 
 void task_release(Task *task) {
@@ -17,6 +19,7 @@ void task_release(Task *task) {
     free(task->cgroup);
     free(task->wchan);
     free(task->syscall);
+    free(task->summed);
     free(task->counts);
     task_list_free(&task->threads);
 }
@@ -70,7 +73,27 @@ void task_keep_counts(Task *task, EventSet events) {
     task->counts = alloc_resize(task->counts, kept, sizeof(Count));
 }
 
-void activity_record(Activity *activity, double delta, Notes notes, bool ran) {
+const Activity *task_activity(const Task *task, size_t id) {
+    if (id < ACTIVITY_FIRST_SUMMED)
+        return &task->activities[id];
+    return task->summed ? &task->summed[id - ACTIVITY_FIRST_SUMMED] : &unread;
+}
+
+static Activity *own_activity(Task *task, size_t id) {
+    if (id < ACTIVITY_FIRST_SUMMED)
+        return &task->activities[id];
+    if (!task->summed) {
+        task->summed = alloc_array(ACTIVITY_COUNT - ACTIVITY_FIRST_SUMMED, sizeof(Activity));
+        for (size_t i = 0; i < ACTIVITY_COUNT - ACTIVITY_FIRST_SUMMED; i++)
+            task->summed[i] = unread;
+    }
+    return &task->summed[id - ACTIVITY_FIRST_SUMMED];
+}
+
+void task_record(Task *task, size_t id, double delta, Notes notes, bool ran) {
+    if (task_activity(task, id) == &unread && notes == NOTE_PENDING && !ran)
+        return;
+    Activity *activity = own_activity(task, id);
     activity->delta = delta;
     activity->notes = notes;
     activity->total += delta;
@@ -78,9 +101,10 @@ void activity_record(Activity *activity, double delta, Notes notes, bool ran) {
 }
 
 void task_restart_totals(Task *task, double now) {
-    for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
-        task->activities[i].total = 0;
-        task->activities[i].total_notes = task->activities[i].notes & NOTES_MISSING;
+    for (size_t id = 0; id < (task->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED); id++) {
+        Activity *activity = own_activity(task, id);
+        activity->total = 0;
+        activity->total_notes = activity->notes & NOTES_MISSING;
     }
     for (int i = 0; i < __builtin_popcountll(task->counted); i++)
         task->counts[i].total = (Tally){.notes = task->counts[i].delta.notes & NOTES_MISSING};

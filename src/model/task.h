@@ -43,6 +43,7 @@ typedef enum {
     ACTIVITY_READ,
     ACTIVITY_WRITE,
     ACTIVITY_COUNT,
+    ACTIVITY_FIRST_SUMMED = ACTIVITY_WAIT, /* From here on they come from SOURCES_SUMMED. */
 } ActivityId;
 
 typedef struct {
@@ -89,7 +90,8 @@ struct Task {
 
     double seconds;       /* The wall-clock time that the activities' deltas cover. */
     double counted_since; /* When its totals began, on the steady clock. */
-    Activity activities[ACTIVITY_COUNT];
+    Activity activities[ACTIVITY_FIRST_SUMMED];
+    Activity *summed; /* The other activities. Few screens need them, so NULL until one is read. */
 
     EventSet counted; /* The events in `counts`, which holds them in rising order. */
     Count *counts;
@@ -122,7 +124,9 @@ Count *task_count(const Task *task, size_t event);
 Count *task_add_count(Task *task, size_t event);
 void task_keep_counts(Task *task, EventSet events);
 
-void activity_record(Activity *activity, double delta, Notes notes, bool ran);
+const Activity *task_activity(const Task *task, size_t id);
+/* Adds an interval. `ran` says that a missing delta leaves a gap in the total. */
+void task_record(Task *task, size_t id, double delta, Notes notes, bool ran);
 void task_restart_totals(Task *task, double now);
 
 void task_list_add(TaskList *list, Task *task);

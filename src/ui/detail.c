@@ -120,13 +120,12 @@ static void write_source(Pen *pen, int width, const Task *thread, Sources source
 
 static void draw_thread(Pen pen, const Task *thread) {
     enum { TID_WIDTH = 8, COMM_WIDTH = 15, SYSCALL_WIDTH = 15 };
-    const Activity *activities = thread->activities;
+    const Activity *cpu = task_activity(thread, ACTIVITY_CPU);
+    const Activity *wait = task_activity(thread, ACTIVITY_WAIT);
     const Value seconds = {thread->seconds / 100, 0};
     Value shares[] = {
-        value_divide((Value){activities[ACTIVITY_CPU].delta, activities[ACTIVITY_CPU].notes},
-                     seconds),
-        value_divide((Value){activities[ACTIVITY_WAIT].delta, activities[ACTIVITY_WAIT].notes},
-                     seconds),
+        value_divide((Value){cpu->delta, cpu->notes}, seconds),
+        value_divide((Value){wait->delta, wait->notes}, seconds),
         {0, 0},
     };
     const double rest = 100 - shares[0].number - shares[1].number;

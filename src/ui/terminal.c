@@ -19,6 +19,7 @@ struct Terminal {
     SCREEN *screen;
     FILE *input;
     Canvas shown; /* What curses has been given. */
+    WINDOW *line; /* A pad that each line goes through. */
     cchar_t blanks[LOOK_COUNT];
     int scheme, mouse; /* -1 until configured. */
 };
@@ -125,6 +126,8 @@ Terminal *terminal_open(Error *error) {
         terminal_close(terminal);
         return NULL;
     }
+    /* It only reads keys. At full size it would be a copy of the screen, at 28 bytes a cell. */
+    wresize(stdscr, 1, 1);
     /* Until it has been left and entered once, ncurses 6 makes a write() for each cursor move. */
     endwin();
     refresh();
@@ -250,8 +253,8 @@ void terminal_size(const Terminal *terminal, int *width, int *height) {
     *height = LINES;
 }
 
-static void show_span(const Terminal *terminal, const Glyph *line, int y, int x, int end) {
-    while (x < end) {
+static void show_span(const Terminal *terminal, const Glyph *line, int y, int first, int end) {
+    for (int x = first; x < end;) {
         cchar_t span[SPAN_MAX];
         const int start = x;
         int count = 0;
@@ -262,8 +265,19 @@ static void show_span(const Terminal *terminal, const Glyph *line, int y, int x,
             span[count].chars[0] = (wchar_t)line[x].character;
             span[count++].chars[1] = (wchar_t)line[x].mark;
         }
-        mvadd_wchnstr(y, start, span, count);
+        mvwadd_wchnstr(terminal->line, 0, start, span, count);
     }
+    pnoutrefresh(terminal->line, 0, first, y, first, y, end - 1);
+}
+
+static void start_afresh(Terminal *terminal, int width, int height) {
+    canvas_reset(&terminal->shown, width, height);
+    if (terminal->line)
+        delwin(terminal->line);
+    terminal->line = newpad(1, width);
+    leaveok(terminal->line, TRUE);
+    /* Otherwise reading a key would do it, and blank the corner. */
+    wnoutrefresh(stdscr);
 }
 
 static bool same_glyph(Glyph a, Glyph b) {
@@ -274,7 +288,7 @@ void terminal_show(Terminal *terminal, const Canvas *canvas) {
     Canvas *shown = &terminal->shown;
     const bool whole = shown->width != canvas->width || shown->height != canvas->height;
     if (whole)
-        canvas_reset(shown, canvas->width, canvas->height);
+        start_afresh(terminal, canvas->width, canvas->height);
     for (int y = 0; y < canvas->height; y++) {
         const size_t offset = (size_t)y * (size_t)canvas->width;
         const Glyph *line = canvas->glyphs + offset;
@@ -285,10 +299,14 @@ void terminal_show(Terminal *terminal, const Canvas *canvas) {
             first++;
         while (!whole && end > first && same_glyph(line[end - 1], old[end - 1]))
             end--;
+        if (first == end)
+            continue;
+        /* A wide character goes whole. */
+        end += end < canvas->width && line[end].character == 0;
         show_span(terminal, line, y, first, end);
         memcpy(old, line, (size_t)canvas->width * sizeof *line);
     }
-    refresh();
+    doupdate();
     /* After a stop, curses would switch the keypad back on only once a key had been misread. */
     if (whole) {
         keypad(stdscr, TRUE);

@@ -81,8 +81,10 @@ function print_targets(    i) {
         compare("First frame", crowds[i], "pmutop", "htop", "first_frame_ms", "<", 1)
         compare("First frame", crowds[i], "pmutop", "top", "first_frame_ms", "<", 1)
     }
-    for (i = 1; i in crowds; i++)
+    for (i = 1; i in crowds; i++) {
         compare("Resident memory", crowds[i], "pmutop", "htop", "resident_mib", "<=", 1)
+        compare("The same with six counters", crowds[i], "pmutop+6", "htop", "resident_mib", "<=", 1)
+    }
     if (measured(4800, "pmutop", "key_ms"))
         print_target("CPU ms of the slowest sort or filter key, 4800",
             median(4800, "pmutop", "key_ms"), "<", 16)

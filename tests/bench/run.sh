@@ -8,8 +8,8 @@ usage() {
 usage: ./dev bench [--rounds=N] [--monitors=LIST] [PART...]
 
   PART       500, 4800 or 190x50 for a crowd; watched for the cost to a process. Default: all
-  --rounds   how many runs each median is taken from. Default: 3, which takes six minutes
-  --monitors any of pmutop,pmutop+6,htop,top,btop; pmutop+6 shows six counters in the 4800 crowd
+  --rounds   how many runs each median is taken from. Default: 3, which takes eight minutes
+  --monitors any of pmutop,pmutop+6,htop,top,btop; pmutop+6 shows six counters
 
 PMUTOP and HTOP name other programs to measure.
 END
@@ -104,7 +104,6 @@ measure_crowd() {
   for ((round = 1; round <= rounds; round++)); do
     say "crowd of $1, round $round of $rounds"
     for monitor in "${monitors[@]}"; do
-      [[ $monitor == pmutop+6 && $1 != 4800 ]] && continue
       # No target depends on btop.
       [[ $monitor == btop ]] && ((round > 1)) && continue
       time_monitor "$1" "$monitor" | record "$1" "$monitor"

@@ -110,7 +110,7 @@ static inline Task *world_add(World *world, int32_t pid, int32_t ppid, const cha
     task->counted_since = world->sample.totals_since;
     snprintf(task->comm, sizeof task->comm, "%s", name);
     for (size_t i = 0; i < ACTIVITY_COUNT; i++)
-        activity_record(&task->activities[i], 0, 0, false);
+        task_record(task, i, 0, 0, false);
     task_list_add(&world->sample.processes, task);
     return task;
 }
@@ -125,7 +125,7 @@ static inline void count_event(Task *task, size_t event, double amount, Notes no
 
 static inline void use_cpu(Task *task, double seconds) {
     task->ran = seconds > 0;
-    activity_record(&task->activities[ACTIVITY_CPU], seconds, 0, task->ran);
+    task_record(task, ACTIVITY_CPU, seconds, 0, task->ran);
 }
 
 static inline Value world_value(World *world, const Row *row, const char *name) {
