@@ -1,6 +1,7 @@
 #include "slow_reader.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/file.h"
 
 #include <errno.h>
@@ -15,8 +16,11 @@ enum {
     OUTSTANDING_MAX = 1 << 16,
     SPARES_MAX = 512,
     SPARE_BYTES_MAX = 1024,
-    ANSWERS_PER_WAKE = 256
+    ANSWERS_PER_WAKE = 256,
+    THREADS_MAX = 8,
 };
+
+static const double stuck_seconds = 0.1;
 
 static const size_t size_limits[] = {
     [SLOW_COMMAND] = COMMAND_MAX, [SLOW_ENVIRONMENT] = 4 << 20, [SLOW_MAPS] = 64 << 20};
@@ -32,13 +36,14 @@ struct SlowReader {
     /* The main thread's own. */
     Queue unsent, spares;
     size_t outstanding;
-    pthread_t thread;
-    bool started;
+    pthread_t threads[THREADS_MAX];
 
     pthread_mutex_t lock;
     pthread_cond_t work;
     Queue requests, answers;
-    bool reading, closing, abandoned;
+    size_t thread_count, reading;
+    double taken_at; /* When a thread last took a request. */
+    bool closing, abandoned;
 };
 
 static void push(Queue *queue, SlowJob *job) {
@@ -91,19 +96,20 @@ static void *serve(void *argument) {
             pthread_cond_wait(&reader->work, &reader->lock);
             continue;
         }
-        reader->reading = true;
+        reader->reading++;
+        reader->taken_at = clock_steady();
         pthread_mutex_unlock(&reader->lock);
         perform(reader, job, &scratch);
         pthread_mutex_lock(&reader->lock);
-        reader->reading = false;
+        reader->reading--;
         push(&reader->answers, job);
         if (reader->requests.count == 0 || reader->answers.count % ANSWERS_PER_WAKE == 0)
             eventfd_write(reader->wake, 1);
     }
-    const bool abandoned = reader->abandoned;
+    const bool last = --reader->thread_count == 0 && reader->abandoned;
     pthread_mutex_unlock(&reader->lock);
     buffer_free(&scratch);
-    if (abandoned)
+    if (last)
         destroy(reader);
     return NULL;
 }
@@ -125,19 +131,19 @@ SlowReader *slow_reader_open(int root) {
 void slow_reader_close(SlowReader *reader) {
     if (!reader)
         return;
-    const pthread_t thread = reader->thread;
     pthread_mutex_lock(&reader->lock);
-    const bool abandoned = reader->reading;
+    const size_t count = reader->thread_count;
+    const bool abandoned = reader->reading > 0;
     reader->abandoned = abandoned;
     reader->closing = true;
-    pthread_cond_signal(&reader->work);
+    for (size_t i = 0; abandoned && i < count; i++)
+        pthread_detach(reader->threads[i]);
+    pthread_cond_broadcast(&reader->work);
     pthread_mutex_unlock(&reader->lock);
-    if (abandoned) {
-        pthread_detach(thread);
+    if (abandoned)
         return;
-    }
-    if (reader->started)
-        pthread_join(thread, NULL);
+    for (size_t i = 0; i < count; i++)
+        pthread_join(reader->threads[i], NULL);
     destroy(reader);
 }
 
@@ -151,28 +157,30 @@ bool slow_reader_request(SlowReader *reader, ProcPath path, SlowFile file, TaskK
     return true;
 }
 
-static bool start(SlowReader *reader) {
+/* If that fails the requests wait, and rows go on showing the short name. */
+static void start_thread(SlowReader *reader) {
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    const bool started = pthread_create(&reader->thread, NULL, serve, reader) == 0;
+    reader->thread_count +=
+        pthread_create(&reader->threads[reader->thread_count], NULL, serve, reader) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return started;
 }
 
 void slow_reader_flush(SlowReader *reader) {
-    if (!reader->unsent.first)
-        return;
-    reader->started = reader->started || start(reader);
-    /* Without a thread the requests wait, and rows go on showing the short name. */
-    if (!reader->started)
+    if (reader->outstanding == 0)
         return;
     pthread_mutex_lock(&reader->lock);
     for (SlowJob *job; (job = pop(&reader->unsent));)
         push(&reader->requests, job);
+    const bool waiting = reader->requests.count > 0;
+    if (waiting && reader->reading == reader->thread_count && reader->thread_count < THREADS_MAX &&
+        clock_steady() - reader->taken_at > stuck_seconds)
+        start_thread(reader);
     pthread_mutex_unlock(&reader->lock);
-    pthread_cond_signal(&reader->work);
+    if (waiting)
+        pthread_cond_signal(&reader->work);
 }
 
 int slow_reader_descriptor(const SlowReader *reader) {

@@ -1,5 +1,6 @@
-/* The one helper thread. `cmdline`, `environ` and `maps` wait for the target's memory-map lock, for
- * seconds if need be, so they are read here. Only the two queues are shared. */
+/* The helper thread. `cmdline`, `environ` and `maps` wait for the target's memory-map lock, for
+ * seconds if need be, so they are read here. Only the two queues are shared. If requests are
+ * waiting behind a read that is stuck, another thread takes them over. */
 #pragma once
 
 #include "platform/monitor.h"
@@ -17,7 +18,7 @@ struct SlowJob {
     Buffer text;
 };
 
-/* NULL with errno set. The thread starts at the first flush, with the caller's capabilities. */
+/* NULL with errno set. A thread starts at a flush, with the caller's capabilities. */
 SlowReader *slow_reader_open(int root);
 /* Never waits for a read that is stuck. */
 void slow_reader_close(SlowReader *reader);

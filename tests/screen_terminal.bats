@@ -240,7 +240,7 @@ resize_and_draw() {
   tui_quit
 }
 
-@test "the table goes on and q works while a command line cannot be read" {
+@test "the table and other command lines go on, and q works, while one cannot be read" {
   use_shim
   fake_proc_copy
   SHIM_STALL=$PROC/1877/cmdline SHIM_STALLED=$TEST_DIR/stalled tui_open_copy
@@ -248,9 +248,21 @@ resize_and_draw() {
   tui_wait '^ *1877 .* nginx$'
   fake_exit 612
   assert_rows 1 1877 4242
+  fake_process 700 name=later 'cmdline=later\0--in-full'
+  tui_wait '^ *700 .* later --in-full$'
   tui_keys F4 n g Enter
   assert_rows 1877
+  tui_quit
+}
+
+@test "keys work while an environment cannot be read" {
+  use_shim
+  fake_proc_copy
+  printf 'A=1\0' | fake_file 1877/environ
+  SHIM_STALL=$PROC/1877/environ SHIM_STALLED=$TEST_DIR/stalled tui_open_copy
+  select_process 1877
   tui_keys e
+  wait_until test -e "$TEST_DIR/stalled"
   tui_wait 'Waiting for'
   tui_keys q
   tui_quit
