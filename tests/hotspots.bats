@@ -299,6 +299,20 @@ assert_fifo_unopened() { [[ ! -e $TEST_DIR/opened ]] || fail "the FIFO was opene
   assert_equal "$(share '[unknown]')" 0
 }
 
+@test "a notice says that sampling stopped at a setuid exec, and none comes at an exit" {
+  install_setuid "$HOT"
+  start_hot ready wait exec "$SETUID" major
+  sample_what_follows
+  assert_contains "$(report .caveat)" 'Sampling has stopped'
+  stop "$PID"
+  start_hot ready major
+  start_sampling
+  wait_ticks 10
+  stop "$PID"
+  finish_sampling
+  assert_lacks "$(report .caveat)" 'Sampling has stopped'
+}
+
 @test "a stripped program shows one object and offset for each function" {
   compile -s
   start_hot ready split

@@ -108,20 +108,12 @@ watch_cycles() { monitor_start -p "$PID" --counts=total --columns=PID,CYCLES; }
   assert_cell "$PID" CYCLES 1110
 }
 
-# A copy of the workload that is setuid to the ordinary user.
-make_setuid_workload() {
-  require_root "to make a setuid program"
-  [[ $(findmnt -no OPTIONS -T "$TEST_DIR") != *nosuid* ]] || skip "needs a TMPDIR without nosuid"
-  install -d -m 700 "$TEST_DIR/private"
-  install -o "$ORDINARY_UID" -m 4755 "$SUPPORT/workload" "$TEST_DIR/private/setuid"
-}
-
 @test "the exec of a setuid program is noticed: counting resumes, and the total is partial" {
-  make_setuid_workload
+  install_setuid "$SUPPORT/workload"
   use_shim
   start_workload
   watch_cycles
-  tell "$PID" fire cycles 50 exec "$TEST_DIR/private/setuid"
+  tell "$PID" fire cycles 50 exec "$SETUID"
   tell "$PID" background forever [ burn 10 sleep 10 ]
   wait_until notes_are "$PID" CYCLES partial
   wait_reports 3
@@ -130,11 +122,11 @@ make_setuid_workload() {
 }
 
 @test "what a setuid program did while its counters were frozen is never shown as an exact 0" {
-  make_setuid_workload
+  install_setuid "$SUPPORT/workload"
   use_shim
   start_workload
   monitor_start -p "$PID" --counts=delta --columns=PID,CYCLES,PERCENT_CPU
-  tell "$PID" exec "$TEST_DIR/private/setuid"
+  tell "$PID" exec "$SETUID"
   wait_reports
   local first=$(($(report_count) + 1))
   tell "$PID" background forever fire cycles 100

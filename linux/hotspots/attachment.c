@@ -5,6 +5,7 @@
 #include "parse.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -118,6 +119,15 @@ int attachment_open(Attachment *attachment, const Rings *rings, Procfs *procfs, 
     map_free(&seen);
     pid_list_free(&threads);
     return attachment->threads ? 0 : attachment->refusal;
+}
+
+bool attachment_has_ended(const Attachment *attachment) {
+    for (size_t i = 0; i < attachment->count; i++) {
+        struct pollfd event = {attachment->descriptors[i], 0, 0};
+        if (poll(&event, 1, 0) != 1)
+            return false;
+    }
+    return true;
 }
 
 void attachment_close(Attachment *attachment) {

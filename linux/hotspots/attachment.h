@@ -18,4 +18,6 @@ typedef struct {
  * sampled, or else a negative errno value. */
 int attachment_open(Attachment *attachment, const Rings *rings, Procfs *procfs, pid_t pid,
                     size_t descriptor_limit);
+/* Whether the kernel has taken every event off its thread, as at an exit or a setuid exec. */
+bool attachment_has_ended(const Attachment *attachment);
 void attachment_close(Attachment *attachment);

@@ -6,6 +6,8 @@ static const struct {
     Caveat caveat;
     const char *sentence;
 } sentences[] = {
+    {CAVEAT_DETACHED,
+     "Sampling has stopped, as it does when the process executes a setuid program."},
     {CAVEAT_APPROXIMATE, "The event is a near substitute for one that this CPU lacks."},
     {CAVEAT_SOME_CPUS, "Some CPUs cannot sample this event, so what ran on them is missing."},
     {CAVEAT_THREAD_CHURN, "Threads kept starting while sampling began, so some may be missing."},

@@ -21,6 +21,7 @@ typedef enum {
     CAVEAT_NO_KALLSYMS = 1 << 12,
     CAVEAT_NO_LIBDW = 1 << 13,
     CAVEAT_NO_DEMANGLER = 1 << 14,
+    CAVEAT_DETACHED = 1 << 15,
 } Caveat;
 
 typedef uint32_t Caveats; /* A set of Caveat. */

@@ -20,6 +20,7 @@ struct Sampler {
     Merger merger;
     History history;
     Naming naming;
+    bool detached;
     Buffer fallback, caveat;
     Profile profile;
 };
@@ -143,6 +144,8 @@ void sampler_set_maps(Sampler *sampler, const char *maps) {
 }
 
 void sampler_drain(Sampler *sampler) {
+    sampler->detached = sampler->detached || (attachment_has_ended(&sampler->attachment) &&
+                                              target_has_program(&sampler->target));
     merger_drain(&sampler->merger, &sampler->rings, &sampler->history);
     naming_advance(&sampler->naming, &sampler->history.tally, &sampler->target);
 }
@@ -165,6 +168,7 @@ static void describe_limits(Sampler *sampler, Caveats caveats) {
     caveats |= sampler->event.notes & NOTE_APPROXIMATE ? CAVEAT_APPROXIMATE : 0;
     caveats |= sampler->rings.incomplete ? CAVEAT_SOME_CPUS : 0;
     caveats |= attachment->unsettled ? CAVEAT_THREAD_CHURN : 0;
+    caveats |= sampler->detached ? CAVEAT_DETACHED : 0;
     caveats_describe(caveats, &sampler->caveat);
 }
 

@@ -72,6 +72,15 @@ void target_refresh(Target *target) {
     find_root(target);
 }
 
+bool target_has_program(const Target *target) {
+    Buffer text = {0};
+    ProcStat stat;
+    const bool has_program = file_read(target->directory, "stat", STATUS_MAX, &text) == 0 &&
+                             parse_stat(buffer_text(&text), text.length, &stat) && stat.image != 0;
+    buffer_free(&text);
+    return has_program;
+}
+
 void target_close(Target *target) {
     if (target->directory >= 0)
         close(target->directory);

@@ -18,4 +18,6 @@ enum { TARGET_DESCRIPTORS = 2 };
 int target_open(Target *target, Procfs *procfs, pid_t pid);
 /* Follows a change of user or of root directory. */
 void target_refresh(Target *target);
+/* False from early in its exit, before the kernel takes its events away. */
+bool target_has_program(const Target *target);
 void target_close(Target *target);

@@ -15,6 +15,7 @@
 #   start_workload [COMMAND...]    sets PID once it has run the commands (see workload.c)
 #   tell PID COMMAND...            have it run more, and wait; its answer is in REPLY
 #   dismiss PID COMMAND...         the same without waiting, as for commands that end it
+#   install_setuid PROGRAM         sets SETUID to a copy that runs as the ordinary user
 #   perf_descriptors PID           print how many it holds; all_descriptors PID for every kind
 #   has_perf_descriptors PID TEST N     as in `has_perf_descriptors 42 -eq 0`
 # What "$PMUTOP" runs as, for the rest of the test, in tmux too
@@ -157,6 +158,14 @@ wait_exit() {
   STATUS=0
   wait "$1" || STATUS=$?
   forget "$1"
+}
+
+install_setuid() {
+  require_root "to make a setuid program"
+  [[ $(findmnt -no OPTIONS -T "$TEST_DIR") != *nosuid* ]] || skip "needs a TMPDIR without nosuid"
+  SETUID=$TEST_DIR/private/setuid
+  install -d -m 700 "$TEST_DIR/private"
+  install -o "$ORDINARY_UID" -m 4755 "$1" "$SETUID"
 }
 
 exec_workload() { exec "$WORKLOAD" "${@:2}" serve <>"$1/in" 1<>"$1/out"; }
