@@ -201,12 +201,13 @@ int command_status(Command *command) {
     return command->status;
 }
 
-void command_account(const Command *command, Task *summary) {
+void command_account(const Command *command, const Sample *sample, Task *summary) {
     pid_t child;
     while ((child = waitpid(-1, NULL, WNOHANG)) > 0)
         continue;
-    /* A descendant that lives on is in the counters, but not yet in these accounts. */
-    const Notes notes = child == 0 ? NOTE_PARTIAL : 0;
+    /* A descendant that lives on is in the counters, but not yet in these accounts. One whose
+     * parent ignored SIGCHLD never will be. */
+    const Notes notes = child == 0 || sample->children_ignored ? NOTE_PARTIAL : 0;
     double amounts[ACTIVITY_COUNT] = {0};
     add_usage(amounts, RUSAGE_CHILDREN);
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)

@@ -19,6 +19,7 @@ typedef struct {
     char comm[COMM_MAX];
     char state;
     bool kernel;
+    bool ignores_children; /* It ignores SIGCHLD, so the kernel keeps no account of them. */
     int32_t ppid, priority, nice, threads, processor;
     uint32_t tty;
     uint64_t virtual_bytes, resident_pages;

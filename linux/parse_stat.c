@@ -1,5 +1,6 @@
 #include "parse.h"
 
+#include <signal.h>
 #include <string.h>
 
 /* Numbered as in proc(5). */
@@ -19,6 +20,7 @@ enum {
     FIELD_RESIDENT_PAGES = 24,
     FIELD_START_CODE = 26,
     FIELD_START_STACK = 28,
+    FIELD_IGNORED_SIGNALS = 33,
     FIELD_PROCESSOR = 39,
 };
 
@@ -43,6 +45,7 @@ bool parse_stat(const char *text, size_t length, ProcStat *stat) {
     *stat = (ProcStat){
         .state = close[2],
         .kernel = (fields[FIELD_FLAGS] & FLAG_KERNEL_THREAD) != 0,
+        .ignores_children = fields[FIELD_IGNORED_SIGNALS] >> (SIGCHLD - 1) & 1,
         .ppid = (int32_t)fields[FIELD_PPID],
         .priority = (int32_t)fields[FIELD_PRIORITY],
         .nice = (int32_t)fields[FIELD_NICE],

@@ -226,6 +226,8 @@ int scanner_refresh(Scanner *scanner) {
     for (size_t i = 0; i < sample->processes.count; i++) {
         Record *record = record_of(sample->processes.items[i]);
         scanner_select(scanner, record, 0);
+        sample->children_ignored =
+            sample->children_ignored || (record->task.watched && record->ignores_children);
         if (thread_scan_can_defer(&scanner->threads, record))
             scanner->behind = i + 1;
         if (i >= first_new) {

@@ -90,6 +90,8 @@ void task_files_describe(TaskFiles *files, Record *record, const ProcStat *stat)
     const bool new_image = stat->image && stat->image != record->image;
     record->changed_image = record->changed_image || (new_image && record->image);
     record->image = new_image ? stat->image : record->image;
+    if (new_image && task->command)
+        *task->command = '\0';
     /* Another user's exec shows only in the name. */
     if (new_image || strcmp(stat->comm, task->comm) != 0) {
         task->known &= (Sources)~SOURCE_COMMAND;
@@ -100,6 +102,7 @@ void task_files_describe(TaskFiles *files, Record *record, const ProcStat *stat)
     task->key.start_ticks = stat->start_ticks;
     task->state[0] = stat->state;
     task->kernel = stat->kernel;
+    record->ignores_children = stat->ignores_children;
     task->ppid = stat->ppid;
     task->priority = stat->priority;
     task->nice = stat->nice;

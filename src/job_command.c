@@ -27,7 +27,7 @@ static bool write_summary(App *app, double elapsed) {
     snprintf(summary.comm, sizeof summary.comm, "%s", basename(app->options.command[0]));
     summary.seconds = elapsed;
     summary.counted_since = app->engine.sample->now - elapsed;
-    command_account(app->command, &summary);
+    command_account(app->command, app->engine.sample, &summary);
     monitor_sum_tree(app->engine.monitor, &summary);
 
     Sample sample = *app->engine.sample;

@@ -68,6 +68,14 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_equal "$(summary .notes)" '{"TIME":["partial"],"PAGE_FAULTS":["partial"]}'
 }
 
+@test "children whose parent ignores SIGCHLD are counted, and make the kernel's accounts partial" {
+  require_perf
+  count_command --columns=TIME,PAGE_FAULTS -e page-faults -- \
+    env --ignore-signal=CHLD "$WORKLOAD" child touch 3000
+  assert_between "$(summary '.["{page-faults}"]')" 3000 3500
+  assert_equal "$(summary .notes)" '{"TIME":["partial"],"PAGE_FAULTS":["partial"]}'
+}
+
 @test "an event that is missing or turned off is -1 in the summary" {
   use_shim instructions=ENOENT
   count_command --columns=CYCLES,IPC -- "$WORKLOAD" fire cycles 5

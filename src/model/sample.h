@@ -46,10 +46,11 @@ typedef struct {
     TaskList processes;
     bool offline;
     uint64_t refreshes;
-    double now, interval; /* Steady clock. */
-    double timestamp;     /* Seconds since 1970. */
-    double totals_since;  /* Steady clock. */
-    bool totals_lost;     /* A watched process has ended since then. */
+    double now, interval;  /* Steady clock. */
+    double timestamp;      /* Seconds since 1970. */
+    double totals_since;   /* Steady clock. */
+    bool totals_lost;      /* A watched process has ended since then. */
+    bool children_ignored; /* A watched process has been seen to ignore SIGCHLD. */
 } Sample;
 
 typedef enum {

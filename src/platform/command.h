@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/task.h"
+#include "model/sample.h"
 
 typedef struct Command Command;
 
@@ -33,4 +33,4 @@ int command_status(Command *command);
 
 /* After command_status(): puts the kernel's accounts of the command and its descendants into
  * `summary`. */
-void command_account(const Command *command, Task *summary);
+void command_account(const Command *command, const Sample *sample, Task *summary);
