@@ -2,7 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/file.h"
+#include "parse.h"
 #include "platform/privileges.h"
+#include "procfs.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,7 +22,8 @@ enum {
     STATUS_NOT_EXECUTABLE = 126,
     STATUS_NOT_FOUND = 127,
     STATUS_SIGNALLED = 128,
-    BLOCK_BYTES = 512
+    BLOCK_BYTES = 512,
+    CHILDREN_TEXT_MAX = 1 << 20,
 };
 
 struct Command {
@@ -30,7 +34,9 @@ struct Command {
     char *output_path;
     int status;                    /* Negative until it has been reaped. */
     double released, ended;        /* Steady clock. */
-    double before[ACTIVITY_COUNT]; /* In the accounts, but not the command's doing. */
+    double before[ACTIVITY_COUNT]; /* In the accounts, but spent before the exec. */
+    double spent[ACTIVITY_COUNT];  /* By the descendants that have been reaped. */
+    PidList strangers; /* Children from before the command, as a shell leaves for `<(...)`. */
 };
 
 /* execvp() also gives EACCES for a name that is nowhere, if some directory in PATH is closed. */
@@ -49,16 +55,52 @@ static bool is_nowhere(const char *name) {
     return !found;
 }
 
-static void add_usage(double amounts[ACTIVITY_COUNT], int who) {
-    struct rusage usage = {0};
-    getrusage(who, &usage);
-    amounts[ACTIVITY_CPU] += (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                             (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-    amounts[ACTIVITY_FAULTS] += (double)(usage.ru_minflt + usage.ru_majflt);
-    amounts[ACTIVITY_MAJOR_FAULTS] += (double)usage.ru_majflt;
-    amounts[ACTIVITY_SWITCHES] += (double)(usage.ru_nvcsw + usage.ru_nivcsw);
-    amounts[ACTIVITY_READ] += (double)usage.ru_inblock * BLOCK_BYTES;
-    amounts[ACTIVITY_WRITE] += (double)usage.ru_oublock * BLOCK_BYTES;
+static void add_usage(double amounts[ACTIVITY_COUNT], const struct rusage *usage) {
+    amounts[ACTIVITY_CPU] += (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+                             (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
+    amounts[ACTIVITY_FAULTS] += (double)(usage->ru_minflt + usage->ru_majflt);
+    amounts[ACTIVITY_MAJOR_FAULTS] += (double)usage->ru_majflt;
+    amounts[ACTIVITY_SWITCHES] += (double)(usage->ru_nvcsw + usage->ru_nivcsw);
+    amounts[ACTIVITY_READ] += (double)usage->ru_inblock * BLOCK_BYTES;
+    amounts[ACTIVITY_WRITE] += (double)usage->ru_oublock * BLOCK_BYTES;
+}
+
+/* It stays empty on a kernel that lacks the file. */
+static PidList list_children(void) {
+    PidList children = {0};
+    Buffer text = {0};
+    file_read(AT_FDCWD, "/proc/thread-self/children", CHILDREN_TEXT_MAX, &text);
+    uint64_t pid;
+    for (const char *next = buffer_text(&text); parse_unsigned(&next, &pid);)
+        pid_list_add(&children, (pid_t)pid);
+    buffer_free(&text);
+    return children;
+}
+
+static pid_t *find_stranger(const Command *command, pid_t pid) {
+    for (size_t i = 0; i < command->strangers.count; i++)
+        if (command->strangers.items[i] == pid)
+            return &command->strangers.items[i];
+    return NULL;
+}
+
+/* As waitpid(), and adds a descendant's account to the command's. */
+static pid_t reap(Command *command, pid_t which, int *status, int options) {
+    struct rusage usage;
+    const pid_t child = wait4(which, status, options, &usage);
+    pid_t *stranger = find_stranger(command, child);
+    if (stranger)
+        *stranger = command->strangers.items[--command->strangers.count];
+    else if (child > 0)
+        add_usage(command->spent, &usage);
+    return child;
+}
+
+static bool has_descendants(const Command *command) {
+    PidList children = list_children();
+    const bool found = children.count > command->strangers.count;
+    pid_list_free(&children);
+    return found;
 }
 
 static _Noreturn void run_child(char *const *arguments, int channel, int output) {
@@ -67,7 +109,9 @@ static _Noreturn void run_child(char *const *arguments, int channel, int output)
     if (read(channel, &go, 1) != 1)
         _exit(STATUS_NOT_EXECUTABLE);
     double spent[ACTIVITY_COUNT] = {0};
-    add_usage(spent, RUSAGE_SELF);
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    add_usage(spent, &usage);
     send(channel, spent, sizeof spent, MSG_NOSIGNAL);
     const int nothing = output < 0 ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (output < 0 || (dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
@@ -110,7 +154,8 @@ static bool fork_child(Command *command, char *const *arguments, int output, Err
 
 Command *command_start(char *const *arguments, bool capture, Error *error) {
     Command *command = alloc_array(1, sizeof *command);
-    *command = (Command){.name = arguments[0], .channel = -1, .status = -1};
+    *command =
+        (Command){.name = arguments[0], .channel = -1, .status = -1, .strangers = list_children()};
     const int output = capture ? create_output(command, error) : -1;
     const bool started = (!capture || output >= 0) && fork_child(command, arguments, output, error);
     if (output >= 0)
@@ -140,6 +185,7 @@ void command_free(Command *command) {
         close(command->channel);
         remove_output(command);
     }
+    pid_list_free(&command->strangers);
     free(command->output_path);
     free(command);
 }
@@ -157,7 +203,7 @@ bool command_release(Command *command, Error *error) {
     command->released = clock_steady();
     send(command->channel, "", 1, MSG_NOSIGNAL);
     recv(command->channel, command->before, sizeof command->before, MSG_WAITALL);
-    add_usage(command->before, RUSAGE_CHILDREN);
+
     if (recv(command->channel, &failure, sizeof failure, MSG_WAITALL) == sizeof failure)
         return error_set(error, "cannot run %s: %s", command->name,
                          failure == ENOENT ? "command not found" : strerror(failure));
@@ -179,7 +225,7 @@ bool command_ended(Command *command) {
             break;
         if (child.si_pid == 0)
             return false;
-        waitpid(child.si_pid, NULL, 0);
+        reap(command, child.si_pid, NULL, 0);
     }
     if (command->ended == 0)
         command->ended = clock_steady();
@@ -194,24 +240,24 @@ int command_status(Command *command) {
     int status = 0;
     if (command->status >= 0)
         return command->status;
-    while (waitpid(command->pid, &status, 0) < 0 && errno == EINTR)
+    while (reap(command, command->pid, &status, 0) < 0 && errno == EINTR)
         continue;
     command->status =
         WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
     return command->status;
 }
 
-void command_account(const Command *command, const Sample *sample, Task *summary) {
+void command_account(Command *command, const Sample *sample, Task *summary) {
     pid_t child;
-    while ((child = waitpid(-1, NULL, WNOHANG)) > 0)
+    while ((child = reap(command, -1, NULL, WNOHANG)) > 0)
         continue;
     /* A descendant that lives on is in the counters, but not yet in these accounts. One whose
      * parent ignored SIGCHLD never will be. */
-    const Notes notes = child == 0 || sample->children_ignored ? NOTE_PARTIAL : 0;
-    double amounts[ACTIVITY_COUNT] = {0};
-    add_usage(amounts, RUSAGE_CHILDREN);
+    const bool lives_on = child == 0 && (command->strangers.count == 0 || has_descendants(command));
+    const Notes notes = lives_on || sample->children_ignored ? NOTE_PARTIAL : 0;
+
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
-        task_record(summary, id, amounts[id] - command->before[id],
+        task_record(summary, id, command->spent[id] - command->before[id],
                     id == ACTIVITY_WAIT || id == ACTIVITY_MIGRATIONS ? NOTE_UNSUPPORTED : notes,
                     false);
     summary->cpu_seconds = summary->activities[ACTIVITY_CPU].total;

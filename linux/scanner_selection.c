@@ -4,37 +4,46 @@
 #include "base/clock.h"
 #include "cpu_clock.h"
 
-/* PIDs wrap around, so a child may be listed before its parent. */
+#include <unistd.h>
+
+/* The command's orphans become our children. PIDs wrap around, so a child may be listed before its
+ * parent. */
 static void choose_descendants(Scanner *scanner, size_t first_new) {
     const TaskList *processes = &scanner->sample.processes;
+    const pid_t self = getpid();
     for (bool changed = true; changed;) {
         changed = false;
         for (size_t i = first_new; i < processes->count; i++) {
             Record *record = record_of(processes->items[i]);
             const Record *parent = map_get(&scanner->by_pid, (uint64_t)record->task.ppid);
-            if (!record->chosen && (record->task.ppid == scanner->needs.selection.ancestor ||
-                                    (parent && parent->chosen)))
+            if (!record->chosen && (record->task.ppid == self || (parent && parent->chosen)))
                 record->chosen = changed = true;
         }
     }
 }
 
+static void choose(const Scanner *scanner, int32_t pid) {
+    Record *record = map_get(&scanner->by_pid, (uint64_t)pid);
+    if (record)
+        record->chosen = true;
+}
+
 void scanner_choose(Scanner *scanner, size_t first_new) {
     const Selection *selection = &scanner->needs.selection;
-    for (size_t i = 0; scanner->sample.refreshes == 1 && i < selection->pid_count; i++) {
-        Record *record = map_get(&scanner->by_pid, (uint64_t)selection->pids[i]);
-        if (record)
-            record->chosen = true;
-    }
-    if (selection->ancestor)
+    if (scanner->sample.refreshes == 1) {
+        for (size_t i = 0; i < selection->pid_count; i++)
+            choose(scanner, selection->pids[i]);
+        choose(scanner, selection->command);
+    } else if (selection->command) {
         choose_descendants(scanner, first_new);
+    }
 }
 
 void scanner_select(Scanner *scanner, Record *record, Sources left_out) {
     const Needs *needs = &scanner->needs;
     const Selection *selection = &needs->selection;
     Task *task = &record->task;
-    bool watched = record->chosen || (selection->pid_count == 0 && selection->ancestor == 0);
+    bool watched = record->chosen || (selection->pid_count == 0 && selection->command == 0);
     if (watched && selection->by_user) {
         task_files_fill(&scanner->files, record, SOURCE_OWNER);
         watched = task->known & SOURCE_OWNER && task->uid == selection->uid;

@@ -151,7 +151,7 @@ static void make_plan(App *app) {
     string_list_free(&problems);
     Plan *plan = &app->engine.plan;
     plan->selection = app->options.selection;
-    plan->selection.ancestor = app->command ? getpid() : 0;
+    plan->selection.command = app->command ? command_pid(app->command) : 0;
     plan->group_by = app->options.group_by;
     plan->query.filter = app->options.filter;
     engine_use_options(&app->engine, settings);

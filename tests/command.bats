@@ -76,6 +76,16 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_equal "$(summary .notes)" '{"TIME":["partial"],"PAGE_FAULTS":["partial"]}'
 }
 
+@test "children that pmutop got from its shell are not the command's" {
+  mkfifo "$TEST_DIR/pipe"
+  bash -c '"$0" touch 20000 >"$1" & "$0" sleep 60000 3>&- & echo $! >"$1.pid"; exec "${@:2}"' \
+    "$WORKLOAD" "$TEST_DIR/pipe" "$PMUTOP" --batch=json --output="$REPORTS" --columns=COMM,PAGE_FAULTS -- \
+    sh -c 'cat "$0"; sleep 0.1' "$TEST_DIR/pipe" >/dev/null 2>&1
+  kill "$(<"$TEST_DIR/pipe.pid")"
+  assert_between "$(summary .PAGE_FAULTS)" 50 2000
+  assert_equal "$(summary .notes) $(all_reports '[.[].rows[].COMM] | index("workload")')" 'null null'
+}
+
 @test "an event that is missing or turned off is -1 in the summary" {
   use_shim instructions=ENOENT
   count_command --columns=CYCLES,IPC -- "$WORKLOAD" fire cycles 5

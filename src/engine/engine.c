@@ -117,7 +117,7 @@ static Needs needs_of(const Plan *plan) {
 
 static bool same_selection(const Selection *a, const Selection *b) {
     return a->pids == b->pids && a->by_user == b->by_user && a->uid == b->uid &&
-           a->ancestor == b->ancestor;
+           a->command == b->command;
 }
 
 static EventSet countable(const Engine *engine, EventSet events) {

@@ -65,7 +65,7 @@ typedef struct {
     size_t pid_count;
     bool by_user;
     uint32_t uid;
-    int32_t ancestor; /* If not 0, only its descendants. */
+    int32_t command; /* If not 0, only this child of ours and what descends from us later. */
 } Selection;
 
 typedef struct {

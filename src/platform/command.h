@@ -33,4 +33,4 @@ int command_status(Command *command);
 
 /* After command_status(): puts the kernel's accounts of the command and its descendants into
  * `summary`. */
-void command_account(const Command *command, const Sample *sample, Task *summary);
+void command_account(Command *command, const Sample *sample, Task *summary);

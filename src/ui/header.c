@@ -78,7 +78,7 @@ static void draw_coverage(const Ui *ui, Pen pen) {
     const Selection *selection = &ui->engine->plan.selection;
     const double coverage = engine_coverage(ui->engine);
     /* The first intervals are short, and spent attaching. */
-    if (selection->pid_count || selection->by_user || selection->ancestor ||
+    if (selection->pid_count || selection->by_user || selection->command ||
         coverage >= coverage_min ||
         sample->interval < ui->settings->options[OPTION_DELAY] / 2000.0 ||
         sample->system.busy_seconds < busy_cores * sample->interval)
