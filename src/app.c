@@ -116,12 +116,19 @@ bool app_wait(App *app, double deadline, struct pollfd *other) {
 }
 
 void app_take_signal(App *app, Signal received) {
+    /* Asking at once notes the time of its end, though a slow reader may hold up all else. */
+    const bool running = app->command_released && !command_ended(app->command);
     if (!signal_asks_to_end(received.number))
         return;
-    if (!app->command || command_ended(app->command))
+    if (!running)
         app->stopping = true;
     else if (!received.from_terminal)
         command_signal(app->command, received.number);
+}
+
+void app_take_signals(App *app) {
+    for (Signal received; signals_next(app->signals, &received);)
+        app_take_signal(app, received);
 }
 
 bool app_write(App *app, const Buffer *text) {
@@ -129,8 +136,8 @@ bool app_write(App *app, const Buffer *text) {
     do {
         if (!output_write(&app->output, text, &done, app->signals, &app->error))
             return false;
-        for (Signal received; done < text->length && signals_next(app->signals, &received);)
-            app_take_signal(app, received);
+        if (done < text->length)
+            app_take_signals(app);
     } while (done < text->length && !app->stopping);
     return true;
 }

@@ -50,6 +50,8 @@ bool app_wait(App *app, double deadline, struct pollfd *other);
 
 /* Passes a signal that asks for an end on to the command or, with none, sets `stopping`. */
 void app_take_signal(App *app, Signal received);
+/* The same for all that have arrived. */
+void app_take_signals(App *app);
 
 /* Gives up early only if `stopping` is set meanwhile. */
 bool app_write(App *app, const Buffer *text);

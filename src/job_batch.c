@@ -35,8 +35,7 @@ static bool wait_until(App *app, double deadline, Wait wait) {
         struct pollfd output = {app->output.descriptor, 0, 0};
         const bool busy = app_wait(app, wait == WAIT_FULLY ? deadline : 0, &output);
         monitor_collect(app->engine.monitor);
-        for (Signal received; signals_next(app->signals, &received);)
-            app_take_signal(app, received);
+        app_take_signals(app);
         if (output.revents)
             return error_set(&app->error, "cannot write to %s: %s", app->output.name,
                              strerror(output.revents & POLLNVAL ? EBADF : EPIPE));

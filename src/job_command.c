@@ -9,8 +9,7 @@ static void await_command(App *app) {
     while (!command_ended(app->command)) {
         struct pollfd signals = {app->signals, POLLIN, 0};
         poll(&signals, 1, -1);
-        for (Signal received; signals_next(app->signals, &received);)
-            app_take_signal(app, received);
+        app_take_signals(app);
     }
 }
 

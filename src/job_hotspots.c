@@ -12,8 +12,7 @@ static void sample_until(App *app, Profiler *profiler, double deadline) {
         app_wait(app, drain < deadline ? drain : deadline, &(struct pollfd){.fd = -1});
         monitor_collect(app->engine.monitor);
         profiler_poll(profiler);
-        for (Signal received; signals_next(app->signals, &received);)
-            app_take_signal(app, received);
+        app_take_signals(app);
     }
 }
 

@@ -86,6 +86,19 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_equal "$(summary .notes) $(all_reports '[.[].rows[].COMM] | index("workload")')" 'null null'
 }
 
+@test "a reader that is slow does not lengthen the command's elapsed time" {
+  local began=$EPOCHREALTIME ended
+  # The reports fill the pipe long before the command ends, and are read a second after.
+  "$PMUTOP" --batch=json -d 10ms --columns=COMMAND -- \
+    sh -c 'sleep 0.5; touch "$0"' "$TEST_DIR/ended" "$(printf %100000s)" 2>&1 | {
+    wait_until test -e "$TEST_DIR/ended"
+    sleep 1
+    tail -n 1 >"$REPORTS"
+  }
+  ended=$(date -r "$TEST_DIR/ended" +%s.%N)
+  assert_between "$(report .interval)" 0.5 "$(jq -n "$ended - $began + 0.5")"
+}
+
 @test "an event that is missing or turned off is -1 in the summary" {
   use_shim instructions=ENOENT
   count_command --columns=CYCLES,IPC -- "$WORKLOAD" fire cycles 5
