@@ -31,9 +31,14 @@ void monitor_sum_tree(Monitor *monitor, Task *summary) {
         Tally tallies[GROUP_EVENTS_MAX];
         if (perf_counter_delta(counter, &monitor->scanner.tracker.pool, tallies) != 0)
             continue;
-        const Tally *next = tallies;
-        for (EventSet rest = counter->group; rest; rest &= rest - 1, next++)
+        Tally *next = tallies;
+        for (EventSet rest = counter->group; rest; rest &= rest - 1, next++) {
+            /* A setuid exec takes the counters off a descendant. */
+            if (monitor->scanner.tracker.saw_detached ||
+                perf_counter_fell_short(next->enabled, summary->cpu_seconds))
+                next->notes = notes_merge(next->notes, NOTE_PARTIAL);
             *task_add_count(summary, (size_t)__builtin_ctzll(rest)) =
                 (Count){*next, *next, summary->seconds};
+        }
     }
 }

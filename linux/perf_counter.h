@@ -74,6 +74,12 @@ bool perf_counter_follow_threads(PerfCounter *counter, CounterPool *pool);
 int perf_counter_delta(PerfCounter *counter, const CounterPool *pool,
                        Tally deltas[GROUP_EVENTS_MAX]);
 
+/* Whether a counter that was enabled for so long must have missed some of that CPU time. It has to
+ * be gross: a task that often wakes is enabled for only half of its time. */
+static inline bool perf_counter_fell_short(double enabled, double cpu_seconds) {
+    return cpu_seconds > 4 * enabled + 0.02;
+}
+
 /* Returns false, and must be called again, if `deadline` passed before all descriptors were closed.
  */
 bool perf_counter_delete(PerfCounter *counter, CounterPool *pool, double deadline);

@@ -110,19 +110,26 @@ static Notes check_for_stall(PerfCounter *counter, const Record *record, double 
         counter->cpu_at_reading = cpu_now;
         /* With no inheritance, a wide gap is a thread that came and went between two refreshes. */
         const bool wide = (double)unseen > 2e9 * enabled + STALL_NS;
-        return counter->reach == REACH_LISTED_THREADS && wide ? NOTE_PARTIAL : 0;
+        const bool setuid_command = counter->from_exec && counter->age == 0 &&
+                                    perf_counter_fell_short(enabled, (double)unseen / 1e9);
+        return (counter->reach == REACH_LISTED_THREADS && wide) || setuid_command ? NOTE_PARTIAL
+                                                                                  : 0;
     }
-    if (unseen == 0 || counter->from_exec || record->task.state[0] == 'Z')
+    /* The counter is off for a moment before a command's exec, and at the end of an exit. */
+    if (unseen <= (counter->from_exec || record->task.state[0] == 'Z' ? STALL_NS : 0))
         return 0;
     if (counter->stalls < STALLS_MAX)
         counter->stalls++;
     return unseen > STALL_NS || counter->stalls == STALLS_MAX ? NOTE_PARTIAL : 0;
 }
 
+static bool is_stalled(const PerfCounter *counter, const Record *record) {
+    return counter->stalls >= STALLS_MAX &&
+           count_gain(counter->cpu_at_reading, record->raw[ACTIVITY_CPU]) > STALL_NS;
+}
+
 static bool is_broken(const PerfCounter *counter, const Record *record) {
-    const uint64_t unseen = count_gain(counter->cpu_at_reading, record->raw[ACTIVITY_CPU]);
-    return counter->failures >= FAILURES_MAX ||
-           (counter->stalls >= STALLS_MAX && unseen > STALL_NS) ||
+    return counter->failures >= FAILURES_MAX || is_stalled(counter, record) ||
            (counter->partial && counter->age >= MEND_AGE);
 }
 
@@ -203,6 +210,7 @@ static EventSet read_counters(Tracker *tracker, Record *record) {
             record_delta(&record->task, counter->group & record->task.counted, &(Tally){0}, 0,
                          record->task.seconds, false);
         broken |= is_broken(counter, record) ? counter->group : 0;
+        tracker->saw_detached = tracker->saw_detached || lost || is_stalled(counter, record);
     }
     return broken;
 }

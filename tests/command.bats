@@ -99,6 +99,16 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_between "$(report .interval)" 0.5 "$(jq -n "$ended - $began + 0.5")"
 }
 
+@test "a setuid program makes the summary's events partial, and its own row's" {
+  require_perf
+  install_setuid "$WORKLOAD"
+  count_command --counts=total --columns=PID -e page-faults -- "$SETUID" touch 5000 burn 100
+  assert_equal "$(all_reports '[.[-2:][].rows[0].notes["{page-faults}"]]')" '[["partial"],["partial"]]'
+  count_command -d 20ms --columns=PID -e page-faults -- \
+    sh -c '"$0" burn 300; "$1" repeat 40 [ burn 5 sleep 5 ]' "$WORKLOAD" "$SETUID"
+  assert_equal "$(summary .notes)" '{"{page-faults}":["partial"]}'
+}
+
 @test "an event that is missing or turned off is -1 in the summary" {
   use_shim instructions=ENOENT
   count_command --columns=CYCLES,IPC -- "$WORKLOAD" fire cycles 5
