@@ -66,6 +66,16 @@ start_shell() {
   assert_between $(($(date +%s) - $(date -d "$(cell "$PID" STARTTIME)" +%s))) 0 $((SECONDS + 3))
 }
 
+@test "the last TIME of a process that vanished between refreshes is a lower bound" {
+  fake_proc_copy
+  fake_process 700 utime=500
+  monitor_copy -p 700 --columns=PID,STATE,TIME
+  assert_cell 700 TIME 5
+  fake_exit 700
+  wait_exit "$MONITOR"
+  assert_equal "$(cell 700 STATE) $(cell 700 TIME) $(notes 700 TIME)" 'X 5 partial'
+}
+
 @test "PERCENT_CPU and TIME cover all threads, and no child" {
   start_workload threads 2
   monitor_start -p "$PID" --columns=PID,PERCENT_CPU,TIME

@@ -34,7 +34,7 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
 }
 
 @test "the summary is the last object, with one row of totals whatever --counts says" {
-  count_command -d 50ms --counts=rate --columns=COMM,NICE,TIME,PERCENT_CPU,PAGE_FAULTS,COMMAND \
+  count_command -d 50ms --counts=rate --columns=COMM,NICE,TIME,PERCENT_CPU,PAGE_FAULTS,ELAPSED,COMMAND \
     --formula=S=SECONDS -- "$WORKLOAD" child [ burn 200 touch 3000 ]
   assert_equal "$(all_reports 'map(.summary) | [.[-1], (.[:-1] | unique)]')" '[true,[null]]'
   assert_equal "$(report .counts) $(summary '[.COMM, .NICE, .COMMAND, .notes]')" \
@@ -42,6 +42,7 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_between "$(summary .TIME)" 0.2 0.3
   assert_between "$(summary .PAGE_FAULTS)" 3000 3500
   assert_near "$(summary '.PERCENT_CPU * .S / 100')" "$(summary .TIME)" 0.1
+  assert_near "$(summary .ELAPSED)" "$(report .interval)" 5
 }
 
 @test "reports hold the command from its first instruction and its descendants, and nobody else" {

@@ -67,6 +67,19 @@ group_is() { [[ $(group "$1" "$2") == "$3" ]]; }
   wait_until group_is team '[.CYCLES, .notes.CYCLES]' '[100,["partial"]]'
 }
 
+@test "a group's TIME keeps its ended members' while totals are shown" {
+  fake_proc_copy
+  fake_process 700 name=team utime=500
+  fake_process 701 name=team utime=30
+  monitor_copy --group-by=comm --counts=total --columns=COMM,TIME
+  fake_process 700 utime=600
+  wait_until group_is team '[.TIME, .notes]' '[6.3,null]'
+  fake_exit 700
+  wait_until group_is team '[.TIME, .notes.TIME]' '[6.3,["partial"]]'
+  wait_reports 3
+  group_is team .TIME 6.3
+}
+
 @test "coverage is the rows' share of the busy time in /proc/stat" {
   fake_proc_copy
   fake_cpus 0:1000:0

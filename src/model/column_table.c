@@ -40,7 +40,7 @@ NUMBER(private_bytes, count_gain(task->process->shared_bytes, task->process->res
 NUMBER(swapped_bytes, task->process->swapped_bytes)
 NUMBER(cpu_seconds, task->cpu_seconds)
 NUMBER(oom_score, task->process->oom_score)
-NUMBER(elapsed, sample_age_of(sample, task))
+NUMBER(elapsed, task->summary ? task->seconds : sample_age_of(sample, task))
 NUMBER(one, 1)
 TEXT(user, task->process->user)
 TEXT(state, task->state)
@@ -118,7 +118,7 @@ const Column column_table[] = {
     {"STARTTIME", "START", "When it started",
      SECTION_PROCESS, AS_NUMBER(start_time, FORMAT_DATE, 5)},
     {"ELAPSED", "ELAPSED", "Time since it started",
-     SECTION_PROCESS, AS_NUMBER(elapsed, FORMAT_DURATION, 8)},
+     SECTION_PROCESS, AS_NUMBER(elapsed, FORMAT_DURATION, 8), .summarised = true},
     {"TTY", "TTY", "Controlling terminal",
      SECTION_PROCESS, AS_TEXT(tty, 6)},
     {"CGROUP", "CGROUP", "Control group's path; for a group, its unit or container",

@@ -85,6 +85,7 @@ static void add_member(Task *sum, const Task *member, EventSet events, bool tota
         task_record(sum, i, totals ? activity->total : activity->delta,
                     totals ? activity->total_notes : activity->notes, ran);
     }
+    sum->cpu_seconds += totals ? member->cpu_seconds : member->activities[ACTIVITY_CPU].delta;
     for (; events; events &= events - 1) {
         const size_t event = (size_t)__builtin_ctzll(events);
         const Count *count = task_count(member, event);

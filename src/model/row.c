@@ -131,6 +131,11 @@ static Value counted_value(const Row *row, const Column *column, const Context *
     return column->kind == COLUMN_RATIO ? value_divide(value, (Value){terms.divisor, 0}) : value;
 }
 
+/* The CPU clock goes with its process, so the time of one that has ended may lack its last part. */
+static Notes cpu_doubt(const Task *task) {
+    return task->activities[ACTIVITY_CPU].total_notes & NOTES_ESTIMATE;
+}
+
 static Cell field_cell(const Task *task, const Column *column, const Sample *sample) {
     if (task->summary && !column->summarised)
         return (Cell){.value.notes = NOTE_BLANK};
@@ -141,8 +146,8 @@ static Cell field_cell(const Task *task, const Column *column, const Sample *sam
     if (column->number) {
         const double number = column->number(task, sample);
         const Notes unknown = sample->offline ? NOTE_OFFLINE : NOTE_UNSUPPORTED;
-        const bool accounted = task->summary && column->format == FORMAT_CPU_TIME;
-        const Notes doubt = accounted ? task->activities[ACTIVITY_CPU].notes : 0;
+        const bool final = (task->summary || task->ended) && column->format == FORMAT_CPU_TIME;
+        const Notes doubt = final ? cpu_doubt(task) : 0;
         return (Cell){.value = isnan(number) ? (Value){0, unknown} : (Value){number, doubt}};
     }
     const char *text = column->text(task);
@@ -202,6 +207,10 @@ Cell row_cell(const Row *row, const Column *column, const Context *context) {
     }
     if (column->kind != COLUMN_FIELD)
         return (Cell){.value = counted_value(row, column, context)};
+    if (row->group && column->format == FORMAT_CPU_TIME && context->mode == COUNTS_TOTAL)
+        return (Cell){
+            .value = {row->group->sum.cpu_seconds,
+                      cpu_doubt(&row->group->sum) | (row->group->ever_short ? NOTE_PARTIAL : 0)}};
     if (column->summed && (row->group || row->members))
         return (Cell){.value = field_sum(row, column, context->sample)};
     if (!row->group)
