@@ -182,6 +182,7 @@ static void proceed(Tracker *tracker, Record *record, double deadline) {
     if (result != 0) {
         tracker_retire(tracker, record, ~counter->group);
         const Notes refusal = attacher_refusal(result);
+        tracker->saw_detached = tracker->saw_detached || refusal == NOTE_DENIED;
         refuse(tracker, record, counter->group, refusal,
                refusal == NOTE_DENIED ? DENIED_RETRY_REFRESHES : RETRY_REFRESHES);
         return;

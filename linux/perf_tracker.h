@@ -10,7 +10,7 @@ typedef struct {
     const Needs *needs;
     const Sample *sample;
     bool inherit_threads;
-    bool saw_detached;             /* The kernel has taken some task's counters off it. */
+    bool saw_detached; /* Some task has lost or been denied its counters, as after a setuid exec. */
     EventSet events, focus_events; /* The needed ones, with their pairs and without the missing. */
     PerfCounter *retired;          /* Still to be closed. */
 } Tracker;

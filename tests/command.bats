@@ -106,8 +106,18 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   count_command --counts=total --columns=PID -e page-faults -- "$SETUID" touch 5000 burn 100
   assert_equal "$(all_reports '[.[-2:][].rows[0].notes["{page-faults}"]]')" '[["partial"],["partial"]]'
   count_command -d 20ms --columns=PID -e page-faults -- \
-    sh -c '"$0" burn 300; "$1" repeat 40 [ burn 5 sleep 5 ]' "$WORKLOAD" "$SETUID"
+    sh -c '"$0" burn 300; exec "$1" repeat 40 [ burn 5 sleep 5 ]' "$WORKLOAD" "$SETUID"
   assert_equal "$(summary .notes)" '{"{page-faults}":["partial"]}'
+}
+
+# The kernel treats a program that its user may not read like a setuid one.
+@test "so does a descendant that its own user may not count" {
+  use_ordinary_user
+  require_perf
+  install -m 111 "$SUPPORT/workload" "$TEST_DIR/closed"
+  run -0 --separate-stderr "$PMUTOP" --batch=json -d 20ms --columns=PID -e page-faults -- \
+    sh -c '"$0" sleep 500; true' "$TEST_DIR/closed"
+  assert_equal "$(jq -sc '.[-1].rows[0].notes' <<<"$stderr")" '{"{page-faults}":["partial"]}'
 }
 
 @test "an event that is missing or turned off is -1 in the summary" {
