@@ -128,6 +128,13 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_equal "$(summary .)" '{"CYCLES":-1,"notes":{"CYCLES":["disabled"]}}'
 }
 
+@test "a text summary gives each -1 its own cause, and none that does not apply" {
+  use_shim hardware=ENOENT
+  run -0 "$PMUTOP" --columns=MIGRATIONS --scope=user -e context-switches -- true
+  assert_contains "$output" '# it happens in kernel mode'
+  assert_lacks "$output" PMU
+}
+
 @test "the command keeps its streams, and the summary goes to standard error" {
   use_shim
   run -0 --separate-stderr "$PMUTOP" --columns=IPC -- sh -c 'cat; echo trouble >&2; "$0" fire cycles 4 fire instructions 6' \

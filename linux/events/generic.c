@@ -157,6 +157,11 @@ void generic_list(bool aliases, void (*visit)(void *context, const EventListing 
         list_cache(cache, visit, context);
 }
 
+bool generic_is_clock(EventCode code) {
+    return code.type == PERF_TYPE_SOFTWARE &&
+           (code.config == PERF_COUNT_SW_CPU_CLOCK || code.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
 bool generic_needs_kernel(EventCode code) {
     if (code.type != PERF_TYPE_SOFTWARE)
         return code.type == PERF_TYPE_TRACEPOINT;

@@ -17,3 +17,6 @@ void generic_list(bool aliases, void (*visit)(void *context, const EventListing 
 
 /* Whether an event happens only in kernel mode, and so counts 0 without it. */
 bool generic_needs_kernel(EventCode code);
+
+/* Such an event honours the scope when it is sampled, but not when it is counted. */
+bool generic_is_clock(EventCode code);

@@ -131,10 +131,14 @@ void pmu_rule_out(const Pmu *pmu, Event *event, Note note, const char *reason) {
              pmu->off ? notes_first(pmu->off)->meaning : reason);
 }
 
-static const char *why_unsupported(const Pmu *pmu, const Event *event) {
+static bool on_other_pmu(const Pmu *pmu, const Event *event) {
     const uint32_t type = event->codes[0].type;
-    if (type != PERF_TYPE_HARDWARE && type != PERF_TYPE_HW_CACHE && type != PERF_TYPE_RAW &&
-        event->runs_on == 1 && type != pmu->cores.items[0].type)
+    return type != PERF_TYPE_HARDWARE && type != PERF_TYPE_HW_CACHE && type != PERF_TYPE_RAW &&
+           event->runs_on == 1 && type != pmu->cores.items[0].type;
+}
+
+static const char *why_unsupported(const Pmu *pmu, const Event *event) {
+    if (on_other_pmu(pmu, event))
         return "the kernel cannot count this for a process in this scope";
     if (pmu->cores.count > 0 || pmu->builtins[EVENT_CYCLES].counted_on)
         return "this CPU has no such event";
@@ -150,6 +154,10 @@ void pmu_judge(const Pmu *pmu, Event *event, int failure) {
         pmu_rule_out(pmu, event, NOTE_NO_DESCRIPTORS, barriers[BARRIER_DESCRIPTORS].reason);
     else if (failure == EBUSY)
         pmu_rule_out(pmu, event, NOTE_NOT_COUNTED, "another program has reserved the PMU");
+    else if (failure == EINVAL && on_other_pmu(pmu, event) && !event->exclude_user &&
+             (event->exclude_kernel || !pmu->kernel_allowed))
+        pmu_rule_out(pmu, event, NOTE_DENIED,
+                     "its PMU cannot leave out kernel mode, which is out of scope");
     else if (failure)
         pmu_rule_out(pmu, event, NOTE_UNSUPPORTED, why_unsupported(pmu, event));
     else if (!event->exclude_kernel && !pmu->kernel_allowed)

@@ -297,5 +297,11 @@ bool pmu_parse_event(Pmu *pmu, const char *text, Event *event, Error *error) {
     }
     if (!event->notes)
         verify(pmu, event);
+    if (!event->notes && spec.modes && (event->exclude_user || event->exclude_kernel) &&
+        generic_is_clock(event->codes[0])) {
+        event->notes = NOTE_APPROXIMATE;
+        snprintf(event->meaning, sizeof event->meaning,
+                 "nanoseconds in both user and kernel mode, which this clock cannot tell apart");
+    }
     return true;
 }

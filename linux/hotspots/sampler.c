@@ -1,6 +1,7 @@
 #include "platform/hotspots.h"
 
 #include "base/alloc.h"
+#include "events/generic.h"
 #include "hotspots/attachment.h"
 #include "hotspots/merger.h"
 #include "hotspots/naming.h"
@@ -165,7 +166,8 @@ static void describe_limits(Sampler *sampler, Caveats caveats) {
                       describe(attachment->refusal));
     for (size_t i = 0; i < sampler->rings.count; i++)
         caveats |= sampler->rings.items[i].was_full ? CAVEAT_RING_FULL : 0;
-    caveats |= sampler->event.notes & NOTE_APPROXIMATE ? CAVEAT_APPROXIMATE : 0;
+    if (!generic_is_clock(sampler->event.codes[0]))
+        caveats |= sampler->event.notes & NOTE_APPROXIMATE ? CAVEAT_APPROXIMATE : 0;
     caveats |= sampler->rings.incomplete ? CAVEAT_SOME_CPUS : 0;
     caveats |= attachment->unsettled ? CAVEAT_THREAD_CHURN : 0;
     caveats |= sampler->detached ? CAVEAT_DETACHED : 0;

@@ -65,6 +65,13 @@ Notes column_notes(const Column *column, const Events *events, const Event **cau
     return notes;
 }
 
+const char *column_why_missing(const Column *column, const Events *events, const char *obstacle) {
+    const Event *cause;
+    if (!(column_notes(column, events, &cause) & NOTES_MISSING))
+        return NULL;
+    return obstacle && column->section != SECTION_ADDED ? obstacle : cause->meaning;
+}
+
 void column_list_add(ColumnList *list, const Column *column) {
     list->items = alloc_reserve(list->items, &list->capacity, list->count + 1, sizeof(Column *));
     list->items[list->count++] = column;

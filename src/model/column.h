@@ -89,6 +89,10 @@ void column_add_counts(const Column *column, ColumnList *counts);
  */
 Notes column_notes(const Column *column, const Events *events, const Event **cause);
 
+/* The same in words; NULL if it is not missing. `obstacle` is why no hardware event can be counted,
+ * or NULL. */
+const char *column_why_missing(const Column *column, const Events *events, const char *obstacle);
+
 void column_list_add(ColumnList *list, const Column *column);
 /* Returns the index, or the list's count. */
 size_t column_list_find(const ColumnList *list, const Column *column);

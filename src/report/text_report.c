@@ -1,4 +1,5 @@
 #include "base/alloc.h"
+#include "base/string_list.h"
 #include "base/text.h"
 #include "model/format.h"
 #include "report/report.h"
@@ -50,12 +51,19 @@ static void add_legend(Buffer *out, const Report *report, const ColumnList *colu
         if (out->length > start)
             buffer_format(out, ": %s (%s)\n", note_table[bit].name, note_table[bit].meaning);
     }
-    for (size_t i = 0; report->obstacle && i < columns->count; i++) {
-        if (notes[i] & (NOTE_UNSUPPORTED | NOTE_DENIED) && column_is_counter(columns->items[i])) {
-            buffer_format(out, "# %s\n", report->obstacle);
-            break;
-        }
+    StringList causes = {0};
+    for (size_t i = 0; i < columns->count; i++) {
+        const char *cause =
+            column_why_missing(columns->items[i], report->context.events, report->obstacle);
+        if (!cause || !(notes[i] & (NOTE_UNSUPPORTED | NOTE_DENIED)) ||
+            string_list_find(&causes, cause) < causes.count)
+            continue;
+        string_list_add(&causes, cause);
+        buffer_add(out, "# ");
+        text_show(out, cause, report->unicode);
+        buffer_add(out, "\n");
     }
+    string_list_free(&causes);
 }
 
 static void add_table(Buffer *out, const Report *report) {

@@ -17,11 +17,7 @@ static const struct {
 };
 
 const char *status_why_missing(const Ui *ui, const Column *column) {
-    const Event *cause;
-    if (!(column_notes(column, &ui->engine->catalog.events, &cause) & NOTES_MISSING))
-        return NULL;
-    const char *obstacle = pmu_obstacle(ui->engine->pmu);
-    return obstacle && column->section != SECTION_ADDED ? obstacle : cause->meaning;
+    return column_why_missing(column, &ui->engine->catalog.events, pmu_obstacle(ui->engine->pmu));
 }
 
 static void write_if_fits(Pen *pen, const char *text) {

@@ -185,7 +185,7 @@ static void an_arm_code_counts_only_where_sysfs_shows_it(void **state) {
 }
 
 static int kernel_without_exclusions(const struct perf_event_attr *event) {
-    return event->type == 9 && event->exclude_guest ? EINVAL : 0;
+    return event->type == 9 && (event->exclude_guest || event->exclude_kernel) ? EINVAL : 0;
 }
 
 static void guests_are_included_only_on_a_pmu_that_cannot_exclude_them(void **state) {
@@ -194,6 +194,16 @@ static void guests_are_included_only_on_a_pmu_that_cannot_exclude_them(void **st
     assert_encodes(pmu, "msr/config=0/", 9, 0);
     assert_true(parsed(pmu, "msr/config=0/").include_guest);
     assert_false(parsed(pmu, "cycles").include_guest);
+    assert_int_equal(parsed(pmu, "msr/config=0/u").notes, NOTE_DENIED);
+}
+
+static void a_clock_that_is_asked_for_one_mode_is_approximate(void **state) {
+    Pmu *pmu = machine_play(state, "virtual", kernel_with_everything);
+    assert_int_equal(parsed(pmu, "task-clock:k").notes, NOTE_APPROXIMATE);
+    assert_int_equal(parsed(pmu, "cpu-clock:u").notes, NOTE_APPROXIMATE);
+    assert_int_equal(parsed(pmu, "task-clock:uk").notes, 0);
+    assert_int_equal(parsed(pmu, "task-clock").notes, 0);
+    assert_int_equal(parsed(pmu, "page-faults:u").notes, 0);
 }
 
 static void a_list_splits_at_commas_outside_slashes(void **state) {
@@ -242,6 +252,7 @@ int main(void) {
         cmocka_unit_test(on_a_hybrid_cpu_a_spec_covers_the_core_types_that_it_names),
         cmocka_unit_test(an_arm_code_counts_only_where_sysfs_shows_it),
         cmocka_unit_test(guests_are_included_only_on_a_pmu_that_cannot_exclude_them),
+        cmocka_unit_test(a_clock_that_is_asked_for_one_mode_is_approximate),
         cmocka_unit_test(a_list_splits_at_commas_outside_slashes),
         cmocka_unit_test(every_listed_event_is_accepted),
     };
