@@ -21,9 +21,11 @@ static bool open_path(Output *output, const char *path, bool replace, Error *err
     struct stat status;
     /* A rename onto a device or a link would destroy it. */
     if (replace && (stat(path, &status) != 0 || S_ISREG(status.st_mode))) {
-        char *target = realpath(path, NULL);
-        output->replaced = target ? target : alloc_string(path);
-        return true;
+        output->replaced = alloc_string(path);
+        for (int depth = 0; depth < FILE_LINKS_MAX; depth++)
+            if (!file_follow_link(&output->replaced))
+                return true;
+        return fail(output, ELOOP, error);
     }
     output->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
     output->owned = output->descriptor >= 0;

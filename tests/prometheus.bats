@@ -173,3 +173,10 @@ query_is_near() {
   run -0 promtool check rules "$TEST_DIR/rules.yml"
   assert_contains "$output" "SUCCESS: $(grep -c promql "$SOURCE_DIR/docs/fleet.md") rules found"
 }
+
+@test "a link is kept, even before its target exists" {
+  ln -s metrics/pmutop.prom "$TEST_DIR/link.prom"
+  "$PMUTOP" --batch=prometheus -n 1 -d 10ms --output="$TEST_DIR/link.prom"
+  assert_equal "$(readlink "$TEST_DIR/link.prom")" metrics/pmutop.prom
+  has_line '^pmutop_coverage_ratio '
+}

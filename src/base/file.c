@@ -4,8 +4,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -52,6 +54,19 @@ int file_write_all(int descriptor, const char *bytes, size_t length) {
         }
     }
     return 0;
+}
+
+bool file_follow_link(char **path) {
+    char target[PATH_MAX];
+    const ssize_t length = readlink(*path, target, sizeof target);
+    if (length <= 0)
+        return false;
+    const char *slash = *target == '/' ? NULL : strrchr(*path, '/');
+    char *next =
+        alloc_format("%.*s%.*s", slash ? (int)(slash - *path) + 1 : 0, *path, (int)length, target);
+    free(*path);
+    *path = next;
+    return true;
 }
 
 int file_replace(const char *path, const Buffer *contents, mode_t mode, FileDurability durability) {

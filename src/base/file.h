@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 /* Replaces `out` with the file's contents from its start. Past `limit` bytes it keeps that many and
@@ -14,6 +15,12 @@ int file_read_descriptor(int descriptor, size_t limit, Buffer *out);
 int file_read(int directory, const char *path, size_t limit, Buffer *out);
 
 int file_write_all(int descriptor, const char *bytes, size_t length);
+
+enum { FILE_LINKS_MAX = 40 };
+
+/* If the allocated `*path` is a symbolic link, replaces it by what that points to, which need not
+ * exist. */
+bool file_follow_link(char **path);
 
 typedef enum { FILE_VOLATILE, FILE_DURABLE } FileDurability;
 

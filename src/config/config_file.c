@@ -5,13 +5,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-enum { LINKS_MAX = 40 };
 
 static const char null_device[] = "/dev/null";
 
@@ -61,20 +58,12 @@ static bool check_links(char *path, Error *error) {
     return true;
 }
 
-/* Unlike realpath(), this also follows a link whose target is not there yet. */
 static bool follow_links(char **path, Error *error) {
-    for (int depth = 0; depth < LINKS_MAX; depth++) {
+    for (int depth = 0; depth < FILE_LINKS_MAX; depth++) {
         if (!check_links(*path, error))
             return false;
-        char target[PATH_MAX];
-        const ssize_t length = readlink(*path, target, sizeof target);
-        if (length <= 0)
+        if (!file_follow_link(path))
             return true;
-        const char *slash = *target == '/' ? NULL : strrchr(*path, '/');
-        char *next = alloc_format("%.*s%.*s", slash ? (int)(slash - *path) + 1 : 0, *path,
-                                  (int)length, target);
-        free(*path);
-        *path = next;
     }
     return error_set(error, "%s", strerror(ELOOP));
 }
