@@ -13,6 +13,29 @@ static void await_command(App *app) {
     }
 }
 
+static bool write_row(App *app, Task *summary) {
+    Sample sample = *app->engine.sample;
+    sample.timestamp = clock_calendar();
+    const Row row = {.task = summary};
+    Report report = app_report(app);
+    report.summary = true;
+    report.columns = &app->command_columns;
+    report.rows = &row;
+    report.row_count = 1;
+    report.interval = summary->seconds;
+    report.context.sample = &sample;
+    report.context.mode = COUNTS_TOTAL;
+    return app_write_report(app, &report);
+}
+
+/* Metrics have no place for a summary, so their sum is brought up to it. */
+static bool write_last_groups(App *app, const Task *summary) {
+    ledger_add_rest(&app->engine.ledger, summary);
+    engine_apply(&app->engine);
+    const Report report = app_report(app);
+    return app_write_report(app, &report);
+}
+
 static bool write_summary(App *app, double elapsed) {
     Buffer line = {0};
     buffer_add(&line, app->options.command[0]);
@@ -28,20 +51,9 @@ static bool write_summary(App *app, double elapsed) {
     summary.counted_since = app->engine.sample->now - elapsed;
     command_account(app->command, app->engine.sample, &summary);
     monitor_sum_tree(app->engine.monitor, &summary);
-
-    Sample sample = *app->engine.sample;
-    sample.timestamp = clock_calendar();
-    const Row row = {.task = &summary};
-    Report report = app_report(app);
-    report.summary = true;
-    report.columns = &app->command_columns;
-    report.rows = &row;
-    report.row_count = 1;
-    report.interval = elapsed;
-    report.context.sample = &sample;
-    report.context.mode = COUNTS_TOTAL;
     app->stopping = false;
-    const bool written = app_write_report(app, &report);
+    const bool written = app->options.format == BATCH_PROMETHEUS ? write_last_groups(app, &summary)
+                                                                 : write_row(app, &summary);
     task_release(&summary);
     return written;
 }
@@ -58,8 +70,7 @@ int job_finish_command(App *app, Status status) {
     const int command_result = command_status(app->command);
     if (status != STATUS_OK)
         return STATUS_FAILED_WITH_COMMAND;
-    if ((app->options.format != BATCH_PROMETHEUS && !write_summary(app, elapsed)) ||
-        !output_close(&app->output, &app->error)) {
+    if (!write_summary(app, elapsed) || !output_close(&app->output, &app->error)) {
         error_print(app->error.message);
         return STATUS_FAILED_WITH_COMMAND;
     }

@@ -180,3 +180,10 @@ query_is_near() {
   assert_equal "$(readlink "$TEST_DIR/link.prom")" metrics/pmutop.prom
   has_line '^pmutop_coverage_ratio '
 }
+
+@test "a command's series add up to its exact total, with its short-lived children" {
+  use_shim
+  "$PMUTOP" --batch=prometheus --output="$METRICS" --columns=CYCLES -- \
+    "$WORKLOAD" fire cycles 1000 repeat 20 child fire cycles 7
+  assert_equal "$(total workload cycles) $(total '(other)' cycles)" '1000 140'
+}

@@ -31,6 +31,7 @@ enum {
     EVENT_MAX = 64,
     EVENT_SPEC_MAX = 255, /* Bytes. */
     CORE_TYPES_MAX = 4,
+    ALL_CORE_TYPES = (1 << CORE_TYPES_MAX) - 1,
     EVENT_PRECISE_MOST = 4, /* `:P`: as precise as the CPU allows. */
 };
 

@@ -163,6 +163,29 @@ void ledger_advance(Ledger *ledger, const TaskList *tasks, const Sample *sample,
     expire(ledger, sample->now);
 }
 
+void ledger_add_rest(Ledger *ledger, const Task *whole) {
+    Group *other = find(ledger, overflow_name);
+    Task *sum = &(other ? other : create(ledger, overflow_name))->sum;
+    for (size_t id = 0; id < ACTIVITY_COUNT; id++) {
+        const Activity *all = task_activity(whole, id);
+        double rest = all->total;
+        for (size_t i = 0; i < ledger->count; i++)
+            rest -= task_activity(&ledger->groups[i]->sum, id)->total;
+        task_record(sum, id, rest > 0 ? rest : 0, all->total_notes, true);
+    }
+    for (EventSet events = whole->counted; events; events &= events - 1) {
+        const size_t event = (size_t)__builtin_ctzll(events);
+        const Tally *all = &task_count(whole, event)->total;
+        double rest = tally_sum(all, ALL_CORE_TYPES);
+        for (size_t i = 0; i < ledger->count; i++) {
+            const Count *count = task_count(&ledger->groups[i]->sum, event);
+            rest -= count ? tally_sum(&count->total, ALL_CORE_TYPES) : 0;
+        }
+        const Tally missed = {.parts = {rest > 0 ? rest : 0}, .notes = all->notes};
+        tally_accumulate(&task_add_count(sum, event)->total, &missed, true);
+    }
+}
+
 /* A cgroup's account includes its descendants', so their members count for it too. */
 static void credit(Ledger *ledger, const Group *group) {
     double seconds = 0;

@@ -59,6 +59,9 @@ void ledger_seed(Ledger *ledger, const TaskList *tasks, const Sample *sample, Ev
 /* Adds the last interval of `tasks`. Call it once after each refresh. */
 void ledger_advance(Ledger *ledger, const TaskList *tasks, const Sample *sample, EventSet events);
 
+/* Adds to "(other)" what the totals of `whole` have beyond those of all the groups. */
+void ledger_add_rest(Ledger *ledger, const Task *whole);
+
 /* A cgroup's CPU seconds, with its descendants'; negative if they cannot be read. */
 typedef double CgroupUsage(void *context, const char *path);
 

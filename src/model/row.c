@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-enum { ALL_CORE_TYPES = (1 << CORE_TYPES_MAX) - 1 };
-
 const char *const count_mode_names[COUNTS_MODE_COUNT] = {"rate", "delta", "total"};
 
 /* A count and, for a ratio, what it is divided by. */
