@@ -80,6 +80,31 @@ load support/screen
   assert_look Search: '[41mNGINXzz'
 }
 
+@test "after Enter, F3 goes on with the last search, and typing starts another" {
+  tui_open_copy
+  tui_type /sbin
+  tui_keys Enter F3
+  assert_look '^ *612 ' '[43m'
+  tui_type ngi
+  assert_look '^ *1877 ' '[43m'
+  tui_wait 'Search: ngi *$'
+}
+
+@test "cursor keys edit a prompt and never end it, so no letter becomes a command" {
+  local keys
+  tui_open_copy
+  for keys in F4 /; do
+    tui_keys "$keys" a b Space c d Left k Home DC q End C-w x C-a Right C-k Down Tab C-g z
+    tui_wait '(Filter|Search): qz *$'
+    tui_keys Escape
+    tui_wait F10Quit
+  done
+  tui_keys F4
+  tui_type 'ngin渲x'
+  tui_keys Left BSpace
+  assert_rows 1877
+}
+
 @test "the filter takes a|b and !word, and Esc clears it" {
   tui_open_copy
   tui_keys F4
@@ -261,17 +286,26 @@ load support/screen
   assert_equal "$(tui_capture | sed -n 2,3p | xargs)" 'APPLE=first ZEBRA=last'
   tui_type /zeb
   assert_look ZEBRA '[43m'
+  tui_keys C-u s t
+  assert_look APPLE '[43m'
+  tui_keys S-F3
+  assert_look ZEBRA '[43m'
+  tui_keys F3
+  assert_look APPLE '[43m'
   tui_keys Enter F4 a p p
   tui_wait_gone ZEBRA
   tui_wait APPLE
 }
 
-@test "l lists the open files" {
+@test "l lists the open files, and F5 lists them again" {
   echo text >"$TEST_DIR/held"
   start sleep 60 7<"$TEST_DIR/held"
   SIZE=200x50 tui_open -p "$PID"
   tui_keys l
   tui_wait "^ +7 r +0 +$TEST_DIR/held$"
+  mv "$TEST_DIR/held" "$TEST_DIR/moved"
+  tui_keys F5
+  tui_wait "^ +7 r +0 +$TEST_DIR/moved$"
 }
 
 @test "-H marks a new process and one that has ended" {

@@ -10,10 +10,6 @@
 
 enum { PID_DIGITS_LIMIT = 100000000 };
 
-static const BarItem search_bar[] = {{"F3", "Next", INPUT_F(3)},
-                                     {"S-F3", "Prev", INPUT_F(15)},
-                                     {"Esc", "Cancel", INPUT_ESCAPE},
-                                     {0}};
 static const BarItem filter_bar[] = {
     {"Enter", "Done", INPUT_ENTER}, {"Esc", "Clear", INPUT_ESCAPE}, {0}};
 
@@ -40,11 +36,13 @@ static void react_to_search(Ui *ui, PromptEvent event, Input input) {
     } else if (input.code == INPUT_F(3) || input.code == INPUT_F(15)) {
         const size_t step = input.code == INPUT_F(3) ? 1 : count - 1;
         ui->prompt.failed = !select_match(ui, ui->table.list.cursor + step, step);
-    } else if (event == PROMPT_OTHER_KEY) {
+    } else if (event == PROMPT_OTHER_KEY && !selection_move(ui, input)) {
         ui->prompt.label = NULL;
     }
     if (ui->prompt.label)
         return;
+    buffer_truncate(&ui->search, 0);
+    buffer_add(&ui->search, event == PROMPT_DONE ? buffer_text(&ui->prompt.text) : "");
     ui->table.following = ui->table.following && event == PROMPT_DONE;
     ui->engine->plan.searching = false;
     ui_apply(ui);
@@ -53,9 +51,13 @@ static void react_to_search(Ui *ui, PromptEvent event, Input input) {
 }
 
 ACTION(action_search) {
-    prompt_open(ui, "Search", "", search_bar, react_to_search);
+    const bool goes_on = input.code != '/' && ui->search.length > 0;
+    prompt_open(ui, "Search", goes_on ? ui->search.data : "", prompt_search_bar, react_to_search);
+    ui->prompt.offered = goes_on;
     ui->engine->plan.searching = true;
     ui_apply(ui);
+    if (goes_on)
+        react_to_search(ui, PROMPT_OTHER_KEY, input);
 }
 
 static void react_to_filter(Ui *ui, PromptEvent event, Input input) {

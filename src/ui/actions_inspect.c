@@ -6,19 +6,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Pager *open_for_selection(Ui *ui, const char *subject, Task **process) {
+/* With no `load`, it stays empty. */
+static Pager *open_for_selection(Ui *ui, const char *subject, PagerLoad *load) {
     const Task *task = selection_task(ui);
     if (!task)
         return NULL;
-    *process = task->process;
-    return pager_open(ui, " %s of %d (%s)", subject, (*process)->key.pid, (*process)->comm);
+    const Task *process = task->process;
+    Pager *pager = pager_open(ui, " %s of %d (%s)", subject, process->key.pid, process->comm);
+    pager->process = process->key;
+    if (load)
+        pager_load(ui, pager, load);
+    return pager;
 }
 
 ACTION(action_show_command) {
-    Task *process;
-    Pager *pager = open_for_selection(ui, "Command", &process);
+    Pager *pager = open_for_selection(ui, "Command", NULL);
     if (pager)
-        string_list_add(&pager->lines, task_command(process));
+        string_list_add(&pager->lines,
+                        task_command(sample_find(ui->engine->sample, pager->process)));
 }
 
 static int compare_lines(const void *a, const void *b) {
@@ -47,27 +52,23 @@ static bool take_environment(Ui *ui, Pager *pager) {
     return true;
 }
 
-ACTION(action_show_environment) {
-    Task *process;
-    Pager *pager = open_for_selection(ui, "Environment", &process);
-    if (!pager)
-        return;
-    pager_add(pager, "%s",
-              process->ended ? "It has ended." : "Waiting for the process's memory map...");
-    if (process->ended)
-        return;
+static void load_environment(Ui *ui, Pager *pager, const Task *process) {
+    pager_add(pager, "Waiting for the process's memory map...");
     pager->update = take_environment;
     monitor_request(ui->engine->monitor, process->key.pid, SLOW_ENVIRONMENT);
 }
 
-ACTION(action_show_files) {
-    Task *process;
-    Pager *pager = open_for_selection(ui, "Open files", &process);
+ACTION(action_show_environment) {
+    open_for_selection(ui, "Environment", load_environment);
+}
+
+static void load_files(Ui *ui, Pager *pager, const Task *process) {
     Error error;
-    if (!pager)
-        return;
-    pager_add(pager, "%s", process->ended ? "It has ended." : "    FD MODE       OFFSET  FILE");
-    if (!process->ended &&
-        !monitor_open_files(ui->engine->monitor, process->key.pid, &pager->lines, &error))
+    pager_add(pager, "    FD MODE       OFFSET  FILE");
+    if (!monitor_open_files(ui->engine->monitor, process->key.pid, &pager->lines, &error))
         pager_add(pager, "Cannot list them: %s.", error.message);
+}
+
+ACTION(action_show_files) {
+    open_for_selection(ui, "Open files", load_files);
 }

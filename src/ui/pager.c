@@ -13,6 +13,12 @@
 static const BarItem bar[] = {
     {"F3", "Search", INPUT_F(3)}, {"F4", "Filter", INPUT_F(4)}, {"Esc", "Done", INPUT_ESCAPE}, {0}};
 
+static const BarItem reloading_bar[] = {{"F3", "Search", INPUT_F(3)},
+                                        {"F4", "Filter", INPUT_F(4)},
+                                        {"F5", "Refresh", INPUT_F(5)},
+                                        {"Esc", "Done", INPUT_ESCAPE},
+                                        {0}};
+
 static int indent_of(const Pager *pager, int width) {
     return (int)pager->term_width * 2 < width ? (int)pager->term_width : 0;
 }
@@ -67,31 +73,35 @@ static void draw(Ui *ui, View *view, Rect area) {
     view->hint = pager->filter.length ? "Filtered. F4, then Esc, shows every line." : "";
 }
 
-static bool find_from(Pager *pager, const char *pattern, size_t first_line) {
-    for (size_t i = 0; i < pager->piece_count; i++) {
-        const PagerPiece *piece = &pager->pieces[i];
-        if (piece->start == 0 && piece->line >= first_line &&
-            filter_matches(pattern, pager->lines.items[piece->line])) {
+static void find(Pager *pager, const char *pattern, size_t start, size_t step) {
+    pager->found = 0;
+    for (size_t i = 0; *pattern && !pager->found && i < pager->piece_count; i++) {
+        const size_t index = (start + i * step) % pager->piece_count;
+        const PagerPiece *piece = &pager->pieces[index];
+        if (piece->start == 0 && filter_matches(pattern, pager->lines.items[piece->line])) {
             pager->found = piece->line + 1;
-            pager->list.top = i;
-            return true;
+            pager->list.top = index;
         }
     }
-    return false;
 }
 
 static void react_to_search(Ui *ui, PromptEvent event, Input input) {
     Pager *pager = (Pager *)ui->view;
-    const size_t after = event == PROMPT_CHANGED ? 0 : pager->found;
-    if (event != PROMPT_CHANGED && input.code != INPUT_F(3)) {
+    const char *pattern = buffer_text(&ui->prompt.text);
+    if (event == PROMPT_CHANGED) {
+        find(pager, pattern, 0, 1);
+    } else if (input.code == INPUT_F(3) || input.code == INPUT_F(15)) {
+        const size_t step = input.code == INPUT_F(3) ? 1 : pager->piece_count - 1;
+        size_t last = 0;
+        while (last < pager->piece_count && pager->pieces[last].line + 1 < pager->found)
+            last++;
+        find(pager, pattern, last + step, step);
+    } else {
         pager->found = event == PROMPT_CANCELLED ? 0 : pager->found;
         list_scroll(&pager->list, pager->piece_count, input);
         return;
     }
-    pager->found = 0;
-    if (ui->prompt.text.length && !find_from(pager, ui->prompt.text.data, after))
-        find_from(pager, ui->prompt.text.data, 0);
-    ui->prompt.failed = !pager->found && ui->prompt.text.length;
+    ui->prompt.failed = !pager->found && *pattern;
 }
 
 static void react_to_filter(Ui *ui, PromptEvent event, Input input) {
@@ -109,9 +119,11 @@ static void take_input(Ui *ui, View *view, Input input) {
     if (input_leaves(input) || input.code == INPUT_ENTER || input.code == INPUT_F(1))
         ui_close(ui);
     else if (input.code == INPUT_F(3) || input.code == '/')
-        prompt_open(ui, "Search", "", prompt_plain_bar, react_to_search);
+        prompt_open(ui, "Search", "", prompt_search_bar, react_to_search);
     else if (input.code == INPUT_F(4) || input.code == '\\')
         prompt_open(ui, "Filter", buffer_text(&pager->filter), prompt_plain_bar, react_to_filter);
+    else if (input.code == INPUT_F(5) && pager->load)
+        pager_load(ui, pager, pager->load);
     else
         list_scroll(&pager->list, pager->piece_count, input);
 }
@@ -141,6 +153,20 @@ Pager *pager_open(Ui *ui, const char *format, ...) {
     vsnprintf(pager->title, sizeof pager->title, format, arguments);
     va_end(arguments);
     return pager;
+}
+
+void pager_load(Ui *ui, Pager *pager, PagerLoad *load) {
+    pager->load = load;
+    pager->view.bar = reloading_bar;
+    pager->found = 0;
+    pager->update = NULL;
+    string_list_free(&pager->lines);
+    pager_changed(pager);
+    const Task *process = sample_find(ui->engine->sample, pager->process);
+    if (process && !process->ended)
+        load(ui, pager, process);
+    else
+        pager_add(pager, "It has ended.");
 }
 
 void pager_add(Pager *pager, const char *format, ...) {

@@ -4,6 +4,7 @@
 #include "ui/ui.h"
 
 typedef struct Pager Pager;
+typedef void PagerLoad(Ui *ui, Pager *pager, const Task *process);
 
 typedef struct {
     uint32_t line, start, length;
@@ -18,6 +19,8 @@ struct Pager {
     size_t term_width;
     /* Optional, like ViewKind's `update`. */
     bool (*update)(Ui *ui, Pager *pager);
+    TaskKey process; /* The one that it is about, if any. */
+    PagerLoad *load;
 
     List list;
     PagerPiece *pieces;
@@ -28,5 +31,7 @@ struct Pager {
 };
 
 Pager *pager_open(Ui *ui, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Fills it by `load`, now and at each F5, unless its process has ended. */
+void pager_load(Ui *ui, Pager *pager, PagerLoad *load);
 void pager_add(Pager *pager, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void pager_changed(Pager *pager);

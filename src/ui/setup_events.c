@@ -83,7 +83,7 @@ static SetupItem event_item(Ui *ui, Setup *setup, size_t pane, size_t index) {
 }
 
 static void event_input(Ui *ui, Setup *setup, Input input) {
-    if (prompt_edit(&setup->query, input)) {
+    if (prompt_edit(&setup->query, &(size_t){setup->query.length}, input) == EDIT_CHANGED) {
         search(setup);
         *setup_cursor(setup) = 0;
     }

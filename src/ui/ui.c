@@ -57,6 +57,7 @@ void ui_free(Ui *ui) {
     free(ui->table.cells);
     buffer_free(&ui->prompt.text);
     buffer_free(&ui->filter);
+    buffer_free(&ui->search);
     buffer_free(&ui->scratch);
     trend_free(&ui->trend);
     task_list_free(&ui->counted);

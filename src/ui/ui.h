@@ -43,6 +43,8 @@ typedef struct {
     const BarItem *bar;
     void (*react)(Ui *ui, PromptEvent event, Input input);
     Buffer text;
+    size_t cursor; /* Bytes into the text. */
+    bool offered;  /* The text is from last time, and typing replaces it. */
     bool failed;
 } Prompt;
 
@@ -98,7 +100,7 @@ struct Ui {
     TableState table;
     View *view;
     Prompt prompt;
-    Buffer filter, scratch;
+    Buffer filter, search, scratch;
     Trend trend;
     TaskList counted; /* Working memory of the counters meter. */
     ColumnList recorded, detailed;
