@@ -27,6 +27,18 @@ load support/screen
   assert_selected 612
 }
 
+@test "a new order leaves the selection on its process if that is in sight, else on the top row" {
+  fake_proc_copy
+  fake_crowd 5000 5039
+  tui_open_copy -s PID
+  select_process 612
+  tui_keys M
+  tui_wait 'MEM%▽'
+  assert_selected 612
+  tui_keys N I
+  assert_selected 5039
+}
+
 @test "sideways scrolling keeps the PID, the sort column and the command" {
   tui_open_copy
   tui_wait '^ *PID USER .*Command +>$'

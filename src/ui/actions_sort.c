@@ -9,9 +9,12 @@ static void sort_by(Ui *ui, const Column *column, bool reverse) {
     alloc_assign(&screen->sort, column->name);
     screen->reverse = reverse;
     ui->table.list.top = 0;
+    ui_apply(ui);
+    /* The top rows are what was asked for, and keys must not act on a row that is out of sight. */
+    if (!ui->table.following && ui->table.list.cursor >= ui->table.list.height)
+        ui->table.anchored = false;
     if (!ui->table.anchored)
         ui->table.list.cursor = 0;
-    ui_apply(ui);
     const char *why = status_why_missing(ui, column);
     if (why)
         ui_say(ui, LOOK_WARNING, "%s is -1: %s.", column->name, why);
