@@ -244,6 +244,15 @@ load support/screen
   assert_look '^ *612 ' '[38;5;244m  612'
 }
 
+@test "a filter finds a match inside a closed branch" {
+  tui_open_copy -t
+  select_process 612
+  tui_keys - F4 s t r e a m
+  assert_rows 1 612 4242
+  tui_keys Escape
+  assert_rows 1 612 1877
+}
+
 @test "H shows user threads and K kernel threads" {
   tui_open_copy -s PID
   tui_keys H

@@ -128,7 +128,8 @@ void tree_plant_family(Tree *tree, const TaskList *tasks, const char *filter) {
         Row row = {.task = tasks->items[node],
                    .has_children = tree->kin[node].child != TREE_NONE,
                    .dimmed = !relative->matches};
-        const bool collapsed = row.has_children && row.task->collapsed;
+        /* One that is listed only for a match below it must not hide that. */
+        const bool collapsed = row.has_children && row.task->collapsed && relative->matches;
         if (collapsed) {
             row.members = tree->preorder.items + relative->first;
             row.member_count = relative->size;
