@@ -68,7 +68,7 @@ load support/screen
 @test "Tab and Shift-Tab go round the five screens" {
   local screen
   tui_open_copy
-  for screen in 'Counters CYCLES/s' 'L1D RD.MISS/s' 'Kernel FAULTS/s' 'I/O R.W' 'Main CPU%'; do
+  for screen in 'Counters CYCLES/s' 'L1D RD.MISS/s' 'Kernel FAULTS/s' 'I/O R.W/s' 'Main CPU%'; do
     tui_keys Tab
     tui_wait "\[${screen% *}\]"
     tui_wait "${screen#* }▽"
@@ -275,6 +275,7 @@ load support/screen
   tui_keys g
   tui_wait 'by comm'
   tui_wait ' 128M.*\+ nginx \(2\)'
+  tui_lacks 'PID|USER'
   tui_keys Down Enter
   assert_rows 1877 1878
   tui_keys w

@@ -21,7 +21,7 @@ load support/screen
 @test "a ticked counter is in the table at once, even at 80 columns" {
   tui_open_copy -d 1000
   tui_keys F2 Space
-  tui_wait 'CYCLES/s Command'
+  tui_wait 'RD MISS/s CYCLES/s Command'
   tui_keys Space
   tui_wait_gone 'CYCLES/s'
 }

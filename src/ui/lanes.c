@@ -5,10 +5,17 @@
 
 #include <string.h>
 
-enum { COMMAND_WIDTH_MIN = 14, TEXT_WIDTH_MIN = 10, TEXT_WIDTH_DIVISOR = 6, TEXT_STEP = 8 };
+enum {
+    COMMAND_WIDTH_MIN = 14,
+    GROUP_WIDTH_MIN = 28,
+    TEXT_WIDTH_MIN = 10,
+    TEXT_WIDTH_DIVISOR = 6,
+    TEXT_STEP = 8
+};
 
 /* On a narrow terminal these give way first, the last of them soonest. */
-static const char *const minor_columns[] = {"NICE", "M_SHARE", "M_VIRT", "PRIORITY"};
+static const char *const minor_columns[] = {"TIME",    "PERCENT_MEM", "NICE",
+                                            "M_SHARE", "M_VIRT",      "PRIORITY"};
 
 bool column_is_command(const Column *column) {
     return column->text == task_command;
@@ -18,8 +25,11 @@ void lane_title(const Ui *ui, const Column *column, Buffer *out) {
     static const char *const arrows[2][2] = {{"-", "+"}, {"▽", "△"}};
     const Plan *plan = &ui->engine->plan;
     const bool is_event = *column->title == '{';
+    const bool is_rate = column->kind == COLUMN_COUNT
+                             ? plan->mode == COUNTS_RATE
+                             : column->kind == COLUMN_RATE && column->format == FORMAT_BYTES;
     buffer_append(out, column->title + is_event, strlen(column->title) - (is_event ? 2 : 0));
-    buffer_add(out, column->kind == COLUMN_COUNT && plan->mode == COUNTS_RATE ? "/s" : "");
+    buffer_add(out, is_rate ? "/s" : "");
     if (column == plan->query.sort)
         buffer_add(out, arrows[ui->canvas.unicode][column->ascending != plan->query.reverse]);
 }
@@ -36,6 +46,7 @@ void lanes_sync(Ui *ui) {
         Lane *lane = &state->lanes[i];
         if (!same)
             *lane = (Lane){.column = columns->items[i], .content = columns->items[i]->width};
+        lane->blank = ui->engine->plan.group_by != GROUP_BY_NONE;
         buffer_truncate(&ui->scratch, 0);
         lane_title(ui, lane->column, &ui->scratch);
         const int title = text_width(ui->scratch.data, ui->canvas.unicode);
@@ -68,16 +79,20 @@ static Lane *find_stretched(const TableState *state) {
     return last && last->column->format == FORMAT_TEXT ? last : NULL;
 }
 
+static int least_stretch(const Ui *ui) {
+    return ui->engine->plan.group_by ? GROUP_WIDTH_MIN : COMMAND_WIDTH_MIN;
+}
+
 /* Shows the lanes that fit after skipping `skip` of those that scroll. Returns the room left. */
 static int fill(Ui *ui, LaneLayout *layout, int room, int skip) {
     TableState *state = &ui->table;
     for (size_t i = 0; i < state->lane_count; i++) {
         Lane *lane = &state->lanes[i];
-        lane->visible = i == 0 || lane == layout->stretched ||
+        lane->visible = (i == 0 && !lane->blank) || lane == layout->stretched ||
                         lane->column == ui->engine->plan.query.sort ||
                         lane->column == state->newest;
         room -= !lane->visible              ? 0
-                : lane == layout->stretched ? COMMAND_WIDTH_MIN
+                : lane == layout->stretched ? least_stretch(ui)
                                             : lane->width + 1;
     }
     layout->more_left = skip > 0;
@@ -85,7 +100,7 @@ static int fill(Ui *ui, LaneLayout *layout, int room, int skip) {
     for (size_t rank = 0; rank <= LENGTH(minor_columns); rank++) {
         for (size_t i = 0; i < state->lane_count && !layout->more_right; i++) {
             Lane *lane = &state->lanes[i];
-            if (lane->visible || rank_of(lane) != rank || skip-- > 0)
+            if (lane->visible || lane->blank || rank_of(lane) != rank || skip-- > 0)
                 continue;
             lane->visible = lane->width + 1 <= room;
             layout->more_right = !lane->visible;
@@ -102,7 +117,7 @@ LaneLayout lanes_layout(Ui *ui, int width, int longest) {
     int room = fill(ui, &layout, width, skip);
     while (skip < state->scroll && layout.more_right)
         room = fill(ui, &layout, width, ++skip);
-    layout.stretched_width = clamp(room + COMMAND_WIDTH_MIN, 0, width);
+    layout.stretched_width = clamp(room + least_stretch(ui), 0, width);
     const int steps =
         layout.stretched ? (longest - layout.stretched_width + TEXT_STEP - 1) / TEXT_STEP : 0;
     state->scroll = clamp(state->scroll, 0, skip + (steps > 0 ? steps : 0));

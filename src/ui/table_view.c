@@ -31,6 +31,7 @@ static int measure_row(Ui *ui, const Row *row, ShownCell *cells) {
         cells[i] = (ShownCell){.text = cell.text,
                                .look = cell_look(ui, row, lane->column, cell),
                                .notes = cell.value.notes};
+        lane->blank = lane->blank && cell.value.notes & NOTE_BLANK;
         if (!cell.text)
             cells[i].number = format_value(cell.value, lane->column->format, STYLE_SHORT);
         const int width = cell.text ? text_width(cell.text, ui->canvas.unicode)

@@ -60,6 +60,7 @@ typedef struct {
     int content; /* The widest cell so far. It only grows, so that the table does not jitter. */
     int width;
     bool visible;
+    bool blank;  /* In every row on the screen, as PID is for groups. */
     Notes notes; /* Of the cells on the screen. */
 } Lane;
 
