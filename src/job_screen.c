@@ -75,7 +75,7 @@ static double regular_time(const Loop *loop) {
 static double refresh_time(const Loop *loop) {
     const double last = loop->app->engine.sample->now;
     const double regular = regular_time(loop);
-    if (loop->ui.paused)
+    if (loop->app->engine.plan.paused)
         return INFINITY;
     if (loop->early == 0)
         return regular;

@@ -106,6 +106,23 @@ counts_a_miss() {
   tui_wait "^ *$PID +0 "
 }
 
+@test "paused values outlast a look at another screen, and Z then lets go of its counters" {
+  local before
+  use_shim
+  start_workload background forever [ fire read-misses 10 sleep 5 ]
+  tui_open -p "$PID" --columns=PID,L1D_READ_MISSES,COMM
+  tui_wait "^ *$PID +[1-9][0-9.K]* workload"
+  tui_keys Z
+  tui_wait PAUSED
+  before=$(tui_capture | grep "^ *$PID ")
+  tui_keys BTab
+  tui_wait 'once Z ends it'
+  tui_keys Tab
+  wait_until prints "$before" eval "tui_capture | grep '^ *$PID '"
+  tui_keys BTab Z
+  wait_until has_perf_descriptors "$TUI" -eq 0
+}
+
 @test "with H each thread has its own count, and they add up to the process's" {
   use_shim
   open_totals --threads

@@ -154,6 +154,10 @@ bool engine_apply(Engine *engine) {
     const Needs old = engine->needs;
     const Needs *needs = &engine->needs;
     engine->needs = needs_of(plan);
+    if (plan->paused) {
+        engine->needs.wants.events |= old.wants.events;
+        engine->needs.wants.sources |= old.wants.sources;
+    }
     const bool reselected = !same_selection(&old.selection, &needs->selection);
     const bool new_set =
         countable(engine, old.wants.events) != countable(engine, needs->wants.events) ||

@@ -20,6 +20,7 @@ typedef struct {
     EventSet focus_events;
     bool searching;  /* Every command line must be current. */
     bool responsive; /* Someone is at the keys: read ahead, and leave bulk work to the idle time. */
+    bool paused;     /* Nothing can be measured anew, so all that has been is kept. */
     double linger_seconds;
     size_t lent_descriptors;
 } Plan;

@@ -23,7 +23,8 @@ ACTION(action_follow) {
 }
 
 ACTION(action_pause) {
-    ui->paused = !ui->paused;
+    ui->engine->plan.paused = !ui->engine->plan.paused;
+    ui_apply(ui);
 }
 
 ACTION(action_cycle_option) {
@@ -38,11 +39,12 @@ ACTION(action_cycle_option) {
 ACTION(action_reset_totals) {
     Error ignored;
     /* What happened since the last refresh is from before the key too. */
-    if (!ui->paused) {
+    if (ui->engine->plan.paused) {
+        engine_restart_totals(ui->engine);
+    } else {
+        ui->engine->restart_due = ui->remeasure = true;
         engine_refresh(ui->engine, 0, &ignored);
-        ui->remeasure = true;
     }
-    engine_restart_totals(ui->engine);
     selection_find(ui);
     ui_say(ui, LOOK_PLAIN, "Totals start again.%s",
            ui->engine->plan.mode == COUNTS_TOTAL ? "" : " d shows them.");

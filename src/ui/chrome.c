@@ -26,7 +26,7 @@ void chrome_draw_tabs(Pen *pen, const char *const *names, size_t count, size_t c
 static void describe_modes(const Ui *ui, Buffer *out) {
     const Plan *plan = &ui->engine->plan;
     const Sample *sample = ui->engine->sample;
-    buffer_add(out, ui->paused ? "  PAUSED" : "");
+    buffer_add(out, plan->paused ? "  PAUSED" : "");
     if (plan->mode == COUNTS_TOTAL)
         buffer_format(
             out, "  totals since %s",

@@ -189,11 +189,14 @@ static void draw_pane(Ui *ui, Detail *detail, Pane pane, Rect area, Task *proces
 
 static void draw_heading(Ui *ui, Pen pen, Task *process) {
     monitor_fill(ui->engine->monitor, process, SOURCE_STAT | SOURCE_OWNER | SOURCE_COMMAND,
-                 ui->paused ? FILL_CHANGED : FILL_FRESH);
+                 ui->engine->plan.paused ? FILL_CHANGED : FILL_FRESH);
     pen_format(&pen, LOOK_VALUE, " %d ", process->key.pid);
     pen_format(&pen, LOOK_LABEL, " %s  nice %d  (%s)  ", process->user ? process->user : "",
                process->nice, scope_name(pmu_scope(ui->engine->pmu)));
-    pen_write(&pen, LOOK_WARNING, process->ended ? "ENDED  " : ui->paused ? "PAUSED  " : "");
+    pen_write(&pen, LOOK_WARNING,
+              process->ended            ? "ENDED  "
+              : ui->engine->plan.paused ? "PAUSED  "
+                                        : "");
     pen_write_marked(&pen, LOOK_STRONG, task_command(process));
 }
 

@@ -19,7 +19,7 @@ struct ShownCell {
 static int measure_row(Ui *ui, const Row *row, ShownCell *cells) {
     const Context context = engine_context(ui->engine);
     int longest = 0;
-    engine_fill(ui->engine, row, ui->paused ? FILL_CHANGED : FILL_FRESH);
+    engine_fill(ui->engine, row, ui->engine->plan.paused ? FILL_CHANGED : FILL_FRESH);
     for (size_t i = 0; i < ui->table.lane_count; i++) {
         Lane *lane = &ui->table.lanes[i];
         if (column_is_command(lane->column)) {

@@ -37,7 +37,10 @@ void ui_apply(Ui *ui) {
     plan->query.filter = buffer_text(&ui->filter);
     plan->query.ended = ui_option(ui, OPTION_HIGHLIGHT_CHANGES) ? ENDED_SHOWN : ENDED_HIDDEN;
     plan->linger_seconds = plan->query.ended == ENDED_SHOWN ? ui->highlight_seconds : 0;
-    ui->remeasure = engine_apply(engine) || ui->remeasure;
+    const bool unmeasured = engine_apply(engine);
+    ui->remeasure = ui->remeasure || unmeasured;
+    if (unmeasured && plan->paused)
+        ui_say(ui, LOOK_WARNING, "What was not measured before the pause comes once Z ends it.");
     selection_find(ui);
 }
 

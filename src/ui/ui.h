@@ -91,7 +91,7 @@ struct Ui {
     const char *command_output; /* The file that a command writes to; or NULL. */
 
     /* For the owner to act on. */
-    bool quit, paused;
+    bool quit;
     bool remeasure; /* Something new is being counted, so the next refreshes should come soon. */
     bool repaint;
 
