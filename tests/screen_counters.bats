@@ -206,6 +206,14 @@ counts_a_miss() {
   tui_wait_gone Coverage
 }
 
+@test "the header blames the counters when they are what the busy processes lack" {
+  local cpu
+  use_shim others=EACCES
+  for ((cpu = 0; cpu < $(nproc) && cpu < 4; cpu++)); do start_workload background forever burn 10; done
+  tui_open -d 5
+  tui_wait '^ Coverage [0-9]% of busy time.*--doctor$'
+}
+
 busy_without_processes() {
   TICKS=$((${TICKS:-10000000} + 100))
   fake_cpus "0:$TICKS:0" "1:$TICKS:0"

@@ -83,9 +83,10 @@ static void draw_coverage(const Ui *ui, Pen pen) {
         sample->interval < ui->settings->options[OPTION_DELAY] / 2000.0 ||
         sample->system.busy_seconds < busy_cores * sample->interval)
         return;
-    pen_format(&pen, LOOK_WARNING,
-               " Coverage %d%% of busy time. To count short-lived processes: pmutop -- COMMAND",
-               (int)(100 * coverage));
+    const double seen = sample_coverage(sample, 0, THREADS_HIDDEN);
+    pen_format(&pen, LOOK_WARNING, " Coverage %d%% of busy time. %s", (int)(100 * coverage),
+               seen - coverage > 1 - seen ? "Busy processes lack counters: see pmutop --doctor"
+                                          : "To count short-lived processes: pmutop -- COMMAND");
 }
 
 bool header_draw(Ui *ui, Rect *area) {
