@@ -15,20 +15,10 @@ enum {
 /* A counter that began later than this share into an interval gives no delta for it. */
 static const double late_share = 0.2;
 
-static const EventSet pair_leaders =
-    0x5555555555555555ULL & (((EventSet)1 << EVENT_PAIRED_COUNT) - 1);
-
-static EventSet with_pairs(EventSet events) {
-    return events | (events & pair_leaders) << 1 | (events >> 1 & pair_leaders);
-}
-
 void tracker_plan(Tracker *tracker) {
-    const Events *events = tracker->pool.events;
-    EventSet available = 0;
-    for (size_t i = 0; events && i < events->count; i++)
-        available |= events->items[i].notes & NOTES_MISSING ? 0 : event_bit(i);
-    tracker->events = with_pairs(tracker->needs->wants.events & available) & available;
-    tracker->focus_events = with_pairs(tracker->needs->focus_events & available) & available;
+    const EventSet available = tracker->pool.events ? events_countable(tracker->pool.events) : 0;
+    tracker->events = events_with_pairs(tracker->needs->wants.events & available) & available;
+    tracker->focus_events = events_with_pairs(tracker->needs->focus_events & available) & available;
 }
 
 EventSet tracker_wanted(const Tracker *tracker, const Task *task) {
@@ -42,7 +32,7 @@ EventSet tracker_wanted(const Tracker *tracker, const Task *task) {
 }
 
 EventSet tracker_first_group(EventSet events) {
-    return with_pairs(events & -events) & events;
+    return events_with_pairs(events & -events) & events;
 }
 
 void tracker_retire(Tracker *tracker, Record *record, EventSet kept) {

@@ -162,6 +162,20 @@ counts_a_miss() {
   wait_until has_perf_descriptors "$TUI" -eq "$before"
 }
 
+@test "the detail view never divides a total since it opened by an older one" {
+  require_tracepoint
+  use_shim
+  start_workload background forever [ fire instructions 1000 sleep 5 ]
+  SIZE=120x50 tui_open -p "$PID" --counts=total --columns=PID,INSTRUCTIONS,COMM -d 3
+  tui_wait "^ *$PID +~?[0-9]{3}K "
+  tell "$PID" stop background forever [ fire instructions 1000 fire read-misses 100 sleep 5 ]
+  tui_keys Enter
+  tui_wait '^ L1D_READ_MPKI +(9[5-9]|10[0-4])\.?[0-9]* +100% last delta'
+  tui_wait '^ L1D_READ_MISSES +[1-9][0-9.K]* +100% since Enter'
+  tui_keys R
+  tui_wait_gone 'since Enter|last delta'
+}
+
 @test "the detail view says where each thread's time goes, and where it sleeps" {
   start_workload background [ name spinner burn 60000 ] background [ name napper sleep 60000 ]
   tui_open -p "$PID" -d 3

@@ -121,9 +121,7 @@ static bool same_selection(const Selection *a, const Selection *b) {
 }
 
 static EventSet countable(const Engine *engine, EventSet events) {
-    for (size_t i = 0; i < engine->catalog.events.count; i++)
-        events &= engine->catalog.events.items[i].notes & NOTES_MISSING ? ~event_bit(i) : events;
-    return events;
+    return events & events_countable(&engine->catalog.events);
 }
 
 static void audit(Engine *engine) {

@@ -69,6 +69,19 @@ static inline EventSet event_bit(size_t event) {
     return (EventSet)1 << event;
 }
 
+static inline EventSet events_with_pairs(EventSet events) {
+    const EventSet leaders = 0x5555555555555555ULL & (event_bit(EVENT_PAIRED_COUNT) - 1);
+    return events | (events & leaders) << 1 | (events >> 1 & leaders);
+}
+
+/* Those that are not missing for every process. */
+static inline EventSet events_countable(const Events *events) {
+    EventSet countable = 0;
+    for (size_t i = 0; i < events->count; i++)
+        countable |= events->items[i].notes & NOTES_MISSING ? 0 : event_bit(i);
+    return countable;
+}
+
 static inline const char *scope_name(Scope scope) {
     return scope == SCOPE_USER_KERNEL ? "user+kernel" : "user";
 }

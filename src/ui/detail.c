@@ -23,6 +23,7 @@ typedef struct {
     Pane pane;
     TaskList threads;
     char title[256];
+    double opened_at; /* The time of the refresh before it opened. */
 } Detail;
 
 static const BarItem bar[] = {
@@ -86,8 +87,28 @@ static void write_field(Pen *pen, int width, Look look, const char *text, bool r
     pen_take(pen, 1);
 }
 
-static void draw_counter(Ui *ui, Pen pen, Task *process, const Column *column) {
-    const Context context = engine_context(ui->engine);
+/* What the table does not count has been counted only since the view opened, and its total must not
+ * be set against an older one. Returns words for the span if that is not the table's. */
+static const char *choose_span(const Ui *ui, const Detail *detail, const Column *column,
+                               CountMode *mode) {
+    const Wants *table = &ui->engine->needs.wants;
+    Wants wants = {0};
+    column_add_wants(column, &wants);
+    const EventSet late = wants.events & ~events_with_pairs(table->events);
+    if (*mode != COUNTS_TOTAL || column->kind == COLUMN_RATE ||
+        detail->opened_at < ui->engine->sample->totals_since ||
+        !(late || wants.sources & SOURCES_SUMMED & ~table->sources))
+        return NULL;
+    if (!column->formula && late == wants.events)
+        return "since Enter";
+    *mode = COUNTS_DELTA;
+    return "last delta";
+}
+
+static void draw_counter(Ui *ui, const Detail *detail, Pen pen, Task *process,
+                         const Column *column) {
+    Context context = engine_context(ui->engine);
+    const char *span = choose_span(ui, detail, column, &context.mode);
     const Row row = {.task = process};
     const Cell cell = row_cell(&row, column, &context);
     const double share =
@@ -97,6 +118,8 @@ static void draw_counter(Ui *ui, Pen pen, Task *process, const Column *column) {
         snprintf(counted, sizeof counted, "%.0f%%", 100 * share);
     buffer_truncate(&ui->scratch, 0);
     format_notes(&ui->scratch, cell.value.notes, "+");
+    if (span && !value_missing(cell.value))
+        buffer_format(&ui->scratch, "%s%s", ui->scratch.length ? ", " : "", span);
     pen_take(&pen, 1);
     write_field(&pen, NAME_WIDTH, value_missing(cell.value) ? LOOK_DIM : LOOK_LABEL, column->name,
                 false);
@@ -180,7 +203,7 @@ static void draw_pane(Ui *ui, Detail *detail, Pane pane, Rect area, Task *proces
     for (int line = 0; line < shown; line++) {
         const size_t index = list->top + (size_t)line;
         if (pane == PANE_COUNTERS)
-            draw_counter(ui, canvas_pen(&ui->canvas, area, line), process,
+            draw_counter(ui, detail, canvas_pen(&ui->canvas, area, line), process,
                          ui->detailed.items[index]);
         else
             draw_thread(canvas_pen(&ui->canvas, area, line), detail->threads.items[index]);
@@ -277,6 +300,7 @@ ACTION(action_detail) {
     Detail *detail = ui_open(ui, &kind, ui->readonly ? readonly_bar : bar, sizeof *detail);
     snprintf(detail->title, sizeof detail->title, "%d (%s)", process->key.pid, process->comm);
     detail->view.hint = "COUNTED: the share of its time for which the event had a counter.";
+    detail->opened_at = ui->engine->sample->now;
     list_counters(ui);
     Wants wants = {0};
     for (size_t i = 0; i < ui->detailed.count; i++)
