@@ -39,6 +39,15 @@ load support/screen
   tui_wait '^ *4242 +612 +5 \./stream'
 }
 
+@test "Enter picks a column up for the arrows, and puts it down" {
+  printf '[screen Main]\ncolumns = PID USER NICE PPID COMMAND\n' >"$PMUTOPRC"
+  tui_open_copy
+  setup_page Columns
+  tui_keys Down Enter Down Down Enter Down F10
+  tui_quit
+  assert_equal "$(saved columns)" 'PID NICE PPID USER COMMAND'
+}
+
 @test "a screen with no columns says so" {
   printf '[screen Main]\ncolumns = PID\n' >"$PMUTOPRC"
   tui_open_copy

@@ -69,8 +69,10 @@ static void draw_pane(Ui *ui, Setup *setup, size_t pane, Rect area) {
             (Input){.code = INPUT_PICK_ITEM, .pane = (uint32_t)pane, .index = (uint32_t)index});
         if (index != list->cursor || pane != setup->pane)
             continue;
-        pen_tint(&pen, LOOK_SELECTED);
-        buffer_add(&setup->hint, item.hint ? item.hint : "");
+        pen_tint(&pen, setup->carrying ? LOOK_FOLLOWED : LOOK_SELECTED);
+        buffer_add(&setup->hint, setup->carrying ? "Up and Down move it. Enter puts it down."
+                                 : item.hint     ? item.hint
+                                                 : "");
     }
 }
 
@@ -122,9 +124,26 @@ static bool navigate(Setup *setup, Input input) {
     return true;
 }
 
+/* Any key but the two arrows puts the item down. Returns whether the input has been used. */
+static bool carry(Ui *ui, Setup *setup, Input input) {
+    const SetupPage *page = pages[setup->page];
+    const bool was_carrying = setup->carrying;
+    if (was_carrying && (input.code == INPUT_UP || input.code == INPUT_DOWN)) {
+        page->input(ui, setup, (Input){.code = input.code == INPUT_UP ? INPUT_F(7) : INPUT_F(8)});
+        return true;
+    }
+    setup->carrying = !was_carrying && input.code == INPUT_ENTER &&
+                      setup->pane < page->ordered_panes &&
+                      *setup_cursor(setup) < page->count(ui, setup, setup->pane);
+    return setup->carrying ||
+           (was_carrying && (input.code == INPUT_ENTER || input.code == INPUT_ESCAPE));
+}
+
 static void take_input(Ui *ui, View *view, Input input) {
     Setup *setup = (Setup *)view;
     const SetupPage *page = pages[setup->page];
+    if (carry(ui, setup, input))
+        return;
     if (input_leaves(input) && !(page->takes_text && input.code == 'q')) {
         ui_close(ui);
         return;

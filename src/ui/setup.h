@@ -30,7 +30,15 @@ typedef struct {
     /* Enter and a click arrive as a space, except on a page that takes text. */
     void (*input)(Ui *ui, Setup *setup, Input input);
     bool takes_text;
+    size_t ordered_panes; /* In this many of the first, Enter picks an item up for the arrows. */
 } SetupPage;
+
+#define SETUP_BAR(...)                                                                             \
+    (const BarItem[]) {                                                                            \
+        __VA_ARGS__, {"Tab", "Next page", INPUT_TAB}, {"F10", "Done", INPUT_F(10)}, {              \
+            0                                                                                      \
+        }                                                                                          \
+    }
 
 typedef struct {
     char *spec, *description;
@@ -39,6 +47,7 @@ typedef struct {
 struct Setup {
     View view;
     size_t page, pane;
+    bool carrying; /* The item under the cursor goes with it. */
     List lists[SETUP_PANES_MAX];
     ColumnList columns; /* Working memory of the pages of columns. */
     Buffer text, hint;
