@@ -31,7 +31,7 @@ static void end(Scanner *scanner, Record *record) {
 static void take_stat(Scanner *scanner, Record *record, const ProcStat *stat, uint64_t clock) {
     Task *task = &record->task;
     if (scanner->files.procfs.foreign) {
-        clock = stat->cpu_ticks * (uint64_t)(scanner->sample.system.tick_seconds * 1e9);
+        clock = system_nanoseconds(&scanner->sample.system, stat->cpu_ticks);
         task->ran = task->ran || (record->primed && clock != record->raw[ACTIVITY_CPU]);
     }
     task_files_describe(&scanner->files, record, stat);

@@ -104,7 +104,7 @@ static void read_stat(const ThreadScan *scan, Record *thread, bool for_time) {
     record_measure(thread, ACTIVITY_MAJOR_FAULTS, stat.major_faults);
     if (for_time)
         record_measure(thread, ACTIVITY_CPU,
-                       stat.cpu_ticks * (uint64_t)(scan->sample->system.tick_seconds * 1e9));
+                       system_nanoseconds(&scan->sample->system, stat.cpu_ticks));
 }
 
 /* The kernel adds a wait only when it ends. So a thread that stayed runnable and never ran is

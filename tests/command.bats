@@ -133,6 +133,7 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   run -0 "$PMUTOP" --columns=MIGRATIONS --scope=user -e context-switches -- true
   assert_contains "$output" '# it happens in kernel mode'
   assert_lacks "$output" PMU
+  [[ $output =~ [1-9][0-9]+\ \ PAGE_FAULTS ]] || fail "no page faults in:" "$output"
 }
 
 @test "the command keeps its streams, and the summary goes to standard error" {

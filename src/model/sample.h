@@ -41,6 +41,10 @@ typedef struct {
     uint32_t running;
 } System;
 
+static inline uint64_t system_nanoseconds(const System *system, uint64_t ticks) {
+    return ticks * (uint64_t)(system->tick_seconds * 1e9);
+}
+
 typedef struct {
     System system;
     TaskList processes;

@@ -105,6 +105,9 @@ static void add_summary(Buffer *out, const Report *report) {
         if (column->kind != COLUMN_FIELD && column->kind != COLUMN_COUNT)
             column_list_add(&columns, column);
     }
+    /* These need no PMU, and are always in the accounts. */
+    column_add_counts(column_find_builtin("PAGE_FAULTS"), &columns);
+    column_add_counts(column_find_builtin("CONTEXT_SWITCHES"), &columns);
     const Task *task = report->rows->task;
     Notes *notes = alloc_array(columns.count, sizeof *notes);
     Buffer text = {0};
