@@ -1,8 +1,8 @@
 #!/bin/bash
 # usage: run.sh [SECONDS [TARGET...]]
-# Builds each libFuzzer target with ASan and UBSan, and runs them all at once. Without SECONDS each
-# makes a fixed number of runs from its seeds, the same every time. With it, what a target learns is
-# kept in build/fuzz/corpus for the next run.
+# Builds each libFuzzer target with ASan and UBSan, and runs one on each CPU at a time. Without
+# SECONDS each makes a fixed number of runs from its seeds, the same every time. With it, each runs
+# for that long, and what it learns is kept in build/fuzz/corpus for the next run.
 set -euo pipefail
 . scripts/lib.sh
 
@@ -68,6 +68,7 @@ export UBSAN_OPTIONS=print_stacktrace=1
 declare -A running
 trap stop_targets EXIT
 for target in "${targets[@]}"; do
+  while (($(jobs -rp | wc -l) >= $(nproc))); do sleep 0.2; done
   start_target "$target"
   running[$target]=$!
 done
