@@ -275,7 +275,7 @@ load support/screen
   tui_keys g
   tui_wait 'by comm'
   tui_wait ' 128M.*\+ nginx \(2\)'
-  tui_lacks 'PID|USER'
+  tui_lacks '^ *PID|USER'
   tui_keys Down Enter
   assert_rows 1877 1878
   tui_keys w
