@@ -260,8 +260,10 @@ static bool has_runnable(const TaskList *threads) {
 
 bool thread_scan_can_defer(const ThreadScan *scan, const Record *process) {
     const Task *task = &process->task;
-    return scan->needs->responsive && scan->needs->wants.sources & SOURCES_SUMMED && !task->ran &&
-           !task->ended && !scan->files->procfs.foreign && !has_rows(scan, process) &&
+    const Needs *needs = scan->needs;
+    return needs->responsive &&
+           (needs->wants.sources & SOURCES_SUMMED || needs->threads != THREADS_HIDDEN) &&
+           !task->ran && !task->ended && !scan->files->procfs.foreign && !is_focus(scan, process) &&
            sources_of(scan, process) & ~process->thread_sources;
 }
 
