@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # pmutop -- COMMAND in batch mode.
-# shellcheck disable=SC2016 # The variables in single quotes are an inner shell's.
+# shellcheck disable=SC2016,SC2154 # Single quotes are for an inner shell, and bats sets stderr.
 
 load support/helpers
 load support/fake_proc
@@ -91,7 +91,7 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   local began=$EPOCHREALTIME ended
   # The reports fill the pipe long before the command ends, and are read a second after.
   "$PMUTOP" --batch=json -d 10ms --columns=COMMAND -- \
-    sh -c 'sleep 0.5; touch "$0"' "$TEST_DIR/ended" "$(printf %100000s)" 2>&1 | {
+    sh -c 'sleep 0.5; touch "$0"' "$TEST_DIR/ended" "$(printf %100000s x)" 2>&1 | {
     wait_until test -e "$TEST_DIR/ended"
     sleep 1
     tail -n 1 >"$REPORTS"
