@@ -18,7 +18,7 @@ bool parse_field(const char *text, const char *key, uint64_t *number);
 typedef struct {
     char comm[COMM_MAX];
     char state;
-    bool kernel;
+    bool kernel, exiting;
     bool ignores_children; /* It ignores SIGCHLD, so the kernel keeps no account of them. */
     int32_t ppid, priority, nice, threads, processor;
     uint32_t tty;

@@ -24,7 +24,7 @@ enum {
     FIELD_PROCESSOR = 39,
 };
 
-enum { FLAG_FORKED_NO_EXEC = 0x40, FLAG_KERNEL_THREAD = 0x200000 };
+enum { FLAG_EXITING = 0x4, FLAG_FORKED_NO_EXEC = 0x40, FLAG_KERNEL_THREAD = 0x200000 };
 
 bool parse_stat(const char *text, size_t length, ProcStat *stat) {
     /* The name may hold anything, parentheses too, so only the last ')' can end it. */
@@ -45,6 +45,7 @@ bool parse_stat(const char *text, size_t length, ProcStat *stat) {
     *stat = (ProcStat){
         .state = close[2],
         .kernel = (fields[FIELD_FLAGS] & FLAG_KERNEL_THREAD) != 0,
+        .exiting = (fields[FIELD_FLAGS] & FLAG_EXITING) != 0,
         .ignores_children = fields[FIELD_IGNORED_SIGNALS] >> (SIGCHLD - 1) & 1,
         .ppid = (int32_t)fields[FIELD_PPID],
         .priority = (int32_t)fields[FIELD_PRIORITY],

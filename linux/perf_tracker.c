@@ -71,14 +71,18 @@ void tracker_adjust(Tracker *tracker, Record *record) {
     record->holding.settled = false;
 }
 
+static struct stat owner_of(const Tracker *tracker, pid_t pid, const char *name) {
+    struct stat status = {0};
+    fstatat(tracker->pool.procfs->root, procfs_path(pid, 0, name).text, &status, 0);
+    return status;
+}
+
 uint32_t tracker_credentials(const Tracker *tracker, pid_t pid) {
     /* The directory belongs to the effective user. The files do too, unless a setuid exec gave them
      * to root. */
-    struct stat directory = {0};
-    struct stat file = {0};
-    fstatat(tracker->pool.procfs->root, procfs_path(pid, 0, "").text, &directory, 0);
-    fstatat(tracker->pool.procfs->root, procfs_path(pid, 0, "stat").text, &file, 0);
-    return (directory.st_uid * 65599 + directory.st_gid) * 65599 + file.st_uid;
+    const struct stat directory = owner_of(tracker, pid, "");
+    return (directory.st_uid * 65599 + directory.st_gid) * 65599 +
+           owner_of(tracker, pid, "stat").st_uid;
 }
 
 /* An exec that gains privileges detaches every counter, and no error says so. */
@@ -95,18 +99,18 @@ static bool lost_at_exec(const Tracker *tracker, Record *record) {
 static Notes check_for_stall(PerfCounter *counter, const Record *record, double enabled,
                              uint64_t cpu_now) {
     const uint64_t unseen = count_gain(counter->cpu_at_reading, record->raw[ACTIVITY_CPU]);
+    /* A setuid command loses it at the very exec that turns it on. */
+    if (counter->from_exec && counter->age == 0 &&
+        perf_counter_fell_short(enabled, (double)unseen / 1e9))
+        return NOTE_PARTIAL;
     if (enabled > 0) {
         counter->stalls = 0;
         counter->cpu_at_reading = cpu_now;
         /* With no inheritance, a wide gap is a thread that came and went between two refreshes. */
         const bool wide = (double)unseen > 2e9 * enabled + STALL_NS;
-        const bool setuid_command = counter->from_exec && counter->age == 0 &&
-                                    perf_counter_fell_short(enabled, (double)unseen / 1e9);
-        return (counter->reach == REACH_LISTED_THREADS && wide) || setuid_command ? NOTE_PARTIAL
-                                                                                  : 0;
+        return counter->reach == REACH_LISTED_THREADS && wide ? NOTE_PARTIAL : 0;
     }
-    /* The counter is off for a moment before a command's exec, and at the end of an exit. */
-    if (unseen <= (counter->from_exec || record->task.state[0] == 'Z' ? STALL_NS : 0))
+    if (record->exiting || unseen <= (counter->from_exec ? STALL_NS : 0))
         return 0;
     if (counter->stalls < STALLS_MAX)
         counter->stalls++;
@@ -190,6 +194,9 @@ static void read_counter(Tracker *tracker, Record *record, PerfCounter *counter,
 /* Returns the events whose counters must go. */
 static EventSet read_counters(Tracker *tracker, Record *record) {
     const bool lost = record->task.ran && lost_at_exec(tracker, record);
+    /* A process that has only given up privileges stays open to its new user, and keeps them. */
+    if (lost && owner_of(tracker, record->task.process->key.pid, "stat").st_uid == 0)
+        tracker->saw_detached = true;
     EventSet broken = lost || record->task.ended ? ~(EventSet)0 : 0;
     for (PerfCounter *counter = record->holding.counters; counter; counter = counter->next) {
         if (counter->attachment)
@@ -200,7 +207,7 @@ static EventSet read_counters(Tracker *tracker, Record *record) {
             record_delta(&record->task, counter->group & record->task.counted, &(Tally){0}, 0,
                          record->task.seconds, false);
         broken |= is_broken(counter, record) ? counter->group : 0;
-        tracker->saw_detached = tracker->saw_detached || lost || is_stalled(counter, record);
+        tracker->saw_detached = tracker->saw_detached || is_stalled(counter, record);
     }
     return broken;
 }

@@ -33,6 +33,7 @@ typedef struct {
     bool at_rest;           /* Its deltas, and its threads', are already 0. */
     bool changed_image;     /* It has called exec since it was last visited. */
     bool chosen;            /* By its PID or its ancestry. */
+    bool exiting; /* Its counters may have stopped, while freeing its memory still takes time. */
     bool ignores_children;
     bool awaits_command;
     bool command_outdated; /* It has had an exec or a new name since its command line was read. */

@@ -80,6 +80,7 @@ static void find_live_thread(TaskFiles *files, Record *record) {
             parse_stat(files->procfs.text.data, files->procfs.text.length, &stat)) {
             record->live_thread = threads.items[i];
             record->task.state[0] = stat.state;
+            record->exiting = stat.exiting;
         }
     }
     pid_list_free(&threads);
@@ -102,6 +103,7 @@ void task_files_describe(TaskFiles *files, Record *record, const ProcStat *stat)
     task->key.start_ticks = stat->start_ticks;
     task->state[0] = stat->state;
     task->kernel = stat->kernel;
+    record->exiting = stat->exiting;
     record->ignores_children = stat->ignores_children;
     task->ppid = stat->ppid;
     task->priority = stat->priority;

@@ -110,8 +110,22 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_equal "$(summary .notes)" '{"{page-faults}":["partial"]}'
 }
 
+@test "giving up root leaves the summary exact" {
+  require_root "to change user"
+  require_perf
+  count_command -d 20ms --columns=PID -e page-faults -- \
+    setpriv --reuid="$ORDINARY_UID" --regid="$ORDINARY_UID" --clear-groups sleep 0.3
+  assert_equal "$(summary .notes)" null
+}
+
+@test "so does a long exit, in which the counters have already stopped" {
+  require_perf
+  count_command -d 10ms --columns=PID -e page-faults -- awk 'BEGIN { s = "x"; while (i++ < 29) s = s s }'
+  assert_equal "$(summary .notes)" null
+}
+
 # The kernel treats a program that its user may not read like a setuid one.
-@test "so does a descendant that its own user may not count" {
+@test "a descendant that its own user may not count makes the summary's events partial" {
   use_ordinary_user
   require_perf
   install -m 111 "$SUPPORT/workload" "$TEST_DIR/closed"
