@@ -57,12 +57,15 @@ static bool attach_ahead(App *app) {
     return engine_refresh(engine, patience, &app->error);
 }
 
-static bool report_once(App *app, double delay) {
+static bool report_once(App *app, double delay, bool last) {
     Engine *engine = &app->engine;
     /* Attaching first lets this report say which of the new processes are denied. */
     if (!engine_refresh(engine, patience, &app->error) ||
         !wait_until(app, clock_steady() + delay / 10, WAIT_FOR_COUNTERS))
         return false;
+    /* These are written once the command's totals are in them. */
+    if (last && app->options.format == BATCH_PROMETHEUS)
+        return true;
     const Report report = app_report(app);
     /* Chosen rows are few, so they are read in full like those on the screen. */
     const bool few = app->options.top || app->options.selection.pid_count;
@@ -99,7 +102,7 @@ Status job_batch(App *app) {
         const bool last = app->command && command_ended(app->command);
         if (app->stopping && !last)
             break;
-        if (!report_once(app, delay))
+        if (!report_once(app, delay, last))
             return STATUS_FAILED;
         if (last || (options->selection.pid_count && !engine_has_watched(engine)))
             break;

@@ -187,3 +187,9 @@ query_is_near() {
     "$WORKLOAD" fire cycles 1000 repeat 20 child fire cycles 7
   assert_equal "$(total workload cycles) $(total '(other)' cycles)" '1000 140'
 }
+
+@test "a short command's metrics are written once" {
+  run -0 "$PMUTOP" --batch=prometheus --delay=60s --columns=MIGRATIONS -- true
+  assert_equal "$(grep -c '^pmutop_coverage_ratio' <<<"$output")" 1
+  assert_lacks "$output" unsupported
+}

@@ -171,7 +171,8 @@ void ledger_add_rest(Ledger *ledger, const Task *whole) {
         double rest = all->total;
         for (size_t i = 0; i < ledger->count; i++)
             rest -= task_activity(&ledger->groups[i]->sum, id)->total;
-        task_record(sum, id, rest > 0 ? rest : 0, all->total_notes, true);
+        task_record(sum, id, rest > 0 ? rest : 0,
+                    all->total_notes & NOTES_MISSING ? NOTE_PARTIAL : all->total_notes, true);
     }
     for (EventSet events = whole->counted; events; events &= events - 1) {
         const size_t event = (size_t)__builtin_ctzll(events);
