@@ -174,6 +174,17 @@ load support/screen
   assert_equal "$(grep -Ev '^(#|$)' "$PMUTOPRC" | xargs)" '[pmutop] version = 1 kernel_threads = yes'
 }
 
+@test "an order that is changed under -s is saved whole" {
+  tui_open_copy -s PID
+  tui_keys I
+  tui_quit
+  assert_equal "$(saved sort) $(saved reverse)" 'PID yes'
+  tui_open_copy -s TIME
+  tui_keys M
+  tui_quit
+  assert_equal "$(saved sort) $(saved reverse)" 'PERCENT_MEM no'
+}
+
 @test "the screen of --columns can be changed but is not saved" {
   tui_open_copy --columns=PID,COMM
   tui_keys F2 Space F10

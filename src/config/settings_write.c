@@ -108,23 +108,23 @@ static void write_columns(Ini *ini, const char *section, const StringList *colum
 static void write_screen(Writer *writer, const Screen *screen) {
     const Screen *old = find_saved(writer->before, screen->saved_name);
     const bool columns_changed = !old || !string_list_equal(&old->columns, &screen->columns);
-    const bool sort_changed = !old || strcmp(old->sort, screen->sort) != 0;
-    const bool reverse_changed = !old || old->reverse != screen->reverse;
+    /* One setting, since a direction chosen under -s would be wrong for the saved column. */
+    const bool order_changed =
+        !old || strcmp(old->sort, screen->sort) != 0 || old->reverse != screen->reverse;
     /* Under a new name a screen loses what was built in, so all of it is written. What the user
      * did not change comes from the document, not from the command line. */
     const Screen *stored = old ? settings_find_screen(&writer->stored, old->saved_name) : NULL;
-    const bool whole =
-        was_renamed(screen) || (!stored && (columns_changed || sort_changed || reverse_changed));
+    const bool whole = was_renamed(screen) || (!stored && (columns_changed || order_changed));
     if (!stored)
         stored = screen;
     const Section section = screen_section(screen->name);
     if (whole || columns_changed)
         write_columns(writer->ini, section.name, &(columns_changed ? screen : stored)->columns);
-    if (whole || sort_changed)
-        ini_set(writer->ini, section.name, "sort", (sort_changed ? screen : stored)->sort);
-    if (whole || reverse_changed)
-        ini_set(writer->ini, section.name, "reverse",
-                (reverse_changed ? screen : stored)->reverse ? "yes" : "no");
+    const Screen *ordered = order_changed ? screen : stored;
+    if (whole || strcmp(ordered->sort, stored->sort) != 0)
+        ini_set(writer->ini, section.name, "sort", ordered->sort);
+    if (whole || ordered->reverse != stored->reverse)
+        ini_set(writer->ini, section.name, "reverse", ordered->reverse ? "yes" : "no");
 }
 
 static Buffer list_screens(const Settings *settings) {
