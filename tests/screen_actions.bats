@@ -98,6 +98,27 @@ open_on_two() {
   assert_equal "$(nice_of "$FIRST")" $((NICE + 1))
 }
 
+@test "an action meant for a tagged process that has ended goes to no other" {
+  open_on_two
+  tui_keys Space
+  assert_selected "$SECOND"
+  stop "$FIRST"
+  assert_rows "$SECOND"
+  tui_keys F8
+  tui_wait 'Nothing was done'
+  assert_equal "$(nice_of "$SECOND")" "$NICE"
+  tui_keys F8
+  wait_until prints $((NICE + 1)) nice_of "$SECOND"
+}
+
+@test "tagged threads of one process make one signal, to that process" {
+  start_workload threads 3
+  tui_open -p "$PID" --threads -s PID
+  wait_until prints 5 eval 'rows | wc -w'
+  tui_keys End Space Up Space k
+  tui_wait "For $PID \(workload\)"
+}
+
 @test "c tags a process with its descendants" {
   start_workload repeat 2 spawn sleep 60000
   tui_open -p "$$,$PID,$(children_of "$PID")"

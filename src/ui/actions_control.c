@@ -12,7 +12,7 @@ ACTION(action_tag) {
     Task *task = selection_task(ui);
     if (!task)
         return;
-    task->tagged = !task->tagged;
+    ui->table.newly_tagged = task->tagged = !task->tagged;
     selection_move(ui, (Input){.code = INPUT_DOWN});
 }
 
@@ -20,7 +20,7 @@ ACTION(action_tag_family) {
     Task *task = selection_task(ui);
     if (!task)
         return;
-    task->tagged = true;
+    ui->table.newly_tagged = task->tagged = true;
     TaskList family = {0};
     tree_list_descendants(&ui->engine->sample->processes, task, &family);
     for (size_t i = 0; i < family.count; i++)
@@ -29,6 +29,7 @@ ACTION(action_tag_family) {
 }
 
 ACTION(action_untag_all) {
+    ui->table.newly_tagged = false;
     const TaskList *processes = &ui->engine->sample->processes;
     for (size_t i = 0; i < processes->count; i++) {
         processes->items[i]->tagged = false;
@@ -36,6 +37,9 @@ ACTION(action_untag_all) {
             processes->items[i]->threads.items[j]->tagged = false;
     }
 }
+
+/* Whether a thread's row stands for that thread, or for its process. */
+typedef enum { AIM_AT_THREADS, AIM_AT_PROCESSES } Aim;
 
 static void add_target(Targets *targets, const Task *task) {
     RESERVE(targets->items, targets->capacity, targets->count + 1);
@@ -47,22 +51,38 @@ static void add_target(Targets *targets, const Task *task) {
         snprintf(targets->name, sizeof targets->name, "%zu tagged processes", targets->count);
 }
 
-/* A tagged process that a filter or the detail view hides is left alone. */
-static bool gather_targets(Ui *ui, Targets *targets) {
-    const Table *table = &ui->engine->table;
-    *targets = (Targets){0};
-    for (size_t i = 0; !ui->engine->plan.focus.pid && i < table->count; i++) {
+static void add_tagged(const Table *table, Aim aim, Targets *targets) {
+    Map added = {0};
+    for (size_t i = 0; i < table->count; i++) {
         const Row *row = &table->rows[i];
         const bool sums = row->task && row->members;
         for (size_t j = 0; row->task && j < (sums ? row->member_count : 1); j++) {
-            const Task *task = sums ? row->members[j] : row->task;
-            if (task->tagged && !task->ended && !(task_is_thread(task) && task->process->tagged))
-                add_target(targets, task);
+            Task *task = sums ? row->members[j] : row->task;
+            Task *target = aim == AIM_AT_PROCESSES || task->process->tagged ? task->process : task;
+            if (!task->tagged || task->ended || map_get(&added, (uintptr_t)target))
+                continue;
+            map_put(&added, (uintptr_t)target, target);
+            add_target(targets, target);
+        }
+    }
+    map_free(&added);
+}
+
+/* A tagged process that a filter or the detail view hides is left alone. */
+static bool gather_targets(Ui *ui, Aim aim, Targets *targets) {
+    *targets = (Targets){0};
+    if (!ui->engine->plan.focus.pid) {
+        add_tagged(&ui->engine->table, aim, targets);
+        const bool lost = ui->table.newly_tagged && targets->count == 0;
+        ui->table.newly_tagged = false;
+        if (lost) {
+            ui_say(ui, LOOK_WARNING, "Nothing was done: what you tagged has ended or is hidden.");
+            return false;
         }
     }
     const Task *selected = targets->count ? NULL : selection_task(ui);
     if (selected)
-        add_target(targets, selected);
+        add_target(targets, aim == AIM_AT_PROCESSES ? selected->process : selected);
     return targets->count > 0;
 }
 
@@ -88,9 +108,10 @@ static bool act(Ui *ui, const Targets *targets, const char *verb, Operation *ope
     return failures == 0;
 }
 
-static Menu *open_for_targets(Ui *ui, const char *title, const char *verb, MenuChoice *choose) {
+static Menu *open_for_targets(Ui *ui, Aim aim, const char *title, const char *verb,
+                              MenuChoice *choose) {
     Targets targets;
-    if (!gather_targets(ui, &targets))
+    if (!gather_targets(ui, aim, &targets))
         return NULL;
     Menu *menu = menu_open(ui, title, verb, choose);
     menu->targets = targets;
@@ -104,7 +125,8 @@ static bool renice(const Target *target, const void *step, Error *error) {
 
 ACTION(action_renice) {
     Targets targets;
-    if (gather_targets(ui, &targets) && act(ui, &targets, "renice", renice, &argument))
+    if (gather_targets(ui, AIM_AT_THREADS, &targets) &&
+        act(ui, &targets, "renice", renice, &argument))
         ui_say(ui, LOOK_PLAIN, "%s the nice value of %s.", argument < 0 ? "Lowered" : "Raised",
                targets.name);
     free(targets.items);
@@ -129,7 +151,7 @@ ACTION(action_choose_signal) {
         NAMED(SIGTTOU), NAMED(SIGURG),   NAMED(SIGXCPU), NAMED(SIGXFSZ), NAMED(SIGVTALRM),
         NAMED(SIGPROF), NAMED(SIGWINCH), NAMED(SIGIO),   NAMED(SIGPWR),  NAMED(SIGSYS),
     };
-    Menu *menu = open_for_targets(ui, "Send signal", "Send", choose_signal);
+    Menu *menu = open_for_targets(ui, AIM_AT_PROCESSES, "Send signal", "Send", choose_signal);
     for (int number = 1; menu && number <= SIGRTMAX; number++) {
         char label[32] = "";
         if ((size_t)number < LENGTH(names) && names[number])
@@ -171,7 +193,7 @@ static void give_up(Ui *ui, const Menu *menu, const Error *error) {
 }
 
 ACTION(action_choose_affinity) {
-    Menu *menu = open_for_targets(ui, "Run on", "Set", choose_affinity);
+    Menu *menu = open_for_targets(ui, AIM_AT_THREADS, "Run on", "Set", choose_affinity);
     CpuSet allowed;
     Error error;
     if (!menu)
@@ -201,7 +223,7 @@ static void choose_io_priority(Ui *ui, const Menu *menu, const MenuItem *item) {
 }
 
 ACTION(action_choose_io_priority) {
-    Menu *menu = open_for_targets(ui, "I/O priority", "Set", choose_io_priority);
+    Menu *menu = open_for_targets(ui, AIM_AT_THREADS, "I/O priority", "Set", choose_io_priority);
     int priority;
     Error error;
     if (!menu)

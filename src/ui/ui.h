@@ -69,6 +69,7 @@ typedef struct {
     RowKey selected;
     bool anchored; /* The user has chosen a row. Until then the selection is the top row. */
     bool following, must_reveal;
+    bool newly_tagged;    /* So the next action is meant for tagged rows, not the selected one. */
     int scroll;           /* Sideways: first by columns, then through the command. */
     const Column *newest; /* Just added, so kept in view. */
     Lane *lanes;
