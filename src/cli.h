@@ -40,7 +40,7 @@ typedef struct {
     GroupBy group_by;
     Scope scope;
     int32_t delay, idle_rate, counts, highlight_seconds;
-    bool reverse, tree, threads, no_counters, readonly, no_color, no_mouse, no_unicode;
+    bool reverse, tree, threads, no_counters, readonly, no_color, no_mouse, no_meters, no_unicode;
 } Options;
 
 /* `options` is to be freed whether or not this succeeds. */

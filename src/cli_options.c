@@ -188,6 +188,7 @@ const CliOption cli_option_table[] = {
     {'C', "no-color", NULL, "use no colour", set_flag, FIELD(no_color)},
     {0, "no-colour", NULL, NULL, set_flag, FIELD(no_color)},
     {'M', "no-mouse", NULL, "leave the mouse to the terminal", set_flag, FIELD(no_mouse)},
+    {0, "no-meters", NULL, "hide the header", set_flag, FIELD(no_meters)},
     {'U', "no-unicode", NULL, "draw with ASCII only", set_flag, FIELD(no_unicode)},
     {'H', "highlight-changes", "[SECONDS]", "mark new and ended processes", set_highlight, 0},
     {0, "readonly", NULL, "turn off the keys that act on processes", set_flag, FIELD(readonly)},

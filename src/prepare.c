@@ -30,8 +30,12 @@ static bool load_settings(App *app) {
     privileges_resume();
     if (!loaded && (options->config || options->screen))
         return false;
-    if (!loaded)
+    if (!loaded) {
+        error_set(&app->error, "%s; the whole file is ignored", app->error.message);
         string_list_add(&app->warnings, app->error.message);
+    }
+    if (!app->interactive && !options->config)
+        app->settings.options[OPTION_COUNTS] = option_table[OPTION_COUNTS].initial;
     if (uses_saved(app))
         return true;
     const StringList formulas = string_list_copy(&app->settings.formulas);
@@ -71,9 +75,24 @@ static bool add_columns(App *app) {
     return true;
 }
 
+/* A script that names a built-in screen must go on working after Setup has deleted that. */
+static void restore_builtin_screen(Settings *settings, const char *name) {
+    Settings builtin;
+    settings_init(&builtin);
+    Screen *screen = settings_find_screen(&builtin, name);
+    if (screen && !settings_find_screen(settings, name)) {
+        const Screen replaced = settings->screens[0];
+        settings->screens[0] = *screen;
+        *screen = replaced;
+    }
+    settings_free(&builtin);
+}
+
 static bool choose_screen(App *app) {
     Settings *settings = &app->settings;
     const char *name = app->options.screen;
+    if (name && !app->interactive)
+        restore_builtin_screen(settings, name);
     const Screen *screen =
         name || !app->interactive ? settings_find_screen(settings, name ? name : "Main") : NULL;
     app->screen = screen ? (size_t)(screen - settings->screens) : 0;
@@ -132,6 +151,7 @@ static void override_options(App *app) {
         {OPTION_KERNEL_THREADS, !app->interactive, true},
         {OPTION_HIGHLIGHT_CHANGES, options->highlight_seconds > 0, true},
         {OPTION_MOUSE, options->no_mouse, false},
+        {OPTION_SHOW_METERS, options->no_meters, false},
         {OPTION_COLORS, options->no_color || (no_color && *no_color), COLORS_MONOCHROME},
     };
     for (size_t i = 0; i < LENGTH(overrides); i++)
@@ -165,5 +185,9 @@ Status prepare(App *app) {
         return STATUS_WRONG_CALL;
     override_options(app);
     make_plan(app);
-    return STATUS_OK;
+    if (app->interactive || app->options.job != JOB_MONITOR || app->engine.plan.columns.count > 0)
+        return STATUS_OK;
+    app_print_warnings(app);
+    error_set(&app->error, "the screen %s has no columns", app->settings.screens[app->screen].name);
+    return STATUS_FAILED;
 }

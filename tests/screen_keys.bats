@@ -266,6 +266,8 @@ load support/screen
   tui_keys p '#'
   tui_wait ' sshd -D$'
   tui_wait_gone 'Load average'
+  tui_open_copy --no-meters
+  tui_lacks 'Load average'
 }
 
 @test "g groups by name, user and cgroup, and a group opens to its members" {

@@ -128,3 +128,16 @@ run_report() {
   assert_contains "$output" 'belongs to another user'
   assert_equal "$(ls -A "$HOME")" ''
 }
+
+@test "a script's --screen outlasts Setup deleting that screen, and the d key" {
+  printf '[pmutop]\ncounts = total\nscreens = Main\n' >"$PMUTOPRC"
+  run -0 "$PMUTOP" --batch=json -n 1 -d 10ms -p $$ --screen=Kernel
+  assert_equal "$(jq -c '[.counts, (.rows[0] | has("PAGE_FAULTS"))]' <<<"$output")" '["rate",true]'
+}
+
+@test "a report of a screen with no columns fails, and names the screen" {
+  printf '[screen Main]\ncolumns = BOGUS\n' >"$PMUTOPRC"
+  run -1 "$PMUTOP" --batch -n 1 -d 10ms --screen=Main
+  assert_contains "$output" BOGUS
+  assert_contains "$output" 'the screen Main has no columns'
+}
