@@ -36,6 +36,7 @@ Monitor *monitor_open(const char *root, Error *error) {
         return NULL;
     }
     scanner->sample.offline = files->procfs.foreign;
+    scanner->sample.contained = procfs_is_contained(&files->procfs);
     return monitor;
 }
 

@@ -11,6 +11,7 @@
 #include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -36,6 +37,13 @@ int procfs_open(Procfs *procfs, const char *root) {
     procfs->copy = system.f_type != PROC_SUPER_MAGIC;
     procfs->foreign = root || procfs->copy || !names_own_pid(procfs);
     return 0;
+}
+
+bool procfs_is_contained(const Procfs *procfs) {
+    static const ino_t first_namespace = 0xEFFFFFFC; /* The kernel's PROC_PID_INIT_INO. */
+    struct stat status;
+    return !procfs->foreign && fstatat(procfs->root, "self/ns/pid", &status, 0) == 0 &&
+           status.st_ino != first_namespace;
 }
 
 void procfs_close(Procfs *procfs) {

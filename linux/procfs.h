@@ -28,6 +28,9 @@ typedef struct {
 int procfs_open(Procfs *procfs, const char *root);
 void procfs_close(Procfs *procfs);
 
+/* Whether it lists the processes of our PID namespace, and that is not the first. */
+bool procfs_is_contained(const Procfs *procfs);
+
 /* "PID/NAME", or "PID/task/TID/NAME" if `tid` is not 0. */
 ProcPath procfs_path(pid_t pid, pid_t tid, const char *name);
 

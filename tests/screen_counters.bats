@@ -228,6 +228,14 @@ counts_a_miss() {
   tui_wait '^ Coverage [0-9]% of busy time.*--doctor$'
 }
 
+@test "in a PID namespace the header says that the rest may be outside it" {
+  start_workload repeat 2 background forever burn 10
+  use_pid_namespace sleep 60000
+  tui_open --no-counters
+  tui_wait '^ Coverage [0-9]+% of busy time.*outside this container'
+  tui_quit
+}
+
 busy_without_processes() {
   TICKS=$((${TICKS:-10000000} + 100))
   fake_cpus "0:$TICKS:0" "1:$TICKS:0"

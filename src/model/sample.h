@@ -49,6 +49,7 @@ typedef struct {
     System system;
     TaskList processes;
     bool offline;
+    bool contained; /* In a PID namespace, which hides some of what keeps the CPUs busy. */
     uint64_t refreshes;
     double now, interval;  /* Steady clock. */
     double timestamp;      /* Seconds since 1970. */

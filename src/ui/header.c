@@ -86,6 +86,7 @@ static void draw_coverage(const Ui *ui, Pen pen) {
     const double seen = sample_coverage(sample, 0, THREADS_HIDDEN);
     pen_format(&pen, LOOK_WARNING, " Coverage %d%% of busy time. %s", (int)(100 * coverage),
                seen - coverage > 1 - seen ? "Busy processes lack counters: see pmutop --doctor"
+               : sample->contained        ? "The rest is outside this container, or short-lived"
                                           : "To count short-lived processes: pmutop -- COMMAND");
 }
 
