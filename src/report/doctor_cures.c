@@ -80,7 +80,11 @@ static void cure_narrow_scope(const DoctorFacts *facts, Buffer *out) {
         add_command(out, "docker run --cap-add PERFMON ...", NULL,
                     "here root lacks the host's CAP_PERFMON; it lets a container profile the host");
     else if (!held->perfmon)
-        add_command(out, "sudo setcap cap_perfmon=ep ", facts->program,
+        add_command(out,
+                    held->from_file && held->sys_ptrace
+                        ? "sudo setcap cap_perfmon,cap_sys_ptrace=ep "
+                        : "sudo setcap cap_perfmon=ep ",
+                    facts->program,
                     "lets anyone who can run that file profile all processes and the kernel");
 }
 
