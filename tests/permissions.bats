@@ -235,3 +235,12 @@ assert_faults_counted() {
     assert_contains "$output" "refusing to run setuid or setgid"
   done
 }
+
+@test "the doctor's setcap command keeps the capability that the file has" {
+  require_level_2
+  use_ordinary_user
+  require_file_capabilities
+  setcap cap_sys_ptrace=ep "$PROGRAM"
+  run -0 "$PMUTOP" --doctor
+  assert_contains "$output" 'setcap cap_perfmon,cap_sys_ptrace=ep'
+}
