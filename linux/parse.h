@@ -50,3 +50,9 @@ bool parse_syscall(const char *text, SyscallName *name);
 
 /* Joins the arguments with spaces, in place, and finds the program's name in the first. */
 void parse_cmdline(Buffer *text, uint32_t *program_start, uint32_t *program_end);
+
+/* A line of /proc/net/tcp, udp or their IPv6 twins. Replaces `name` with the socket's addresses,
+ * and its state if it is TCP's. */
+bool parse_inet_socket(const char *line, bool tcp, uint64_t *inode, Buffer *name);
+/* A line of /proc/net/unix. Replaces `name` with the socket's path, which may be empty. */
+bool parse_unix_socket(const char *line, uint64_t *inode, Buffer *name);

@@ -332,6 +332,24 @@ load support/screen
   tui_wait "^ +7 r +0 +$TEST_DIR/moved$"
 }
 
+@test "l names TCP, UDP and Unix sockets by their addresses" {
+  fake_proc_copy
+  mkdir "$PROC/612/"{fd,net}
+  for number in 3 4 5 6 7; do ln -s "socket:[90$number]" "$PROC/612/fd/$number"; done
+  # These read the same in either order of bytes.
+  printf '%s\n' heading '  0: 00000000:0016 00000000:0000 0A 0:0 0:0 0   0   0 903 1' \
+    '  1: 0A01010A:0016 0A02020A:D431 01 0:0 0:0 0   0   0 904 1' >"$PROC/612/net/tcp"
+  printf 'heading\n 9: %032d:0035 %032d:0000 07 0:0 0:0 0 0 0 905 2\n' 0 0 >"$PROC/612/net/udp6"
+  printf 'heading\n0000: 00000002 00000000 00010000 0001 01   906 /run/a b\n' >"$PROC/612/net/unix"
+  SIZE=100x24 tui_open_copy -p 612
+  tui_keys l
+  tui_wait 'socket:\[907\]$'
+  assert_equal "$(tui_capture | sed -n 's/.*socket:.....  //p')" 'TCP 0.0.0.0:22 (LISTEN)
+TCP 10.1.1.10:22 -> 10.2.2.10:54321 (ESTABLISHED)
+UDP [::]:53
+unix /run/a b'
+}
+
 @test "-H marks a new process and one that has ended" {
   fake_proc_copy
   tui_open_copy -H 30

@@ -61,6 +61,16 @@ static void fuzz_fields(const char *text) {
     REQUIRE(!value || fuzz_inside(value, 0, text, strlen(text)));
 }
 
+static void fuzz_sockets(const char *text) {
+    Buffer name = {0};
+    uint64_t inode;
+    if (parse_inet_socket(text, true, &inode, &name))
+        REQUIRE(strchr(name.data, ':') && name.length < 200);
+    if (parse_unix_socket(text, &inode, &name))
+        REQUIRE(!strchr(buffer_text(&name), '\n'));
+    buffer_free(&name);
+}
+
 static void fuzz_cmdline(Buffer *text) {
     uint32_t start = 0;
     uint32_t end = 0;
@@ -75,6 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     fuzz_meminfo(text);
     fuzz_cgroup(text);
     fuzz_fields(text);
+    fuzz_sockets(text);
     free(text);
 
     Buffer bytes = {alloc_array(size + 1, 1), size, size + 1};
