@@ -167,7 +167,6 @@ Command *command_start(char *const *arguments, bool capture, Error *error) {
     /* Orphans come here, so that they stay among the descendants and in the accounts. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
-
     return command;
 }
 
@@ -203,7 +202,6 @@ bool command_release(Command *command, Error *error) {
     command->released = clock_steady();
     send(command->channel, "", 1, MSG_NOSIGNAL);
     recv(command->channel, command->before, sizeof command->before, MSG_WAITALL);
-
     if (recv(command->channel, &failure, sizeof failure, MSG_WAITALL) == sizeof failure)
         return error_set(error, "cannot run %s: %s", command->name,
                          failure == ENOENT ? "command not found" : strerror(failure));
@@ -255,7 +253,6 @@ void command_account(Command *command, const Sample *sample, Task *summary) {
      * parent ignored SIGCHLD never will be. */
     const bool lives_on = child == 0 && (command->strangers.count == 0 || has_descendants(command));
     const Notes notes = lives_on || sample->children_ignored ? NOTE_PARTIAL : 0;
-
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
         task_record(summary, id, command->spent[id] - command->before[id],
                     id == ACTIVITY_WAIT || id == ACTIVITY_MIGRATIONS ? NOTE_UNSUPPORTED : notes,
