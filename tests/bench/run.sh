@@ -8,7 +8,7 @@ usage() {
 usage: ./dev bench [--rounds=N] [--monitors=LIST] [PART...]
 
   PART       500, 4800 or 190x50 for a crowd; watched for the cost to a process. Default: all
-  --rounds   how many runs each median is taken from. Default: 3, which takes eight minutes
+  --rounds   how many runs each median is taken from. Default: 3, which takes seven minutes
   --monitors any of pmutop,pmutop+6,htop,top,btop; pmutop+6 shows six counters
 
 PMUTOP and HTOP name other programs to measure.
