@@ -89,9 +89,7 @@ static void add_member(Task *sum, const Task *member, EventSet events, bool tota
     for (; events; events &= events - 1) {
         const size_t event = (size_t)__builtin_ctzll(events);
         const Count *count = task_count(member, event);
-        const Tally uncounted = {
-            .notes =
-                member->uncounted | (totals && member->gaps & event_bit(event) ? NOTE_PARTIAL : 0)};
+        const Tally uncounted = {.notes = task_uncounted_notes(member, event, totals)};
         const Tally *tally = !count ? &uncounted : totals ? &count->total : &count->delta;
         tally_accumulate(&task_add_count(sum, event)->total, tally, ran);
     }

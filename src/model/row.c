@@ -33,9 +33,7 @@ static Value event_amount(const Task *task, size_t event, CoreTypes core_types, 
                           CountMode mode) {
     const Count *count = task_count(task, event);
     if (!count)
-        return (Value){
-            0, task->uncounted |
-                   (mode == COUNTS_TOTAL && task->gaps & event_bit(event) ? NOTE_PARTIAL : 0)};
+        return (Value){0, task_uncounted_notes(task, event, mode == COUNTS_TOTAL)};
     const Tally *tally = mode == COUNTS_TOTAL ? &count->total : &count->delta;
     const double amount = on_cpu ? tally->enabled : tally_sum(tally, core_types);
     return (Value){per_second(amount, count->seconds, mode), tally->notes};

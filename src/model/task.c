@@ -47,6 +47,10 @@ Count *task_count(const Task *task, size_t event) {
     return task->counted & event_bit(event) ? &task->counts[place_of(task->counted, event)] : NULL;
 }
 
+Notes task_uncounted_notes(const Task *task, size_t event, bool total) {
+    return task->uncounted | (total && task->gaps & event_bit(event) ? NOTE_PARTIAL : 0);
+}
+
 Count *task_add_count(Task *task, size_t event) {
     const size_t place = place_of(task->counted, event);
     if (!(task->counted & event_bit(event))) {
@@ -54,8 +58,8 @@ Count *task_add_count(Task *task, size_t event) {
         task->counts = alloc_resize(task->counts, count + 1, sizeof(Count));
         memmove(task->counts + place + 1, task->counts + place, (count - place) * sizeof(Count));
         task->counts[place] = (Count){
-            .delta.notes = task->uncounted,
-            .total.notes = task->uncounted | (task->gaps & event_bit(event) ? NOTE_PARTIAL : 0),
+            .delta.notes = task_uncounted_notes(task, event, false),
+            .total.notes = task_uncounted_notes(task, event, true),
         };
         task->counted |= event_bit(event);
     }

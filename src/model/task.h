@@ -121,6 +121,8 @@ const char *task_command(const Task *task);
 
 /* NULL if the event has never had a counter on this task. */
 Count *task_count(const Task *task, size_t event);
+/* The notes of such an event's delta, or of its total. */
+Notes task_uncounted_notes(const Task *task, size_t event, bool total);
 Count *task_add_count(Task *task, size_t event);
 void task_keep_counts(Task *task, EventSet events);
 
