@@ -36,7 +36,6 @@ amount_of() {
     '[.[] | .interval * (.rows[] | select(.PID == $pid) | .[$column])] | add'
 }
 
-state_of() { sed 's/.*) \(.\).*/\1/' "/proc/$1/stat"; }
 state_is() { [[ $(state_of "$1") == "$2" ]]; }
 has_row() { [[ -n $(cell "$1" PID) ]]; }
 lacks_row() { ! has_row "$1"; }

@@ -12,6 +12,7 @@
 #   start COMMAND...               in the background; sets PID
 #   stop PID                       kill and reap it
 #   wait_exit PID                  until it ends by itself; sets STATUS
+#   state_of PID                   print its letter, such as S
 #   start_workload [COMMAND...]    sets PID once it has run the commands (see workload.c)
 #   tell PID COMMAND...            have it run more, and wait; its answer is in REPLY
 #   dismiss PID COMMAND...         the same without waiting, as for commands that end it
@@ -151,6 +152,7 @@ stop() {
   forget "$1"
 }
 
+state_of() { sed 's/.*) \(.\).*/\1/' "/proc/$1/stat"; }
 has_ended() { ! kill -0 "$1" 2>/dev/null; }
 
 wait_exit() {

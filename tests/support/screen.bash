@@ -93,7 +93,6 @@ setup_page() {
 saved() { sed -n "s/^$1 = //p" "$PMUTOPRC"; }
 
 nice_of() { sed 's/.*) //' "/proc/$1/stat" | cut -d ' ' -f 17; }
-state_of() { sed 's/.*) //' "/proc/$1/stat" | cut -d ' ' -f 1; }
 cpus_of() { sed -n 's/^Cpus_allowed_list:\t//p' "/proc/$1/status"; }
 children_of() { pgrep -d , -P "$1"; }
 prints() { [[ $("${@:2}") == "$1" ]]; }
