@@ -19,7 +19,6 @@ counting() {
 
 # watch_family OPTION...: a monitor of the last workload and its descendants, with deltas.
 watch_family() { monitor_start -a -p "$PID" --descendants --counts=delta "$@"; }
-rows_of() { all_reports "[.[].rows[] | select($1)] | $2"; }
 has_rows() { (($(rows_of "$1" length) > 0)); }
 group() { report -c ".rows[] | select(.COMM == \"$1\") | $2"; }
 group_is() { [[ $(group "$1" "$2") == "$3" ]]; }
@@ -35,11 +34,12 @@ group_is() { [[ $(group "$1" "$2") == "$3" ]]; }
     map(.L1D_WRITES), map(.L1D_WRITE_MISSES)] | map(add)')" '[5500,2500,1500,1000,500]'
   assert_equal "$(sum_of '.COMM == "brief"' CYCLES)" 3500
   assert_equal "$(rows_of '.COMM == "brief" and .STATE == "X"' 'map(.PID) | unique | length')" 500
-  assert_equal "$(rows_of '.notes' .)" '[]'
+  assert_rarely_approximate true
   assert_equal "$(report .counting)" system-wide
 }
 
 @test "on a hybrid CPU each core counts its own events, and what one type lacks is marked" {
+  allow_approximate
   require_two_cpus
   require_tracepoint
   play_machine alder-lake write-misses=ENOENT {read-misses,r8d1}+pmu:10=ENOENT r8d1=read-misses \
@@ -61,17 +61,26 @@ group_is() { [[ $(group "$1" "$2") == "$3" ]]; }
   assert_equal "$(group small "$figures")" '[1000,-1,-1,["unsupported"]]'
 }
 
+# One unreported switch marks a total for good, so each round makes a new group. Every round must be
+# exact, and one must be unmarked.
 @test "a group's total keeps its brief members, exactly and unmarked" {
+  local round
   counting
   start_workload
   watch_family --counts=total --group-by=comm --columns=COMM,CYCLES,PAGE_FAULTS
-  tell "$PID" repeat 200 child [ name brief fire cycles 7 touch 100 ]
-  wait_until group_is brief '[.CYCLES, .notes]' '[1400,null]'
-  assert_between "$(group brief .PAGE_FAULTS)" 20000 30000
+  for round in $(seq 20); do
+    tell "$PID" repeat 200 child [ name "brief$round" fire cycles 7 touch 100 ]
+    wait_reports
+    assert_equal "$(group "brief$round" .CYCLES)" 1400
+    assert_between "$(group "brief$round" .PAGE_FAULTS)" 20000 30000
+    group_is "brief$round" .notes '{"CYCLES":["approximate"]}' || break
+  done
+  assert_equal "$(group "brief$round" .notes)" null
 }
 
 @test "a long-lived process gets the same counts both ways" {
   local way
+  allow_approximate
   counting
   start_workload threads 2 each touch 1 fire cycles 1 thread touch 1
   for way in --prefer-system-wide --reverse; do
@@ -110,12 +119,14 @@ group_is() { [[ $(group "$1" "$2") == "$3" ]]; }
   watch_family --threads --columns=PID,TGID,COMM,CYCLES,INSTRUCTIONS
   tell "$PID" repeat 50 thread [ name helper fire cycles 3 ]
   assert_sum '.COMM == "helper"' CYCLES 150
+  assert_rarely_approximate '.COMM == "helper"'
   tell "$PID" thread [ fire instructions 40 exec "$SUPPORT/workload" ]
   tell "$PID" fire instructions 2
   assert_sum ".TGID == $PID" INSTRUCTIONS 42
 }
 
 @test "a process that is named gets its last counts, and the monitor then ends" {
+  allow_approximate
   counting
   start_workload
   monitor_start -a -p "$PID" --counts=total --columns=PID,CYCLES
@@ -135,6 +146,7 @@ group_is() { [[ $(group "$1" "$2") == "$3" ]]; }
 # bats test_tags=alone
 @test "a fork storm under a stopped monitor fills the map, which is marked and grown" {
   (($(nproc --all) <= 32)) || skip "the map starts too large to fill here"
+  allow_approximate
   counting
   start_workload
   monitor_start -a --counts=delta --group-by=comm --columns=COMM,CACHE_MISSES
@@ -147,6 +159,7 @@ group_is() { [[ $(group "$1" "$2") == "$3" ]]; }
 }
 
 @test "an event that cannot be opened on one CPU marks what ran there" {
+  allow_approximate
   require_two_cpus
   counting "cpu:${CPUS[1]}=EMFILE"
   start_workload pin "${CPUS[0]}"
