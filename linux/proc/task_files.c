@@ -167,6 +167,10 @@ static int read_statm(TaskFiles *files, Entry *entry) {
     const int result = read_kept(files, entry, KEPT_STATM, path_of(files, entry, "statm").text);
     if (result != 0 || !parse_numbers(files->procfs.text.data, pages, LENGTH(pages)))
         return result ? result : -ESRCH;
+    /* An exiting process detaches its memory before it frees it, which can take seconds. It still
+     * holds that memory while `statm` reads 0, so the last figures stand. */
+    if (pages[0] == 0 && !entry->task.kernel && strchr("RD", entry->task.state[0]))
+        return entry->task.virtual_bytes > 0 ? 0 : -ESRCH;
     entry->task.virtual_bytes = pages[0] * files->page_bytes;
     entry->task.resident_bytes = pages[1] * files->page_bytes;
     entry->task.shared_bytes = pages[2] * files->page_bytes;
