@@ -68,15 +68,20 @@ $(support_programs): %: %.c $(support_headers)
 tests/support/shim.so: $(wildcard $(srcdir)/tests/support/shim*.c) $(support_headers)
 	$(AM_V_CCLD)$(SUPPORT_BUILD) -shared -fPIC $(filter %.c,$^) -ldl
 
+tests/support/bpf/shim_skips.so: tests/support/bpf/shim_skips.c
+	$(AM_V_CCLD)$(SUPPORT_BUILD) -shared -fPIC $< -ldl
+
+support_libraries = tests/support/shim.so tests/support/bpf/shim_skips.so
+
 .PHONY: support units
-support: $(support_programs) tests/support/shim.so
+support: $(support_programs) $(support_libraries)
 units: $(unit_programs)
 
 check-local: support
 	$(srcdir)/scripts/run-tests.sh '$(abs_builddir)' $(CHECKS)
 
 CLEANFILES = syscall_names.inc charge.bpf.inc charge.bpf.o \
-	$(systemdsystemunit_DATA) $(support_programs) tests/support/shim.so
+	$(systemdsystemunit_DATA) $(support_programs) $(support_libraries)
 
 # Distributing
 
@@ -86,5 +91,5 @@ EXTRA_DIST = $(bpf_source) .ci/run .clang-format .clang-tidy .shellcheckrc contr
 dist-hook:
 	cp -R $(srcdir)/tests $(distdir)
 	chmod -R u+w $(distdir)/tests
-	cd $(distdir) && rm -rf $(unit_programs) $(support_programs) tests/support/shim.so \
+	cd $(distdir) && rm -rf $(unit_programs) $(support_programs) $(support_libraries) \
 	  tests/unit/*.o tests/unit/.deps tests/unit/.dirstamp

@@ -24,6 +24,9 @@ enum { ACTIVITIES_OFF_CPU = 1 << ACTIVITY_WAIT | 1 << ACTIVITY_MIGRATIONS | 1 <<
 /* A process that ran. PID 0 stands for all that the kernel had no room for. */
 typedef struct {
     TaskKey key;
+    /* In nanoseconds since boot. Processes that get one PID within a clock tick have the same key,
+     * and so are added up as one. This is then the start of the last of them. */
+    uint64_t started;
     Stint *stints;
     size_t stint_count;
     bool finished;    /* None of its threads will do any more work. */
@@ -32,7 +35,8 @@ typedef struct {
 
 /* What was noted at a process's last exec and at its exit. */
 typedef struct {
-    char *command; /* NULL if it has had no exec of late. */
+    uint64_t started; /* In nanoseconds since boot. */
+    char *command;    /* NULL if it has had no exec of late. */
     uint32_t program_start, program_end;
     bool just_execed;
 
@@ -43,7 +47,7 @@ typedef struct {
     int32_t ppid, priority, nice;
     uint32_t uid, tty;
     uint64_t peak_pages;
-    bool reported; /* The scanner's: it has had its last row. */
+    uint64_t reported; /* The scanner's: the start of the last process to have had its last row. */
 } Remains;
 
 typedef struct Testimony Testimony;

@@ -79,7 +79,7 @@ static Entry *add_departed(Scanner *scanner, const Participant *runner) {
 
 static bool deserves_entry(const Participant *runner, const Remains *remains) {
     /* A process can be reaped a moment before it leaves the CPU for good. */
-    if (remains && remains->reported)
+    if (remains && remains->reported == runner->started)
         return sum_of(runner, ACTIVITY_CPU) > LAST_STEPS_NS;
     /* Under `hidepid` it may be alive and out of sight. */
     uint64_t clock;
@@ -108,11 +108,11 @@ static bool has_command(const Task *task) {
     return task->command && *task->command;
 }
 
-static void take_remains(Scanner *scanner, Entry *entry, Remains *remains) {
+static void take_remains(Scanner *scanner, Entry *entry, uint64_t started, Remains *remains) {
     Task *task = &entry->task;
     if (remains->exited)
         take_exit(scanner, task, remains);
-    remains->reported = task->ended;
+    remains->reported = task->ended ? started : 0;
     if (!remains->command || (has_command(task) && !(task->ended && remains->just_execed)))
         return;
     task_set_text(&task->command, remains->command);
@@ -180,8 +180,8 @@ void witness_describe(Scanner *scanner) {
         if (!entry && deserves_entry(runner, remains))
             entry = add_departed(scanner, runner);
         runner->task = entry ? &entry->task : NULL;
-        if (entry && remains)
-            take_remains(scanner, entry, remains);
+        if (entry && remains && remains->started >= runner->started)
+            take_remains(scanner, entry, runner->started, remains);
     }
     for (Participant *runner = testimony->runners; runner < end; runner++)
         if (runner->task)

@@ -19,6 +19,7 @@
     CALL(bpf_program__fd)                                                                          \
     CALL(bpf_raw_tracepoint_open)                                                                  \
     CALL(bpf_prog_test_run_opts)                                                                   \
+    CALL(bpf_obj_get_info_by_fd)                                                                   \
     CALL(bpf_map_create)                                                                           \
     CALL(bpf_map_update_elem)                                                                      \
     CALL(bpf_map_delete_elem)                                                                      \

@@ -87,8 +87,20 @@ void notices_read(Notices *notices, Page page, uint64_t tick_nanoseconds) {
         const NoticeKey *key = (const NoticeKey *)page.keys + i;
         Remains *remains =
             renew(notices, (TaskKey){(int32_t)key->pid, key->started / tick_nanoseconds});
-        (key->kind == NOTICE_EXEC ? take_exec : take_exit)(remains, (const Notice *)page.values + i,
-                                                           &notices->scratch);
+        const Notice *notice = (const Notice *)page.values + i;
+        /* Of the processes that got one PID within a clock tick, the last is described. */
+        if (key->started < remains->started)
+            continue;
+        if (key->started > remains->started) {
+            free(remains->command);
+            remains->command = NULL;
+            remains->exited = remains->just_execed = false;
+            remains->started = key->started;
+        }
+        if (key->kind == NOTICE_EXEC)
+            take_exec(remains, notice, &notices->scratch);
+        else
+            take_exit(remains, notice, &notices->scratch);
     }
 }
 

@@ -197,6 +197,17 @@ int program_flush(BpfProgram *program, size_t cpu, uint32_t side) {
     return result;
 }
 
+uint64_t program_skipped_runs(const BpfProgram *program) {
+    uint64_t skipped = 0;
+    for (size_t i = 0; i < LENGTH(hooks); i++) {
+        struct bpf_prog_info info = {0};
+        uint32_t size = sizeof info;
+        program->calls.bpf_obj_get_info_by_fd(descriptor_of(program, hooks[i]), &info, &size);
+        skipped += info.recursion_misses;
+    }
+    return skipped;
+}
+
 /* Adds the map's entries to the `count` that the shelf has, and returns how many that makes. */
 static size_t drain(BpfProgram *program, Book book, int map, size_t count) {
     Shelf *shelf = &program->shelves[book];

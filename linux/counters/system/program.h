@@ -33,6 +33,10 @@ int program_set_event(BpfProgram *program, size_t cpu, size_t slot, int descript
  * that the kernel lacks, or a negative errno value: -ENXIO if the CPU is offline. */
 int program_flush(BpfProgram *program, size_t cpu, uint32_t side);
 
+/* How often the kernel has skipped one of the programs, because a run of it on that CPU had been
+ * preempted or interrupted. Linux 5.11 skips none. */
+uint64_t program_skipped_runs(const BpfProgram *program);
+
 /* Frees the room for pages, which ends those that have been taken. */
 void program_free_pages(BpfProgram *program);
 

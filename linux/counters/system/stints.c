@@ -153,16 +153,19 @@ void stints_read(Stints *stints, Page page, const CpuCharge *rest, TaskKey rest_
     for (size_t i = 0; i < page.count; i++) {
         const ChargeLine *line = &stints->lines[i];
         const Charge *charge = line->charge;
-        if (i == 0 || compare_processes(line - 1, line) != 0)
-            add_runner(stints,
-                       (TaskKey){(int32_t)charge->pid, charge->process_started / tick_nanoseconds});
+        const TaskKey process = {(int32_t)charge->pid, charge->process_started / tick_nanoseconds};
+        if (i == 0 || !task_key_equal(process, stints->runners[stints->runner_count - 1].key))
+            add_runner(stints, process);
+        Participant *runner = &stints->runners[stints->runner_count - 1];
+        runner->finished = runner->finished && runner->started == charge->process_started;
+        runner->started = charge->process_started;
         if (i == 0 || compare_threads(line - 1, line) != 0)
             add_stint(stints,
                       (TaskKey){(int32_t)line->key->tid, line->key->started / tick_nanoseconds}, i);
         if (line->key->chunk == 0)
             add_charge(&stints->stints[stints->stint_count - 1], charge);
         if (charge->fate == FATE_ALL_DEAD)
-            stints->runners[stints->runner_count - 1].finished = true;
+            runner->finished = true;
     }
     stints->first_lines[stints->stint_count] = page.count;
     split_unticked(stints);

@@ -32,7 +32,7 @@ typedef struct {
     Commission ongoing, last; /* What holds throughout this interval, and held for the last. */
     uint64_t refreshes, calm_refreshes;
     uint64_t notices_read_at; /* The refresh. */
-    uint64_t lost_notices, lost_rivals;
+    uint64_t lost_notices, lost_rivals, skipped_runs;
     Stints stints;
     Sheet rest;
     Map pools; /* The sum of the brief processes of each name, by its hash. */
@@ -195,8 +195,10 @@ static Testimony *testify(Counting *counting) {
                 overflowed ? &rest : NULL, rest_key, tick_nanoseconds(wide));
     testimony->runners = wide->stints.runners;
     testimony->runner_count = wide->stints.runner_count;
-    testimony->lossy =
-        has_risen(wide, offsetof(CpuState, lost_notices), &wide->lost_notices) || overflowed;
+    const uint64_t skipped_runs = program_skipped_runs(wide->program);
+    testimony->lossy = has_risen(wide, offsetof(CpuState, lost_notices), &wide->lost_notices) ||
+                       overflowed || skipped_runs != wide->skipped_runs;
+    wide->skipped_runs = skipped_runs;
     /* The first interval began before the program was there. */
     return wide->refreshes++ > 0 ? testimony : NULL;
 }
