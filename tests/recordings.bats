@@ -188,14 +188,33 @@ assert_replays_alike_with() {
   assert_contains "$stderr" '2 of its frames could not be read'
 }
 
-@test "--keep drops the oldest, by age and by size" {
+@test "--keep goes by recorded time, whatever the calendar says" {
+  require_sqlite3
+  year=31536000000
+  record_copy -n 2
+  sqlite3 "$FILE" "UPDATE frames SET time = time - $year"
+  record_copy -n 3 --keep=7d
+  assert_equal "$(replay 2>/dev/null | wc -l)" 5
+  sqlite3 "$FILE" "UPDATE frames SET time = time + 70 * $year"
+  record_copy -n 1 -d 1200ms --keep=1s
+  assert_equal "$(sqlite3 "$FILE" 'SELECT min(number) > 7 FROM frames')" 1
+}
+
+@test "stretches that hold only calendar times are aged by their usual step" {
   require_sqlite3
   record_copy -n 2
-  sqlite3 "$FILE" 'UPDATE frames SET time = time - 7200000'
-  record_copy -n 3 --keep=3h
-  assert_equal "$(replay 2>/dev/null | wc -l)" 5
-  record_copy -n 4 --keep=1h
+  record_copy -n 4
+  # The second run has a frame each minute, and its clock jumps by a year.
+  sqlite3 "$FILE" 'DROP TABLE stretches;
+    UPDATE frames SET time = number * 60000 + (number > 6) * 31536000000'
+  record_copy --keep=5m
   assert_equal "$(replay 2>/dev/null | wc -l)" 7
+  record_copy --keep=3m
+  assert_equal "$(replay 2>/dev/null | wc -l)" 6
+}
+
+@test "--keep drops the oldest by size" {
+  record_copy -n 2
   fake_process 70 cmdline="$(head -c 30000 /dev/urandom | base64 -w 0)"
   for _ in 1 2 3 4 5; do record_copy --keep=100K; done
   assert_between "$(stat -c %s "$FILE")" 50000 102400

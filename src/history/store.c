@@ -56,13 +56,31 @@ static const char creation[] =
     " time INTEGER NOT NULL, data BLOB NOT NULL);"
     "CREATE INDEX frames_by_time ON frames (time); COMMIT";
 
+/* Recorded time passes only while a recorder runs, and by its steady clock. Stretches that an
+ * earlier release wrote have only calendar times, so each is given its median step for every
+ * frame, which leaves out a step of the clock. */
+static const char dating[] =
+    "CREATE TABLE IF NOT EXISTS stretches (start INTEGER PRIMARY KEY, recorded INTEGER NOT NULL);"
+    "WITH known AS (SELECT coalesce(max(start), 0) AS start, coalesce(recorded, 0) AS recorded"
+    "  FROM stretches),"
+    " steps AS (SELECT start, time - lag(time) OVER (PARTITION BY start ORDER BY number) AS step"
+    "  FROM frames WHERE number > (SELECT start FROM known) AND start > (SELECT start FROM known)),"
+    " ranked AS (SELECT start, step, row_number() OVER (PARTITION BY start ORDER BY step) AS place,"
+    "  count(*) OVER (PARTITION BY start) AS size FROM steps)"
+    "INSERT INTO stretches SELECT start, (SELECT recorded FROM known) +"
+    " total((size > 2) * max(step, 0) * (size - 1)) OVER (ORDER BY start)"
+    " FROM ranked WHERE place = size / 2 + 1";
+
 typedef enum {
     QUERY_FROM,
     QUERY_UP_TO,
     QUERY_FROM_TIME,
     QUERY_UP_TO_TIME,
     QUERY_SPAN,
-    QUERY_NEXT_WHOLE,
+    QUERY_RECORDED,
+    QUERY_OLDEST,
+    QUERY_DATE,
+    QUERY_DROP_DATES,
     QUERY_PAGES,
     QUERY_ADD,
     QUERY_DROP,
@@ -77,7 +95,11 @@ static const char *const query_table[QUERY_COUNT] = {
     [QUERY_FROM_TIME] = LABELS "WHERE time >= ? ORDER BY time LIMIT 1",
     [QUERY_UP_TO_TIME] = LABELS "WHERE time <= ? ORDER BY time DESC LIMIT 1",
     [QUERY_SPAN] = "SELECT min(number), max(number) FROM frames WHERE time BETWEEN ? AND ?",
-    [QUERY_NEXT_WHOLE] = LABELS "WHERE number > ? AND start = number ORDER BY number LIMIT 1",
+    [QUERY_RECORDED] = "SELECT max(start), recorded FROM stretches",
+    [QUERY_OLDEST] = "SELECT old.recorded, next.start FROM stretches old, stretches next"
+                     " WHERE next.start > old.start ORDER BY old.start, next.start LIMIT 1",
+    [QUERY_DATE] = "REPLACE INTO stretches VALUES (?, ?)",
+    [QUERY_DROP_DATES] = "DELETE FROM stretches WHERE start < ?",
     [QUERY_PAGES] =
         "SELECT page_count - freelist_count FROM pragma_page_count, pragma_freelist_count",
     [QUERY_ADD] = "INSERT INTO frames VALUES (?, ?, ?, ?)",
@@ -100,6 +122,8 @@ struct Store {
     KeepLimit keep;
     FrameLabel last;
     double started_at, committed_at; /* This stretch, and the last commit, on the steady clock. */
+    double added_at;                 /* The last frame, on that clock; NAN before the first. */
+    double recorded;                 /* Seconds of recorded time at the last frame. */
     uint64_t stretch_bytes;
 };
 
@@ -274,6 +298,11 @@ static bool begin_recording(Store *store, Error *error) {
     /* Only now, since opening may have undone a creation that was cut short. */
     if (lseek(store->descriptor, 0, SEEK_END) == 0 && !execute(store, creation))
         return fail(store, "write to", error);
+    if (!execute(store, dating) || ask(store, QUERY_RECORDED, NULL, 0) != SQLITE_ROW)
+        return fail(store, "add to", error);
+    store->recorded = (double)answer(store, QUERY_RECORDED, 1) / 1000;
+    store->added_at = NAN;
+    finish(store, QUERY_RECORDED);
     const int result = read_label(store, QUERY_UP_TO, INT64_MAX, &store->last, NULL);
     return result == SQLITE_ROW || result == SQLITE_DONE ||
            error_set(error, "cannot add to %s: the file is damaged", store->path);
@@ -313,21 +342,20 @@ static bool is_too_big(Store *store) {
     return bytes > store->keep.bytes;
 }
 
-/* The oldest stretch goes once the next begins early enough, and the newest always stays. */
+/* The oldest stretch goes once its last frame is too old, and the newest always stays. */
 static bool trim(Store *store, Error *error) {
     const KeepLimit keep = store->keep;
-    FrameLabel first;
-    FrameLabel next;
-    while ((keep.seconds > 0 || keep.bytes > 0) &&
-           read_label(store, QUERY_FROM, 1, &first, NULL) == SQLITE_ROW &&
-           read_label(store, QUERY_NEXT_WHOLE, first.number, &next, NULL) == SQLITE_ROW) {
-        FrameLabel end = next;
-        read_label(store, QUERY_UP_TO, next.number - 1, &end, NULL);
-        if (!(keep.seconds > 0 && end.time < store->last.time - keep.seconds) && !is_too_big(store))
+    while (ask(store, QUERY_OLDEST, NULL, 0) == SQLITE_ROW) {
+        const double age = store->recorded - (double)answer(store, QUERY_OLDEST, 0) / 1000;
+        const int64_t next = answer(store, QUERY_OLDEST, 1);
+        finish(store, QUERY_OLDEST);
+        if (!(keep.seconds > 0 && age > keep.seconds) && !is_too_big(store))
             break;
-        if (!change(store, QUERY_DROP, &next.number, 1, error))
+        if (!change(store, QUERY_DROP, &next, 1, error) ||
+            !change(store, QUERY_DROP_DATES, &next, 1, error))
             return false;
     }
+    finish(store, QUERY_OLDEST);
     return true;
 }
 
@@ -348,6 +376,8 @@ bool store_add(Store *store, const Scene *scene, Error *error) {
     FrameLabel *last = &store->last;
     last->number++;
     last->time = scene->snapshot->timestamp;
+    store->recorded += isnan(store->added_at) ? 0 : now - store->added_at;
+    store->added_at = now;
     store->stretch_bytes += store->compressed.length;
     if (encoded.whole) {
         last->start = last->number;
@@ -357,7 +387,9 @@ bool store_add(Store *store, const Scene *scene, Error *error) {
     if (!in_transaction(store) && !execute(store, "BEGIN IMMEDIATE"))
         return fail(store, "write to", error);
     if (!change(store, QUERY_ADD, (int64_t[]){last->number, last->start, milliseconds(last->time)},
-                3, error))
+                3, error) ||
+        !change(store, QUERY_DATE, (int64_t[]){last->start, milliseconds(store->recorded)}, 2,
+                error))
         return false;
     if (now - store->committed_at < commit_seconds)
         return true;
