@@ -42,22 +42,22 @@ bool recording_open_feed(App *app) {
     const Options *options = &app->options;
     if (!open_store(app, options->replay, STORE_READ))
         return false;
-    Reel *reel = store_reel(app->store);
+    FrameSource *source = store_frames(app->store);
     ReplayOptions replay = {.bounded = options->from || options->to,
                             .from = -INFINITY,
                             .to = INFINITY,
                             .length = options->delay / 1000.0};
     Period held = {0, 0};
-    if (!reel_period(reel, &held) && *reel->trouble.message)
-        return error_set(&app->error, "%s", reel->trouble.message);
+    if (!frame_source_period(source, &held) && *source->trouble.message)
+        return error_set(&app->error, "%s", source->trouble.message);
     if (!choose_times(app, held, &replay))
         return false;
     FrameRange range;
-    if (replay.bounded && !reel->kind->span(reel, replay.from, replay.to, &range))
+    if (replay.bounded && !source->kind->span(source, replay.from, replay.to, &range))
         return error_set(&app->error, "%s has nothing at that time: it runs from %s to %s",
                          options->replay, format_date_and_time(held.first).text,
                          format_date_and_time(held.last).text);
-    app->feed = replay_open(reel, replay);
+    app->feed = replay_open(source, replay);
     return true;
 }
 

@@ -29,17 +29,17 @@ void engine_keep_history(Engine *engine, double seconds, size_t bytes) {
 Feed *engine_open_scout(Engine *engine, int32_t only) {
     if (engine_tense(engine) == TENSE_REPLAY)
         return replay_fork(engine->feed, only);
-    return engine->ring ? replay_open(history_ring_reel(engine->ring),
+    return engine->ring ? replay_open(history_ring_frames(engine->ring),
                                       (ReplayOptions){.selected = true, .only = only})
                         : NULL;
 }
 
 bool engine_period(Engine *engine, Period *period) {
     engine_remember(engine);
-    Reel *reel = engine_tense(engine) == TENSE_REPLAY ? replay_reel(engine->feed)
-                 : engine->ring                       ? history_ring_reel(engine->ring)
-                                                      : NULL;
-    return reel && reel_period(reel, period);
+    FrameSource *source = engine_tense(engine) == TENSE_REPLAY ? replay_frames(engine->feed)
+                          : engine->ring                       ? history_ring_frames(engine->ring)
+                                                               : NULL;
+    return source && frame_source_period(source, period);
 }
 
 static void come_back(Engine *engine) {

@@ -10,8 +10,8 @@ static const double clock_slack = 1;
 /* A command's summary and the opening of the next run may lie between two intervals. */
 enum { LEAD_IN = 3 };
 
-void player_open(Player *player, Reel *reel, const Events *events) {
-    *player = (Player){.reel = reel, .decoder = decoder_open(events)};
+void player_open(Player *player, FrameSource *source, const Events *events) {
+    *player = (Player){.source = source, .decoder = decoder_open(events)};
 }
 
 void player_close(Player *player) {
@@ -69,10 +69,10 @@ static void arrive(Player *player, bool skipped) {
 }
 
 bool player_step(Player *player, int64_t last) {
-    Reel *reel = player->reel;
+    FrameSource *source = player->source;
     for (FrameLabel label;
          player->number < last &&
-         reel->kind->read(reel, player->number + 1, REEL_FORWARD, &label, &player->bytes) &&
+         source->kind->read(source, player->number + 1, FRAMES_FORWARD, &label, &player->bytes) &&
          label.number <= last;) {
         const bool follows = player->sound && label.number == player->number + 1;
         const bool whole = label.start == label.number;
@@ -95,9 +95,9 @@ static void restart_at(Player *player, int64_t start) {
 }
 
 bool player_go(Player *player, int64_t number, int64_t last) {
-    Reel *reel = player->reel;
+    FrameSource *source = player->source;
     FrameLabel label;
-    if (!reel->kind->read(reel, number - LEAD_IN, REEL_FORWARD, &label, NULL))
+    if (!source->kind->read(source, number - LEAD_IN, FRAMES_FORWARD, &label, NULL))
         return false;
     if (!player->sound || player->number < label.start || player->number > number)
         restart_at(player, label.start);
@@ -108,9 +108,10 @@ bool player_go(Player *player, int64_t number, int64_t last) {
 }
 
 bool player_go_back(Player *player, int64_t number, int64_t first) {
-    Reel *reel = player->reel;
+    FrameSource *source = player->source;
     FrameLabel label;
-    while (reel->kind->read(reel, number, REEL_BACKWARD, &label, NULL) && label.number >= first) {
+    while (source->kind->read(source, number, FRAMES_BACKWARD, &label, NULL) &&
+           label.number >= first) {
         if (player_go(player, label.number, label.number) && player_role(player) == FRAME_INTERVAL)
             return true;
         int64_t latest = 0;

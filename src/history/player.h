@@ -1,8 +1,9 @@
-/* Moving along a reel: past damage, and noting where one frame does not continue the last. */
+/* Moving along a frame source: past damage, and noting where one frame does not continue the last.
+ */
 #pragma once
 
 #include "history/decoder.h"
-#include "history/reel.h"
+#include "history/frame_source.h"
 
 /* What is remembered of a frame, to set the next against. */
 typedef struct {
@@ -12,7 +13,7 @@ typedef struct {
 } Landmark;
 
 typedef struct {
-    Reel *reel;
+    FrameSource *source;
     FrameDecoder *decoder;
     int64_t number; /* Of the frame last read. */
     bool sound;     /* The decoder holds that frame. */
@@ -24,7 +25,7 @@ typedef struct {
 } Player;
 
 /* `events` is as for decoder_open(). */
-void player_open(Player *player, Reel *reel, const Events *events);
+void player_open(Player *player, FrameSource *source, const Events *events);
 void player_close(Player *player);
 
 FrameRole player_role(const Player *player);

@@ -263,7 +263,7 @@ static bool go_on(Replay *replay, int64_t number) {
 /* Shows the interval that ends with frame `number`, or with the nearest before it. */
 static bool go_back(Replay *replay, int64_t number) {
     Player *player = &replay->player;
-    Reel *reel = player->reel;
+    FrameSource *source = player->source;
     if (!player_go_back(player, number < replay->range.last ? number : replay->range.last,
                         replay->range.first))
         return false;
@@ -271,7 +271,7 @@ static bool go_back(Replay *replay, int64_t number) {
     const Snapshot *frame = frame_of(player);
     const double from = frame->timestamp - replay->options.length + frame->interval / 2;
     FrameLabel label;
-    if (replay->options.length > 0 && reel->kind->find(reel, from, REEL_FORWARD, &label) &&
+    if (replay->options.length > 0 && source->kind->find(source, from, FRAMES_FORWARD, &label) &&
         label.number < ends)
         player_go(player, label.number > replay->range.first ? label.number : replay->range.first,
                   ends);
@@ -283,9 +283,9 @@ static bool go_back(Replay *replay, int64_t number) {
 }
 
 static bool go_to_time(Replay *replay, double time) {
-    Reel *reel = replay->player.reel;
+    FrameSource *source = replay->player.source;
     FrameLabel label;
-    return (reel->kind->find(reel, time - time_slack, REEL_FORWARD, &label) &&
+    return (source->kind->find(source, time - time_slack, FRAMES_FORWARD, &label) &&
             go_on(replay, label.number)) ||
            go_back(replay, replay->range.last);
 }
@@ -313,10 +313,10 @@ static void want(Feed *feed, const Needs *needs) {
         return;
     }
     /* The decoder has passed over the counts of events that it did not know of. */
-    Reel *reel = replay->player.reel;
+    FrameSource *source = replay->player.source;
     joiner_free(&replay->joiner);
     player_close(&replay->player);
-    player_open(&replay->player, reel, needs->events);
+    player_open(&replay->player, source, needs->events);
     replay->event_count = needs->events->count;
     restore(replay, replay->begins, feed->moment.number);
 }
@@ -324,7 +324,7 @@ static void want(Feed *feed, const Needs *needs) {
 /* NULL if there is no frame to ask. */
 static const Decoded *first_frame(Replay *replay) {
     if (!replay->scout.decoder) {
-        player_open(&replay->scout, replay->player.reel, NULL);
+        player_open(&replay->scout, replay->player.source, NULL);
         player_go(&replay->scout, replay->range.first, replay->range.last);
     }
     return replay->scout.sound ? decoder_state(replay->scout.decoder) : NULL;
@@ -417,14 +417,14 @@ static const FeedKind kind = {
     .close = close_feed,
 };
 
-Feed *replay_open(Reel *reel, ReplayOptions options) {
+Feed *replay_open(FrameSource *source, ReplayOptions options) {
     Replay *replay = alloc_array(1, sizeof *replay);
     replay->feed = (Feed){.kind = &kind, .snapshot = &replay->empty, .events = &replay->events};
     replay->snapshot = &replay->empty;
     replay->options = options;
-    replay->player.reel = reel;
+    replay->player.source = source;
     replay->range = (FrameRange){1, FRAME_NUMBER_MAX};
-    if (options.bounded && !reel->kind->span(reel, options.from, options.to, &replay->range))
+    if (options.bounded && !source->kind->span(source, options.from, options.to, &replay->range))
         replay->range = (FrameRange){0, 0};
     else if (isinf(options.to))
         replay->range.last = FRAME_NUMBER_MAX;
@@ -432,13 +432,13 @@ Feed *replay_open(Reel *reel, ReplayOptions options) {
 }
 
 Feed *replay_fork(Feed *feed, int32_t only) {
-    Feed *fork = replay_open(replay_reel(feed), (ReplayOptions){.only = only});
+    Feed *fork = replay_open(replay_frames(feed), (ReplayOptions){.only = only});
     self(fork)->range = self(feed)->range;
     return fork;
 }
 
-Reel *replay_reel(Feed *feed) {
-    return self(feed)->player.reel;
+FrameSource *replay_frames(Feed *feed) {
+    return self(feed)->player.source;
 }
 
 uint64_t replay_lost(Feed *feed) {

@@ -22,7 +22,7 @@ typedef struct {
 } RingFrame;
 
 struct HistoryRing {
-    Reel reel;
+    FrameSource source;
     FrameEncoder *encoder;
     Compression *compression; /* NULL until it is worth having, or if there is none. */
     bool has_outgrown_plain;
@@ -32,10 +32,11 @@ struct HistoryRing {
     size_t bytes, stretch_bytes;
 };
 
-static bool read_frame(Reel *reel, int64_t number, ReelWay way, FrameLabel *label, Buffer *bytes) {
-    const HistoryRing *ring = (HistoryRing *)reel;
+static bool read_frame(FrameSource *source, int64_t number, FrameDirection way, FrameLabel *label,
+                       Buffer *bytes) {
+    const HistoryRing *ring = (HistoryRing *)source;
     const int64_t first = history_ring_range(ring).first;
-    if (ring->count == 0 || (way == REEL_FORWARD ? number > ring->added : number < first))
+    if (ring->count == 0 || (way == FRAMES_FORWARD ? number > ring->added : number < first))
         return false;
     number = number < first ? first : number > ring->added ? ring->added : number;
     const RingFrame *frame = &ring->frames[number - first];
@@ -49,9 +50,9 @@ static bool read_frame(Reel *reel, int64_t number, ReelWay way, FrameLabel *labe
     return true;
 }
 
-static bool find(Reel *reel, double time, ReelWay way, FrameLabel *label) {
-    const HistoryRing *ring = (HistoryRing *)reel;
-    const double sign = way == REEL_FORWARD ? 1 : -1;
+static bool find(FrameSource *source, double time, FrameDirection way, FrameLabel *label) {
+    const HistoryRing *ring = (HistoryRing *)source;
+    const double sign = way == FRAMES_FORWARD ? 1 : -1;
     bool found = false;
     for (size_t i = 0; i < ring->count; i++) {
         const FrameLabel *other = &ring->frames[i].label;
@@ -63,8 +64,8 @@ static bool find(Reel *reel, double time, ReelWay way, FrameLabel *label) {
     return found;
 }
 
-static bool span(Reel *reel, double from, double to, FrameRange *range) {
-    const HistoryRing *ring = (HistoryRing *)reel;
+static bool span(FrameSource *source, double from, double to, FrameRange *range) {
+    const HistoryRing *ring = (HistoryRing *)source;
     *range = (FrameRange){0, 0};
     for (size_t i = 0; i < ring->count; i++) {
         const FrameLabel *label = &ring->frames[i].label;
@@ -77,14 +78,14 @@ static bool span(Reel *reel, double from, double to, FrameRange *range) {
 }
 
 HistoryRing *history_ring_open(void) {
-    static const ReelKind kind = {read_frame, find, span};
+    static const FrameSourceKind kind = {read_frame, find, span};
     HistoryRing *ring = alloc_array(1, sizeof *ring);
-    ring->reel.kind = &kind;
+    ring->source.kind = &kind;
     return ring;
 }
 
-Reel *history_ring_reel(HistoryRing *ring) {
-    return &ring->reel;
+FrameSource *history_ring_frames(HistoryRing *ring) {
+    return &ring->source;
 }
 
 static void drop_first(HistoryRing *ring, size_t count) {

@@ -2,13 +2,13 @@
 #pragma once
 
 #include "history/encoder.h"
-#include "history/reel.h"
+#include "history/frame_source.h"
 
 typedef struct HistoryRing HistoryRing;
 
 HistoryRing *history_ring_open(void);
 void history_ring_close(HistoryRing *ring);
-Reel *history_ring_reel(HistoryRing *ring);
+FrameSource *history_ring_frames(HistoryRing *ring);
 FrameRange history_ring_range(const HistoryRing *ring);
 void history_ring_clear(HistoryRing *ring);
 

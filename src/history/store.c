@@ -107,7 +107,7 @@ static const char *const query_table[QUERY_COUNT] = {
 };
 
 struct Store {
-    Reel reel;
+    FrameSource source;
     const SqliteCalls *calls;
     const char *path;
     int descriptor; /* Closing it would drop SQLite's locks too, so it stays open. */
@@ -189,26 +189,27 @@ static int read_label(Store *store, QueryId id, int64_t bound, FrameLabel *label
     if (result == SQLITE_ROW && bytes)
         decompress(store, store->queries[id], bytes);
     if (result != SQLITE_ROW && result != SQLITE_DONE && result != SQLITE_CORRUPT)
-        fail(store, "read", &store->reel.trouble);
+        fail(store, "read", &store->source.trouble);
     finish(store, id);
     return result;
 }
 
-static bool read_frame(Reel *reel, int64_t number, ReelWay way, FrameLabel *label, Buffer *bytes) {
-    Store *store = (Store *)reel;
+static bool read_frame(FrameSource *source, int64_t number, FrameDirection way, FrameLabel *label,
+                       Buffer *bytes) {
+    Store *store = (Store *)source;
     if (bytes)
         buffer_truncate(bytes, 0);
-    if (way == REEL_FORWARD && number < 1)
+    if (way == FRAMES_FORWARD && number < 1)
         number = 1;
     const int result =
-        read_label(store, way == REEL_FORWARD ? QUERY_FROM : QUERY_UP_TO, number, label, bytes);
+        read_label(store, way == FRAMES_FORWARD ? QUERY_FROM : QUERY_UP_TO, number, label, bytes);
     store->unreadable = result == SQLITE_CORRUPT ? store->unreadable + 1 : 0;
     if (result != SQLITE_CORRUPT)
         return result == SQLITE_ROW;
     /* A damaged page is a run of damaged frames. */
     *label = (FrameLabel){number, number, 0};
     return (number >= 1 && number < FRAME_NUMBER_MAX && store->unreadable < UNREADABLE_MAX) ||
-           error_set(&reel->trouble, "cannot read all of %s: the file is damaged", store->path);
+           error_set(&source->trouble, "cannot read all of %s: the file is damaged", store->path);
 }
 
 static int64_t milliseconds(double seconds) {
@@ -216,16 +217,16 @@ static int64_t milliseconds(double seconds) {
     return (int64_t)floor(1000 * fmin(fmax(seconds, -far), far) + 0.5);
 }
 
-static bool find(Reel *reel, double time, ReelWay way, FrameLabel *label) {
-    return read_label((Store *)reel, way == REEL_FORWARD ? QUERY_FROM_TIME : QUERY_UP_TO_TIME,
+static bool find(FrameSource *source, double time, FrameDirection way, FrameLabel *label) {
+    return read_label((Store *)source, way == FRAMES_FORWARD ? QUERY_FROM_TIME : QUERY_UP_TO_TIME,
                       milliseconds(time), label, NULL) == SQLITE_ROW;
 }
 
-static bool span(Reel *reel, double from, double to, FrameRange *range) {
-    Store *store = (Store *)reel;
+static bool span(FrameSource *source, double from, double to, FrameRange *range) {
+    Store *store = (Store *)source;
     const bool found = ask(store, QUERY_SPAN, (int64_t[]){milliseconds(from), milliseconds(to)},
                            2) == SQLITE_ROW ||
-                       fail(store, "read", &reel->trouble);
+                       fail(store, "read", &source->trouble);
     range->first = found ? answer(store, QUERY_SPAN, 0) : 0;
     range->last = found ? answer(store, QUERY_SPAN, 1) : 0;
     finish(store, QUERY_SPAN);
@@ -309,14 +310,17 @@ static bool begin_recording(Store *store, Error *error) {
 }
 
 Store *store_open(const char *path, StoreMode mode, KeepLimit keep, Error *error) {
-    static const ReelKind kind = {read_frame, find, span};
+    static const FrameSourceKind kind = {read_frame, find, span};
     const SqliteCalls *calls = sqlite_load(error);
     Compression *compression = calls ? compression_open(COMPRESS_FOR_FILE, error) : NULL;
     if (!compression)
         return NULL;
     Store *store = alloc_array(1, sizeof *store);
-    *store = (Store){
-        .reel.kind = &kind, .calls = calls, .path = path, .compression = compression, .keep = keep};
+    *store = (Store){.source.kind = &kind,
+                     .calls = calls,
+                     .path = path,
+                     .compression = compression,
+                     .keep = keep};
     if (open_file(store, mode, error) && open_database(store, error) &&
         (mode == STORE_READ || begin_recording(store, error)))
         return store;
@@ -324,8 +328,8 @@ Store *store_open(const char *path, StoreMode mode, KeepLimit keep, Error *error
     return NULL;
 }
 
-Reel *store_reel(Store *store) {
-    return &store->reel;
+FrameSource *store_frames(Store *store) {
+    return &store->source;
 }
 
 static bool change(Store *store, QueryId id, const int64_t *numbers, int count, Error *error) {
@@ -429,7 +433,7 @@ Store *store_open(const char *path, StoreMode mode, KeepLimit keep, Error *error
     return NULL;
 }
 
-Reel *store_reel(Store *store) {
+FrameSource *store_frames(Store *store) {
     (void)store;
     return NULL;
 }

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "history/encoder.h"
-#include "history/reel.h"
+#include "history/frame_source.h"
 
 enum { RECORDING_VERSION = 1 };
 
@@ -26,7 +26,7 @@ bool keep_limit_parse(const char *text, KeepLimit *keep, Error *error);
 
 /* For recording it makes the file if need be. It leaves one that is not a recording untouched. */
 Store *store_open(const char *path, StoreMode mode, KeepLimit keep, Error *error);
-Reel *store_reel(Store *store);
+FrameSource *store_frames(Store *store);
 
 /* The frame is committed with the next that comes a second or more after the last commit. */
 bool store_add(Store *store, const Scene *scene, Error *error);

@@ -10,15 +10,16 @@
 enum { FRAMES_MAX = 8, ROWS_MAX = 2, COLUMN_STRIDE = 5 };
 
 typedef struct {
-    Reel reel;
+    FrameSource source;
     const uint8_t *frames[FRAMES_MAX];
     size_t lengths[FRAMES_MAX];
     int64_t count;
-} InputReel;
+} InputFrames;
 
-static bool read_frame(Reel *reel, int64_t number, ReelWay way, FrameLabel *label, Buffer *bytes) {
-    const InputReel *input = (InputReel *)reel;
-    if (input->count == 0 || (way == REEL_FORWARD ? number > input->count : number < 1))
+static bool read_frame(FrameSource *source, int64_t number, FrameDirection way, FrameLabel *label,
+                       Buffer *bytes) {
+    const InputFrames *input = (InputFrames *)source;
+    if (input->count == 0 || (way == FRAMES_FORWARD ? number > input->count : number < 1))
         return false;
     number = number < 1 ? 1 : number > input->count ? input->count : number;
     *label = (FrameLabel){number, number, (double)number};
@@ -31,8 +32,8 @@ static bool read_frame(Reel *reel, int64_t number, ReelWay way, FrameLabel *labe
     return true;
 }
 
-static bool find(Reel *reel, double time, ReelWay way, FrameLabel *label) {
-    return read_frame(reel, time > 2 ? 2 : 1, way, label, NULL);
+static bool find(FrameSource *source, double time, FrameDirection way, FrameLabel *label) {
+    return read_frame(source, time > 2 ? 2 : 1, way, label, NULL);
 }
 
 static void write_reports(Engine *engine) {
@@ -53,8 +54,8 @@ static void write_reports(Engine *engine) {
     }
 }
 
-static void play(Reel *reel, uint8_t choices) {
-    Feed *feed = replay_open(reel, (ReplayOptions){.length = choices & 1 ? 1e6 : 0});
+static void play(FrameSource *source, uint8_t choices) {
+    Feed *feed = replay_open(source, (ReplayOptions){.length = choices & 1 ? 1e6 : 0});
     Engine *engine = engine_open(feed);
     Plan *plan = engine_plan(engine);
     for (size_t i = choices % COLUMN_STRIDE; i < column_table_count; i += COLUMN_STRIDE)
@@ -80,8 +81,8 @@ static void play(Reel *reel, uint8_t choices) {
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const ReelKind kind = {.read = read_frame, .find = find};
-    InputReel input = {.reel.kind = &kind};
+    static const FrameSourceKind kind = {.read = read_frame, .find = find};
+    InputFrames input = {.source.kind = &kind};
     for (size_t at = 1; at + 2 < size && input.count < FRAMES_MAX; input.count++) {
         const size_t length = (size_t)data[at] << 8 | data[at + 1];
         at += 2;
@@ -90,6 +91,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         at += length;
     }
     if (size > 0)
-        play(&input.reel, data[0]);
+        play(&input.source, data[0]);
     return 0;
 }

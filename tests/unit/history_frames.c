@@ -11,7 +11,7 @@
 enum { FRAMES = 60, AMPLE = 1 << 30 };
 
 static Feed *play(HistoryRing *ring, const Drifter *drifter, ReplayOptions options) {
-    Feed *feed = replay_open(history_ring_reel(ring), options);
+    Feed *feed = replay_open(history_ring_frames(ring), options);
     feed->kind->want(feed, &drifter->needs);
     return feed;
 }
@@ -69,13 +69,13 @@ static void each_activity_and_source_has_a_name(void **state) {
 
 /* The least that its frames can take: each compressed, if that can be done and helps. */
 static size_t bytes_in(HistoryRing *ring) {
-    Reel *reel = history_ring_reel(ring);
+    FrameSource *source = history_ring_frames(ring);
     Compression *zstd = compression_open(COMPRESS_FOR_MEMORY, &(Error){0});
     Buffer bytes = {0};
     Buffer shrunk = {0};
     size_t sum = 0;
     for (FrameLabel label = {0};
-         reel->kind->read(reel, label.number + 1, REEL_FORWARD, &label, &bytes);) {
+         source->kind->read(source, label.number + 1, FRAMES_FORWARD, &label, &bytes);) {
         const bool helps =
             zstd && compression_shrink(zstd, &bytes, &shrunk) && shrunk.length < bytes.length;
         sum += helps ? shrunk.length : bytes.length;
@@ -270,9 +270,9 @@ static void names_that_this_release_lacks_are_passed_over(void **state) {
     task_add_interval(&steady->task, ACTIVITY_MAJOR_FAULTS, 3, 0, true);
     task_add_interval(&steady->task, ACTIVITY_FAULTS, 9, NOTE_SCALED, true);
     tick(steady, 1, FRAME_INTERVAL);
-    Reel *reel = history_ring_reel(steady->ring);
+    FrameSource *source = history_ring_frames(steady->ring);
     Buffer frame = {0};
-    assert_true(reel->kind->read(reel, 1, REEL_FORWARD, &(FrameLabel){0}, &frame));
+    assert_true(source->kind->read(source, 1, FRAMES_FORWARD, &(FrameLabel){0}, &frame));
     rename_in(&frame, "priority");
     rename_in(&frame, "major_faults");
     rename_in(&frame, "scaled");

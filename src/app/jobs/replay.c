@@ -76,7 +76,7 @@ Status job_replay(App *app) {
                   options->replay, replay_lost(app->feed));
         error_print(app->error.message);
     }
-    const Error *trouble = &replay_reel(app->feed)->trouble;
+    const Error *trouble = &replay_frames(app->feed)->trouble;
     if (*trouble->message)
         app->error = *trouble;
     else if (app->reports == 0 && !app->stopping)

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdint.h>
 
-typedef struct Reel Reel;
+typedef struct FrameSource FrameSource;
 
 typedef struct {
     int64_t number; /* From 1. */
@@ -19,30 +19,31 @@ typedef struct {
     int64_t first, last;
 } FrameRange;
 
-typedef enum { REEL_FORWARD, REEL_BACKWARD } ReelWay;
+typedef enum { FRAMES_FORWARD, FRAMES_BACKWARD } FrameDirection;
 
 typedef struct {
     /* Finds the frame of that number or, failing that, the nearest that way. If `bytes` is not NULL
      * it gets the frame, or is left empty if that is damaged. */
-    bool (*read)(Reel *reel, int64_t number, ReelWay way, FrameLabel *label, Buffer *bytes);
+    bool (*read)(FrameSource *source, int64_t number, FrameDirection way, FrameLabel *label,
+                 Buffer *bytes);
     /* The frame whose time is nearest, that way. */
-    bool (*find)(Reel *reel, double time, ReelWay way, FrameLabel *label);
+    bool (*find)(FrameSource *source, double time, FrameDirection way, FrameLabel *label);
     /* The lowest and the highest number among the frames from one time to another. */
-    bool (*span)(Reel *reel, double from, double to, FrameRange *range);
-} ReelKind;
+    bool (*span)(FrameSource *source, double from, double to, FrameRange *range);
+} FrameSourceKind;
 
-/* The first member of each reel's own structure. */
-struct Reel {
-    const ReelKind *kind;
+/* The first member of each frame source's own structure. */
+struct FrameSource {
+    const FrameSourceKind *kind;
     Error trouble; /* Why frames could not be read at all; else empty. */
 };
 
 /* The earliest and the latest time of any frame. False if there is none. */
-static inline bool reel_period(Reel *reel, Period *period) {
+static inline bool frame_source_period(FrameSource *source, Period *period) {
     FrameLabel first;
     FrameLabel last;
-    if (!reel->kind->find(reel, -INFINITY, REEL_FORWARD, &first) ||
-        !reel->kind->find(reel, INFINITY, REEL_BACKWARD, &last))
+    if (!source->kind->find(source, -INFINITY, FRAMES_FORWARD, &first) ||
+        !source->kind->find(source, INFINITY, FRAMES_BACKWARD, &last))
         return false;
     *period = (Period){first.time, last.time};
     return true;
