@@ -1,5 +1,6 @@
 #include "app/app.h"
 
+#include "app/files.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "engine/past.h"
@@ -46,6 +47,8 @@ void app_take_signals(App *app) {
 }
 
 bool app_write(App *app, const Buffer *text) {
+    if (!files_commit(app))
+        return false;
     size_t done = 0;
     do {
         if (!output_write(&app->output, text, &done, app->signals, &app->error))
@@ -94,6 +97,13 @@ bool app_check_counting(App *app) {
     return !app->options.system_wide;
 }
 
+Status app_start(App *app) {
+    app->command_released = app->command != NULL;
+    if (app->command && !command_release(app->command, &app->error))
+        return STATUS_NOT_STARTED;
+    return files_commit(app) ? STATUS_OK : STATUS_FAILED;
+}
+
 Status app_begin(App *app) {
     Engine *engine = app->engine;
     engine_apply(engine);
@@ -103,7 +113,7 @@ Status app_begin(App *app) {
         !check_pids(app))
         return STATUS_FAILED;
     if (!app->command)
-        return STATUS_OK;
+        return app_start(app);
     if (engine_snapshot(engine)->offline) {
         error_set(&app->error, "cannot watch a command: %s", notes_first(NOTE_OFFLINE)->meaning);
         return STATUS_FAILED;
@@ -111,6 +121,5 @@ Status app_begin(App *app) {
     for (size_t i = 0; i < engine_plan(engine)->columns.count; i++)
         column_list_add(&app->command_columns, engine_plan(engine)->columns.items[i]);
     live_feed_count_command(app->feed, command_pid(app->command));
-    app->command_released = true;
-    return command_release(app->command, &app->error) ? STATUS_OK : STATUS_NOT_STARTED;
+    return app_start(app);
 }

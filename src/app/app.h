@@ -31,6 +31,8 @@ typedef struct {
     Store *store; /* Of --record or --replay. */
     SpellingList spellings;
     Output output;
+    bool started;                     /* The run has passed all its checks. See files.h. */
+    char *new_output, *new_recording; /* Their paths, if they did not exist before this run. */
     Buffer text;
     uint64_t reports; /* Written so far. */
     int signals;
@@ -62,7 +64,10 @@ bool app_write(App *app, const Buffer *text);
 /* If system-wide counting was asked for and is not on, it fails for -a, and else adds a warning. */
 bool app_check_counting(App *app);
 
-/* Makes the first refresh, checks -p against it, and lets the command go. */
+/* Lets the command go, if there is one, and empties the output file once it runs. */
+Status app_start(App *app);
+
+/* Makes the first refresh, checks -p against it, and calls app_start(). */
 Status app_begin(App *app);
 
 /* A report of the engine's table. */

@@ -24,15 +24,22 @@ static bool open_path(Output *output, const char *path, bool replace, Error *err
     struct stat status;
     /* A rename onto a device or a link would destroy it. */
     if (replace && (stat(path, &status) != 0 || S_ISREG(status.st_mode))) {
-        output->replaced = alloc_string(path);
-        for (int depth = 0; depth < FILE_LINKS_MAX; depth++)
-            if (!file_follow_link(&output->replaced))
-                return true;
-        return output_fail(output, ELOOP, error);
+        output->replaced = file_link_target(path);
+        return output->replaced || output_fail(output, ELOOP, error);
     }
-    output->descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC | O_NOCTTY, 0666);
+    output->descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
     output->owned = output->descriptor >= 0;
-    return output->owned || output_fail(output, errno, error);
+    if (!output->owned || fstat(output->descriptor, &status) != 0)
+        return output_fail(output, errno, error);
+    output->has_old_contents = S_ISREG(status.st_mode) && status.st_size > 0;
+    return true;
+}
+
+bool output_discard_old_contents(Output *output, Error *error) {
+    if (output->has_old_contents && ftruncate(output->descriptor, 0) != 0)
+        return output_fail(output, errno, error);
+    output->has_old_contents = false;
+    return true;
 }
 
 bool output_open(Output *output, const char *path, int standard, bool replace, Error *error) {

@@ -8,12 +8,15 @@ typedef struct {
     int descriptor; /* -1 if the file is replaced each time. */
     const char *name;
     char *replaced;
-    bool owned;
+    bool owned, has_old_contents;
 } Output;
 
 /* With `path` NULL it is the descriptor `standard`. With `replace`, each write takes the place of a
- * regular file in one step. */
+ * regular file in one step. A file that exists keeps its contents for now. */
 bool output_open(Output *output, const char *path, int standard, bool replace, Error *error);
+
+/* Empties the file. Call it before the first write. */
+bool output_discard_old_contents(Output *output, Error *error);
 
 /* Writes from `*done` on. Where the reader is slow it returns early, with `*done` short of the
  * length, as soon as the descriptor `interrupt` is readable. */

@@ -1,5 +1,6 @@
 #include "app/run.h"
 
+#include "app/files.h"
 #include "app/jobs/jobs.h"
 #include "app/prepare.h"
 #include "app/recording.h"
@@ -69,14 +70,16 @@ static Status start(App *app) {
         !(app->command = command_start(options->command, app->interactive, &app->error)))
         return STATUS_FAILED;
     privileges_settle(uses_of(app));
+    const int standard = app->command && !app->interactive ? STDERR_FILENO : STDOUT_FILENO;
+    if (!files_check(app, standard))
+        return STATUS_WRONG_CALL;
     if (jobs[options->job].needs_engine && !open_engine(app))
         return STATUS_FAILED;
     const Status status = jobs[options->job].needs_settings ? prepare(app) : STATUS_OK;
     if (status != STATUS_OK)
         return status;
-    if (!output_open(&app->output, options->output,
-                     app->command && !app->interactive ? STDERR_FILENO : STDOUT_FILENO,
-                     options->format->exports, &app->error))
+    if (!output_open(&app->output, options->output, standard, options->format->exports,
+                     &app->error))
         return STATUS_FAILED;
     app->signals = signals_open(app->interactive);
     if (app->signals >= 0)
@@ -104,6 +107,7 @@ int app_run(App *app) {
 }
 
 void app_free(App *app) {
+    files_remove_unused(app);
     output_close(&app->output, &app->error);
     buffer_free(&app->text);
     command_free(app->command);

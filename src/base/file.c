@@ -5,7 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <libgen.h>
 #include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,6 +70,49 @@ bool file_follow_link(char **path) {
     free(*path);
     *path = next;
     return true;
+}
+
+char *file_link_target(const char *path) {
+    char *target = alloc_string(path);
+    for (int depth = 0; depth < FILE_LINKS_MAX; depth++)
+        if (!file_follow_link(&target))
+            return target;
+    free(target);
+    return NULL;
+}
+
+static PathIdentity identity_of(const struct stat *status) {
+    return (PathIdentity){S_ISREG(status->st_mode) ? FILE_REGULAR : FILE_OTHER, status->st_dev,
+                          status->st_ino, ""};
+}
+
+PathIdentity file_identify_descriptor(int descriptor) {
+    struct stat status;
+    return fstat(descriptor, &status) == 0 ? identity_of(&status) : (PathIdentity){0};
+}
+
+PathIdentity file_identify(const char *path) {
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return identity_of(&status);
+    PathIdentity identity = {0};
+    char *target = errno == ENOENT ? file_link_target(path) : NULL;
+    if (!target)
+        return identity;
+    const char *slash = strrchr(target, '/');
+    snprintf(identity.name, sizeof identity.name, "%s", slash ? slash + 1 : target);
+    if (stat(dirname(target), &status) == 0) {
+        identity.kind = FILE_MISSING;
+        identity.device = status.st_dev;
+        identity.inode = status.st_ino;
+    }
+    free(target);
+    return identity;
+}
+
+bool file_is_same(const PathIdentity *one, const PathIdentity *other) {
+    return one->kind != FILE_OTHER && one->kind == other->kind && one->device == other->device &&
+           one->inode == other->inode && strcmp(one->name, other->name) == 0;
 }
 
 static bool is_named(int descriptor, const char *name) {

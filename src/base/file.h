@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -21,6 +22,24 @@ enum { FILE_LINKS_MAX = 40 };
 /* If the allocated `*path` is a symbolic link, replaces it by what that points to, which need not
  * exist. */
 bool file_follow_link(char **path);
+
+/* Follows a chain of such links to its end. Returns an allocated path, or NULL for a loop. */
+char *file_link_target(const char *path);
+
+/* Tells files apart whatever paths lead to them. A file that does not exist yet is known by its
+ * directory and its name. */
+typedef struct {
+    enum { FILE_OTHER, FILE_REGULAR, FILE_MISSING } kind;
+    dev_t device;
+    ino_t inode;
+    char name[NAME_MAX + 1]; /* Empty unless it is missing. */
+} PathIdentity;
+
+PathIdentity file_identify(const char *path);
+PathIdentity file_identify_descriptor(int descriptor);
+
+/* Always false for devices and pipes, which hold no data that a second writer could destroy. */
+bool file_is_same(const PathIdentity *one, const PathIdentity *other);
 
 typedef enum { FILE_VOLATILE, FILE_DURABLE } FileDurability;
 

@@ -50,9 +50,9 @@ static Status sample(App *app, Profiler *profiler) {
     const Options *options = &app->options;
     if (!profiler_await_start(profiler, &app->error))
         return STATUS_FAILED;
-    app->command_released = app->command != NULL;
-    if (app->command && !command_release(app->command, &app->error))
-        return STATUS_NOT_STARTED;
+    const Status status = app_start(app);
+    if (status != STATUS_OK)
+        return status;
     const int32_t delay = options->delay ? options->delay : option_table[OPTION_DELAY].initial;
     sample_until(app, app->command ? INFINITY : clock_steady() + delay / 1000.0);
     profiler_settle(profiler);
