@@ -92,9 +92,11 @@ bool app_check_counting(App *app) {
     if (!engine_needs(app->engine)->system_wide || !ability->system_wide_obstacle)
         return true;
     error_set(&app->error, "cannot count system-wide: %s", ability->system_wide_obstacle);
-    if (!app->options.system_wide)
+    if (app->options.system_wide)
+        return false;
+    if (app->options.prefer_system_wide || !app->options.record)
         string_list_add(&app->warnings, app->error.message);
-    return !app->options.system_wide;
+    return true;
 }
 
 Status app_start(App *app) {

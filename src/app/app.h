@@ -61,7 +61,8 @@ void app_take_signals(App *app);
 /* Gives up early only if `stopping` is set meanwhile. */
 bool app_write(App *app, const Buffer *text);
 
-/* If system-wide counting was asked for and is not on, it fails for -a, and else adds a warning. */
+/* If system-wide counting was chosen and cannot work, this fails for -a, and otherwise adds a
+ * warning, unless it was only the default of --record. */
 bool app_check_counting(App *app);
 
 /* Lets the command go, if there is one, and empties the output file once it runs. */

@@ -91,6 +91,13 @@ void cli_free(Options *options) {
     free(options->hotspots.pids);
 }
 
+bool cli_wants_system_wide(const Options *options) {
+    /* A recording should hold the processes that live for less than a refresh. */
+    const bool by_default = options->record && !options->no_counters && !options->proc_root;
+    return !options->per_process &&
+           (options->system_wide || options->prefer_system_wide || by_default);
+}
+
 void cli_help(Buffer *out) {
     enum { HELP_COLUMN = 27 };
     buffer_add(out,

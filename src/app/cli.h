@@ -47,7 +47,7 @@ typedef struct {
     GroupBy group_by;
     Scope scope;
     int32_t delay, idle_rate, counts, highlight_seconds;
-    bool system_wide, prefer_system_wide;
+    bool system_wide, prefer_system_wide, per_process;
     bool reverse, tree, threads, no_counters, readonly, no_color, no_mouse, no_meters, no_unicode;
 } Options;
 
@@ -55,3 +55,6 @@ typedef struct {
 bool cli_parse(char *const *arguments, Options *options, Error *error);
 void cli_free(Options *options);
 void cli_help(Buffer *out);
+
+/* Whether the options choose system-wide counting, as a demand or as a preference. */
+bool cli_wants_system_wide(const Options *options);

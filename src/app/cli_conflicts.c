@@ -35,6 +35,7 @@ static bool check_targets(const Options *options, Error *error) {
         {options->command && !*options->command, "there is no command after '--'"},
         {options->command && options->job != JOB_MONITOR && !samples_all(options),
          "a command after '--' can only be monitored, or sampled with --hotspots=all"},
+        {options->per_process && options->system_wide, "--per-process cannot be combined with -a"},
         {options->command && options->proc_root, "--proc-root cannot watch a command"},
         {options->command && options->selection.pid_count, "-p cannot be combined with a command"},
         {options->selection.descendants && !options->selection.pid_count &&

@@ -199,6 +199,7 @@ const CliOption cli_option_table[] = {
     {0, "scope", "SCOPE", "count in user or user+kernel mode", set_scope, 0},
     {'a', "system-wide", NULL, "count on each CPU, and see all that ran", set_flag, FIELD(system_wide)},
     {0, "prefer-system-wide", NULL, "the same where it works, and else per process", set_flag, FIELD(prefer_system_wide)},
+    {0, "per-process", NULL, "count per process, even with --record", set_flag, FIELD(per_process)},
     {0, "no-counters", NULL, "open no perf event at all", set_flag, FIELD(no_counters)},
     {0, "idle-rate", "N", "re-read idle processes every Nth refresh (15)", set_idle_rate, 0},
     {0, "batch", "[FORMAT]", "write text, csv, json, prometheus, folded or svg", set_batch, 0},

@@ -33,7 +33,7 @@ static unsigned uses_of(const App *app) {
     const bool counts = live && !options->no_counters;
     const bool may_switch = options->job == JOB_DOCTOR ||
                             (options->job == JOB_MONITOR && (app->interactive || options->config));
-    const bool system_wide = options->system_wide || options->prefer_system_wide;
+    const bool system_wide = cli_wants_system_wide(options);
     return ((live && system_wide) || (counts && may_switch) ? USE_BPF : 0U) |
            (live ? USE_LIVE_PROC : 0U) | (counts ? USE_COUNTERS : 0U) |
            (options->command || (live && app->interactive && !options->readonly) ? USE_CONTROL

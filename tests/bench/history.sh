@@ -34,7 +34,7 @@ stop_crowd() {
 
 # Software events count on any machine, and stand in for the six of a PMU.
 record_pmutop() {
-  "$PMUTOP" --record="$1" -d "${3:-1s}" -n "$2" --columns=PID \
+  "$PMUTOP" --record="$1" --per-process -d "${3:-1s}" -n "$2" --columns=PID \
     -e task-clock,page-faults,minor-faults,major-faults,alignment-faults,emulation-faults
 }
 

@@ -43,7 +43,7 @@ start_monitors() {
   declare -gA MONITORS=([screen]=$TUI)
   start "$PMUTOP" --batch=prometheus -d 1 "$COLUMNS_OPTION" --output="$HOME/out.prom" "$@"
   MONITORS[export]=$PID
-  start "$PMUTOP" --record="$HOME/recording" --keep=1M -d 1 "$COLUMNS_OPTION" "$@"
+  start "$PMUTOP" --record="$HOME/recording" --keep=1M -d 1 "$COLUMNS_OPTION" "${@:---per-process}"
   MONITORS[recorder]=$PID
   wait_until test -s "$HOME/out.prom"
   wait_until test -s "$HOME/recording"
