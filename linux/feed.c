@@ -42,7 +42,7 @@ static LiveFeed *self(Feed *feed) {
 static void forget_counts(Snapshot *snapshot, const Task *known) {
     Task *task = snapshot_edit(snapshot, known);
     task_keep_counts(task, 0);
-    task->known &= ~(Sources)SOURCE_RIVALS;
+    task->known &= ~(Sources)SOURCE_WAITS_FOR;
     for (size_t i = 0; i < task->threads.count; i++)
         forget_counts(snapshot, task->threads.items[i]);
 }
@@ -135,15 +135,16 @@ static bool next(Feed *feed, Error *error) {
     Snapshot *snapshot = &live->snapshot;
     answers_collect(&live->scanner, 0);
     Counting *counting = live->counting;
-    Testimony *testimony = counting->kind->testify ? counting->kind->testify(counting) : NULL;
-    const int result = scanner_refresh(&live->scanner, testimony);
+    SchedReport *report =
+        counting->kind->end_interval ? counting->kind->end_interval(counting) : NULL;
+    const int result = scanner_refresh(&live->scanner, report);
     snapshot->system_wide = live->needs.system_wide;
     machine_scan_refresh(&live->machine, &live->scanner.files.procfs, &snapshot->system);
     if (live->needs.cgroup_times)
         cgroup_times_read(&live->cgroups, snapshot);
     throttling_read(&live->throttling, &live->scanner.files.procfs, snapshot);
     counting->kind->collect(counting, snapshot);
-    if (!testimony)
+    if (!report)
         merge(snapshot);
     /* A later failure leaves the known processes, and the next refresh tries again. */
     return result == 0 || snapshot->refreshes > 1 ||

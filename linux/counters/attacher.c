@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "counters/rationing.h"
-#include "counters/vitals.h"
+#include "counters/descriptor_budget.h"
+#include "counters/process_status.h"
 
 #include <errno.h>
 #include <math.h>
@@ -16,13 +16,13 @@ static double cpu_of(const Task *task) {
 }
 
 static bool is_focus(const Tracker *tracker, const Task *task) {
-    return !task_is_thread(task) && task_key_equal(task->key, tracker->demand.focus);
+    return !task_is_thread(task) && task_key_equal(task->key, tracker->needs.focus);
 }
 
-static Claim claim_of(const Tracker *tracker, const Task *task) {
+static CounterPriority priority_of(const Tracker *tracker, const Task *task) {
     if (task->ran || task->state[0] == 'R' || is_focus(tracker, task))
-        return CLAIM_ACTIVE;
-    return tracker->demand.by_name ? CLAIM_NAMED : CLAIM_ASLEEP;
+        return PRIORITY_ACTIVE;
+    return tracker->needs.by_name ? PRIORITY_NAMED : PRIORITY_ASLEEP;
 }
 
 static size_t cost_of(const Tracker *tracker, const Task *task, EventSet events) {
@@ -32,25 +32,25 @@ static size_t cost_of(const Tracker *tracker, const Task *task, EventSet events)
 }
 
 static EventSet lacking(const Tracker *tracker, const Task *task) {
-    const EventSet wanted = task->ended ? 0 : demand_events(&tracker->demand, task);
-    const Watch *watch = wanted ? tracker_find(tracker, task) : NULL;
-    return watch ? wanted & ~watch->held & ~watch->refused : wanted;
+    const EventSet wanted = task->ended ? 0 : counter_needs_of(&tracker->needs, task);
+    const TaskCounters *tracked = wanted ? tracker_find(tracker, task) : NULL;
+    return tracked ? wanted & ~tracked->held & ~tracked->refused : wanted;
 }
 
-static bool is_opening(const Watch *watch) {
-    return watch && watch->counters && watch->counters->state == COUNTER_OPENING;
+static bool is_opening(const TaskCounters *tracked) {
+    return tracked && tracked->counters && tracked->counters->state == COUNTER_OPENING;
 }
 
-static void offer(Attacher *attacher, const Task *task, bool active) {
-    if ((claim_of(attacher->tracker, task) == CLAIM_ACTIVE) == active &&
+static void enqueue(Attacher *attacher, const Task *task, bool active) {
+    if ((priority_of(attacher->tracker, task) == PRIORITY_ACTIVE) == active &&
         lacking(attacher->tracker, task))
         task_list_add(&attacher->queue, task);
 }
 
-static void offer_with_threads(Attacher *attacher, const Task *process, bool active) {
-    offer(attacher, process, active);
+static void enqueue_with_threads(Attacher *attacher, const Task *process, bool active) {
+    enqueue(attacher, process, active);
     for (size_t i = 0; i < process->threads.count; i++)
-        offer(attacher, process->threads.items[i], active);
+        enqueue(attacher, process->threads.items[i], active);
 }
 
 static int busiest_first(const void *a, const void *b) {
@@ -60,16 +60,16 @@ static int busiest_first(const void *a, const void *b) {
 }
 
 static int idlest_first(const void *a, const void *b) {
-    const Victim *left = a;
-    const Victim *right = b;
+    const EvictionCandidate *left = a;
+    const EvictionCandidate *right = b;
     if (left->ran_at != right->ran_at)
         return (left->ran_at > right->ran_at) - (left->ran_at < right->ran_at);
     return busiest_first(&right->task, &left->task);
 }
 
 void attacher_plan(Attacher *attacher, const Snapshot *snapshot) {
-    const Demand *demand = &attacher->tracker->demand;
-    free(attacher->victims);
+    const CounterNeeds *needs = &attacher->tracker->needs;
+    free(attacher->candidates);
     const bool cut_short =
         attacher->next < attacher->queue.count || (attacher->cut_short && attacher->unqueued > 0);
     *attacher = (Attacher){.tracker = attacher->tracker,
@@ -77,84 +77,89 @@ void attacher_plan(Attacher *attacher, const Snapshot *snapshot) {
                            .queue = attacher->queue,
                            .cut_short = cut_short};
     attacher->queue.count = 0;
-    if (!demand->events && !demand->focus_events)
+    if (!needs->events && !needs->focus_events)
         return;
     attacher->unqueued = snapshot->processes.count;
     for (size_t i = snapshot->processes.count; i-- > 0;)
-        offer_with_threads(attacher, snapshot->processes.items[i], true);
+        enqueue_with_threads(attacher, snapshot->processes.items[i], true);
     if (attacher->queue.count > 1)
         qsort(attacher->queue.items, attacher->queue.count, sizeof(Task *), busiest_first);
 }
 
 static bool has_room_for_a_sleeper(const Tracker *tracker) {
-    const size_t cost = perf_counter_cost(tracker->pool->events, tracker->demand.events);
-    const Petition petition = {.claim = CLAIM_ASLEEP,
-                               .next_cost = cost,
-                               .all_cost = cost,
-                               .used = tracker->pool->used,
-                               .budget = tracker->pool->budget};
-    return tracker->demand.by_name || rationing_grant(&petition) != GRANT_NOTHING;
+    const size_t cost = perf_counter_cost(tracker->pool->events, tracker->needs.events);
+    const DescriptorRequest request = {.priority = PRIORITY_ASLEEP,
+                                       .next_cost = cost,
+                                       .all_cost = cost,
+                                       .used = tracker->pool->used,
+                                       .budget = tracker->pool->budget};
+    return tracker->needs.by_name || descriptor_budget_decide(&request) != BUDGET_SKIP;
 }
 
-/* Newest first: the oldest are mostly kernel threads that never wake. */
+/* Queues the next sleeper that lacks counters. The newest come first, because the oldest are mostly
+ * kernel threads that never wake. */
 static bool queue_sleepers(Attacher *attacher) {
     attacher->queue.count = attacher->next = 0;
     if (!attacher->cut_short && !has_room_for_a_sleeper(attacher->tracker))
         return false;
     while (attacher->queue.count == 0 && attacher->unqueued > 0)
-        offer_with_threads(attacher, attacher->snapshot->processes.items[--attacher->unqueued],
-                           false);
+        enqueue_with_threads(attacher, attacher->snapshot->processes.items[--attacher->unqueued],
+                             false);
     return attacher->queue.count > 0;
 }
 
-static bool holds_unread_counts(const Watch *watch) {
-    for (const PerfCounter *counter = watch->counters; counter; counter = counter->next)
+static bool holds_unread_counts(const TaskCounters *tracked) {
+    for (const PerfCounter *counter = tracked->counters; counter; counter = counter->next)
         if (counter->state == COUNTER_UNREAD)
             return true;
     return false;
 }
 
-static void list_victim(Attacher *attacher, const Task *task) {
-    const Watch *watch = tracker_find(attacher->tracker, task);
-    if (watch && watch->counters && !holds_unread_counts(watch) &&
+static void list_candidate(Attacher *attacher, const Task *task) {
+    const TaskCounters *tracked = tracker_find(attacher->tracker, task);
+    if (tracked && tracked->counters && !holds_unread_counts(tracked) &&
         !is_focus(attacher->tracker, task))
-        attacher->victims[attacher->victim_count++] = (Victim){task, watch->ran_at};
+        attacher->candidates[attacher->candidate_count++] =
+            (EvictionCandidate){task, tracked->ran_at};
 }
 
-static void list_victims(Attacher *attacher) {
+static void list_candidates(Attacher *attacher) {
     const TaskList *processes = &attacher->snapshot->processes;
-    attacher->victims = alloc_array(attacher->tracker->watches.count, sizeof *attacher->victims);
+    attacher->candidates =
+        alloc_array(attacher->tracker->tasks.count, sizeof *attacher->candidates);
     for (size_t i = processes->count; i-- > 0;) {
-        list_victim(attacher, processes->items[i]);
+        list_candidate(attacher, processes->items[i]);
         for (size_t j = 0; j < processes->items[i]->threads.count; j++)
-            list_victim(attacher, processes->items[i]->threads.items[j]);
+            list_candidate(attacher, processes->items[i]->threads.items[j]);
     }
-    qsort(attacher->victims, attacher->victim_count, sizeof *attacher->victims, idlest_first);
+    qsort(attacher->candidates, attacher->candidate_count, sizeof *attacher->candidates,
+          idlest_first);
 }
 
-static size_t descriptors_of(const Watch *watch) {
+static size_t descriptors_of(const TaskCounters *tracked) {
     size_t count = 0;
-    for (const PerfCounter *counter = watch->counters; counter; counter = counter->next)
+    for (const PerfCounter *counter = tracked->counters; counter; counter = counter->next)
         count += perf_counter_descriptors(counter);
     return count;
 }
 
-/* Retires others' counters, but only if that frees enough. */
+/* Takes counters away from idler tasks, but only if that frees `shortfall` descriptors. */
 static bool evict(Attacher *attacher, const Task *task, size_t shortfall) {
     Tracker *tracker = attacher->tracker;
-    if (!attacher->victims)
-        list_victims(attacher);
-    size_t end = attacher->next_victim;
+    if (!attacher->candidates)
+        list_candidates(attacher);
+    size_t end = attacher->next_candidate;
     for (size_t freed = 0; freed < shortfall; end++) {
-        const Task *victim = end < attacher->victim_count ? attacher->victims[end].task : NULL;
+        const Task *victim =
+            end < attacher->candidate_count ? attacher->candidates[end].task : NULL;
         if (!victim || victim == task ||
-            !rationing_may_evict(cpu_of(task), victim->ran, cpu_of(victim)))
+            !descriptor_budget_may_evict(cpu_of(task), victim->ran, cpu_of(victim)))
             return false;
-        freed += descriptors_of(tracker_watch(tracker, victim));
+        freed += descriptors_of(tracker_find_or_add(tracker, victim));
     }
-    for (; attacher->next_victim < end; attacher->next_victim++) {
-        const Task *victim = attacher->victims[attacher->next_victim].task;
-        tracker_retire(tracker, tracker_watch(tracker, victim), 0);
+    for (; attacher->next_candidate < end; attacher->next_candidate++) {
+        const Task *victim = attacher->candidates[attacher->next_candidate].task;
+        tracker_retire(tracker, tracker_find_or_add(tracker, victim), 0);
         if (victim->ran)
             tracker_refuse(tracker, victim, ~(EventSet)0, NOTE_NO_DESCRIPTORS, 1);
     }
@@ -162,17 +167,18 @@ static bool evict(Attacher *attacher, const Task *task, size_t shortfall) {
 }
 
 static PerfCounter *begin(Tracker *tracker, const Task *task, EventSet group) {
-    const Reach whole = tracker->pool->inherits_threads ? REACH_PROCESS : REACH_LISTED_THREADS;
-    Watch *watch = tracker_watch(tracker, task);
+    const CounterTarget whole =
+        tracker->pool->inherits_threads ? TARGET_PROCESS : TARGET_LISTED_THREADS;
+    TaskCounters *tracked = tracker_find_or_add(tracker, task);
     PerfCounter *counter = perf_counter_new(tracker->pool->events, group, task->key.pid,
-                                            task_is_thread(task) ? REACH_THREAD : whole);
-    counter->next = watch->counters;
-    return watch->counters = counter;
+                                            task_is_thread(task) ? TARGET_THREAD : whole);
+    counter->next = tracked->counters;
+    return tracked->counters = counter;
 }
 
-static void give_up(Tracker *tracker, const Task *task, Watch *watch, Notes why) {
-    const EventSet group = watch->counters->group;
-    tracker_retire(tracker, watch, ~group);
+static void give_up(Tracker *tracker, const Task *task, TaskCounters *tracked, Notes why) {
+    const EventSet group = tracked->counters->group;
+    tracker_retire(tracker, tracked, ~group);
     if (why == NOTE_DENIED)
         tracker->pool->saw_detached = true;
     /* One event that will not open must not keep the others from being tried. */
@@ -180,36 +186,38 @@ static void give_up(Tracker *tracker, const Task *task, Watch *watch, Notes why)
                    why == NOTE_DENIED ? DENIED_RETRY_REFRESHES : RETRY_REFRESHES);
 }
 
-/* The clock of a task that is on a CPU lags by up to a tick, so its state counts too. */
+/* The CPU clock of a running task lags by up to a tick, so a task in state R counts as having run.
+ */
 static bool ran_since_refresh(const Task *task) {
     const Task *process = task->process;
     return task->state[0] == 'R' ||
-           vitals_cpu_seconds(process->key.pid, INFINITY) != process->cpu_seconds;
+           process_status_cpu_seconds(process->key.pid, INFINITY) != process->cpu_seconds;
 }
 
-/* Carries on with the task's newest counter. */
-static void proceed(Tracker *tracker, const Task *task, double deadline) {
-    Watch *watch = tracker_watch(tracker, task);
-    PerfCounter *counter = watch->counters;
+/* Continues to attach the task's newest counter. */
+static void continue_attaching(Tracker *tracker, const Task *task, double deadline) {
+    TaskCounters *tracked = tracker_find_or_add(tracker, task);
+    PerfCounter *counter = tracked->counters;
     const int result = perf_counter_attach(counter, tracker->pool, deadline);
     if (result == -EINPROGRESS)
         return;
     if (result != 0) {
-        give_up(tracker, task, watch, counter_refusal(result));
+        give_up(tracker, task, tracked, counter_refusal(result));
         return;
     }
-    if (!watch->held)
-        watch->credentials =
-            vitals_credentials(tracker->pool->procfs, task->process->key.pid).digest;
+    if (!tracked->held)
+        tracked->credentials =
+            process_status_credentials(tracker->pool->procfs, task->process->key.pid).digest;
     if (counter->from_exec)
         counter->state = COUNTER_ARMED;
     else
         counter->state = ran_since_refresh(task) ? COUNTER_LATE : COUNTER_COUNTING;
-    /* The older ones may have stalled meanwhile, but the next refresh will show that too. */
-    watch->cpu_seconds =
+    /* The task's older counters may have stalled meanwhile, but the next refresh will show that
+     * too. */
+    tracked->cpu_seconds =
         counter->state == COUNTER_COUNTING ? task->cpu_seconds : tracker_cpu_bound(task);
-    watch->held |= counter->group;
-    watch->refusal = watch->refused ? watch->refusal : 0;
+    tracked->held |= counter->group;
+    tracked->refusal = tracked->refused ? tracked->refusal : 0;
 }
 
 /* Does one step for the task, and returns whether it needs another. */
@@ -219,23 +227,23 @@ static bool step(Attacher *attacher, const Task *task, double deadline) {
     if (!events)
         return false;
     const EventSet group = events_first_group(events);
-    const Petition petition = {
-        .claim = claim_of(tracker, task),
+    const DescriptorRequest request = {
+        .priority = priority_of(tracker, task),
         .opening = is_opening(tracker_find(tracker, task)),
         .next_cost = cost_of(tracker, task, group),
         .all_cost = cost_of(tracker, task, events),
         .used = tracker->pool->used,
         .budget = tracker->pool->budget,
     };
-    const Grant grant = rationing_grant(&petition);
-    if (grant == GRANT_EVICT &&
-        !evict(attacher, task, petition.used + petition.next_cost - petition.budget))
+    const BudgetDecision decision = descriptor_budget_decide(&request);
+    if (decision == BUDGET_EVICT &&
+        !evict(attacher, task, request.used + request.next_cost - request.budget))
         tracker_refuse(tracker, task, group, NOTE_NO_DESCRIPTORS, 1);
-    if (grant == GRANT_BEGIN)
+    if (decision == BUDGET_BEGIN)
         begin(tracker, task, group);
-    if (grant == GRANT_BEGIN || grant == GRANT_CARRY_ON)
-        proceed(tracker, task, deadline);
-    return grant != GRANT_NOTHING;
+    if (decision == BUDGET_BEGIN || decision == BUDGET_CONTINUE)
+        continue_attaching(tracker, task, deadline);
+    return decision != BUDGET_SKIP;
 }
 
 bool attacher_work(Attacher *attacher, double deadline) {
@@ -253,11 +261,11 @@ bool attacher_work(Attacher *attacher, double deadline) {
 void attacher_await_exec(Attacher *attacher, const Task *task) {
     for (EventSet events; (events = lacking(attacher->tracker, task));) {
         begin(attacher->tracker, task, events_first_group(events))->from_exec = true;
-        proceed(attacher->tracker, task, INFINITY);
+        continue_attaching(attacher->tracker, task, INFINITY);
     }
 }
 
 void attacher_free(Attacher *attacher) {
     task_list_free(&attacher->queue);
-    free(attacher->victims);
+    free(attacher->candidates);
 }

@@ -1,4 +1,5 @@
-/* Opens the counters that tasks lack, in slices, so that it never holds up a key. */
+/* Opens the counters that tasks lack. It works in short slices, so that it never delays a key
+ * press. */
 #pragma once
 
 #include "counters/tracker.h"
@@ -6,24 +7,26 @@
 typedef struct {
     const Task *task;
     double ran_at;
-} Victim;
+} EvictionCandidate;
 
 /* Set `tracker`, and zero the rest. */
 typedef struct {
     Tracker *tracker;
     const Snapshot *snapshot;
-    TaskList queue; /* Those that are awake, the busiest first, and then sleepers. */
+    TaskList queue; /* Tasks that need counters: the active ones, busiest first, then sleepers. */
     size_t next;
-    size_t unqueued; /* The sleepers among this many of the first processes are still to come. */
-    bool cut_short;  /* A sleeper may have been left half attached. */
-    Victim *victims; /* Those that hold counters, the idlest first. NULL until one is needed. */
-    size_t victim_count, next_victim;
+    size_t unqueued; /* How many processes, from the start of the snapshot, are still to be searched
+                        for sleepers. */
+    bool cut_short; /* The last refresh interrupted the queue, so a sleeper may be half attached. */
+    EvictionCandidate *candidates; /* Tasks whose counters can be taken away, idlest first. NULL
+                                      until descriptors run out. */
+    size_t candidate_count, next_candidate;
 } Attacher;
 
-/* Lists who lacks counters. The list is good until the snapshot moves on. */
+/* Queues the tasks that lack counters. The queue is valid until the next refresh. */
 void attacher_plan(Attacher *attacher, const Snapshot *snapshot);
 
-/* Returns whether more is left. */
+/* Opens and closes counters until `deadline`. Returns whether work is left. */
 bool attacher_work(Attacher *attacher, double deadline);
 
 /* Attaches to a task that has yet to exec, so that it is counted from its first instruction. */

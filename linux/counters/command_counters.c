@@ -10,7 +10,7 @@ void command_counters_open(CommandCounters *command, CounterPool *pool, EventSet
     for (EventSet rest = events_with_groups(events & countable) & countable; rest;
          rest &= ~events_first_group(rest)) {
         PerfCounter *counter =
-            perf_counter_new(pool->events, events_first_group(rest), pid, REACH_DESCENDANTS);
+            perf_counter_new(pool->events, events_first_group(rest), pid, TARGET_DESCENDANTS);
         counter->from_exec = true;
         const int result = perf_counter_attach(counter, pool, INFINITY);
         if (result != 0) {

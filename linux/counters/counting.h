@@ -1,28 +1,31 @@
-/* A way of counting events on tasks. The live feed has one at a time, and passes it the snapshot
- * once the scanner has brought that up to date. */
+/* The interface of a way of counting events: per process or system-wide. The live feed uses one at
+ * a time, and passes it the snapshot after the scanner has updated that. */
 #pragma once
 
 #include "model/snapshot.h"
-#include "proc/testimony.h"
+#include "proc/sched_report.h"
 
 typedef struct Counting Counting;
 
 typedef struct {
-    /* Follows a change of needs. The counts of events that are no longer wanted are dropped. */
+    /* Called when the needs change. It drops the counts of events that are no longer wanted. */
     void (*plan)(Counting *counting, const Needs *needs, Snapshot *snapshot);
     /* Gives the tasks their counts for the interval that has just ended. */
     void (*collect)(Counting *counting, Snapshot *snapshot);
     void (*close)(Counting *counting);
 
-    /* The rest are optional. */
+    /* The remaining functions may be NULL. */
 
-    /* Ends the interval, before the scanner reads. NULL if it cannot say who ran. */
-    Testimony *(*testify)(Counting *counting);
-    /* Opens and closes counters until `deadline`. Returns whether more is left. */
+    /* Ends the interval, before the scanner reads /proc. Returns which tasks ran, or NULL if that
+     * is not known. */
+    SchedReport *(*end_interval)(Counting *counting);
+    /* Opens and closes counters until `deadline`. Returns whether work is left. */
     bool (*work)(Counting *counting, double deadline);
-    /* Replaces `pending` where work() has since learnt the reason. Returns whether it did. */
+    /* Replaces the note `pending` where work() has since learnt why a counter cannot be opened.
+     * Returns whether any note changed. */
     bool (*explain)(Counting *counting, Snapshot *snapshot);
-    /* For a process that has yet to exec, and is to be counted from its first instruction. */
+    /* Attaches to a process that has not yet called exec, to count it from its first instruction.
+     */
     void (*await_exec)(Counting *counting, const Task *process);
 } CountingKind;
 

@@ -1,19 +1,21 @@
-/* One group of events, counted on one task: descriptors for each thread and core type. */
+/* One group of perf events, counted on one task. The group is opened once for each thread and core
+ * type, and each such copy is called an instance. */
 #pragma once
 
 #include "model/count.h"
 #include "proc/procfs.h"
 
 typedef struct PerfCounter PerfCounter;
-typedef struct Opening Opening;
+typedef struct AttachProgress AttachProgress;
 
 typedef enum {
-    REACH_THREAD,
-    REACH_PROCESS, /* All threads, and no children. */
-    /* The same before Linux 5.13, kept up by perf_counter_follow_threads(). */
-    REACH_LISTED_THREADS,
-    REACH_DESCENDANTS,
-} Reach;
+    TARGET_THREAD,
+    TARGET_PROCESS, /* All threads, and no children. */
+    /* The same before Linux 5.13, where new threads cannot inherit a counter.
+       perf_counter_follow_threads() attaches to them. */
+    TARGET_LISTED_THREADS,
+    TARGET_DESCENDANTS,
+} CounterTarget;
 
 /* What all counters share. */
 typedef struct {
@@ -27,18 +29,19 @@ typedef struct {
 struct PerfCounter {
     PerfCounter *next;
     EventSet group;
-    Opening *opening; /* NULL once it is attached. */
-    int32_t *links;   /* For each thread and core type: those two, and a descriptor a member. */
-    uint32_t link_count;
+    AttachProgress *opening; /* NULL once it is attached. */
+    int32_t *instances; /* For each instance: the thread ID, the core type, and a descriptor for
+                           each event. */
+    uint32_t instance_count;
     pid_t pid;
     uint8_t core_types;
-    uint8_t reach;  /* A Reach. */
-    bool from_exec; /* It stays off until the task calls exec. */
-    bool partial;   /* Some thread may not be covered. */
-    uint8_t state;  /* Its owner's: a CounterState. */
-    uint8_t age;    /* Its owner's too. */
+    uint8_t target;           /* A Reach. */
+    bool from_exec;           /* It stays off until the task calls exec. */
+    bool partial;             /* Some thread may not be covered. */
+    uint8_t state;            /* A CounterState, which the tracker keeps. */
+    uint8_t partial_readings; /* How often the tracker has read it while it was partial. */
     /* The highest sums so far, for each core type: time enabled, time running, and each member. */
-    uint64_t marks[];
+    uint64_t last_sums[];
 };
 
 /* The descriptors that `group` takes for each thread. */
@@ -46,17 +49,18 @@ size_t perf_counter_cost(const Events *events, EventSet group);
 
 size_t perf_counter_descriptors(const PerfCounter *counter);
 
-PerfCounter *perf_counter_new(const Events *events, EventSet group, pid_t pid, Reach reach);
+PerfCounter *perf_counter_new(const Events *events, EventSet group, pid_t pid,
+                              CounterTarget target);
 
 /* Returns 0 once attached, -EINPROGRESS if the steady clock passed `deadline` first, or why it
  * failed. */
 int perf_counter_attach(PerfCounter *counter, CounterPool *pool, double deadline);
 
-/* For REACH_LISTED_THREADS. Returns whether every thread was covered already. */
+/* For TARGET_LISTED_THREADS. Returns whether every thread was covered already. */
 bool perf_counter_follow_threads(PerfCounter *counter, CounterPool *pool);
 
-/* What each member has gained since the last reading. After a failure nothing is lost: the next
- * reading has it. */
+/* Gives each event's gain since the last reading. A failure loses nothing, since the next reading
+ * includes that gain. */
 int perf_counter_delta(PerfCounter *counter, const CounterPool *pool,
                        Tally deltas[GROUP_EVENTS_MAX]);
 

@@ -2,29 +2,31 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "counters/vitals.h"
+#include "counters/process_status.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MEND_AGE = 4 }; /* Readings after which a counter that misses threads is replaced. */
+enum {
+    PARTIAL_READINGS_MAX = 4
+}; /* Readings after which a counter that misses threads is replaced. */
 
-EventSet demand_events(const Demand *demand, const Task *task) {
+EventSet counter_needs_of(const CounterNeeds *needs, const Task *task) {
     if (!task->process->watched)
         return 0;
     if (task_is_thread(task))
-        return threads_have_rows(task->process, demand->threads) ? demand->events : 0;
-    return (demand->threads == THREADS_ONLY ? 0 : demand->events) |
-           (task_key_equal(task->key, demand->focus) ? demand->focus_events : 0);
+        return threads_have_rows(task->process, needs->threads) ? needs->events : 0;
+    return (needs->threads == THREADS_ONLY ? 0 : needs->events) |
+           (task_key_equal(task->key, needs->focus) ? needs->focus_events : 0);
 }
 
-Watch *tracker_find(const Tracker *tracker, const Task *task) {
-    Watch *watch = map_get(&tracker->watches, task_slot(task));
-    return watch && task_key_equal(watch->key, task->key) ? watch : NULL;
+TaskCounters *tracker_find(const Tracker *tracker, const Task *task) {
+    TaskCounters *tracked = map_get(&tracker->tasks, task_slot(task));
+    return tracked && task_key_equal(tracked->key, task->key) ? tracked : NULL;
 }
 
-void tracker_retire(Tracker *tracker, Watch *watch, EventSet kept) {
-    for (PerfCounter **place = &watch->counters; *place;) {
+void tracker_retire(Tracker *tracker, TaskCounters *tracked, EventSet kept) {
+    for (PerfCounter **place = &tracked->counters; *place;) {
         PerfCounter *counter = *place;
         if (counter->group & kept) {
             place = &counter->next;
@@ -34,33 +36,33 @@ void tracker_retire(Tracker *tracker, Watch *watch, EventSet kept) {
         counter->next = tracker->retired;
         tracker->retired = counter;
     }
-    watch->held &= kept;
+    tracked->held &= kept;
 }
 
 static void drop(Tracker *tracker, uint64_t slot) {
-    Watch *watch = map_get(&tracker->watches, slot);
-    if (watch)
-        tracker_retire(tracker, watch, 0);
-    map_remove(&tracker->watches, slot);
-    free(watch);
+    TaskCounters *tracked = map_get(&tracker->tasks, slot);
+    if (tracked)
+        tracker_retire(tracker, tracked, 0);
+    map_remove(&tracker->tasks, slot);
+    free(tracked);
 }
 
-Watch *tracker_watch(Tracker *tracker, const Task *task) {
-    Watch *watch = tracker_find(tracker, task);
-    if (watch)
-        return watch;
+TaskCounters *tracker_find_or_add(Tracker *tracker, const Task *task) {
+    TaskCounters *tracked = tracker_find(tracker, task);
+    if (tracked)
+        return tracked;
     drop(tracker, task_slot(task));
-    watch = alloc_array(1, sizeof *watch);
-    *watch = (Watch){.key = task->key, .ran_at = task->ran ? task->read_at : 0};
-    map_put(&tracker->watches, task_slot(task), watch);
-    return watch;
+    tracked = alloc_array(1, sizeof *tracked);
+    *tracked = (TaskCounters){.key = task->key, .ran_at = task->ran ? task->read_at : 0};
+    map_put(&tracker->tasks, task_slot(task), tracked);
+    return tracked;
 }
 
 void tracker_refuse(Tracker *tracker, const Task *task, EventSet events, Notes why, uint32_t wait) {
-    Watch *watch = tracker_watch(tracker, task);
-    watch->refused |= events;
-    watch->refusal = why;
-    watch->retry_at = tracker->refresh + wait;
+    TaskCounters *tracked = tracker_find_or_add(tracker, task);
+    tracked->refused |= events;
+    tracked->refusal = why;
+    tracked->retry_at = tracker->refresh + wait;
     task_list_add(&tracker->refused, task);
 }
 
@@ -81,9 +83,10 @@ static bool may_have_run(const Task *task) {
     return task->ran || (task->state[0] == 'R' && !task->ended);
 }
 
-/* Why the events that it holds no counter for are missing. 0 is true of one that slept. */
-static Notes why_uncounted(const Task *task, const Watch *watch) {
-    const Notes refusal = watch ? watch->refusal : 0;
+/* Why the events for which the task has no counter are missing. For a task that slept they are not:
+ * its counts are truly 0. */
+static Notes why_uncounted(const Task *task, const TaskCounters *tracked) {
+    const Notes refusal = tracked ? tracked->refusal : 0;
     if (refusal == NOTE_DENIED)
         return refusal;
     if (!task->ran && !(task->activities[ACTIVITY_CPU].notes & NOTES_MISSING))
@@ -91,8 +94,8 @@ static Notes why_uncounted(const Task *task, const Watch *watch) {
     return refusal ? refusal : NOTE_PENDING;
 }
 
-/* Takes the same stretch with no count for each event. One that has never had a Count needs none.
- */
+/* Adds an interval with no count to each of `events`. An event that has never had a Count on this
+ * task needs none. */
 static void add_nothing(Task *task, EventSet events, Notes notes) {
     for (events &= task->counted; events; events &= events - 1) {
         Count *count = task_add_count(task, events_first(events));
@@ -102,35 +105,35 @@ static void add_nothing(Task *task, EventSet events, Notes notes) {
     }
 }
 
-static void add_reading(Task *task, EventSet events, const Tally *deltas, Judgement judgement,
-                        double seconds) {
+static void add_reading(Task *task, EventSet events, const Tally *deltas,
+                        CounterTransition transition, double seconds) {
     for (; events; events &= events - 1, deltas++) {
         Count *count = task_add_count(task, events_first(events));
         count->seconds = seconds;
         count->delta =
-            judgement.delta == NOTE_NOT_COUNTED ? (Tally){.notes = NOTE_NOT_COUNTED} : *deltas;
-        if (judgement.total != NOTE_PENDING)
+            transition.delta == NOTE_NOT_COUNTED ? (Tally){.notes = NOTE_NOT_COUNTED} : *deltas;
+        if (transition.total != NOTE_PENDING)
             tally_accumulate(&count->total, &count->delta, true);
-        count->delta.notes = notes_merge(count->delta.notes, judgement.delta);
-        count->total.notes |= judgement.total;
+        count->delta.notes = notes_merge(count->delta.notes, transition.delta);
+        count->total.notes |= transition.total;
     }
 }
 
 /* An exec that gains privileges detaches every counter, and no error says so. */
-static bool lost_at_exec(const Tracker *tracker, const Watch *watch, const Task *task) {
+static bool lost_at_exec(const Tracker *tracker, const TaskCounters *tracked, const Task *task) {
     const Task *process = task->process;
-    if (!process->execed || !task->ran || task->ended || process->state[0] == 'Z' || !watch->held)
+    if (!process->execed || !task->ran || task->ended || process->state[0] == 'Z' || !tracked->held)
         return false;
-    const Credentials now = vitals_credentials(tracker->pool->procfs, process->key.pid);
-    const bool changed = now.digest != watch->credentials;
-    /* A process that has only given up privileges stays open to its new user, and keeps them. */
+    const Credentials now = process_status_credentials(tracker->pool->procfs, process->key.pid);
+    const bool changed = now.digest != tracked->credentials;
+    /* A process that has only given up privileges stays dumpable, and keeps its counters. */
     if (changed && now.closed)
         tracker->pool->saw_detached = true;
     return changed || (task_is_thread(task) && task->execed);
 }
 
 static bool misses_threads(PerfCounter *counter, CounterPool *pool, const Task *task) {
-    return counter->partial || (counter->reach == REACH_LISTED_THREADS && !task->ended &&
+    return counter->partial || (counter->target == TARGET_LISTED_THREADS && !task->ended &&
                                 !perf_counter_follow_threads(counter, pool));
 }
 
@@ -145,79 +148,81 @@ static void read_counter(Tracker *tracker, PerfCounter *counter, Task *task, Obs
     for (size_t i = 0; seen.outcome == READING_FAILED && i < GROUP_EVENTS_MAX; i++)
         deltas[i] = (Tally){0};
     seen.enabled = seen.outcome == READING_TAKEN ? deltas[0].enabled : 0;
-    /* With no inheritance, a wide gap is a thread that came and went between two refreshes. */
-    seen.uncovered = seen.uncovered || (counter->reach == REACH_LISTED_THREADS &&
+    /* Without inheritance, a wide gap between the two times means that a thread started and ended
+     * between two refreshes. */
+    seen.uncovered = seen.uncovered || (counter->target == TARGET_LISTED_THREADS &&
                                         seen.cpu_seconds > 2 * seen.enabled + 0.01);
-    seen.just_wanted = !(counter->group & demand_events(&tracker->collected, task));
-    const Judgement judgement = counter_judge((CounterState)counter->state, &seen);
-    counter->state = (uint8_t)judgement.next;
+    seen.just_wanted = !(counter->group & counter_needs_of(&tracker->collected, task));
+    const CounterTransition transition = counter_transition((CounterState)counter->state, &seen);
+    counter->state = (uint8_t)transition.next;
     if (seen.outcome == READING_SKIPPED) {
         add_nothing(task, counter->group, 0);
         return;
     }
-    add_reading(task, counter->group, deltas, judgement, seconds);
-    if (counter->partial && ++counter->age == MEND_AGE)
+    add_reading(task, counter->group, deltas, transition, seconds);
+    if (counter->partial && ++counter->partial_readings == PARTIAL_READINGS_MAX)
         counter->state = COUNTER_BROKEN;
     if (counter->state == COUNTER_DETACHED)
         tracker->pool->saw_detached = true;
 }
 
 double tracker_cpu_bound(const Task *task) {
-    /* Another process's thread has no clock to ask, but cannot outrun the wall's. */
+    /* A thread of another process has no CPU clock that we can read, but it cannot gain more than
+     * wall time. */
     return task_is_thread(task) ? task->cpu_seconds + clock_steady() - task->read_at
-                                : vitals_cpu_seconds(task->key.pid, task->cpu_seconds);
+                                : process_status_cpu_seconds(task->key.pid, task->cpu_seconds);
 }
 
-static void read_counters(Tracker *tracker, Watch *watch, Task *task) {
+static void read_counters(Tracker *tracker, TaskCounters *tracked, Task *task) {
     const bool reads = may_have_run(task);
     const double now = reads ? clock_steady() : task->read_at;
-    const double since = watch->read_at > 0 ? watch->read_at : task->read_at - task->seconds;
+    const double since = tracked->read_at > 0 ? tracked->read_at : task->read_at - task->seconds;
     const Observation seen = {
         .cpu_seconds =
-            task->cpu_seconds > watch->cpu_seconds ? task->cpu_seconds - watch->cpu_seconds : 0,
+            task->cpu_seconds > tracked->cpu_seconds ? task->cpu_seconds - tracked->cpu_seconds : 0,
         .exiting = task->exiting || task->ended,
-        .lost_at_exec = lost_at_exec(tracker, watch, task),
+        .lost_at_exec = lost_at_exec(tracker, tracked, task),
         .totals_restarted = task->counted_since >= tracker->collected_at,
     };
-    EventSet spent = seen.lost_at_exec ? watch->held : 0;
-    for (PerfCounter *counter = watch->counters; counter; counter = counter->next) {
+    EventSet to_replace = seen.lost_at_exec ? tracked->held : 0;
+    for (PerfCounter *counter = tracked->counters; counter; counter = counter->next) {
         if (counter->state != COUNTER_OPENING)
             read_counter(tracker, counter, task, seen, now - since);
-        spent |= counter_is_spent((CounterState)counter->state) ? counter->group : 0;
+        to_replace |= counter_needs_replacing((CounterState)counter->state) ? counter->group : 0;
     }
-    watch->read_at = reads ? now : 0;
+    tracked->read_at = reads ? now : 0;
     if (reads)
-        watch->cpu_seconds = tracker_cpu_bound(task);
-    tracker_retire(tracker, watch, seen.lost_at_exec ? 0 : ~spent);
+        tracked->cpu_seconds = tracker_cpu_bound(task);
+    tracker_retire(tracker, tracked, seen.lost_at_exec ? 0 : ~to_replace);
 }
 
-/* Returns its watch, if it has one, with no more than is wanted. */
-static Watch *adjust(Tracker *tracker, Task *task, EventSet wanted) {
-    Watch *watch = tracker_find(tracker, task);
-    if (watch)
-        tracker_retire(tracker, watch, wanted);
+/* Retires the task's counters that are not wanted. Returns its record, or NULL. */
+static TaskCounters *adjust(Tracker *tracker, Task *task, EventSet wanted) {
+    TaskCounters *tracked = tracker_find(tracker, task);
+    if (tracked)
+        tracker_retire(tracker, tracked, wanted);
     task_keep_counts(task, wanted);
-    task->uncounted = why_uncounted(task, watch);
-    return watch;
+    task->uncounted = why_uncounted(task, tracked);
+    return tracked;
 }
 
-/* Returns whether it still has a watch. */
+/* Gives the task its counts. Returns whether it still has a record. */
 static bool collect(Tracker *tracker, Task *task) {
-    const EventSet wanted = demand_events(&tracker->demand, task);
-    Watch *watch = adjust(tracker, task, wanted);
-    const EventSet lacking = wanted & ~(watch ? watch->held : 0);
+    const EventSet wanted = counter_needs_of(&tracker->needs, task);
+    TaskCounters *tracked = adjust(tracker, task, wanted);
+    const EventSet lacking = wanted & ~(tracked ? tracked->held : 0);
     add_nothing(task, lacking, task->uncounted);
-    task->gaps |= task->ran ? lacking & tracker->demand.events : 0;
-    if (!watch)
+    task->gaps |= task->ran ? lacking & tracker->needs.events : 0;
+    if (!tracked)
         return false;
-    watch->seen_at = tracker->refresh;
+    tracked->seen_at = tracker->refresh;
     if (task->ran) {
-        watch->ran_at = task->read_at;
-        if (task->process->execed || tracker->refresh >= watch->retry_at)
-            watch->refused = 0;
+        tracked->ran_at = task->read_at;
+        if (task->process->execed || tracker->refresh >= tracked->retry_at)
+            tracked->refused = 0;
     }
-    read_counters(tracker, watch, task);
-    if (!task->ended && (watch->counters || (wanted && watch->refusal)))
+    read_counters(tracker, tracked, task);
+    if (!task->ended && (tracked->counters || (wanted && tracked->refusal)))
         return true;
     drop(tracker, task_slot(task));
     return false;
@@ -225,10 +230,10 @@ static bool collect(Tracker *tracker, Task *task) {
 
 /* A thread leaves the snapshot without ending when its process's threads are no longer followed. */
 static void drop_unseen(Tracker *tracker) {
-    for (size_t i = 0; i < tracker->watches.capacity;) {
-        const MapSlot slot = tracker->watches.slots[i];
-        if (slot.value && ((const Watch *)slot.value)->seen_at != tracker->refresh)
-            drop(tracker, slot.key); /* Another may move into its place. */
+    for (size_t i = 0; i < tracker->tasks.capacity;) {
+        const MapSlot slot = tracker->tasks.slots[i];
+        if (slot.value && ((const TaskCounters *)slot.value)->seen_at != tracker->refresh)
+            drop(tracker, slot.key); /* Another record may move into this slot. */
         else
             i++;
     }
@@ -244,19 +249,19 @@ void tracker_collect(Tracker *tracker, Snapshot *snapshot) {
         for (size_t j = 0; j < process->threads.count; j++)
             seen += collect(tracker, snapshot_edit(snapshot, process->threads.items[j]));
     }
-    if (seen < tracker->watches.count)
+    if (seen < tracker->tasks.count)
         drop_unseen(tracker);
-    tracker->collected = tracker->demand;
+    tracker->collected = tracker->needs;
     tracker->collected_at = snapshot->now;
 }
 
 static void replan(Tracker *tracker, Task *task) {
-    adjust(tracker, task, demand_events(&tracker->demand, task));
+    adjust(tracker, task, counter_needs_of(&tracker->needs, task));
 }
 
 void tracker_plan(Tracker *tracker, const Needs *needs, Snapshot *snapshot) {
     const EventSet countable = events_countable(needs->events);
-    tracker->demand = (Demand){
+    tracker->needs = (CounterNeeds){
         .events = events_with_groups(needs->wants.events & countable) & countable,
         .focus_events = events_with_groups(needs->focus_events & countable) & countable,
         .focus = needs->focus,
@@ -275,11 +280,11 @@ bool tracker_explain(Tracker *tracker, Snapshot *snapshot) {
     bool changed = false;
     for (size_t i = 0; i < tracker->refused.count; i++) {
         Task *task = snapshot_edit(snapshot, tracker->refused.items[i]);
-        const Watch *watch = tracker_find(tracker, task);
-        const Notes why = why_uncounted(task, watch);
+        const TaskCounters *tracked = tracker_find(tracker, task);
+        const Notes why = why_uncounted(task, tracked);
         changed = changed || why != task->uncounted;
         task->uncounted = why;
-        const EventSet lacking = watch && why ? watch->refused & ~watch->held : 0;
+        const EventSet lacking = tracked && why ? tracked->refused & ~tracked->held : 0;
         for (EventSet rest = task->counted & lacking; rest; rest &= rest - 1) {
             Tally *delta = &task_add_count(task, events_first(rest))->delta;
             delta->notes = delta->notes == NOTE_PENDING ? why : delta->notes;
@@ -290,10 +295,10 @@ bool tracker_explain(Tracker *tracker, Snapshot *snapshot) {
 }
 
 void tracker_free(Tracker *tracker) {
-    for (size_t i = 0; i < tracker->watches.capacity; i++)
-        if (tracker->watches.slots[i].value)
-            tracker_retire(tracker, tracker->watches.slots[i].value, 0);
+    for (size_t i = 0; i < tracker->tasks.capacity; i++)
+        if (tracker->tasks.slots[i].value)
+            tracker_retire(tracker, tracker->tasks.slots[i].value, 0);
     tracker_close_retired(tracker, INFINITY);
-    map_free_values(&tracker->watches);
+    map_free_values(&tracker->tasks);
     task_list_free(&tracker->refused);
 }

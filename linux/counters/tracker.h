@@ -6,44 +6,46 @@
 #include "counters/perf_counter.h"
 #include "model/snapshot.h"
 
-/* The part of the needs that says who counts what. The sets are whole groups that can be counted.
- */
+/* The part of Needs that says which tasks count which events. Each set holds only whole groups that
+ * can be counted. */
 typedef struct {
     EventSet events, focus_events;
     TaskKey focus;
     ThreadRows threads;
     bool by_name; /* The watched processes were named one by one. */
-} Demand;
+} CounterNeeds;
 
-/* A task that has counters or has been refused them. Most sleepers need none. */
+/* The counters of one task, or why it was refused them. Most sleepers have no such record. */
 typedef struct {
     TaskKey key;
     PerfCounter *counters; /* The newest first. Only that one can still be opening. */
     EventSet held;         /* The events whose counters are attached. */
-    EventSet refused;      /* Not to be tried again until it runs, and `retry_at` has come. */
+    EventSet
+        refused; /* Events that are not tried again until the task runs and `retry_at` has come. */
     double read_at; /* When its counters were read in the last refresh; 0 if they were not. */
     double ran_at;
-    double cpu_seconds;   /* The most that it can have used by then, or by the last attaching. */
+    double cpu_seconds;   /* An upper bound on its CPU time when its counters were last read or
+                             attached. */
     Notes refusal;        /* Why the last attempt to attach failed. */
-    uint32_t retry_at;    /* A refresh. */
-    uint32_t credentials; /* Their digest when it was attached. */
+    uint32_t retry_at;    /* The number of a refresh. */
+    uint32_t credentials; /* The digest of its Credentials when it was attached. */
     uint32_t seen_at;     /* The last refresh that had the task. */
-} Watch;
+} TaskCounters;
 
 /* Set `pool`, and zero the rest. */
 typedef struct {
     CounterPool *pool;
-    Demand demand;
-    Demand collected; /* As it was at the last refresh. */
+    CounterNeeds needs;
+    CounterNeeds collected; /* `needs` as it was at the last refresh. */
     double collected_at;
     uint32_t refresh;
-    Map watches;          /* By task_slot(). */
-    TaskList refused;     /* Since the last refresh, and yet to be explained. */
-    PerfCounter *retired; /* Still to be closed. */
+    Map tasks;            /* TaskCounters, by task_slot(). */
+    TaskList refused;     /* Tasks refused since the last refresh, whose notes do not say so yet. */
+    PerfCounter *retired; /* Counters that are no longer read, and are still to be closed. */
 } Tracker;
 
 /* The events that the task should count. */
-EventSet demand_events(const Demand *demand, const Task *task);
+EventSet counter_needs_of(const CounterNeeds *needs, const Task *task);
 
 void tracker_plan(Tracker *tracker, const Needs *needs, Snapshot *snapshot);
 void tracker_collect(Tracker *tracker, Snapshot *snapshot);
@@ -52,17 +54,17 @@ void tracker_free(Tracker *tracker);
 
 /* For the attacher. */
 
-/* NULL if it has none. */
-Watch *tracker_find(const Tracker *tracker, const Task *task);
-Watch *tracker_watch(Tracker *tracker, const Task *task);
+/* NULL if the task has no record. */
+TaskCounters *tracker_find(const Tracker *tracker, const Task *task);
+TaskCounters *tracker_find_or_add(Tracker *tracker, const Task *task);
 
-/* The most CPU time that the task can have used by now. */
+/* An upper bound on the CPU time that the task has used by now. */
 double tracker_cpu_bound(const Task *task);
 
-/* Gives up all counters but those of `kept`. The totals stay. */
-void tracker_retire(Tracker *tracker, Watch *watch, EventSet kept);
+/* Moves the task's counters to `retired`, except those of `kept`. Its totals stay. */
+void tracker_retire(Tracker *tracker, TaskCounters *tracked, EventSet kept);
 
-/* These events are not to be tried for so many refreshes. */
+/* Notes that `events` could not be opened, and are not to be tried for `wait` refreshes. */
 void tracker_refuse(Tracker *tracker, const Task *task, EventSet events, Notes why, uint32_t wait);
 
 /* Returns whether all retired counters are closed. */

@@ -22,8 +22,8 @@ typedef struct {
 
 typedef enum { KEPT_STAT, KEPT_THREAD_STAT, KEPT_STATM, KEPT_COUNT } Kept;
 
-/* What the kernel's testimony says of a process, until its visit. */
-typedef enum { HEARD_NOTHING, HEARD_RUNNING, HEARD_FINISHING } Hearing;
+/* Whether BPF saw a process run. Cleared once the process is scanned. */
+typedef enum { HINT_NONE, HINT_RAN, HINT_FINISHED } RunHint;
 
 struct Entry {
     Task task;
@@ -40,9 +40,9 @@ struct Entry {
     Sources awaited;     /* From the slow reader. */
     Activities primed;   /* Those that `raw` holds a reading of. */
     uint8_t sleeps;      /* How it was last found asleep: see blocked_time(). */
-    Activities supplied; /* Those of a process and its threads that come from the testimony. */
-    uint8_t hearing;     /* A Hearing. */
-    bool overdue;        /* It has ended, and the testimony of that is a refresh behind. */
+    Activities supplied; /* The activities of a process and its threads that BPF reports. */
+    uint8_t run_hint;    /* A RunHint. */
+    bool overdue;        /* It has ended, and only the next SchedReport will say so. */
     bool at_rest;        /* Its deltas are already 0. */
     bool ignores_children;
     bool command_outdated; /* It has had an exec or a new name since its command line was read. */
@@ -77,7 +77,7 @@ void entry_measure(Entry *entry, ActivityId id, uint64_t raw);
 void entry_measure_system(Entry *entry, uint64_t raw);
 void entry_miss(Entry *entry, ActivityId id, Notes why);
 
-/* From now on, readings of these activities add nothing: the testimony will. */
+/* From now on BPF reports these activities, so their readings from /proc add nothing. */
 void entry_supply(Entry *process, Activities supplied);
 
 /* It did not run: every delta that can be known is 0. */

@@ -3,8 +3,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "proc/cpu_clock.h"
+#include "proc/sched_merge.h"
 #include "proc/watching.h"
-#include "proc/witness.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -24,7 +24,7 @@ static bool is_gone(int error) {
 }
 
 static void end(Scanner *scanner, Entry *entry) {
-    witness_supply(scanner, entry, true);
+    sched_merge_choose_activities(scanner, entry, true);
     entry_end(entry);
     map_put(&scanner->departed, (uint64_t)entry->task.key.pid, entry);
     map_remove(&scanner->by_pid, (uint64_t)entry->task.key.pid);
@@ -32,9 +32,10 @@ static void end(Scanner *scanner, Entry *entry) {
     scanner->snapshot->totals_lost = scanner->snapshot->totals_lost || entry->task.watched;
 }
 
-/* One that has ended since the testimony was taken stays until the next has its last counts. */
-static bool awaits_testimony(const Scanner *scanner, Entry *entry) {
-    if (!scanner->testimony || entry->hearing == HEARD_FINISHING || entry->overdue ||
+/* A process that has ended since the report was taken stays until the next report has its last
+ * counts. */
+static bool awaits_report(const Scanner *scanner, Entry *entry) {
+    if (!scanner->report || entry->run_hint == HINT_FINISHED || entry->overdue ||
         entry->task.state[0] == 'Z')
         return false;
     entry->overdue = true;
@@ -50,7 +51,7 @@ static void take_stat(Scanner *scanner, Entry *entry, const ProcStat *stat, uint
         task->ran = task->ran || (entry->primed && clock != entry->raw[ACTIVITY_CPU]);
     }
     const bool postponed =
-        stat->state == 'Z' && stat->threads <= 1 && awaits_testimony(scanner, entry);
+        stat->state == 'Z' && stat->threads <= 1 && awaits_report(scanner, entry);
     task_files_describe(&scanner->files, entry, stat);
     if (postponed)
         task->state[0] = 'R';
@@ -60,7 +61,7 @@ static void take_stat(Scanner *scanner, Entry *entry, const ProcStat *stat, uint
     entry_measure(entry, ACTIVITY_MAJOR_FAULTS, stat->major_faults);
     task->cpu_seconds = (double)clock / 1e9;
     /* The kernel keeps no account of the children of a process that ignores SIGCHLD. */
-    const bool all_seen = scanner->testimony && !scanner->testimony->lossy;
+    const bool all_seen = scanner->report && !scanner->report->lossy;
     task->lost_children =
         !all_seen && task->ran && (stat->reaped != entry->reaped || stat->ignores_children);
     task->ever_lost_children = task->ever_lost_children || task->lost_children;
@@ -77,9 +78,9 @@ static void read_process(Scanner *scanner, Entry *entry, uint64_t clock) {
     if (result == 0 && stat.start_ticks == entry->task.key.start_ticks) {
         take_stat(scanner, entry, &stat, clock);
     } else if (result == 0 || is_gone(result)) {
-        if (result == 0 || !awaits_testimony(scanner, entry))
+        if (result == 0 || !awaits_report(scanner, entry))
             end(scanner, entry);
-        scanner->must_walk = scanner->must_walk || !scanner->testimony;
+        scanner->must_walk = scanner->must_walk || !scanner->report;
     } else {
         const Notes why = task_files_notes(&scanner->files, result);
         for (ActivityId id = 0; id < ACTIVITY_FIRST_SUMMED; id++)
@@ -125,7 +126,7 @@ static void doubt_title(const Scanner *scanner, Entry *entry) {
 
 /* Where the kernel says who ran, a sleeper need not be asked. Being reaped does not make it run. */
 static bool may_have_changed(const Scanner *scanner, const Entry *entry) {
-    return !scanner->testimony || scanner->testimony->lossy || entry->hearing != HEARD_NOTHING ||
+    return !scanner->report || scanner->report->lossy || entry->run_hint != HINT_NONE ||
            is_unsettled(entry) || entry->task.state[0] == 'Z';
 }
 
@@ -142,7 +143,7 @@ static void visit(Scanner *scanner, Entry *entry, double now) {
     Task *task = &entry->task;
     const bool foreign = scanner->files.procfs.foreign;
     entry_visit(entry, now);
-    witness_supply(scanner, entry, false);
+    sched_merge_choose_activities(scanner, entry, false);
     uint64_t clock = entry->raw[ACTIVITY_CPU];
     const bool alive =
         foreign || !may_have_changed(scanner, entry) || cpu_clock_read(task->key.pid, &clock);
@@ -155,13 +156,13 @@ static void visit(Scanner *scanner, Entry *entry, double now) {
             scanner->needs->responsive ? SOURCES_RESTLESS & ~SOURCE_STATM : SOURCES_RESTLESS;
     if (alive && !task->ran && !foreign)
         rest(scanner, entry);
-    if (!alive && !awaits_testimony(scanner, entry))
+    if (!alive && !awaits_report(scanner, entry))
         end(scanner, entry);
     else if (alive && (task->ran || foreign || is_unsettled(entry)))
         read_process(scanner, entry, clock);
     else if (alive && its_turn)
         task_files_fill(&scanner->files, entry, SOURCE_STAT);
-    entry->hearing = HEARD_NOTHING;
+    entry->run_hint = HINT_NONE;
     doubt_title(scanner, entry);
     if (has_turn(entry, scanner->snapshot->refreshes, scanner->needs->idle_rate * REPLACED_TURNS))
         entry->stale |= SOURCE_REPLACED;
@@ -169,7 +170,7 @@ static void visit(Scanner *scanner, Entry *entry, double now) {
                 threads_are_due(scanner, entry, scanner->snapshot->refreshes));
 }
 
-static void admit(Scanner *scanner, pid_t pid, Hearing hearing) {
+static void admit(Scanner *scanner, pid_t pid, RunHint run_hint) {
     Snapshot *snapshot = scanner->snapshot;
     Entry *entry = entry_new(pid, NULL, clock_steady());
     uint64_t clock = 0;
@@ -184,12 +185,12 @@ static void admit(Scanner *scanner, pid_t pid, Hearing hearing) {
     entry->task.born = scanner_is_newborn(scanner, (TaskKey){pid, stat.start_ticks});
     entry->task.ran = entry->task.born;
     entry->task.seconds = snapshot->interval;
-    witness_supply(scanner, entry, false);
-    entry->hearing = (uint8_t)hearing;
+    sched_merge_choose_activities(scanner, entry, false);
+    entry->run_hint = (uint8_t)run_hint;
     take_stat(scanner, entry, &stat, clock);
-    entry->hearing = HEARD_NOTHING;
-    /* If it is gone by now, the testimony will still have these. */
-    if (scanner->testimony)
+    entry->run_hint = HINT_NONE;
+    /* If the process is gone by now, its exit record will still have these. */
+    if (scanner->report)
         task_files_fill(&scanner->files, entry,
                         SOURCE_OWNER | (scanner->needs->wants.sources & SOURCE_CGROUP));
     map_put(&scanner->by_pid, (uint64_t)pid, entry);
@@ -202,25 +203,25 @@ static int walk(Scanner *scanner) {
     for (size_t i = 0; i < scanner->listed.count; i++)
         if (scanner->listed.items[i] > 0 &&
             !map_get(&scanner->by_pid, (uint64_t)scanner->listed.items[i]))
-            admit(scanner, scanner->listed.items[i], HEARD_NOTHING);
+            admit(scanner, scanner->listed.items[i], HINT_NONE);
     return result;
 }
 
-static void admit_runners(Scanner *scanner) {
-    const Testimony *testimony = scanner->testimony;
-    for (size_t i = 0; i < testimony->runner_count; i++) {
-        const Participant *runner = &testimony->runners[i];
+static void admit_reported(Scanner *scanner) {
+    const SchedReport *report = scanner->report;
+    for (size_t i = 0; i < report->runner_count; i++) {
+        const ProcessDelta *runner = &report->runners[i];
         if (!runner->task && runner->key.pid > 0 &&
             !map_get(&scanner->by_pid, (uint64_t)runner->key.pid))
-            admit(scanner, runner->key.pid, runner->finished ? HEARD_FINISHING : HEARD_RUNNING);
+            admit(scanner, runner->key.pid, runner->finished ? HINT_FINISHED : HINT_RAN);
     }
 }
 
 /* Returns the error of listing /proc, if that failed. */
 static int admit_new(Scanner *scanner, Births births) {
-    if (scanner->testimony) {
-        admit_runners(scanner);
-        return scanner->must_walk || scanner->testimony->lossy ? walk(scanner) : 0;
+    if (scanner->report) {
+        admit_reported(scanner);
+        return scanner->must_walk || scanner->report->lossy ? walk(scanner) : 0;
     }
     /* Trying a PID costs less than listing one. Under `hidepid` a process can come into sight with
      * no fork. */
@@ -230,7 +231,7 @@ static int admit_new(Scanner *scanner, Births births) {
         return walk(scanner);
     for (int32_t pid = births.first; births.kind == BIRTHS_IN_RANGE && pid <= births.last; pid++)
         if (!map_get(&scanner->by_pid, (uint64_t)pid))
-            admit(scanner, pid, HEARD_NOTHING);
+            admit(scanner, pid, HINT_NONE);
     return 0;
 }
 
@@ -328,23 +329,23 @@ bool scanner_prepare(Scanner *scanner, double deadline) {
     return false;
 }
 
-int scanner_refresh(Scanner *scanner, Testimony *testimony) {
+int scanner_refresh(Scanner *scanner, SchedReport *report) {
     Snapshot *snapshot = scanner->snapshot;
-    const double now = testimony ? testimony->at : clock_steady();
-    scanner->testimony = testimony;
+    const double now = report ? report->at : clock_steady();
+    scanner->report = report;
     map_clear(&scanner->departed);
     snapshot->interval = snapshot->refreshes++ ? now - snapshot->now : 0;
     snapshot->now = now;
     snapshot->timestamp = clock_calendar();
     const Births births = system_scan(&scanner->system, &scanner->files.procfs, &snapshot->system);
-    if (testimony)
-        witness_announce(scanner);
+    if (report)
+        sched_merge_mark_running(scanner);
     const bool deaths = visit_known(scanner);
     const size_t first_new = scanner->processes.count;
     scanner->behind = scanner->prepared = 0;
     const int result = admit_new(scanner, births);
-    if (testimony)
-        witness_describe(scanner);
+    if (report)
+        sched_merge_describe(scanner);
     if (deaths)
         reread_orphans(scanner);
     watching_choose(scanner, first_new);
@@ -358,11 +359,11 @@ int scanner_refresh(Scanner *scanner, Testimony *testimony) {
             thread_scan(&scanner->threads, entry, true);
         task_list_add(&snapshot->processes, &entry->task);
     }
-    if (testimony) {
-        witness_charge(scanner);
+    if (report) {
+        sched_merge_add_activities(scanner);
         name_heirs(scanner);
     }
-    scanner->testimony = NULL;
+    scanner->report = NULL;
     scanner->last_uptime = snapshot->system.boot_clock;
     return result;
 }

@@ -14,6 +14,6 @@ void scanner_close(Scanner *scanner);
 /* As a feed's prepare(). */
 bool scanner_prepare(Scanner *scanner, double deadline);
 
-/* Moves the snapshot on. With a `testimony`, which it answers, only those who ran are asked.
- * Returns the error of listing /proc, if that failed. */
-int scanner_refresh(Scanner *scanner, Testimony *testimony);
+/* Moves the snapshot on. With a `report`, only the processes that ran are read. Returns the error
+ * of listing /proc, if that failed. */
+int scanner_refresh(Scanner *scanner, SchedReport *report);

@@ -1,8 +1,8 @@
 /* What the scanner keeps, for the files that work on it. */
 #pragma once
 
+#include "proc/sched_report.h"
 #include "proc/system_scan.h"
-#include "proc/testimony.h"
 #include "proc/threads/thread_scan.h"
 
 typedef struct {
@@ -12,9 +12,9 @@ typedef struct {
     SystemScan system;
     ThreadScan threads;
     EntryList processes;
-    Map by_pid;           /* The entries of live processes. */
-    Map departed;         /* Those that have ended in this refresh. */
-    Testimony *testimony; /* During a refresh that has one. */
+    Map by_pid;          /* The entries of live processes. */
+    Map departed;        /* Those that have ended in this refresh. */
+    SchedReport *report; /* During a refresh that has one. */
     PidList listed;
     bool must_walk;
     size_t behind;   /* The processes before this index may have something deferred. */

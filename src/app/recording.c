@@ -69,7 +69,7 @@ bool recording_start(App *app) {
         if (section == SECTION_PROCESS || section == SECTION_IO || section == SECTION_KERNEL)
             wants.sources |= column_table[i].source;
     }
-    wants.sources |= plan->system_wide ? (Sources)SOURCE_RIVALS : 0;
+    wants.sources |= plan->system_wide ? (Sources)SOURCE_WAITS_FOR : 0;
     ColumnList counts = {0};
     column_add_counts(plan->query.sort, &counts);
     for (size_t i = 0; i < plan->columns.count; i++) {

@@ -74,7 +74,7 @@ Needs plan_needs(const Plan *plan, const Events *events) {
     needs.shown = columns.sources | (columns.sources & SOURCE_COMMAND ? plan->adornments : 0);
 
     /* A delta cannot be had after the fact, so those are taken for rows off the screen too. */
-    needs.wants = (Wants){columns.sources & (SOURCES_SUMMED | SOURCE_RIVALS), columns.events,
+    needs.wants = (Wants){columns.sources & (SOURCES_SUMMED | SOURCE_WAITS_FOR), columns.events,
                           columns.verdict};
     column_add_wants(plan->query.sort, &needs.wants);
     if (plan->query.where)

@@ -137,7 +137,7 @@ static const struct {
     {SOURCE_SWITCHES, "switches"},
     {SOURCE_MIGRATIONS, "migrations"},
     {SOURCE_IO, "io"},
-    {SOURCE_RIVALS, "rivals"},
+    {SOURCE_WAITS_FOR, "rivals"},
     {SOURCE_ACCOUNTS, "accounts"},
     {SOURCE_SEGMENTS, "segments"},
     {SOURCE_PROPORTIONAL, "proportional"},
@@ -161,7 +161,7 @@ static const FrameField snapshot_fields[] = {
     {"children_ignored", FIELD_FLAG,     AT(Snapshot, children_ignored), MERGE_LAST,  false},
     {"system_wide",      FIELD_FLAG,     AT(Snapshot, system_wide),      MERGE_LAST,  false},
     {"counts_lost",      FIELD_FLAG,     AT(Snapshot, counts_lost),      MERGE_ANY,   false},
-    {"rivals_lost",      FIELD_FLAG,     AT(Snapshot, rivals_lost),      MERGE_ANY,   false},
+    {"rivals_lost",      FIELD_FLAG,     AT(Snapshot, waits_for_lost),   MERGE_ANY,   false},
     {"selective",        FIELD_FLAG,     AT(Snapshot, selective),        MERGE_ANY,   false},
 
     {"cpu_nice",        FIELD_SHARE,    AT(Snapshot, system.all_cpus.shares[TIME_NICE]),      MERGE_MEAN, false},

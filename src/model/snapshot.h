@@ -105,8 +105,8 @@ typedef struct {
     Breaks breaks;
 
     bool system_wide; /* It was counted that way. Only then do the rest mean anything. */
-    bool counts_lost, rivals_lost; /* In the last interval, for want of room in the kernel. */
-    TaskList processors;           /* For each CPU, all that ran on it, as one task. */
+    bool counts_lost, waits_for_lost; /* In the last interval, for want of room in the kernel. */
+    TaskList processors;              /* For each CPU, all that ran on it, as one task. */
     NeighbourList neighbours;
 } Snapshot;
 

@@ -22,8 +22,8 @@ typedef enum {
     SOURCE_SWITCHES = 1 << 11,
     SOURCE_MIGRATIONS = 1 << 12,
     SOURCE_IO = 1 << 13,
-    SOURCE_RIVALS = 1 << 14,   /* Not a file: system-wide counting knows it. */
-    SOURCE_ACCOUNTS = 1 << 16, /* From here on they fill a task's extras. */
+    SOURCE_WAITS_FOR = 1 << 14, /* Not a file: system-wide counting knows it. */
+    SOURCE_ACCOUNTS = 1 << 16,  /* From here on they fill a task's extras. */
     SOURCE_SEGMENTS = 1 << 17,
     SOURCE_PROPORTIONAL = 1 << 18,
     SOURCE_IO_TOTALS = 1 << 19,

@@ -239,7 +239,7 @@ const Column column_table[] = {
      SECTION_BOTTLENECK, AS_SHARE(SHARE_MEMORY, EVENT_TOPDOWN_MEMORY), .yields = 3},
 
     {"WAITS_FOR", "WAITS FOR", "Who most had the CPU while it waited for that; needs -a",
-     SECTION_THREADS, AS_TEXT(waits_for, 15), .source = SOURCE_RIVALS},
+     SECTION_THREADS, AS_TEXT(waits_for, 15), .source = SOURCE_WAITS_FOR},
     {"WCHAN", "WCHAN", "The kernel function that it sleeps in",
      SECTION_THREADS, AS_TEXT(wchan, 12), .source = SOURCE_WCHAN},
     {"SYSCALL", "SYSCALL", "The system call that it sleeps in",

@@ -182,7 +182,7 @@ static Notes field_doubt(const Task *task, Format format) {
 static Cell field_cell(const Task *task, const Column *column, const Snapshot *snapshot) {
     if (task->summary && !column->summarised)
         return (Cell){.value.notes = NOTE_BLANK};
-    if (column->source == SOURCE_RIVALS && !snapshot->system_wide)
+    if (column->source == SOURCE_WAITS_FOR && !snapshot->system_wide)
         return (Cell){.value.notes = NOTE_DISABLED};
     Notes notes = task_source_notes(task, column->source, snapshot->offline);
     notes = notes == NOTE_PENDING && column->stands_in ? 0 : notes;
@@ -196,7 +196,7 @@ static Cell field_cell(const Task *task, const Column *column, const Snapshot *s
         return (Cell){.value = isnan(number) ? (Value){0, unknown} : (Value){number, doubt}};
     }
     const char *text = column->text(task);
-    const bool unsure = column->source == SOURCE_RIVALS && snapshot->rivals_lost;
+    const bool unsure = column->source == SOURCE_WAITS_FOR && snapshot->waits_for_lost;
     return (Cell){.text = text ? text : "", .value.notes = unsure ? NOTE_PARTIAL : 0};
 }
 

@@ -1,23 +1,23 @@
 /* A scripted kernel and clock under the real tracker and attacher. These definitions take the place
- * of perf_counter.c, vitals.c and clock.c when a test is linked. */
+ * of perf_counter.c, process_status.c and clock.c when a test is linked. */
 #pragma once
 
 #include "base/clock.h"
 #include "counters/counter_state.h"
 #include "counters/per_process.h"
-#include "counters/vitals.h"
+#include "counters/process_status.h"
 #include "model_support.h"
 
 #include <errno.h>
 #include <math.h>
 
-enum { ACTORS = 6, ACTOR_EVENTS = 4 };
+enum { FAKE_PROCESSES = 6, FAKE_EVENTS = 4 };
 
 /* A process as it really is. Its PID is its index plus one. */
 typedef struct {
     uint64_t birth; /* 0 while there is none. */
     double cpu;
-    double counts[ACTOR_EVENTS];
+    double counts[FAKE_EVENTS];
     uint32_t credentials;
     int open_error, read_error;
     size_t threads; /* Attaching takes a call for each. */
@@ -25,44 +25,44 @@ typedef struct {
 
     /* What the snapshot should show of it. */
     Task *task;
-    double at_refresh[ACTOR_EVENTS], at_restart[ACTOR_EVENTS], deltas[ACTOR_EVENTS];
-} Actor;
+    double at_refresh[FAKE_EVENTS], at_restart[FAKE_EVENTS], deltas[FAKE_EVENTS];
+} FakeProcess;
 
 typedef struct {
     size_t opened; /* Threads. */
     uint64_t birth;
     uint32_t credentials;
-    double gained[ACTOR_EVENTS], enabled;
+    double gained[FAKE_EVENTS], enabled;
 } Descriptors;
 
 typedef struct {
     double now;
-    Actor actors[ACTORS];
+    FakeProcess processes[FAKE_PROCESSES];
     PerfCounter *counters[256];
     Snapshot snapshot;
     Events events;
     Needs needs;
     CounterPool pool;
     Counting *counting;
-} Stage;
+} FakeMachine;
 
-static Stage stage;
+static FakeMachine fake;
 
 static Descriptors *descriptors_of(const PerfCounter *counter) {
-    return (Descriptors *)counter->links;
+    return (Descriptors *)counter->instances;
 }
 
 double clock_steady(void) {
-    return stage.now;
+    return fake.now;
 }
 
-double vitals_cpu_seconds(pid_t pid, double otherwise) {
-    return stage.actors[pid - 1].gone ? otherwise : stage.actors[pid - 1].cpu;
+double process_status_cpu_seconds(pid_t pid, double otherwise) {
+    return fake.processes[pid - 1].gone ? otherwise : fake.processes[pid - 1].cpu;
 }
 
-Credentials vitals_credentials(const Procfs *procfs, pid_t pid) {
+Credentials process_status_credentials(const Procfs *procfs, pid_t pid) {
     (void)procfs;
-    return (Credentials){stage.actors[pid - 1].credentials, true};
+    return (Credentials){fake.processes[pid - 1].credentials, true};
 }
 
 size_t perf_counter_cost(const Events *events, EventSet group) {
@@ -75,35 +75,36 @@ size_t perf_counter_descriptors(const PerfCounter *counter) {
 }
 
 static PerfCounter **place_of(const PerfCounter *counter) {
-    PerfCounter **place = stage.counters;
+    PerfCounter **place = fake.counters;
     while (*place != counter)
-        assert_true(++place < stage.counters + LENGTH(stage.counters));
+        assert_true(++place < fake.counters + LENGTH(fake.counters));
     return place;
 }
 
-PerfCounter *perf_counter_new(const Events *events, EventSet group, pid_t pid, Reach reach) {
+PerfCounter *perf_counter_new(const Events *events, EventSet group, pid_t pid,
+                              CounterTarget target) {
     (void)events;
     PerfCounter *counter = *place_of(NULL) = alloc_array(1, sizeof *counter);
-    *counter = (PerfCounter){.group = group, .pid = pid, .reach = (uint8_t)reach};
-    counter->links = alloc_array(1, sizeof(Descriptors));
+    *counter = (PerfCounter){.group = group, .pid = pid, .target = (uint8_t)target};
+    counter->instances = alloc_array(1, sizeof(Descriptors));
     return counter;
 }
 
 int perf_counter_attach(PerfCounter *counter, CounterPool *pool, double deadline) {
-    const Actor *actor = &stage.actors[counter->pid - 1];
+    const FakeProcess *process = &fake.processes[counter->pid - 1];
     Descriptors *own = descriptors_of(counter);
-    if (actor->gone || actor->open_error)
-        return actor->gone ? -ESRCH : actor->open_error;
-    while (own->opened < actor->threads) {
+    if (process->gone || process->open_error)
+        return process->gone ? -ESRCH : process->open_error;
+    while (own->opened < process->threads) {
         if (pool->used + perf_counter_cost(NULL, counter->group) > pool->budget)
             return -EMFILE;
         pool->used += perf_counter_cost(NULL, counter->group);
-        stage.now += 0.001;
-        if (++own->opened < actor->threads && stage.now > deadline)
+        fake.now += 0.001;
+        if (++own->opened < process->threads && fake.now > deadline)
             return -EINPROGRESS;
     }
-    own->birth = actor->birth;
-    own->credentials = actor->credentials;
+    own->birth = process->birth;
+    own->credentials = process->credentials;
     return 0;
 }
 
@@ -117,8 +118,8 @@ int perf_counter_delta(PerfCounter *counter, const CounterPool *pool,
                        Tally deltas[GROUP_EVENTS_MAX]) {
     (void)pool;
     Descriptors *own = descriptors_of(counter);
-    if (stage.actors[counter->pid - 1].read_error)
-        return stage.actors[counter->pid - 1].read_error;
+    if (fake.processes[counter->pid - 1].read_error)
+        return fake.processes[counter->pid - 1].read_error;
     for (EventSet rest = counter->group; rest; rest &= rest - 1) {
         *deltas++ = (Tally){{own->gained[events_first(rest)]}, own->enabled, own->enabled, 0};
         own->gained[events_first(rest)] = 0;
@@ -131,125 +132,127 @@ bool perf_counter_delete(PerfCounter *counter, CounterPool *pool, double deadlin
     (void)deadline;
     pool->used -= perf_counter_descriptors(counter);
     *place_of(counter) = NULL;
-    free(counter->links);
+    free(counter->instances);
     free(counter);
     return true;
 }
 
 /* Event i gains `amount` times i + 1. */
-static inline void actor_run(Actor *actor, double amount) {
-    actor->cpu += amount / 1000;
-    stage.now += amount / 1000;
-    for (size_t event = 0; event < ACTOR_EVENTS; event++)
-        actor->counts[event] += amount * (double)(event + 1);
-    for (size_t i = 0; i < LENGTH(stage.counters); i++) {
-        const PerfCounter *counter = stage.counters[i];
+static inline void actor_run(FakeProcess *process, double amount) {
+    process->cpu += amount / 1000;
+    fake.now += amount / 1000;
+    for (size_t event = 0; event < FAKE_EVENTS; event++)
+        process->counts[event] += amount * (double)(event + 1);
+    for (size_t i = 0; i < LENGTH(fake.counters); i++) {
+        const PerfCounter *counter = fake.counters[i];
         Descriptors *own = counter ? descriptors_of(counter) : NULL;
-        if (!own || own->birth != actor->birth || own->credentials != actor->credentials)
+        if (!own || own->birth != process->birth || own->credentials != process->credentials)
             continue;
         own->enabled += amount / 1000;
-        for (size_t event = 0; event < ACTOR_EVENTS; event++)
+        for (size_t event = 0; event < FAKE_EVENTS; event++)
             own->gained[event] += amount * (double)(event + 1);
     }
 }
 
-static inline Actor *actor_start(size_t index, size_t threads) {
+static inline FakeProcess *actor_start(size_t index, size_t threads) {
     static uint64_t births;
-    stage.actors[index] = (Actor){.birth = ++births, .threads = threads};
-    return &stage.actors[index];
+    fake.processes[index] = (FakeProcess){.birth = ++births, .threads = threads};
+    return &fake.processes[index];
 }
 
-static inline void actor_forget(Actor *actor) {
-    if (actor->task)
-        task_release(actor->task);
-    free(actor->task);
-    *actor = (Actor){0};
+static inline void actor_forget(FakeProcess *process) {
+    if (process->task)
+        task_release(process->task);
+    free(process->task);
+    *process = (FakeProcess){0};
 }
 
 /* As the scanner would. */
-static inline void actor_scan(Actor *actor, int32_t pid) {
-    const bool known = actor->task != NULL;
+static inline void actor_scan(FakeProcess *process, int32_t pid) {
+    const bool known = process->task != NULL;
     if (!known) {
-        task_init(actor->task = alloc_array(1, sizeof(Task)), NULL);
-        actor->task->key = (TaskKey){pid, actor->birth};
-        actor->task->chosen = actor->task->watched = true;
-        actor->task->thread_count = (int32_t)actor->threads;
-        actor->task->state[0] = 'S';
+        task_init(process->task = alloc_array(1, sizeof(Task)), NULL);
+        process->task->key = (TaskKey){pid, process->birth};
+        process->task->chosen = process->task->watched = true;
+        process->task->thread_count = (int32_t)process->threads;
+        process->task->state[0] = 'S';
     }
-    Task *task = actor->task;
-    task->born = !known && stage.snapshot.refreshes > 1;
-    task->ended = actor->gone;
-    task->ran = task->born || task->ended || (known && actor->cpu != task->cpu_seconds);
-    task->execed = actor->execed;
-    task->seconds = stage.snapshot.interval;
-    task->read_at = stage.now;
-    task_add_interval(task, ACTIVITY_CPU, task->ended ? 0 : actor->cpu - task->cpu_seconds,
+    Task *task = process->task;
+    task->born = !known && fake.snapshot.refreshes > 1;
+    task->ended = process->gone;
+    task->ran = task->born || task->ended || (known && process->cpu != task->cpu_seconds);
+    task->execed = process->execed;
+    task->seconds = fake.snapshot.interval;
+    task->read_at = fake.now;
+    task_add_interval(task, ACTIVITY_CPU, task->ended ? 0 : process->cpu - task->cpu_seconds,
                       known || task->born ? 0 : NOTE_PENDING, false);
-    task->cpu_seconds = task->ended ? task->cpu_seconds : actor->cpu;
-    actor->execed = false;
-    for (size_t event = 0; event < ACTOR_EVENTS; event++) {
-        actor->deltas[event] = actor->counts[event] - actor->at_refresh[event];
-        actor->at_refresh[event] = actor->counts[event];
+    task->cpu_seconds = task->ended ? task->cpu_seconds : process->cpu;
+    process->execed = false;
+    for (size_t event = 0; event < FAKE_EVENTS; event++) {
+        process->deltas[event] = process->counts[event] - process->at_refresh[event];
+        process->at_refresh[event] = process->counts[event];
     }
-    task_list_add(&stage.snapshot.processes, task);
+    task_list_add(&fake.snapshot.processes, task);
 }
 
 static inline void stage_refresh(void) {
-    Snapshot *snapshot = &stage.snapshot;
-    stage.now += 1;
+    Snapshot *snapshot = &fake.snapshot;
+    fake.now += 1;
     snapshot->refreshes++;
-    snapshot->interval = stage.now - snapshot->now;
-    snapshot->now = stage.now;
+    snapshot->interval = fake.now - snapshot->now;
+    snapshot->now = fake.now;
     snapshot->processes.count = 0;
-    for (int32_t i = 0; i < ACTORS; i++) {
-        Actor *actor = &stage.actors[i];
-        if (actor->gone && (!actor->task || actor->task->ended))
-            actor_forget(actor);
-        if (actor->birth)
-            actor_scan(actor, i + 1);
+    for (int32_t i = 0; i < FAKE_PROCESSES; i++) {
+        FakeProcess *process = &fake.processes[i];
+        if (process->gone && (!process->task || process->task->ended))
+            actor_forget(process);
+        if (process->birth)
+            actor_scan(process, i + 1);
     }
-    stage.counting->kind->collect(stage.counting, snapshot);
+    fake.counting->kind->collect(fake.counting, snapshot);
 }
 
 static inline void stage_restart_totals(void) {
-    snapshot_restart_totals(&stage.snapshot);
-    for (Actor *actor = stage.actors; actor < stage.actors + ACTORS; actor++)
-        memcpy(actor->at_restart, actor->at_refresh, sizeof actor->at_restart);
+    snapshot_restart_totals(&fake.snapshot);
+    for (FakeProcess *process = fake.processes; process < fake.processes + FAKE_PROCESSES;
+         process++)
+        memcpy(process->at_restart, process->at_refresh, sizeof process->at_restart);
 }
 
 static inline void stage_want(EventSet events) {
-    stage.needs.wants.events = events;
-    stage.counting->kind->plan(stage.counting, &stage.needs, &stage.snapshot);
+    fake.needs.wants.events = events;
+    fake.counting->kind->plan(fake.counting, &fake.needs, &fake.snapshot);
 }
 
 static inline void stage_work(double seconds) {
-    stage.counting->kind->work(stage.counting, stage.now + seconds);
-    stage.counting->kind->explain(stage.counting, &stage.snapshot);
+    fake.counting->kind->work(fake.counting, fake.now + seconds);
+    fake.counting->kind->explain(fake.counting, &fake.snapshot);
 }
 
-static inline Value actor_value(const Actor *actor, size_t event, CountMode mode) {
+static inline Value actor_value(const FakeProcess *process, size_t event, CountMode mode) {
     static const char *const names[] = {"CYCLES", "INSTRUCTIONS", "L1D_READS", "L1D_READ_MISSES"};
-    const Context context = {.snapshot = &stage.snapshot, .events = &stage.events, .mode = mode};
-    return row_cell(&(Row){.task = actor->task}, column_find_builtin(names[event]), &context).value;
+    const Context context = {.snapshot = &fake.snapshot, .events = &fake.events, .mode = mode};
+    return row_cell(&(Row){.task = process->task}, column_find_builtin(names[event]), &context)
+        .value;
 }
 
-static inline int stage_open(void **state) {
+static inline int fake_open(void **state) {
     (void)state;
-    stage = (Stage){.now = 100};
-    while (stage.events.count < ACTOR_EVENTS)
-        stage.events.items[stage.events.count++] = (Event){.counted_on = 1, .runs_on = 1};
-    stage.needs.events = &stage.events;
-    stage.pool = (CounterPool){.events = &stage.events, .budget = 1000, .inherits_threads = true};
-    stage.counting = per_process_open(&stage.pool);
+    fake = (FakeMachine){.now = 100};
+    while (fake.events.count < FAKE_EVENTS)
+        fake.events.items[fake.events.count++] = (Event){.counted_on = 1, .runs_on = 1};
+    fake.needs.events = &fake.events;
+    fake.pool = (CounterPool){.events = &fake.events, .budget = 1000, .inherits_threads = true};
+    fake.counting = per_process_open(&fake.pool);
     return 0;
 }
 
 /* Fails if a descriptor is left. */
-static inline int stage_close(void **state) {
+static inline int fake_close(void **state) {
     (void)state;
-    stage.counting->kind->close(stage.counting);
-    for (size_t i = 0; i < ACTORS; i++)
-        actor_forget(&stage.actors[i]);
-    task_list_free(&stage.snapshot.processes);
-    return (int)stage.pool.used;
+    fake.counting->kind->close(fake.counting);
+    for (size_t i = 0; i < FAKE_PROCESSES; i++)
+        actor_forget(&fake.processes[i]);
+    task_list_free(&fake.snapshot.processes);
+    return (int)fake.pool.used;
 }

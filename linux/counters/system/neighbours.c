@@ -15,7 +15,7 @@ typedef struct Delay {
     double seconds;
 } Delay;
 
-static void add_delay(Neighbours *neighbours, const Task *victim, const Participant *rival,
+static void add_delay(Neighbours *neighbours, const Task *victim, const ProcessDelta *rival,
                       const Turn *turn) {
     if (!victim)
         return;
@@ -29,19 +29,19 @@ static void add_delay(Neighbours *neighbours, const Task *victim, const Particip
 }
 
 static int compare_thread(const void *tid, const void *stint) {
-    return *(const int32_t *)tid - ((const Stint *)stint)->key.pid;
+    return *(const int32_t *)tid - ((const ThreadDelta *)stint)->key.pid;
 }
 
 static void read_rivals(Neighbours *neighbours, Page page, const Stints *stints) {
     for (size_t i = 0; i < page.count; i++) {
         const RivalKey *key = (const RivalKey *)page.keys + i;
         const Turn *turn = (const Turn *)page.values + i;
-        const Participant *victim = stints_find(stints, (int32_t)key->pid);
+        const ProcessDelta *victim = stints_find(stints, (int32_t)key->pid);
         if (!victim)
             continue;
-        const Participant *rival = stints_find(stints, (int32_t)key->rival);
+        const ProcessDelta *rival = stints_find(stints, (int32_t)key->rival);
         const int32_t tid = (int32_t)key->tid;
-        const Stint *stint =
+        const ThreadDelta *stint =
             bsearch(&tid, victim->stints, victim->stint_count, sizeof *stint, compare_thread);
         add_delay(neighbours, victim->task, rival, turn);
         add_delay(neighbours, stint ? stint->task : NULL, rival, turn);
@@ -53,10 +53,10 @@ static void read_rivals(Neighbours *neighbours, Page page, const Stints *stints)
 static void add_starvation(Neighbours *neighbours, const Task *task, const Stints *stints) {
     if (task->ran || task->state[0] != 'R')
         return;
-    for (const Participant *rival = stints->runners; rival < stints->runners + stints->runner_count;
-         rival++) {
+    for (const ProcessDelta *rival = stints->runners;
+         rival < stints->runners + stints->runner_count; rival++) {
         Turn turn = {.pid = (uint32_t)rival->key.pid};
-        for (const Stint *stint = rival->stints; stint < rival->stints + rival->stint_count;
+        for (const ThreadDelta *stint = rival->stints; stint < rival->stints + rival->stint_count;
              stint++)
             turn.nanoseconds +=
                 stint->processor == task->processor ? stint->amounts[ACTIVITY_CPU] : 0;
@@ -112,7 +112,7 @@ typedef struct {
     uint64_t words[CPU_WORDS];
 } CpuMask;
 
-static CpuMask cpus_of(const Stints *stints, const Participant *runner) {
+static CpuMask cpus_of(const Stints *stints, const ProcessDelta *runner) {
     CpuMask mask = {{0}};
     const ChargeLines lines = stints_lines(stints, runner->stints, runner->stint_count);
     for (const ChargeLine *line = lines.first; line < lines.end; line++)
@@ -154,7 +154,7 @@ static bool overlap(const CpuMask *a, const CpuMask *b) {
 void neighbours_list(Neighbours *neighbours, const Task *focus, const Stints *stints,
                      const Processors *processors, Snapshot *snapshot) {
     RESERVE(neighbours->items, neighbours->capacity, stints->runner_count + 1);
-    const Participant *own = stints_find(stints, focus->key.pid);
+    const ProcessDelta *own = stints_find(stints, focus->key.pid);
     const CpuMask own_cpus = own ? cpus_of(stints, own) : (CpuMask){{0}};
     CpuMask rings[CLOSE_NOT + 1] = {{{0}}};
     surround(&own_cpus, processors, rings);
@@ -167,7 +167,7 @@ void neighbours_list(Neighbours *neighbours, const Task *focus, const Stints *st
     }
     for (const Delay *delay = neighbours->delays;
          delay && delay < neighbours->delays + neighbours->delay_count; delay++) {
-        const Participant *rival =
+        const ProcessDelta *rival =
             delay->victim == focus ? stints_find(stints, delay->rival) : NULL;
         if (!rival)
             continue;

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/map.h"
 #include "counters/system/program.h"
-#include "proc/testimony.h"
+#include "proc/sched_report.h"
 
 enum { NOTICE_AGES = 3 }; /* Refreshes. */
 
@@ -19,6 +19,6 @@ typedef struct {
 void notices_read(Notices *notices, Page page, uint64_t tick_nanoseconds);
 
 /* NULL if there are none. */
-Remains *notices_find(const Notices *notices, TaskKey process);
+ExitRecord *notices_find(const Notices *notices, TaskKey process);
 
 void notices_free(Notices *notices);

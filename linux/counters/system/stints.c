@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-_Static_assert((int)STINT_COMM_SIZE == (int)KERNEL_COMM_SIZE, "a stint holds the kernel's name");
+_Static_assert((int)SCHED_COMM_SIZE == (int)KERNEL_COMM_SIZE, "a stint holds the kernel's name");
 
 static const struct {
     ActivityId activity;
@@ -65,7 +65,7 @@ static uint64_t larger(uint64_t a, uint64_t b) {
     return a > b ? a : b;
 }
 
-static void add_charge(Stint *stint, const Charge *charge) {
+static void add_charge(ThreadDelta *stint, const Charge *charge) {
     /* Of a thread's core types, the one where it was last has the latest of all three. */
     if (charge->migrations >= stint->amounts[ACTIVITY_MIGRATIONS]) {
         memcpy(stint->comm, charge->comm, sizeof stint->comm);
@@ -78,23 +78,23 @@ static void add_charge(Stint *stint, const Charge *charge) {
     stints_add_figures(stint->amounts, charge->figures);
 }
 
-static Participant *add_runner(Stints *stints, TaskKey key) {
-    Participant *runner = &stints->runners[stints->runner_count++];
-    *runner = (Participant){.key = key, .stints = &stints->stints[stints->stint_count]};
+static ProcessDelta *add_runner(Stints *stints, TaskKey key) {
+    ProcessDelta *runner = &stints->runners[stints->runner_count++];
+    *runner = (ProcessDelta){.key = key, .stints = &stints->stints[stints->stint_count]};
     return runner;
 }
 
-static Stint *add_stint(Stints *stints, TaskKey key, size_t first_line) {
+static ThreadDelta *add_stint(Stints *stints, TaskKey key, size_t first_line) {
     stints->runners[stints->runner_count - 1].stint_count++;
     stints->first_lines[stints->stint_count] = first_line;
-    Stint *stint = &stints->stints[stints->stint_count++];
-    *stint = (Stint){.key = key};
+    ThreadDelta *stint = &stints->stints[stints->stint_count++];
+    *stint = (ThreadDelta){.key = key};
     return stint;
 }
 
 static void add_rest(Stints *stints, const CpuCharge *rest, TaskKey key) {
     add_runner(stints, key)->finished = true;
-    Stint *stint = add_stint(stints, key, 0);
+    ThreadDelta *stint = add_stint(stints, key, 0);
     strcpy(stint->comm, "(rest)");
     stint->dead = true;
     stints_add_figures(stint->amounts, rest->figures);
@@ -127,7 +127,8 @@ static void split_unticked(Stints *stints) {
         sums[GAIN_SYSTEM] += charge->figures[GAIN_SYSTEM];
         map_put(&ticks, name_slot(charge), sums);
     }
-    for (Stint *stint = stints->stints; stint < stints->stints + stints->stint_count; stint++) {
+    for (ThreadDelta *stint = stints->stints; stint < stints->stints + stints->stint_count;
+         stint++) {
         const ChargeLines lines = stints_lines(stints, stint, 1);
         for (const ChargeLine *line = lines.first; line < lines.end; line++) {
             const uint64_t *figures = line->charge->figures;
@@ -156,7 +157,7 @@ void stints_read(Stints *stints, Page page, const CpuCharge *rest, TaskKey rest_
         const TaskKey process = {(int32_t)charge->pid, charge->process_started / tick_nanoseconds};
         if (i == 0 || !task_key_equal(process, stints->runners[stints->runner_count - 1].key))
             add_runner(stints, process);
-        Participant *runner = &stints->runners[stints->runner_count - 1];
+        ProcessDelta *runner = &stints->runners[stints->runner_count - 1];
         runner->finished = runner->finished && runner->started == charge->process_started;
         runner->started = charge->process_started;
         if (i == 0 || compare_threads(line - 1, line) != 0)
@@ -169,24 +170,24 @@ void stints_read(Stints *stints, Page page, const CpuCharge *rest, TaskKey rest_
     }
     stints->first_lines[stints->stint_count] = page.count;
     split_unticked(stints);
-    for (Participant *runner = stints->runners; runner < stints->runners + stints->runner_count;
+    for (ProcessDelta *runner = stints->runners; runner < stints->runners + stints->runner_count;
          runner++)
         for (size_t i = 0; i < runner->stint_count; i++)
             runner->finished = runner->finished && runner->stints[i].dead;
 }
 
-ChargeLines stints_lines(const Stints *stints, const Stint *first, size_t count) {
+ChargeLines stints_lines(const Stints *stints, const ThreadDelta *first, size_t count) {
     const size_t *places = &stints->first_lines[first - stints->stints];
     return (ChargeLines){stints->lines + places[0], stints->lines + places[count]};
 }
 
 static bool is_up_to(const void *runner, const void *pid) {
-    return ((const Participant *)runner)->key.pid <= *(const int32_t *)pid;
+    return ((const ProcessDelta *)runner)->key.pid <= *(const int32_t *)pid;
 }
 
-const Participant *stints_find(const Stints *stints, int32_t pid) {
+const ProcessDelta *stints_find(const Stints *stints, int32_t pid) {
     const size_t after =
-        search_place(stints->runners, stints->runner_count, sizeof(Participant), is_up_to, &pid);
+        search_place(stints->runners, stints->runner_count, sizeof(ProcessDelta), is_up_to, &pid);
     return after > 0 && stints->runners[after - 1].key.pid == pid ? &stints->runners[after - 1]
                                                                   : NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counters/system/program.h"
-#include "proc/testimony.h"
+#include "proc/sched_report.h"
 
 typedef struct {
     const ChargeKey *key;
@@ -13,11 +13,11 @@ typedef struct {
 typedef struct {
     ChargeLine *lines; /* By process, and then by thread. */
     size_t line_count, line_capacity;
-    Stint *stints;
+    ThreadDelta *stints;
     size_t stint_count, stint_capacity;
     size_t *first_lines; /* For each stint, and one more for the end. */
     size_t first_capacity;
-    Participant *runners;
+    ProcessDelta *runners;
     size_t runner_count, runner_capacity;
 } Stints;
 
@@ -30,10 +30,10 @@ void stints_read(Stints *stints, Page page, const CpuCharge *rest, TaskKey rest_
                  uint64_t tick_nanoseconds);
 
 /* The charges of `count` stints in a row. */
-ChargeLines stints_lines(const Stints *stints, const Stint *first, size_t count);
+ChargeLines stints_lines(const Stints *stints, const ThreadDelta *first, size_t count);
 
 /* The last to have this PID; or NULL. */
-const Participant *stints_find(const Stints *stints, int32_t pid);
+const ProcessDelta *stints_find(const Stints *stints, int32_t pid);
 
 /* Adds figures to the amounts of the activities that they stand for, ACTIVITIES_OFF_CPU apart. */
 void stints_add_figures(uint64_t amounts[ACTIVITY_COUNT], const uint64_t figures[GAIN_COUNT]);

@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     Counting counting;
-    Testimony testimony;
+    SchedReport report;
     Snapshot *snapshot;
     const Needs *needs;
     BpfProgram *program;
@@ -87,7 +87,7 @@ static void plan(Counting *counting, const Needs *needs, Snapshot *snapshot) {
     cpu_counters_set(&wide->counters,
                      events_with_groups((needs->wants.events | needs->focus_events) & countable) &
                          countable);
-    wide->finds_rivals = needs->wants.sources & SOURCE_RIVALS || needs->focus.pid;
+    wide->finds_rivals = needs->wants.sources & SOURCE_WAITS_FOR || needs->focus.pid;
     for (size_t cpu = 0; cpu < wide->counters.cpu_count; cpu++)
         wide->counters.cpus[cpu].finds_rivals = wide->finds_rivals;
     wide->ongoing.events &= wide->counters.wanted;
@@ -108,8 +108,8 @@ static void read_notices(SystemWide *wide) {
                  tick_nanoseconds(wide));
 }
 
-static Remains *recall(Testimony *testimony, TaskKey process) {
-    SystemWide *wide = (SystemWide *)((char *)testimony - offsetof(SystemWide, testimony));
+static ExitRecord *recall(SchedReport *report, TaskKey process) {
+    SystemWide *wide = (SystemWide *)((char *)report - offsetof(SystemWide, report));
     read_notices(wide);
     return notices_find(&wide->notices, process);
 }
@@ -126,9 +126,9 @@ static void turn_sides(SystemWide *wide) {
         const int lacking = program_flush(wide->program, cpu, wide->side);
         wide->online[cpu] = lacking >= 0;
         if (lacking >= 0)
-            wide->testimony.lacking = stints_lacking((unsigned)lacking);
+            wide->report.lacking = stints_lacking((unsigned)lacking);
     }
-    wide->testimony.at = clock_steady();
+    wide->report.at = clock_steady();
 }
 
 /* The second flush gives the new counters their baseline. */
@@ -180,9 +180,9 @@ static void recover_from_storm(SystemWide *wide) {
     malloc_trim(0);
 }
 
-static Testimony *testify(Counting *counting) {
+static SchedReport *end_interval(Counting *counting) {
     SystemWide *wide = self(counting);
-    Testimony *testimony = &wide->testimony;
+    SchedReport *report = &wide->report;
     recover_from_storm(wide);
     turn_sides(wide);
     wide->last = wide->ongoing;
@@ -193,21 +193,21 @@ static Testimony *testify(Counting *counting) {
     const TaskKey rest_key = {0, (uint64_t)(clock_boot() / wide->snapshot->system.tick_seconds)};
     stints_read(&wide->stints, program_take(wide->program, BOOK_CHARGES, other_side(wide)),
                 overflowed ? &rest : NULL, rest_key, tick_nanoseconds(wide));
-    testimony->runners = wide->stints.runners;
-    testimony->runner_count = wide->stints.runner_count;
+    report->runners = wide->stints.runners;
+    report->runner_count = wide->stints.runner_count;
     const uint64_t skipped_runs = program_skipped_runs(wide->program);
-    testimony->lossy = has_risen(wide, offsetof(CpuState, lost_notices), &wide->lost_notices) ||
-                       overflowed || skipped_runs != wide->skipped_runs;
+    report->lossy = has_risen(wide, offsetof(CpuState, lost_notices), &wide->lost_notices) ||
+                    overflowed || skipped_runs != wide->skipped_runs;
     wide->skipped_runs = skipped_runs;
     /* The first interval began before the program was there. */
-    return wide->refreshes++ > 0 ? testimony : NULL;
+    return wide->refreshes++ > 0 ? report : NULL;
 }
 
 static SheetTerms terms_of(const SystemWide *wide) {
     return (SheetTerms){.counters = &wide->counters,
                         .whole = wide->last.events,
-                        .doubt = wide->testimony.lossy ? NOTE_PARTIAL : 0,
-                        .lacking = wide->testimony.lacking,
+                        .doubt = wide->report.lossy ? NOTE_PARTIAL : 0,
+                        .lacking = wide->report.lacking,
                         .seconds = wide->refreshes > 1 ? wide->snapshot->interval : 0};
 }
 
@@ -219,7 +219,8 @@ static void begin_interval(const SystemWide *wide, Task *task) {
     }
     if (task->waits_for)
         task_set_text(&task->waits_for, "");
-    task->known = (task->known & ~(Sources)SOURCE_RIVALS) | (wide->last.rivals ? SOURCE_RIVALS : 0);
+    task->known =
+        (task->known & ~(Sources)SOURCE_WAITS_FOR) | (wide->last.rivals ? SOURCE_WAITS_FOR : 0);
 }
 
 static bool is_brief(const Task *task) {
@@ -228,7 +229,7 @@ static bool is_brief(const Task *task) {
 
 static void pool_brief(SystemWide *wide) {
     const Stints *stints = &wide->stints;
-    for (const Participant *runner = stints->runners;
+    for (const ProcessDelta *runner = stints->runners;
          runner < stints->runners + stints->runner_count; runner++) {
         if (!is_brief(runner->task) || !wide->counters.open)
             continue;
@@ -240,7 +241,8 @@ static void pool_brief(SystemWide *wide) {
     }
 }
 
-static void post(const SystemWide *wide, const Task *task, const Stint *stints, size_t count) {
+static void post(const SystemWide *wide, const Task *task, const ThreadDelta *stints,
+                 size_t count) {
     if (!task || !events_of(wide, task))
         return;
     const SheetTerms terms = terms_of(wide);
@@ -251,7 +253,7 @@ static void post(const SystemWide *wide, const Task *task, const Stint *stints, 
     sheet_post(&sheet, &terms, events_of(wide, task), snapshot_edit(wide->snapshot, task));
 }
 
-static void post_runner(const SystemWide *wide, const Participant *runner) {
+static void post_runner(const SystemWide *wide, const ProcessDelta *runner) {
     post(wide, runner->task, runner->stints, runner->stint_count);
     for (size_t i = 0; i < runner->stint_count; i++)
         post(wide, runner->stints[i].task, &runner->stints[i], 1);
@@ -273,7 +275,7 @@ static void post_neighbours(SystemWide *wide) {
     const Page rivals = program_take(wide->program, BOOK_RIVALS, other_side(wide));
     snapshot->neighbours = (NeighbourList){0};
     const bool lossy = has_risen(wide, offsetof(CpuState, lost_rivals), &wide->lost_rivals);
-    snapshot->rivals_lost = lossy || wide->testimony.lossy;
+    snapshot->waits_for_lost = lossy || wide->report.lossy;
     if (!wide->last.rivals)
         return;
     neighbours_name_rivals(&wide->neighbours, rivals, &wide->stints, snapshot);
@@ -294,7 +296,7 @@ static void collect(Counting *counting, Snapshot *snapshot) {
     if (wide->needs->describes_cpus || wide->needs->focus.pid)
         locate_cpus(wide);
     post_neighbours(wide);
-    snapshot->counts_lost = wide->refreshes > 1 && wide->testimony.lossy;
+    snapshot->counts_lost = wide->refreshes > 1 && wide->report.lossy;
 }
 
 static void close_counting(Counting *counting) {
@@ -315,13 +317,13 @@ static void close_counting(Counting *counting) {
 Counting *system_wide_open(CounterPool *pool, const Cores *cores, Snapshot *snapshot,
                            Error *error) {
     static const CountingKind kind = {
-        .plan = plan, .testify = testify, .collect = collect, .close = close_counting};
+        .plan = plan, .end_interval = end_interval, .collect = collect, .close = close_counting};
     BpfProgram *program = obstacle_check(error) ? program_open(error) : NULL;
     if (!program)
         return NULL;
     SystemWide *wide = alloc_array(1, sizeof *wide);
     wide->counting.kind = &kind;
-    wide->testimony.recall = recall;
+    wide->report.recall = recall;
     wide->snapshot = snapshot;
     wide->program = program;
     cpu_counters_init(&wide->counters, program, pool, cores);

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/search.h"
 #include "proc/cpu_clock.h"
-#include "proc/testimony.h"
+#include "proc/sched_report.h"
 
 #include <math.h>
 #include <stdlib.h>

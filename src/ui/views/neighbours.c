@@ -84,7 +84,7 @@ static void draw_suspect(const Ui *ui, Pen pen, const Suspect *suspect) {
         pen_format(&name, LOOK_DIM, " %d", first->key.pid);
     write_right(&pen, SHARED_WIDTH, LOOK_PLAIN, shared_names[suspect->closeness]);
     const Value held = {100 * suspect->held / context.snapshot->interval,
-                        context.snapshot->rivals_lost ? NOTE_PARTIAL : 0};
+                        context.snapshot->waits_for_lost ? NOTE_PARTIAL : 0};
     write_right(&pen, HELD_WIDTH, held.number < 0.05 ? LOOK_DIM : LOOK_WARNING,
                 format_value(held, FORMAT_PERCENT, STYLE_SHORT).text);
     const Row row = {.members = suspect->members, .member_count = suspect->member_count};

@@ -5,14 +5,14 @@
 #include "proc/scanner_state.h"
 
 /* Before the visits: marks the entries of those who ran. */
-void witness_announce(Scanner *scanner);
+void sched_merge_mark_running(Scanner *scanner);
 
 /* Before /proc is read for a process: says which of its activities the testimony will supply. */
-void witness_supply(const Scanner *scanner, Entry *process, bool ends);
+void sched_merge_choose_activities(const Scanner *scanner, Entry *process, bool ends);
 
 /* After /proc has been read: completes the entries, and adds those of the processes that are gone.
  */
-void witness_describe(Scanner *scanner);
+void sched_merge_describe(Scanner *scanner);
 
 /* Once their threads are known: gives the tasks their activities. */
-void witness_charge(Scanner *scanner);
+void sched_merge_add_activities(Scanner *scanner);

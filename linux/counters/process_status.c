@@ -1,10 +1,10 @@
-#include "counters/vitals.h"
+#include "counters/process_status.h"
 
 #include "proc/cpu_clock.h"
 
 #include <sys/stat.h>
 
-double vitals_cpu_seconds(pid_t pid, double otherwise) {
+double process_status_cpu_seconds(pid_t pid, double otherwise) {
     uint64_t nanoseconds;
     return cpu_clock_read(pid, &nanoseconds) ? (double)nanoseconds / 1e9 : otherwise;
 }
@@ -15,7 +15,7 @@ static struct stat owner_of(const Procfs *procfs, pid_t pid, const char *name) {
     return status;
 }
 
-Credentials vitals_credentials(const Procfs *procfs, pid_t pid) {
+Credentials process_status_credentials(const Procfs *procfs, pid_t pid) {
     /* The directory belongs to the effective user. The files do too, unless a setuid exec gave them
      * to root. */
     const struct stat directory = owner_of(procfs, pid, "");

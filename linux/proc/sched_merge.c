@@ -1,4 +1,4 @@
-#include "proc/witness.h"
+#include "proc/sched_merge.h"
 
 #include "proc/cpu_clock.h"
 #include "proc/names.h"
@@ -8,7 +8,7 @@
 
 enum { ANCESTORS_MAX = 64, LAST_STEPS_NS = 1000000 };
 
-static Entry *entry_of(const Scanner *scanner, const Participant *runner) {
+static Entry *entry_of(const Scanner *scanner, const ProcessDelta *runner) {
     return (Entry *)snapshot_edit(scanner->snapshot, runner->task);
 }
 
@@ -17,42 +17,42 @@ static Entry *find(const Map *entries, TaskKey key) {
     return entry && task_key_equal(entry->task.key, key) ? entry : NULL;
 }
 
-void witness_announce(Scanner *scanner) {
-    const Testimony *testimony = scanner->testimony;
-    for (size_t i = 0; i < testimony->runner_count; i++) {
-        Participant *runner = &testimony->runners[i];
+void sched_merge_mark_running(Scanner *scanner) {
+    const SchedReport *report = scanner->report;
+    for (size_t i = 0; i < report->runner_count; i++) {
+        ProcessDelta *runner = &report->runners[i];
         Entry *entry = find(&scanner->by_pid, runner->key);
         if (!entry)
             continue;
         runner->task = &entry->task;
-        entry->hearing = runner->finished ? HEARD_FINISHING : HEARD_RUNNING;
+        entry->run_hint = runner->finished ? HINT_FINISHED : HINT_RAN;
     }
 }
 
-void witness_supply(const Scanner *scanner, Entry *process, bool ends) {
+void sched_merge_choose_activities(const Scanner *scanner, Entry *process, bool ends) {
     const Needs *needs = scanner->needs;
     Activities supplied = 0;
-    if (scanner->testimony) {
+    if (scanner->report) {
         const bool focus = task_key_equal(process->task.key, needs->focus);
         supplied = (Activities)((1U << ACTIVITY_FIRST_SUMMED) - 1) |
                    activities_of(focus ? SOURCES_SUMMED : needs->wants.sources);
-        supplied &= (Activities) ~(scanner->testimony->lacking | (ends ? 0 : ACTIVITIES_OFF_CPU));
+        supplied &= (Activities) ~(scanner->report->lacking | (ends ? 0 : ACTIVITIES_OFF_CPU));
     }
     entry_supply(process, supplied);
 }
 
-static uint64_t sum_of(const Participant *runner, ActivityId id) {
+static uint64_t sum_of(const ProcessDelta *runner, ActivityId id) {
     uint64_t sum = 0;
     for (size_t i = 0; i < runner->stint_count; i++)
         sum += runner->stints[i].amounts[id];
     return sum;
 }
 
-static void take_name(Task *task, const char comm[STINT_COMM_SIZE]) {
-    snprintf(task->comm, sizeof task->comm, "%.*s", STINT_COMM_SIZE, comm);
+static void take_name(Task *task, const char comm[SCHED_COMM_SIZE]) {
+    snprintf(task->comm, sizeof task->comm, "%.*s", SCHED_COMM_SIZE, comm);
 }
 
-static void take_stint(Task *task, const Stint *stint) {
+static void take_stint(Task *task, const ThreadDelta *stint) {
     take_name(task, stint->comm);
     task->processor = stint->processor;
     task->state[0] = 'R';
@@ -60,7 +60,7 @@ static void take_stint(Task *task, const Stint *stint) {
 }
 
 /* One that has not finished gets its last row at the next refresh, with its last counts. */
-static Entry *add_departed(Scanner *scanner, const Participant *runner) {
+static Entry *add_departed(Scanner *scanner, const ProcessDelta *runner) {
     Entry *entry = entry_new(runner->key.pid, NULL, scanner->snapshot->now);
     Task *task = &entry->task;
     task->key = runner->key;
@@ -68,7 +68,7 @@ static Entry *add_departed(Scanner *scanner, const Participant *runner) {
     task->thread_count = (int32_t)runner->stint_count;
     take_stint(task, &runner->stints[0]);
     const bool ends = runner->finished || map_get(&scanner->by_pid, (uint64_t)runner->key.pid);
-    witness_supply(scanner, entry, ends);
+    sched_merge_choose_activities(scanner, entry, ends);
     entry->overdue = true;
     if (ends)
         entry_end(entry);
@@ -77,30 +77,30 @@ static Entry *add_departed(Scanner *scanner, const Participant *runner) {
     return entry;
 }
 
-static bool deserves_entry(const Participant *runner, const Remains *remains) {
+static bool deserves_entry(const ProcessDelta *runner, const ExitRecord *record) {
     /* A process can be reaped a moment before it leaves the CPU for good. */
-    if (remains && remains->reported == runner->started)
+    if (record && record->reported == runner->started)
         return sum_of(runner, ACTIVITY_CPU) > LAST_STEPS_NS;
     /* Under `hidepid` it may be alive and out of sight. */
     uint64_t clock;
-    return runner->finished || (remains && remains->exited) ||
+    return runner->finished || (record && record->exited) ||
            !cpu_clock_read(runner->key.pid, &clock);
 }
 
-static void take_exit(Scanner *scanner, Task *task, const Remains *remains) {
-    take_name(task, remains->comm);
-    task->ppid = remains->ppid;
-    task->priority = remains->priority;
-    task->nice = remains->nice;
-    task->kernel = remains->kernel;
-    task->tty = names_terminal(&scanner->files.terminals, remains->tty);
-    task->uid = remains->uid;
-    task->user = names_user(&scanner->files.users, remains->uid);
+static void take_exit(Scanner *scanner, Task *task, const ExitRecord *record) {
+    take_name(task, record->comm);
+    task->ppid = record->ppid;
+    task->priority = record->priority;
+    task->nice = record->nice;
+    task->kernel = record->kernel;
+    task->tty = names_terminal(&scanner->files.terminals, record->tty);
+    task->uid = record->uid;
+    task->user = names_user(&scanner->files.users, record->uid);
     task->known |= SOURCE_OWNER;
     if (!task->ended)
         return;
     task->virtual_bytes = task->shared_bytes = task->swapped_bytes = 0;
-    task->resident_bytes = remains->peak_pages * scanner->files.page_bytes;
+    task->resident_bytes = record->peak_pages * scanner->files.page_bytes;
     task->known |= SOURCE_STATM | SOURCE_SWAP;
 }
 
@@ -108,34 +108,34 @@ static bool has_command(const Task *task) {
     return task->command && *task->command;
 }
 
-static void take_remains(Scanner *scanner, Entry *entry, uint64_t started, Remains *remains) {
+static void take_record(Scanner *scanner, Entry *entry, uint64_t started, ExitRecord *record) {
     Task *task = &entry->task;
-    if (remains->exited)
-        take_exit(scanner, task, remains);
-    remains->reported = task->ended ? started : 0;
-    if (!remains->command || (has_command(task) && !(task->ended && remains->just_execed)))
+    if (record->exited)
+        take_exit(scanner, task, record);
+    record->reported = task->ended ? started : 0;
+    if (!record->command || (has_command(task) && !(task->ended && record->just_execed)))
         return;
-    task_set_text(&task->command, remains->command);
-    entry->command_outdated = entry->command_outdated && !remains->just_execed;
-    task->program_start = remains->program_start;
-    task->program_end = remains->program_end;
+    task_set_text(&task->command, record->command);
+    entry->command_outdated = entry->command_outdated && !record->just_execed;
+    task->program_start = record->program_start;
+    task->program_end = record->program_end;
 }
 
-static Remains *recall(const Scanner *scanner, TaskKey key) {
-    return scanner->testimony->recall(scanner->testimony, key);
+static ExitRecord *recall(const Scanner *scanner, TaskKey key) {
+    return scanner->report->recall(scanner->report, key);
 }
 
 /* The parent's spelling is /proc's own, whatever the hierarchy and the namespace. */
 static const char *last_cgroup(Scanner *scanner, Entry *entry) {
     const char *path = NULL;
     for (size_t i = 0; entry && i < ANCESTORS_MAX; i++, entry = scanner_parent_of(scanner, entry)) {
-        const Remains *remains = recall(scanner, entry->task.key);
-        if (!remains || !remains->exited) {
+        const ExitRecord *record = recall(scanner, entry->task.key);
+        if (!record || !record->exited) {
             task_files_fill(&scanner->files, entry, SOURCE_CGROUP);
             return entry->task.cgroup ? entry->task.cgroup : path;
         }
-        path = remains->cgroup;
-        if (!remains->in_parents_cgroup)
+        path = record->cgroup;
+        if (!record->in_parents_cgroup)
             break;
     }
     return path;
@@ -157,8 +157,8 @@ static void inherit_command(const Scanner *scanner, Entry *entry) {
 }
 
 static void inherit(Scanner *scanner, Entry *entry) {
-    const Remains *remains = recall(scanner, entry->task.key);
-    if (!remains || !remains->exited)
+    const ExitRecord *record = recall(scanner, entry->task.key);
+    if (!record || !record->exited)
         return;
     inherit_command(scanner, entry);
     const bool wanted = (scanner->needs->wants.sources | scanner->needs->shown) & SOURCE_CGROUP;
@@ -170,20 +170,20 @@ static void inherit(Scanner *scanner, Entry *entry) {
     entry->stale &= ~(Sources)SOURCE_CGROUP;
 }
 
-void witness_describe(Scanner *scanner) {
-    const Testimony *testimony = scanner->testimony;
-    Participant *const end = testimony->runners + testimony->runner_count;
-    for (Participant *runner = testimony->runners; runner < end; runner++) {
-        Remains *remains = recall(scanner, runner->key);
+void sched_merge_describe(Scanner *scanner) {
+    const SchedReport *report = scanner->report;
+    ProcessDelta *const end = report->runners + report->runner_count;
+    for (ProcessDelta *runner = report->runners; runner < end; runner++) {
+        ExitRecord *record = recall(scanner, runner->key);
         Entry *entry =
             runner->task ? entry_of(scanner, runner) : find(&scanner->by_pid, runner->key);
-        if (!entry && deserves_entry(runner, remains))
+        if (!entry && deserves_entry(runner, record))
             entry = add_departed(scanner, runner);
         runner->task = entry ? &entry->task : NULL;
-        if (entry && remains && remains->started >= runner->started)
-            take_remains(scanner, entry, runner->started, remains);
+        if (entry && record && record->started >= runner->started)
+            take_record(scanner, entry, runner->started, record);
     }
-    for (Participant *runner = testimony->runners; runner < end; runner++)
+    for (ProcessDelta *runner = report->runners; runner < end; runner++)
         if (runner->task)
             inherit(scanner, entry_of(scanner, runner));
 }
@@ -206,7 +206,7 @@ static void charge(const Scanner *scanner, Entry *entry, const uint64_t *gains,
 }
 
 /* Returns those of the gains that may lack something. */
-static Activities thread_gains(const Scanner *scanner, const Stint *stint, const Entry *known,
+static Activities thread_gains(const Scanner *scanner, const ThreadDelta *stint, const Entry *known,
                                uint64_t gains[ACTIVITY_COUNT]) {
     Activities doubtful = stint->incomplete ? UINT16_MAX : 0;
     for (ActivityId id = 0; id < ACTIVITY_COUNT; id++) {
@@ -226,7 +226,7 @@ static Activities thread_gains(const Scanner *scanner, const Stint *stint, const
     return doubtful;
 }
 
-static Entry *add_thread(Scanner *scanner, Entry *process, const Stint *stint) {
+static Entry *add_thread(Scanner *scanner, Entry *process, const ThreadDelta *stint) {
     Entry *thread = entry_new(stint->key.pid, process, scanner->snapshot->now);
     thread->task.key = stint->key;
     thread->task.born = scanner_is_newborn(scanner, stint->key);
@@ -239,13 +239,14 @@ static Entry *add_thread(Scanner *scanner, Entry *process, const Stint *stint) {
     return thread;
 }
 
-static void charge_runner(Scanner *scanner, const Participant *runner, Activities doubt) {
+static void charge_runner(Scanner *scanner, const ProcessDelta *runner, Activities doubt) {
     Entry *process = entry_of(scanner, runner);
     const bool has_rows = threads_have_rows(&process->task, scanner->needs->threads) ||
                           task_key_equal(runner->key, scanner->needs->focus);
     uint64_t sums[ACTIVITY_COUNT] = {0};
     Activities doubtful = doubt;
-    for (Stint *stint = runner->stints; stint < runner->stints + runner->stint_count; stint++) {
+    for (ThreadDelta *stint = runner->stints; stint < runner->stints + runner->stint_count;
+         stint++) {
         Entry *thread = thread_scan_find(process, stint->key);
         uint64_t gains[ACTIVITY_COUNT];
         const Activities unsure = doubt | thread_gains(scanner, stint, thread, gains);
@@ -270,15 +271,15 @@ static void doubt_if_ran(Entry *entry) {
             task_add_interval(&entry->task, id, 0, NOTE_PARTIAL, true);
 }
 
-void witness_charge(Scanner *scanner) {
-    const Testimony *testimony = scanner->testimony;
-    for (size_t i = 0; testimony->lossy && i < scanner->processes.count; i++) {
+void sched_merge_add_activities(Scanner *scanner) {
+    const SchedReport *report = scanner->report;
+    for (size_t i = 0; report->lossy && i < scanner->processes.count; i++) {
         Entry *process = scanner->processes.items[i];
         doubt_if_ran(process);
         for (size_t j = 0; process->threads && j < process->threads->entries.count; j++)
             doubt_if_ran(process->threads->entries.items[j]);
     }
-    for (size_t i = 0; i < testimony->runner_count; i++)
-        if (testimony->runners[i].task)
-            charge_runner(scanner, &testimony->runners[i], testimony->lossy ? UINT16_MAX : 0);
+    for (size_t i = 0; i < report->runner_count; i++)
+        if (report->runners[i].task)
+            charge_runner(scanner, &report->runners[i], report->lossy ? UINT16_MAX : 0);
 }

@@ -4,19 +4,19 @@
 
 #include "model/task.h"
 
-enum { STINT_COMM_SIZE = 16 };
+enum { SCHED_COMM_SIZE = 16 };
 
 /* One thread's interval. */
 typedef struct {
     TaskKey key;
-    char comm[STINT_COMM_SIZE];
+    char comm[SCHED_COMM_SIZE];
     int32_t processor;
     bool dead;
     bool incomplete; /* The kernel left some of its switches unreported. */
     /* Gains, in the units of Entry.raw. ACTIVITIES_OFF_CPU are counted from its start instead. */
     uint64_t amounts[ACTIVITY_COUNT];
     const Task *task; /* The scanner's answer; NULL if the thread has no row. */
-} Stint;
+} ThreadDelta;
 
 /* These rise while a thread is off the CPU too, so /proc keeps them for as long as it can. */
 enum { ACTIVITIES_OFF_CPU = 1 << ACTIVITY_WAIT | 1 << ACTIVITY_MIGRATIONS | 1 << ACTIVITY_BLOCKED };
@@ -27,11 +27,11 @@ typedef struct {
     /* In nanoseconds since boot. Processes that get one PID within a clock tick have the same key,
      * and so are added up as one. This is then the start of the last of them. */
     uint64_t started;
-    Stint *stints;
+    ThreadDelta *stints;
     size_t stint_count;
     bool finished;    /* None of its threads will do any more work. */
     const Task *task; /* The scanner's answer; NULL if it is hidden from us. */
-} Participant;
+} ProcessDelta;
 
 /* What was noted at a process's last exec and at its exit. */
 typedef struct {
@@ -41,24 +41,24 @@ typedef struct {
     bool just_execed;
 
     bool exited; /* Without this, the rest means nothing. */
-    char comm[STINT_COMM_SIZE];
+    char comm[SCHED_COMM_SIZE];
     char *cgroup; /* NULL if it was too long. */
     bool in_parents_cgroup, kernel;
     int32_t ppid, priority, nice;
     uint32_t uid, tty;
     uint64_t peak_pages;
     uint64_t reported; /* The scanner's: the start of the last process to have had its last row. */
-} Remains;
+} ExitRecord;
 
-typedef struct Testimony Testimony;
+typedef struct SchedReport SchedReport;
 
-struct Testimony {
-    double at;            /* The end of the interval, on the steady clock. */
-    Participant *runners; /* In the order of their PIDs. */
+struct SchedReport {
+    double at;             /* The end of the interval, on the steady clock. */
+    ProcessDelta *runners; /* In the order of their PIDs. */
     size_t runner_count;
     bool lossy;         /* Some who ran may be missing. */
     Activities lacking; /* What this kernel does not count. */
     /* NULL if nothing is known. Call it only after /proc has been read: it then knows of every
      * process that was no longer there. */
-    Remains *(*recall)(Testimony *testimony, TaskKey process);
+    ExitRecord *(*recall)(SchedReport *report, TaskKey process);
 };
