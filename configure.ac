@@ -10,6 +10,8 @@ AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_SED
 AC_DEFINE([_GNU_SOURCE], [1])
+dnl musl needs this for getdents64().
+AC_DEFINE([_LARGEFILE64_SOURCE], [1])
 
 dnl PMUTOP_MISSING(WHAT, DEBIAN PACKAGE, FEDORA PACKAGE)
 AC_DEFUN([PMUTOP_MISSING],
@@ -50,9 +52,14 @@ PMUTOP_OPTIONAL([libdw], [HAVE_LIBDW], [elfutils/libdwfl.h], [libdw-dev], [elfut
 PMUTOP_OPTIONAL([liblzma], [HAVE_LIBLZMA], [lzma.h], [liblzma-dev], [xz-devel],
   [the function names that Fedora leaves in stripped programs])
 dnl There is no shared libiberty, so the one file that is needed of it is linked in.
-AC_SEARCH_LIBS([rust_demangle], [iberty], [], [ac_cv_header_libiberty_demangle_h=no])
-PMUTOP_OPTIONAL([libiberty], [HAVE_LIBIBERTY], [libiberty/demangle.h], [libiberty-dev],
-  [binutils-devel], [demangled Rust names])
+dnl Distributions put its header in different places, so demangler.c declares that function itself.
+AC_ARG_WITH([libiberty], [AS_HELP_STRING([--without-libiberty], [do without demangled Rust names])],
+  [], [with_libiberty=check])
+AS_IF([test "$with_libiberty" != no],
+  [AC_SEARCH_LIBS([rust_demangle_callback], [iberty], [AC_DEFINE([HAVE_LIBIBERTY], [1])],
+    [AS_IF([test "$with_libiberty" = yes],
+      [PMUTOP_MISSING([libiberty], [libiberty-dev], [binutils-devel])],
+      [AC_MSG_WARN([for demangled Rust names, install libiberty-dev (Debian, Ubuntu) or binutils-devel (Fedora)])])])])
 PMUTOP_OPTIONAL([sqlite], [HAVE_SQLITE], [sqlite3.h], [libsqlite3-dev], [sqlite-devel],
   [recordings])
 PMUTOP_OPTIONAL([zstd], [HAVE_ZSTD], [zstd.h], [libzstd-dev], [libzstd-devel],

@@ -7,7 +7,6 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #define BESIDE_PROC "../sys/"
@@ -54,15 +53,13 @@ bool sys_exists(const Procfs *procfs, const char *format, ...) {
 int sys_list(const Procfs *procfs, const char *directory, const char *prefix, StringList *names) {
     SysPath path;
     snprintf(path.text, sizeof path.text, BESIDE_PROC "%s", directory);
-    struct dirent **entries;
-    const int count = scandirat(procfs->root, path.text, &entries, NULL, NULL);
-    if (count < 0)
+    const int descriptor = openat(procfs->root, path.text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    DIR *entries = descriptor < 0 ? NULL : fdopendir(descriptor);
+    if (!entries)
         return -errno;
-    for (int i = 0; i < count; i++) {
-        if (entries[i]->d_name[0] != '.' && text_starts_with(entries[i]->d_name, prefix))
-            string_list_add(names, entries[i]->d_name);
-        free(entries[i]);
-    }
-    free(entries);
+    for (const struct dirent *entry; (entry = readdir(entries));)
+        if (entry->d_name[0] != '.' && text_starts_with(entry->d_name, prefix))
+            string_list_add(names, entry->d_name);
+    closedir(entries);
     return 0;
 }

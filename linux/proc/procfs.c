@@ -165,7 +165,7 @@ int procfs_list(const Procfs *procfs, const char *path, PidList *numbers) {
     _Alignas(struct dirent64) char entries[32768];
     bool sorted = true;
     ssize_t got;
-    while ((got = getdents64(directory, entries, sizeof entries)) > 0) {
+    while ((got = getdents64(directory, (void *)entries, sizeof entries)) > 0) {
         for (ssize_t offset = 0; offset < got;) {
             const struct dirent64 *entry = (const void *)(entries + offset);
             const pid_t number = number_of(entries + offset + offsetof(struct dirent64, d_name));

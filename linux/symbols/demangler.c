@@ -8,10 +8,6 @@
 #include <stdlib.h>
 #include <sys/time.h>
 
-#if HAVE_LIBIBERTY
-#include <libiberty/demangle.h>
-#endif
-
 enum { CPU_MICROSECONDS_MAX = 200000 };
 
 static void load(Demangler *demangler) {
@@ -27,6 +23,9 @@ static void load(Demangler *demangler) {
 }
 
 #if HAVE_LIBIBERTY
+/* From libiberty's demangle.h, which Debian and Red Hat install in different directories. */
+char *rust_demangle(const char *mangled, int options);
+
 static const Caveats rust_caveats = 0;
 
 static char *demangle_rust(const char *name) {

@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -52,4 +53,10 @@ void alloc_assign(char **owner, const char *text) {
     char *copy = alloc_string(text);
     free(*owner);
     *owner = copy;
+}
+
+void alloc_trim(void) {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }

@@ -30,3 +30,6 @@ enum { PREFETCH_AHEAD = 8 };
 
 /* Makes *owner a copy of `text`, and allocates only if the two differ. */
 void alloc_assign(char **owner, const char *text);
+
+/* Returns freed heap memory to the kernel, if the C library would otherwise keep it. */
+void alloc_trim(void);

@@ -36,3 +36,6 @@ size_t text_wrap(const char *text, int room, bool unicode);
 
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
+
+/* The part of `path` after its last slash. musl lacks the GNU basename() that does this. */
+const char *text_base_name(const char *path);

@@ -92,7 +92,7 @@ static bool open_draft(FileDraft *draft, char *path, mode_t *mode, Error *error)
     struct stat status;
     if (stat(path, &status) != 0)
         status = (struct stat){.st_mode = S_IRUSR | S_IWUSR, .st_uid = geteuid()};
-    *mode = status.st_mode & ACCESSPERMS;
+    *mode = status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO);
     if (status.st_uid != geteuid())
         return error_set(error, "it belongs to another user");
     /* Renaming would get past the mode, and so would root. */

@@ -192,7 +192,7 @@ static void a_link_and_the_mode_of_its_target_are_kept(void **state) {
     assert_file("real", with_tree);
     struct stat status;
     assert_true(lstat("d/f", &status) == 0 && S_ISLNK(status.st_mode));
-    assert_true(stat("real", &status) == 0 && (status.st_mode & ACCESSPERMS) == 0640);
+    assert_true(stat("real", &status) == 0 && (status.st_mode & 0777) == 0640);
 }
 
 static void a_read_only_or_broken_file_is_left_alone(void **state) {

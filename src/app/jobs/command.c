@@ -46,7 +46,7 @@ static bool write_summary(App *app, double elapsed) {
     summary.summary = true;
     summary.key.pid = command_pid(app->command);
     summary.command = line.data;
-    snprintf(summary.comm, sizeof summary.comm, "%s", basename(app->options.command[0]));
+    snprintf(summary.comm, sizeof summary.comm, "%s", text_base_name(app->options.command[0]));
     summary.seconds = elapsed;
     summary.counted_since = engine_snapshot(app->engine)->now - elapsed;
     command_account(app->command, engine_snapshot(app->engine), &summary);

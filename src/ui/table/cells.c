@@ -116,7 +116,7 @@ static Look program_look(const Ui *ui, const Task *task) {
 /* The program and the name go first, where the command line does not give them already. */
 static Piece *merge_names(const Ui *ui, const Task *task, Piece *next) {
     const Piece divider = whole(ui->canvas.unicode ? "│" : "|", LOOK_LABEL);
-    const char *file = task->exe ? basename(task->exe) : "";
+    const char *file = task->exe ? text_base_name(task->exe) : "";
     const size_t length = task->program_end - task->program_start;
     if (*file && (strlen(file) != length ||
                   strncmp(file, task->command + task->program_start, length) != 0)) {
