@@ -4,6 +4,7 @@
 #include "profile/absence.h"
 #include "profile/glimpse.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -18,6 +19,8 @@ typedef struct {
     size_t threads;
     Layout *layout;
     bool kernel;
+    uint32_t matched_serial; /* The program for which `matches` was found. */
+    bool matches;
     uint32_t gaps, round; /* When its layout was started. */
 } SampledProcess;
 
@@ -34,9 +37,32 @@ typedef struct {
 
 void timeline_init(Timeline *timeline, const ProfileRequest *request, Procfs *procfs,
                    size_t ring_count) {
-    *timeline = (Timeline){
-        .target = request->target, .procfs = procfs, .ring_count = ring_count, .round = 1};
+    *timeline = (Timeline){.target = request->target,
+                           .request = *request,
+                           .procfs = procfs,
+                           .ring_count = ring_count,
+                           .round = 1};
     tracer_init(&timeline->tracer, request->call_graph, request->off_cpu);
+}
+
+static bool matches_filter(Timeline *timeline, const SampledThread *thread) {
+    SampledProcess *process = thread->process;
+    if (!timeline->request.matches)
+        return true;
+    if (process->matched_serial != process->key.serial) {
+        Buffer *text = &timeline->procfs->text;
+        Task task = {.known = SOURCE_COMMAND};
+        task.process = &task;
+        snprintf(task.comm, sizeof task.comm, "%s", thread->name->name);
+        if (procfs_read(timeline->procfs, procfs_path(process->key.pid, 0, "cmdline").text) != 0)
+            buffer_truncate(text, 0);
+        for (size_t i = 0; i < text->length; i++)
+            text->data[i] = text->data[i] ? text->data[i] : ' ';
+        task.command = buffer_text(text);
+        process->matches = timeline->request.matches(timeline->request.filter, &task);
+        process->matched_serial = process->key.serial;
+    }
+    return process->matches;
 }
 
 static void remove_thread(Timeline *timeline, SampledThread *thread) {
@@ -166,7 +192,8 @@ static SampledThread *find_thread(Timeline *timeline, uint32_t pid, uint32_t tid
 void timeline_meet(Timeline *timeline, pid_t pid, pid_t tid, uint64_t now) {
     map_put(&timeline->targets, (uint32_t)pid, timeline);
     SampledThread *thread = find_thread(timeline, (uint32_t)pid, (uint32_t)tid);
-    if (timeline->tracer.off_cpu && thread->absence.state == ABSENCE_UNKNOWN)
+    if (timeline->tracer.off_cpu && thread->absence.state == ABSENCE_UNKNOWN &&
+        matches_filter(timeline, thread))
         restart_absence(timeline, thread, now);
 }
 
@@ -227,7 +254,7 @@ static void take_fork(Timeline *timeline, const RingRecord *record) {
                                   : add_process(timeline, record->pid, parent->process);
     SampledThread *thread = add_thread(timeline, process, record->tid, parent->name);
     thread->gaps = timeline->gaps;
-    if (timeline->tracer.off_cpu)
+    if (timeline->tracer.off_cpu && matches_filter(timeline, thread))
         absence_switch(&thread->absence, ABSENCE_WAITING, record->time);
 }
 
@@ -256,7 +283,7 @@ static void apply_to_thread(Timeline *timeline, const RingRecord *record, size_t
     SampledThread *thread = find_thread(timeline, record->pid, record->tid);
     Code *code = &timeline->tracer.code;
     if (record->kind == RECORD_SAMPLE) {
-        if (!is_duplicate(thread, record, ring))
+        if (!is_duplicate(thread, record, ring) && matches_filter(timeline, thread))
             add_sample(timeline, thread, record);
     } else if (record->kind == RECORD_MAPPING) {
         layout_map(&thread->process->layout, code, &record->mapping);
@@ -268,7 +295,7 @@ static void apply_to_thread(Timeline *timeline, const RingRecord *record, size_t
     } else if (record->kind == RECORD_THREAD_EXIT) {
         thread->exit_round = timeline->round;
         absence_restart(&thread->absence, ABSENCE_UNKNOWN, 0, 0);
-    } else if (timeline->tracer.off_cpu) {
+    } else if (timeline->tracer.off_cpu && matches_filter(timeline, thread)) {
         take_switch(timeline, thread, record);
     }
 }
@@ -300,6 +327,8 @@ void timeline_apply(Timeline *timeline, const RingRecord *record, size_t ring) {
 
 static void book_absence(Timeline *timeline, SampledThread *thread, uint64_t now) {
     Absence *absence = &thread->absence;
+    if (!matches_filter(timeline, thread))
+        return;
     if (thread->gaps != timeline->gaps && !thread->exit_round && !has_slept_on(timeline, thread))
         restart_absence(timeline, thread, now);
     thread->gaps = timeline->gaps;

@@ -11,6 +11,7 @@ enum { TIMELINE_BACKLOG_MAX = 48 << 20 };
 typedef struct {
     Tracer tracer;
     ProfileTarget target;
+    ProfileRequest request;
     Procfs *procfs; /* For threads that the records do not introduce. It may be NULL. */
     size_t ring_count;
     Map processes, threads; /* By their IDs. */

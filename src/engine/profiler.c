@@ -2,6 +2,7 @@
 
 #include "engine/state.h"
 #include "platform/sampler.h"
+#include "table/filter.h"
 
 bool profiler_start(Profiler *profiler, Engine *engine, const ProfileRequest *request,
                     const Event *event, Error *error) {
@@ -12,7 +13,9 @@ bool profiler_start(Profiler *profiler, Engine *engine, const ProfileRequest *re
                          notes_first(feed->ability.off)->meaning);
     if (feed->ability.off)
         return error_set(error, "cannot sample: %s", notes_first(feed->ability.off)->meaning);
-    profiler->sampler = sampler_open(request, event, feed->ability.scope,
+    ProfileRequest filtered = *request;
+    filtered.matches = request->filter && *request->filter ? filter_matches_task : NULL;
+    profiler->sampler = sampler_open(&filtered, event, feed->ability.scope,
                                      feed->kind->spare_descriptors(feed), error);
     return profiler->sampler != NULL;
 }

@@ -2,9 +2,7 @@
  * process. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "model/task.h"
 
 typedef enum {
     CALL_GRAPH_NONE, /* Only the sampled function. */
@@ -29,6 +27,9 @@ typedef struct {
     uint32_t user;
     CallGraph call_graph;
     bool off_cpu; /* Where threads block, in place of any event. */
+    /* Only the processes that match this text, as for -F; or NULL. It must outlast the sampler. */
+    const char *filter;
+    bool (*matches)(const char *filter, const Task *process); /* profiler_start() sets it. */
 } ProfileRequest;
 
 /* What a weight counts. */

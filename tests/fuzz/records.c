@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "profile/timeline.h"
-#include "report/profile_report.h"
+#include "report/profile/writers.h"
 #include "stacks/digest.h"
 
 enum { PID = 100 };
@@ -53,7 +53,7 @@ static void require_sound_tree(const Profile *profile) {
 
 static void require_harmless_report(const Profile *profile) {
     Buffer report = {0};
-    hotspots_report(profile, true, 0, &report);
+    profile_json(profile, 0, &report);
     for (size_t i = 0; i + 1 < report.length; i++)
         REQUIRE((unsigned char)report.data[i] >= ' ');
     buffer_free(&report);

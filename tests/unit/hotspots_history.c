@@ -1,7 +1,7 @@
 /* From the bytes in the rings to the rows of a profile, with no kernel and no files. */
 #include "hotspots_replay.h"
 
-#include "report/profile_report.h"
+#include "report/profile/writers.h"
 
 static void shares_are_weighted_by_period(void **state) {
     Fixture *fixture = *state;
@@ -160,14 +160,14 @@ static void the_reports_give_the_top_rows_and_keep_names_harmless(void **state) 
                              .functions = rows,
                              .function_count = 2};
     Buffer out = {0};
-    hotspots_report(&profile, true, 1, &out);
+    profile_json(&profile, 1, &out);
     assert_string_equal(out.data,
                         "{\"version\":1,\"pid\":42,\"event\":\"cpu-clock\",\"scope\":\"user\","
                         "\"precise\":0,\"samples\":10,\"lost\":1,\"fallback\":\"Fell back.\","
                         "\"functions\":[{\"name\":\"tri\\u001bad\",\"object\":\"/a\","
                         "\"source\":\"a.c:4\",\"samples\":8,\"percent\":80.00}]}\n");
     buffer_truncate(&out, 0);
-    hotspots_report(&profile, false, 0, &out);
+    profile_text(&profile, 0, &out);
     assert_string_equal(out.data,
                         "WARNING: Fell back.\n"
                         "Hot spots of PID 42 on cpu-clock (user), precise 0: 10 samples, 1 lost\n"
