@@ -146,6 +146,9 @@ static bool next(Feed *feed, Error *error) {
     counting->kind->collect(counting, snapshot);
     if (!report)
         merge(snapshot);
+    /* The first refresh sees the command before its exec, as a copy of pmutop. */
+    if (live->needs.selection.command && snapshot->refreshes > 1)
+        command_counters_observe(&live->command, snapshot);
     /* A later failure leaves the known processes, and the next refresh tries again. */
     return result == 0 || snapshot->refreshes > 1 ||
            error_set(error, "cannot list the processes: %s", strerror(-result));

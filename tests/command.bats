@@ -224,3 +224,44 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   run -0 --separate-stderr "$PMUTOP" --batch=json --columns=PAGE_FAULTS -e page-faults -- true
   assert_between "$(jq -s '.[-1].rows[0] | .PAGE_FAULTS - .["{page-faults}"]' <<<"$stderr")" 0 25
 }
+
+@test "the summary has what a descendant that outlives the command has used so far" {
+  mkfifo "$TEST_DIR/pipe"
+  # Without --batch no refresh sees the descendant.
+  run -0 "$PMUTOP" -- sh -c '"$0" hold 10000 child burn 300 serve <>"$1.in" >"$1" 2>&- 3>&- &
+    echo $! >"$1.pid"; read -r _ <"$1"' "$WORKLOAD" "$(mkfifo "$TEST_DIR/pipe.in" && echo "$TEST_DIR/pipe")"
+  STARTED+=("$(<"$TEST_DIR/pipe.pid")")
+  assert_between "$(sed -n 's/^ *~\(.*\)  seconds of CPU.*/\1/p' <<<"$output")" 0.28 1
+  assert_between "$(sed -n 's/^ *~*\(.*\)M  resident at most.*/\1/p' <<<"$output")" 39 50
+}
+
+@test "the summary is at least what the reports showed, and is marked" {
+  count_command -d 20ms --counts=total --columns=TIME,M_RESIDENT -- \
+    env --ignore-signal=CHLD "$WORKLOAD" child [ hold 10000 burn 300 sleep 300 ]
+  assert_equal "$(summary .notes)" '{"TIME":["partial"],"M_RESIDENT":["partial"]}'
+  assert_between "$(summary .M_RESIDENT)" "$(all_reports '[.[:-1][].rows[].M_RESIDENT] | max')" 50000000
+  assert_between "$(summary .M_RESIDENT)" 40960000 50000000
+  assert_between "$(summary .TIME)" 0.28 1
+}
+
+@test "a short command's user time is never negative" {
+  # It takes a run whose ticks all land in the kernel, and then rounding that goes the wrong way.
+  for _ in {1..40}; do
+    "$PMUTOP" --no-counters -- dd if=/dev/zero of=/dev/null bs=30M count=1 status=none
+  done 2>"$TEST_DIR/summaries"
+  assert_equal "$(grep -cE 'CPU time: [0-9.]+ user, [0-9.]+ system' "$TEST_DIR/summaries")" 40
+}
+
+@test "profiling a command on the screen leaves its summary exact" {
+  require_perf
+  mkfifo "$TEST_DIR/pipe"
+  tui_start 100x30 -d 100ms -- sh -c '"$0" forever burn 10 & read -r _ <"$1"; kill $!; wait' \
+    "$WORKLOAD" "$TEST_DIR/pipe"
+  tui_wait '^ *[0-9]+ .* R '
+  tui_keys f
+  wait_until pgrep -P "$TUI" pmutop-names
+  echo >"$TEST_DIR/pipe"
+  ended() { tui_shows 'seconds elapsed' || ! tui_keys Escape; }
+  wait_until ended
+  tui_shows '^ +[0-9.]+  seconds of CPU time' || fail "$(tui_capture)"
+}

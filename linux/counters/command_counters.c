@@ -3,6 +3,7 @@
 #include "counters/counter_state.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 void command_counters_open(CommandCounters *command, CounterPool *pool, EventSet events,
                            pid_t pid) {
@@ -23,7 +24,33 @@ void command_counters_open(CommandCounters *command, CounterPool *pool, EventSet
     }
 }
 
+void command_counters_observe(CommandCounters *command, const Snapshot *snapshot) {
+    for (size_t i = 0; i < snapshot->processes.count; i++) {
+        const Task *process = snapshot->processes.items[i];
+        if (!process->watched || !process->ran)
+            continue;
+        command->seen_resident_bytes = MAX(command->seen_resident_bytes, process->resident_bytes);
+        for (size_t id = 0; id < ACTIVITY_COUNT; id++)
+            command->seen[id] += task_activity(process, id)->delta;
+    }
+}
+
+/* Partial accounts and the sums of the refreshes are both lower bounds, so the larger is nearer. */
+static void raise_to_seen(const CommandCounters *command, Task *summary) {
+    for (size_t id = 0; id < ACTIVITY_COUNT; id++) {
+        const Activity *activity = task_activity(summary, id);
+        if (activity->total_notes == NOTE_PARTIAL && command->seen[id] > activity->total)
+            *task_edit_activity(summary, id) =
+                (Activity){command->seen[id], command->seen[id], NOTE_PARTIAL, NOTE_PARTIAL};
+    }
+    Activity *cpu = task_edit_activity(summary, ACTIVITY_CPU);
+    summary->cpu_seconds = cpu->delta = cpu->total =
+        MAX(cpu->total, task_activity(summary, ACTIVITY_SYSTEM)->total);
+    summary->resident_bytes = MAX(summary->resident_bytes, command->seen_resident_bytes);
+}
+
 void command_counters_sum(CommandCounters *command, const CounterPool *pool, Task *summary) {
+    raise_to_seen(command, summary);
     summary->uncounted = command->refusal ? command->refusal : NOTE_NOT_COUNTED;
     for (PerfCounter *counter = command->counters; counter; counter = counter->next) {
         Tally tallies[GROUP_EVENTS_MAX];

@@ -13,6 +13,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -26,6 +27,7 @@ enum {
     STATUS_SIGNALLED = 128,
     BLOCK_BYTES = 512,
     CHILDREN_TEXT_MAX = 1 << 20,
+    RUNNING_DESCENDANTS_MAX = 100000, /* Ends the walk of a tree that keeps forking. */
 };
 
 struct Command {
@@ -72,16 +74,17 @@ static void add_usage(double amounts[ACTIVITY_COUNT], const struct rusage *usage
     amounts[ACTIVITY_WRITE] += (double)usage->ru_oublock * BLOCK_BYTES;
 }
 
-/* It stays empty on a kernel that lacks the file. */
-static PidList list_children(void) {
-    PidList children = {0};
+/* Appends the children of one thread. Fails on a kernel that lacks the file. */
+static bool add_children(const char *thread_directory, PidList *children) {
+    char *path = alloc_format("/proc/%schildren", thread_directory);
     Buffer text = {0};
-    file_read(AT_FDCWD, "/proc/thread-self/children", CHILDREN_TEXT_MAX, &text);
+    const int result = file_read(AT_FDCWD, path, CHILDREN_TEXT_MAX, &text);
     uint64_t pid;
     for (const char *next = buffer_text(&text); parse_unsigned(&next, &pid);)
-        pid_list_add(&children, (pid_t)pid);
+        pid_list_add(children, (pid_t)pid);
     buffer_free(&text);
-    return children;
+    free(path);
+    return result == 0;
 }
 
 static pid_t *find_stranger(const Command *command, pid_t pid) {
@@ -101,16 +104,51 @@ static pid_t reap(Command *command, pid_t which, int *status, int options) {
     if (stranger || child <= 0 || helper_forget(child))
         return child;
     add_usage(command->spent, &usage);
-    const uint64_t bytes = (uint64_t)usage.ru_maxrss * 1024;
-    command->peak_bytes = bytes > command->peak_bytes ? bytes : command->peak_bytes;
+    command->peak_bytes = MAX(command->peak_bytes, (uint64_t)usage.ru_maxrss * 1024);
     return child;
 }
 
-static bool has_descendants(const Command *command) {
-    PidList children = list_children();
-    const bool found = children.count > command->strangers.count;
+/* Lists the command's orphans that have not been reaped. Returns whether there may be any. */
+static bool list_orphans(const Command *command, PidList *orphans) {
+    PidList children = {0};
+    const bool listed = add_children("thread-self/", &children);
+    for (size_t i = 0; i < children.count; i++)
+        if (!find_stranger(command, children.items[i]) && !helper_is(children.items[i]))
+            pid_list_add(orphans, children.items[i]);
     pid_list_free(&children);
-    return found;
+    if (listed)
+        return orphans->count > 0;
+    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
+}
+
+/* Adds what the processes and their descendants have used so far. A parent is read before its
+ * children, so a child that is reaped meanwhile is never counted twice. */
+static void add_running_trees(Command *command, PidList *processes) {
+    const double tick = 1 / (double)sysconf(_SC_CLK_TCK);
+    Procfs procfs;
+    PidList threads = {0};
+    const bool readable = procfs_open(&procfs, NULL) == 0;
+    for (size_t i = 0; readable && i < processes->count && i < RUNNING_DESCENDANTS_MAX; i++) {
+        const pid_t pid = processes->items[i];
+        ProcStat stat;
+        if (procfs_read_stat(&procfs, pid, 0, &stat) != 0)
+            continue;
+        const uint64_t major = stat.major_faults + stat.child_major_faults;
+        double *spent = command->spent;
+        spent[ACTIVITY_CPU] += tick * (double)(stat.cpu_ticks + stat.child_cpu_ticks);
+        spent[ACTIVITY_SYSTEM] += tick * (double)(stat.system_ticks + stat.child_system_ticks);
+        spent[ACTIVITY_FAULTS] += (double)(stat.minor_faults + stat.child_minor_faults + major);
+        spent[ACTIVITY_MAJOR_FAULTS] += (double)major;
+        uint64_t peak_kib;
+        if (procfs_read(&procfs, procfs_path(pid, 0, "status").text) == 0 &&
+            parse_field(procfs.text.data, "VmHWM", &peak_kib))
+            command->peak_bytes = MAX(command->peak_bytes, peak_kib * 1024);
+        procfs_list_threads(&procfs, pid, &threads);
+        for (size_t j = 0; j < threads.count; j++)
+            add_children(procfs_path(pid, threads.items[j], "").text, processes);
+    }
+    pid_list_free(&threads);
+    procfs_close(&procfs);
 }
 
 static _Noreturn void run_child(char *const *arguments, int channel, int output) {
@@ -164,11 +202,8 @@ static bool fork_child(Command *command, char *const *arguments, int output, Err
 
 Command *command_start(char *const *arguments, bool capture, Error *error) {
     Command *command = alloc_array(1, sizeof *command);
-    *command = (Command){.name = arguments[0],
-                         .channel = -1,
-                         .output = -1,
-                         .status = -1,
-                         .strangers = list_children()};
+    *command = (Command){.name = arguments[0], .channel = -1, .output = -1, .status = -1};
+    add_children("thread-self/", &command->strangers);
     const int output = command->output = capture ? create_output(command, error) : -1;
     const bool started = (!capture || output >= 0) && fork_child(command, arguments, output, error);
     if (!started) {
@@ -224,7 +259,9 @@ bool command_take_output(Command *command, size_t lines, Buffer *tail) {
         first--;
     buffer_truncate(tail, 0);
     buffer_append(tail, text + first, length - first);
-    const bool kept = status.st_size > 0 || has_descendants(command);
+    PidList orphans = {0};
+    const bool kept = status.st_size > 0 || list_orphans(command, &orphans);
+    pid_list_free(&orphans);
     if (!kept)
         remove_output(command);
     return kept;
@@ -287,17 +324,23 @@ int command_status(Command *command) {
 }
 
 void command_account(Command *command, const Snapshot *snapshot, Task *summary) {
-    pid_t child;
-    while ((child = reap(command, -1, NULL, WNOHANG)) > 0)
+    while (reap(command, -1, NULL, WNOHANG) > 0)
         continue;
-    /* A descendant that lives on is in the counters, but not yet in these accounts. One whose
-     * parent ignored SIGCHLD never will be. */
-    const bool lives_on = child == 0 && (command->strangers.count == 0 || has_descendants(command));
+    PidList orphans = {0};
+    const bool lives_on = list_orphans(command, &orphans);
+    add_running_trees(command, &orphans);
+    pid_list_free(&orphans);
+    for (size_t id = 0; id < ACTIVITY_COUNT; id++)
+        command->spent[id] = MAX(command->spent[id] - command->before[id], 0);
+    /* Rounding must not make the user time, which is the difference, negative. */
+    command->spent[ACTIVITY_CPU] =
+        MAX(command->spent[ACTIVITY_CPU], command->spent[ACTIVITY_SYSTEM]);
+    /* The kernel keeps no account of a child whose parent ignores SIGCHLD. */
     const Notes notes = lives_on || snapshot->children_ignored ? NOTE_PARTIAL : 0;
     const Activities unknown = 1 << ACTIVITY_WAIT | 1 << ACTIVITY_MIGRATIONS |
                                1 << ACTIVITY_BLOCKED | 1 << ACTIVITY_THROTTLED;
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
-        task_add_interval(summary, id, command->spent[id] - command->before[id],
+        task_add_interval(summary, id, command->spent[id],
                           unknown >> id & 1 ? NOTE_UNSUPPORTED : notes, false);
     summary->resident_bytes = command->peak_bytes;
     summary->known |= SOURCE_STATM;

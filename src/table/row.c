@@ -174,7 +174,9 @@ static Notes cpu_doubt(const Task *task) {
 }
 
 static Notes field_doubt(const Task *task, Format format) {
-    if (format == FORMAT_CPU_TIME && (task->summary || task->ended))
+    /* A summary's peak of memory comes from the same accounts as its CPU time. */
+    if ((format == FORMAT_CPU_TIME && (task->summary || task->ended)) ||
+        (format == FORMAT_BYTES && task->summary))
         return cpu_doubt(task);
     return format == FORMAT_DURATION && task->ended_unseen ? NOTE_APPROXIMATE : 0;
 }

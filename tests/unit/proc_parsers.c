@@ -26,6 +26,15 @@ static void stat_gives_each_field(void **state) {
     assert_false(stat.kernel);
 }
 
+static void a_state_of_0_from_an_emulator_is_unknown(void **state) {
+    (void)state;
+    static const char text[] = "20 (odd) 0 10 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0 0\n";
+    ProcStat stat;
+    assert_true(parse_stat(text, strlen(text), &stat));
+    assert_int_equal(stat.state, '?');
+    assert_int_equal(stat.ppid, 10);
+}
+
 static void a_name_cannot_forge_the_fields_after_it(void **state) {
     (void)state;
     static const char *const names[] = {"a) R 1 (b", "two\nlines", "", ")", "((", ") Z 0 0 0 0 0 "};
@@ -209,6 +218,7 @@ static void arguments_are_joined_and_the_program_is_found(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(stat_gives_each_field),
+        cmocka_unit_test(a_state_of_0_from_an_emulator_is_unknown),
         cmocka_unit_test(a_name_cannot_forge_the_fields_after_it),
         cmocka_unit_test(a_name_past_the_limit_is_cut),
         cmocka_unit_test(a_stat_that_is_cut_anywhere_is_refused),

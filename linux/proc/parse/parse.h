@@ -25,6 +25,8 @@ typedef struct {
     uint32_t reaped; /* Changes when it reaps a child. */
     uint64_t virtual_bytes, resident_pages;
     uint64_t minor_faults, major_faults, cpu_ticks, system_ticks, start_ticks;
+    /* The same of the children that it has reaped. */
+    uint64_t child_minor_faults, child_major_faults, child_cpu_ticks, child_system_ticks;
     uint64_t image; /* Changes with an exec, as far as the reader may see. 0 with no program. */
 } ProcStat;
 

@@ -1,5 +1,6 @@
 #include "proc/parse/parse.h"
 
+#include <ctype.h>
 #include <signal.h>
 #include <string.h>
 
@@ -11,6 +12,7 @@ enum {
     FIELD_MINOR_FAULTS = 10,
     FIELD_CHILD_MINOR_FAULTS = 11,
     FIELD_MAJOR_FAULTS = 12,
+    FIELD_CHILD_MAJOR_FAULTS = 13,
     FIELD_USER_TICKS = 14,
     FIELD_SYSTEM_TICKS = 15,
     FIELD_CHILD_USER_TICKS = 16,
@@ -33,7 +35,7 @@ bool parse_stat(const char *text, size_t length, ProcStat *stat) {
     /* The name may hold anything, parentheses too, so only the last ')' can end it. */
     const char *open = memchr(text, '(', length);
     const char *close = memrchr(text, ')', length);
-    if (!open || !close || close < open || close[1] != ' ' || close[2] < 'A' || close[2] > 'z' ||
+    if (!open || !close || close < open || close[1] != ' ' || !isalnum((unsigned char)close[2]) ||
         close[3] != ' ')
         return false;
     uint64_t fields[FIELD_PROCESSOR + 1] = {[FIELD_PROCESSOR] = UINT64_MAX};
@@ -49,7 +51,8 @@ bool parse_stat(const char *text, size_t length, ProcStat *stat) {
         fields[i] = negative ? 0 - fields[i] : fields[i];
     }
     *stat = (ProcStat){
-        .state = close[2],
+        /* QEMU's user-mode emulation writes 0 for the state. */
+        .state = isdigit((unsigned char)close[2]) ? '?' : close[2],
         .kernel = (fields[FIELD_FLAGS] & FLAG_KERNEL_THREAD) != 0,
         .exiting = (fields[FIELD_FLAGS] & FLAG_EXITING) != 0,
         .ignores_children = fields[FIELD_IGNORED_SIGNALS] >> (SIGCHLD - 1) & 1,
@@ -68,6 +71,10 @@ bool parse_stat(const char *text, size_t length, ProcStat *stat) {
         .cpu_ticks = fields[FIELD_USER_TICKS] + fields[FIELD_SYSTEM_TICKS],
         .system_ticks = fields[FIELD_SYSTEM_TICKS],
         .start_ticks = fields[FIELD_START_TICKS],
+        .child_minor_faults = fields[FIELD_CHILD_MINOR_FAULTS],
+        .child_major_faults = fields[FIELD_CHILD_MAJOR_FAULTS],
+        .child_cpu_ticks = fields[FIELD_CHILD_USER_TICKS] + fields[FIELD_CHILD_SYSTEM_TICKS],
+        .child_system_ticks = fields[FIELD_CHILD_SYSTEM_TICKS],
         .image = fields[FIELD_START_CODE] * 31 + fields[FIELD_START_STACK] +
                  (fields[FIELD_FLAGS] & FLAG_FORKED_NO_EXEC),
     };
