@@ -69,8 +69,11 @@ watch_bound() { monitor_start --screen=Bottleneck --delay=250ms "$@"; }
 }
 
 @test "a command's summary splits its CPU time between the modes" {
-  "$PMUTOP" --batch=json --screen=Bottleneck --output="$REPORTS" -- "$WORKLOAD" zeros 5000
+  # The kernel splits the time by the ticks that land in each mode, so each run must last many.
+  "$PMUTOP" --batch=json --screen=Bottleneck --output="$REPORTS" -- "$WORKLOAD" zeros 300000
   assert_equal "$(report '.summary and (.rows[0] | .PERCENT_SYSTEM > .PERCENT_USER)')" true
+  "$PMUTOP" --batch=json --screen=Bottleneck --output="$REPORTS" -- "$WORKLOAD" burn 300
+  assert_equal "$(report '.summary and (.rows[0] | .PERCENT_USER > .PERCENT_SYSTEM)')" true
 }
 
 # pipeline_gives VERDICT NAME:COUNT...: the workload fires those counts again and again.
@@ -147,6 +150,22 @@ open_pipeline() {
   pipeline_gives memory cycles:100 instructions:20 l2-misses:2
   await_bound "$PID" memory approximate
   assert_equal "$(noted_cell "$PID" BACKEND_BOUND_PERCENT)" '-1 [unsupported]'
+}
+
+# bats test_tags=alone
+@test "top-down needs four counters, and with three the verdict rests on IPC" {
+  open_pipeline sapphire-rapids member:3=EINVAL raw=nothing
+  pipeline_gives retiring cycles:100 instructions:300
+  await_bound "$PID" retiring approximate
+  assert_equal "$(noted_cell "$PID" BACKEND_BOUND_PERCENT)" '-1 [unsupported]'
+}
+
+@test "a top-down group that opens but never gets on the PMU is unsupported" {
+  require_two_cpus
+  require_perf
+  play_machine sapphire-rapids "raw=nothing/${CPUS[1]}"
+  run -0 taskset -c "${CPUS[0]}" "$PMUTOP" --batch -n 1 -d 10ms -p $$ --columns=BACKEND_BOUND_PERCENT
+  assert_contains "$output" 'too few free counters'
 }
 
 @test "a recording's shares are the same on a machine with another CPU" {

@@ -119,3 +119,8 @@ precise   2"
   run -2 "$PMUTOP" --explain-event=mem_load_retired.l1_miss
   assert_contains "$output" "need libpfm4"
 }
+
+@test "a breakpoint event is refused as such, and not taken for a tracepoint" {
+  run -2 "$PMUTOP" --explain-event=mem:0x404040:w
+  assert_contains "$output" 'breakpoint events'
+}

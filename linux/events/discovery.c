@@ -51,10 +51,12 @@ static void probe_trust(Pmu *pmu, Probe *trial) {
         pmu->trial = trial;
 }
 
-Pmu *pmu_open_at(const char *root, Probe *probe, Probe *trial, Scope wanted, Notes off) {
+Pmu *pmu_open_at(const char *root, Probe *probe, Probe *trial, GroupProbe *group_probe,
+                 Scope wanted, Notes off) {
     Pmu *pmu = alloc_array(1, sizeof *pmu);
     pmu->root = root;
     pmu->probe = probe;
+    pmu->group_probe = group_probe;
     pmu->off = off;
     cores_discover(root, &pmu->cores);
     if (!off)
@@ -78,7 +80,7 @@ Pmu *pmu_open(Scope wanted, Notes off) {
     struct perf_event_attr attributes = cycles_on(&(Cores){0}, 0);
     attributes.disabled = 1;
     const int held = off ? -1 : perf_open(&attributes, 0, -1, -1);
-    Pmu *pmu = pmu_open_at("", probe_kernel, trial_run, wanted, off);
+    Pmu *pmu = pmu_open_at("", probe_kernel, trial_run, probe_kernel_group, wanted, off);
     if (held >= 0)
         close(held);
     return pmu;

@@ -100,6 +100,12 @@ void pmu_judge(const Pmu *pmu, Event *event, int failure) {
         pmu_rule_out(pmu, event, NOTE_NO_DESCRIPTORS, barriers[BARRIER_DESCRIPTORS].reason);
     else if (failure == EBUSY)
         pmu_rule_out(pmu, event, NOTE_NOT_COUNTED, "another program has reserved the PMU");
+    else if (failure == ENOSPC)
+        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED,
+                     "the PMU has too few free counters for its group");
+    else if (failure == ENXIO)
+        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED,
+                     "the PMU does not list the events for it, as in an Arm guest under KVM");
     else if (failure == ENODATA)
         pmu_rule_out(pmu, event, NOTE_UNSUPPORTED,
                      "it opens but counts nothing, as when a hypervisor filters it");

@@ -1,6 +1,7 @@
 #include "events/probe.h"
 
 #include <errno.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 int probe_kernel(const struct perf_event_attr *attributes) {
@@ -11,6 +12,42 @@ int probe_kernel(const struct perf_event_attr *attributes) {
         return -descriptor;
     close(descriptor);
     return 0;
+}
+
+/* Spins until the group has run, or has waited through several rotations of the PMU's events. */
+static bool is_ever_scheduled(int leader) {
+    enum { PATIENCE_NS = 50000000, READS_MAX = 1000000 };
+    struct {
+        uint64_t count, enabled, running;
+    } reading;
+    ioctl(leader, PERF_EVENT_IOC_ENABLE, 0);
+    for (size_t i = 0; i < READS_MAX; i++) {
+        if (read(leader, &reading, sizeof reading) != (ssize_t)sizeof reading || reading.running)
+            return true;
+        if (reading.enabled > PATIENCE_NS)
+            break;
+    }
+    return false;
+}
+
+int probe_kernel_group(const struct perf_event_attr *members, size_t count, bool must_run) {
+    int descriptors[GROUP_EVENTS_MAX];
+    size_t opened = 0;
+    int result = 0;
+    while (opened < count && result >= 0) {
+        struct perf_event_attr member = members[opened];
+        member.disabled = opened == 0;
+        member.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+        result = perf_open(&member, 0, -1, opened ? descriptors[0] : -1);
+        if (result >= 0)
+            descriptors[opened++] = result;
+    }
+    bool fits = result != -EINVAL && result != -ENOSPC;
+    if (must_run && opened == count && count > 1)
+        fits = is_ever_scheduled(descriptors[0]);
+    while (opened > 0)
+        close(descriptors[--opened]);
+    return fits ? 0 : ENOSPC;
 }
 
 /* The kernel checks flags and permission before it looks the event up, so ENOENT for a software

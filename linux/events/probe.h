@@ -8,6 +8,13 @@ typedef int Probe(const struct perf_event_attr *attributes);
 
 Probe probe_kernel;
 
+/* Returns ENOSPC if events that each open alone do not fit on the PMU together, or else 0. With
+ * `must_run`, the group must also be scheduled: the kernel accepts one that needs a counter which
+ * the NMI watchdog holds. */
+typedef int GroupProbe(const struct perf_event_attr *members, size_t count, bool must_run);
+
+GroupProbe probe_kernel_group;
+
 /* Returns 0 if this process may count in that scope, or else an errno value. */
 int probe_permission(Probe *probe, Scope scope);
 

@@ -17,6 +17,7 @@
  *                  kernel, guest           lacks exclude_kernel; lacks exclude_guest
  *                  inherit-thread          has inherit_thread
  *                  sampling, precise:N     has a period; has a precise_ip of N or more
+ *                  member:N                joins a group that has N members or more
  *     actions      ENOENT, EACCES...       fail
  *                  cycles, read-misses...  count that
  *                  page-faults, cpu-clock, task-clock, nothing
@@ -25,6 +26,7 @@
  *                  cycles+pmu:9=ENOENT pmu:8=/0 pmu:9=/1      a hybrid one
  *                  kernel=EACCES                              perf_event_paranoid 2
  *                  inherit-thread=EINVAL                      Linux before 5.13
+ *                  member:3=EINVAL                            a PMU with three counters
  *                  precise:2=EOPNOTSUPP                       no more than :p
  * SHIM_MODEL       A file with lines of the form LOOP COUNT NUMBER. Each round of that loop of the
  *                  self-test then adds the number to that count, and nothing else does.
@@ -96,6 +98,9 @@ typedef struct {
     int cpu;
 } Verdict;
 
+/* By the leader's descriptor. */
+static uint8_t group_sizes[UINT16_MAX + 1];
+
 static bool is_generic(const struct perf_event_attr *event) {
     return event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE;
 }
@@ -156,6 +161,8 @@ static bool holds(const char *condition, const Request *request) {
         return request->cpu == (int)number;
     if (has_number(condition, "precise:", 10, &number))
         return event->precise_ip >= number;
+    if (has_number(condition, "member:", 10, &number))
+        return request->group >= 0 && group_sizes[(uint16_t)request->group] >= number;
     shim_reject(condition);
 }
 
@@ -247,6 +254,10 @@ static int open_substitute(Request request) {
 static int open_and_log(const Request *request) {
     const struct perf_event_attr *event = &request->attributes;
     const int descriptor = shim_fails(CALL_PERF) ? -1 : open_substitute(*request);
+    if (descriptor >= 0 && request->group < 0)
+        group_sizes[(uint16_t)descriptor] = 1;
+    else if (descriptor >= 0)
+        group_sizes[(uint16_t)request->group]++;
     shim_log("open %s tid=%d cpu=%d group=%d type=%u config=0x%llx inherit=%d inherit_thread=%d "
              "exclude_user=%d exclude_kernel=%d pinned=%d precise=%d period=%llu result=%d\n",
              name_of(event), request->tid, request->cpu, request->group, event->type, event->config,

@@ -147,6 +147,23 @@ static void a_cpu_that_lacks_or_filters_an_event_has_no_shares(void **state) {
     }
 }
 
+static void an_arm_guest_under_kvm_has_no_shares_and_says_why(void **state) {
+    (void)state;
+    Machine machine = {0};
+    machine_unpack(&machine, "neoverse-v2");
+    static const char *const hidden[] = {"", "_frontend", "_backend"};
+    for (size_t i = 0; i < LENGTH(hidden); i++) {
+        char *path = alloc_format("%s" SYSFS_PMUS "/armv8_pmuv3_0/events/stall_slot%s",
+                                  machine.root, hidden[i]);
+        assert_int_equal(remove(path), 0);
+        free(path);
+    }
+    const Pmu *pmu = machine_probe(&machine, kernel_with_everything, SCOPE_WIDEST, 0);
+    assert_int_equal(pmu->builtins[EVENT_TOPDOWN].notes, NOTE_UNSUPPORTED);
+    assert_has(pmu->builtins[EVENT_TOPDOWN].meaning, "guest under KVM");
+    machine_clear(&machine);
+}
+
 static void shares_that_rest_on_a_guess_are_approximate(void **state) {
     World *world = *state;
     take_events(world, "skylake", NULL);
@@ -173,6 +190,7 @@ int main(void) {
         WORLD_TEST(each_cpu_gives_the_shares_that_its_makers_metrics_do),
         WORLD_TEST(core_types_and_members_are_weighted_by_their_slots),
         WORLD_TEST(a_cpu_that_lacks_or_filters_an_event_has_no_shares),
+        cmocka_unit_test(an_arm_guest_under_kvm_has_no_shares_and_says_why),
         WORLD_TEST(shares_that_rest_on_a_guess_are_approximate),
         WORLD_TEST(a_group_that_never_had_its_turn_gives_no_share),
     };

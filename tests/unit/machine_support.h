@@ -84,10 +84,16 @@ static inline int kernel_with_everything(const struct perf_event_attr *event) {
     return 0;
 }
 
+static inline int any_group_fits(const struct perf_event_attr *members, size_t count,
+                                 bool must_run) {
+    (void)members, (void)count, (void)must_run;
+    return 0;
+}
+
 static inline Pmu *machine_probe(Machine *machine, Probe *kernel, Scope scope, Notes off) {
     pmu_close(machine->pmu);
     Probe *trial = machine->trial ? machine->trial : kernel_with_everything;
-    machine->pmu = pmu_open_at(machine->root, kernel, trial, scope, off);
+    machine->pmu = pmu_open_at(machine->root, kernel, trial, any_group_fits, scope, off);
     return machine->pmu;
 }
 

@@ -48,20 +48,42 @@ static PipelineId pipeline_of(const Core *core) {
 static int try_event(const Pmu *pmu, size_t core_type, const PipelineEvent *wanted, Event *event) {
     if (wanted->witness && !sysfs_exists(pmu->root, SYSFS_PMUS "/%s/events/%s",
                                          pmu->cores.items[core_type].name, wanted->witness))
-        return ENOENT;
+        return ENXIO;
     event->codes[core_type] = cores_aim(&pmu->cores, core_type,
                                         (EventCode){.type = PERF_TYPE_RAW, .config = wanted->code});
     const int result = pmu_try(pmu, event, core_type);
     return result || wanted->rare ? result : pmu_trial(pmu, event, core_type);
 }
 
+/* Returns ENOSPC unless each group of `members`, a set of EventIds, fits on the PMU. */
+static int try_groups(const Pmu *pmu, size_t core_type, EventSet members, const Event *events) {
+    int result = 0;
+    for (; members && result == 0; members &= ~events_first_group(members)) {
+        struct perf_event_attr group[GROUP_EVENTS_MAX];
+        size_t count = 0;
+        for (EventSet rest = events_first_group(members); rest; rest &= rest - 1)
+            group[count++] =
+                perf_attributes(&events[events_first(rest) - EVENT_TOPDOWN], core_type);
+        /* On a hybrid CPU this process may be running on another type of core. */
+        result = pmu->group_probe(group, count, !pmu->cores.hybrid);
+    }
+    return result;
+}
+
 static int try_part(const Pmu *pmu, size_t core_type, const PipelinePart *part, Event *events) {
     const PipelineEvent *wanted = pipeline_table[events->pipelines[core_type]].events;
     int result = wanted[part->first].name ? 0 : ENOENT;
-    for (size_t i = part->first; i < part->end && result == 0; i++)
-        result = wanted[i].name ? try_event(pmu, core_type, &wanted[i], &events[i]) : 0;
-    for (size_t i = part->first; i < part->end && result == 0; i++)
-        events[i].counted_on |= (CoreTypes)(wanted[i].name ? 1U << core_type : 0);
+    EventSet members = 0;
+    for (size_t i = part->first; i < part->end && result == 0; i++) {
+        if (!wanted[i].name)
+            continue;
+        members |= event_bit(EVENT_TOPDOWN + i);
+        result = try_event(pmu, core_type, &wanted[i], &events[i]);
+    }
+    if (result == 0)
+        result = try_groups(pmu, core_type, members, events);
+    for (; members && result == 0; members &= members - 1)
+        events[events_first(members) - EVENT_TOPDOWN].counted_on |= (CoreTypes)(1U << core_type);
     return result;
 }
 

@@ -157,6 +157,8 @@ bool spec_parse(const char *text, Spec *spec, Error *error) {
     const size_t brace = strcspn(text, "{}");
     if (text[brace])
         return refuse_group(text, brace, error);
+    if (strncmp(text, "mem:", strlen("mem:")) == 0)
+        return error_at(error, text, 0, "breakpoint events (mem:ADDRESS) are not supported");
     const size_t word = strspn(text, WORD_LETTERS);
     if (word == 0)
         return error_at(error, text, 0, "expected an event, such as cycles or page-faults");
