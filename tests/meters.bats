@@ -159,6 +159,48 @@ kept_files() { readlink "/proc/$TUI/fd/"* | grep -oE 'diskstats|net/dev|pressure
   tui_wait '^Net│in 0B/s  peak [0-9.]+[BK]/s '
 }
 
+# interface NAME INDEX LINKED_INDEX [BUS]: with a bus, it has a device.
+interface() {
+  put "../sys/class/net/$1/ifindex" "$2"
+  put "../sys/class/net/$1/iflink" "$3"
+  [[ -n ${4-} ]] || return 0
+  mkdir "$TEST_DIR/sys/class/net/$1/device"
+  ln -s "../../../../bus/$4" "$TEST_DIR/sys/class/net/$1/device/subsystem"
+}
+
+# peak_after REGEX NAME:BYTES...: the interfaces receive that much at once, and the graph shows it.
+peak_after() {
+  local pair before=() after=()
+  for pair in "${@:2}"; do
+    before+=("$(link_line "${pair%:*}" 0)") after+=("$(link_line "${pair%:*}" "${pair#*:}")")
+  done
+  put net/dev '' '' "${before[@]}"
+  header 'left_meters = network:graph'
+  tui_open_copy
+  tui_wait 'in 0B/s'
+  put net/dev '' '' "${after[@]}"
+  tui_wait "^Net│in 0B/s  peak $1/s "
+  tui_quit
+}
+
+@test "the network meter counts each of a container's interfaces, beside a card too" {
+  fake_proc_copy
+  interface eth0 2 31
+  interface net1 3 4
+  interface net2 4 4 pci
+  interface cali7 5 2
+  peak_after '[0-9.]+[GT]' eth0:100 net1:100000000000
+  peak_after '[0-9.]+[GT]' eth0:100000000000 net2:100
+  peak_after '~?[0-9.]+[BK]' eth0:100 cali7:100000000000
+}
+
+@test "the network meter leaves out the ports of Xen guests" {
+  fake_proc_copy
+  interface eth0 2 2 pci
+  interface vif1.0 3 3 xen-backend
+  peak_after '[0-9.]+[BK]' eth0:100 vif1.0:100000000000
+}
+
 @test "a graph is braille, or ASCII under --no-unicode" {
   header 'left_meters = memory:graph'
   tui_open_copy

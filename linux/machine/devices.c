@@ -136,18 +136,27 @@ DeviceGains devices_gains(const DeviceList *before, const DeviceList *after) {
     DeviceRank best = RANK_UNKNOWN;
     for (size_t i = 0; i < after->count; i++)
         best = after->items[i].rank > best ? after->items[i].rank : best;
+    const DeviceRank counted = best == RANK_HARDWARE ? RANK_CONTAINER : best;
     DeviceGains gains = {0};
     size_t active = 0;
     for (size_t i = 0; i < after->count; i++) {
         const Device *device = &after->items[i];
-        if (device->rank != best)
+        const bool doubtful =
+            device->rank == RANK_LINKED && best > RANK_LINKED && best < RANK_HARDWARE;
+        if (device->rank < counted && !doubtful)
             continue;
         const Device *old = devices_find(before, device->name, i);
+        const bool moved =
+            old && memcmp(old->counters, device->counters, sizeof old->counters) != 0;
+        if (doubtful) {
+            gains.notes |= moved ? NOTE_APPROXIMATE : 0;
+            continue;
+        }
         if (!carries_on(old, device)) {
             gains.notes |= NOTE_PARTIAL;
             continue;
         }
-        active += memcmp(old->counters, device->counters, sizeof old->counters) != 0;
+        active += moved;
         for (size_t j = 0; j < DEVICE_COUNTERS; j++) {
             const double gain = (double)(device->counters[j] - old->counters[j]);
             gains.sums[j] += gain;
@@ -155,9 +164,9 @@ DeviceGains devices_gains(const DeviceList *before, const DeviceList *after) {
         }
     }
     for (size_t i = 0; i < before->count; i++)
-        if (before->items[i].rank >= best && !devices_find(after, before->items[i].name, i))
+        if (before->items[i].rank >= counted && !devices_find(after, before->items[i].name, i))
             gains.notes |= NOTE_PARTIAL;
-    if (best == RANK_UNKNOWN && active > 1)
+    if (best <= RANK_LINKED && active > 1)
         gains.notes |= NOTE_APPROXIMATE;
     return gains;
 }

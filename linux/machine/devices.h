@@ -8,8 +8,10 @@
 /* Traffic passes through several layers of devices, so only the best rank present is counted. */
 typedef enum {
     RANK_NEVER,
-    RANK_UNKNOWN, /* May carry the same traffic as another of its rank. */
-    RANK_NAMED,   /* Named as hardware is, as is a container's way out. */
+    RANK_UNKNOWN,   /* May carry the same traffic as another of its rank. */
+    RANK_LINKED,    /* Linked to another interface: a way out of a container, or a way into one. */
+    RANK_NAMED,     /* Named as hardware is. */
+    RANK_CONTAINER, /* A container's own way out. It counts beside hardware that was passed in. */
     RANK_HARDWARE,
 } DeviceRank;
 

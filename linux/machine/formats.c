@@ -107,10 +107,11 @@ bool parse_next_cpu_speed(const char **text, uint64_t *cpu, double *hertz) {
         if (!value)
             continue;
         value++;
-        if (text_starts_with(line, "processor"))
+        if (text_starts_with(line, "processor") || text_starts_with(line, "cpu number"))
             numbered = parse_unsigned(&value, cpu);
-        /* x86's word, and POWER's. */
-        if (!numbered || !(text_starts_with(line, "cpu MHz") || text_starts_with(line, "clock\t")))
+        /* x86 and s390 write "cpu MHz", LoongArch "CPU MHz", and POWER "clock". */
+        if (!numbered ||
+            !(strncasecmp(line, "cpu MHz", 7) == 0 || text_starts_with(line, "clock\t")))
             continue;
         *hertz = 1e6 * strtod(value, NULL);
         if (*hertz > 0 && *hertz < 1e12)

@@ -31,6 +31,14 @@ int sys_read(Procfs *procfs, const char *format, ...) {
     return procfs_read_short(procfs, path.text, NULL);
 }
 
+int sys_read_link(Procfs *procfs, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const SysPath path = path_of(format, arguments);
+    va_end(arguments);
+    return procfs_read_link(procfs, path.text);
+}
+
 int sys_number(Procfs *procfs, uint64_t *number, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -5,8 +5,9 @@
 #include "base/string_list.h"
 #include "proc/procfs.h"
 
-/* Reads a file into `procfs->text`. */
+/* These read a file, or the target of a link, into `procfs->text`. */
 int sys_read(Procfs *procfs, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int sys_read_link(Procfs *procfs, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* Reads the number that a file starts with. */
 int sys_number(Procfs *procfs, uint64_t *number, const char *format, ...)

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -63,15 +64,38 @@ int traffic_read_disks(Traffic *traffic, Procfs *procfs, Value figures[FIGURE_CO
     return 0;
 }
 
-/* Two kinds of hardware are counted by another: a virtual function by the paravirtual card that it
- * speeds up, and a port of a built-in switch by the card behind it. */
+static bool uevent_has(Procfs *procfs, const char *name, const char *text) {
+    return sys_read(procfs, "class/net/%s/uevent", name) == 0 &&
+           strstr(buffer_text(&procfs->text), text);
+}
+
+/* Some devices pass their traffic through another: a virtual function through the paravirtual card
+ * that it speeds up, and a port of a built-in switch or a Xen guest's port through the host's card.
+ */
+static bool is_counted_elsewhere(Procfs *procfs, const char *name) {
+    return sys_exists(procfs, "class/net/%s/master/device", name) ||
+           uevent_has(procfs, name, "DEVTYPE=dsa\n") ||
+           (sys_read_link(procfs, "class/net/%s/device/subsystem", name) == 0 &&
+            strstr(buffer_text(&procfs->text), "/xen-backend"));
+}
+
+/* True of a veth, a macvlan or an ipvlan. A VLAN is linked too, but has a DEVTYPE. */
+static bool is_linked(Procfs *procfs, const char *name) {
+    uint64_t index, linked_index;
+    return sys_number(procfs, &index, "class/net/%s/ifindex", name) == 0 &&
+           sys_number(procfs, &linked_index, "class/net/%s/iflink", name) == 0 &&
+           linked_index != 0 && linked_index != index && !uevent_has(procfs, name, "DEVTYPE=");
+}
+
 static DeviceRank rank_by_sys(Procfs *procfs, const Device *link) {
-    if (!sys_exists(procfs, "class/net/%s/device", link->name))
+    const char *name = link->name;
+    if (sys_exists(procfs, "class/net/%s/device", name))
+        return is_counted_elsewhere(procfs, name) ? RANK_NEVER : RANK_HARDWARE;
+    if (link->rank == RANK_NEVER || !is_linked(procfs, name))
         return link->rank;
-    const bool counted_twice = sys_exists(procfs, "class/net/%s/master/device", link->name) ||
-                               (sys_read(procfs, "class/net/%s/uevent", link->name) == 0 &&
-                                strstr(buffer_text(&procfs->text), "DEVTYPE=dsa\n"));
-    return counted_twice ? RANK_NEVER : RANK_HARDWARE;
+    if (fnmatch("eth[0-9]*", name, 0) == 0 || fnmatch("net[0-9]*", name, 0) == 0)
+        return RANK_CONTAINER;
+    return link->rank == RANK_UNKNOWN ? RANK_LINKED : link->rank;
 }
 
 int traffic_read_network(Traffic *traffic, Procfs *procfs, Value figures[FIGURE_COUNT]) {

@@ -128,6 +128,23 @@ static void a_battery_gives_its_charge_in_whichever_unit_it_has(void **state) {
     assert_false(parse_battery("POWER_SUPPLY_STATUS=Unknown\n", &battery));
 }
 
+static void each_architecture_gives_its_speed_in_its_own_words(void **state) {
+    (void)state;
+    static const char *const texts[] = {
+        "processor\t: 3\ncpu MHz\t\t: 2300.000\n",
+        "processor\t\t: 3\ncore\t\t\t: 0\nCPU MHz\t\t\t: 2300.00\n",
+        "processor\t: 3\nclock\t\t: 2300.000000MHz\n",
+        "processor 0: version = FF\n\ncpu number      : 3\ncpu MHz dynamic : 2300\n",
+    };
+    for (size_t i = 0; i < LENGTH(texts); i++) {
+        const char *text = texts[i];
+        uint64_t cpu;
+        double hertz;
+        assert_true(parse_next_cpu_speed(&text, &cpu, &hertz));
+        assert_true(cpu == 3 && hertz == 2.3e9);
+    }
+}
+
 static void stalls_are_shares_or_are_refused(void **state) {
     (void)state;
     static const char text[] = "some avg10=50.00 avg60=25.00 avg300=0.00 total=1\n"
@@ -159,6 +176,7 @@ int main(void) {
         cmocka_unit_test(only_what_zfs_can_give_back_is_cache),
         cmocka_unit_test(a_battery_gives_its_charge_in_whichever_unit_it_has),
         cmocka_unit_test(a_mean_lacks_what_any_of_its_intervals_did),
+        cmocka_unit_test(each_architecture_gives_its_speed_in_its_own_words),
         cmocka_unit_test(stalls_are_shares_or_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
