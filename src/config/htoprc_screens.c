@@ -14,7 +14,7 @@ enum { LEFT_OUT_MAX = 200 };
 
 static const char screen_prefix[] = "screen:";
 static const char clash_suffix[] = " (htop)";
-static const char *const counter_screens[] = {"Counters", "L1D", "Kernel"};
+static const char *const counter_screens[] = {"Bottleneck", "Counters", "L1D", "Kernel"};
 
 /* Before 3.2 htop had one screen, and wrote its columns as these numbers. */
 static const struct {
@@ -83,7 +83,20 @@ static const struct {
 
 static const struct {
     const char *theirs, *ours;
-} renamed_fields[] = {{"CCGROUP", "CGROUP"}, {"TTY_NR", "TTY"}, {"M_SIZE", "M_VIRT"}};
+} renamed_fields[] = {
+    {"CCGROUP", "CGROUP"},
+    {"TTY_NR", "TTY"},
+    {"M_SIZE", "M_VIRT"},
+    /* From the builds of htop that have hardware counters. */
+    {"MCYCLE", "CYCLES"},
+    {"MINSTR", "INSTRUCTIONS"},
+    {"PERCENT_MISS", "CACHE_MISS_PERCENT"},
+    {"PERCENT_BMISS", "BRANCH_MISS_PERCENT"},
+    {"L1DREADS", "L1D_READS"},
+    {"L1DRMISSES", "L1D_READ_MISSES"},
+    {"L1DWRITES", "L1D_WRITES"},
+    {"L1DWMISSES", "L1D_WRITE_MISSES"},
+};
 
 typedef enum { FIELDS, TREE, SORT, DIRECTION, TREE_SORT, TREE_DIRECTION, BY_PID, KEY_COUNT } Key;
 

@@ -146,6 +146,25 @@ static void no_screen_of_htops_replaces_a_counter_screen_or_another_of_its_own(v
     finish(&result);
 }
 
+static void the_columns_of_htops_counter_builds_become_ours(void **state) {
+    (void)state;
+    Result result = import_text("screen:Cache=PID IPC MCYCLE MINSTR PERCENT_MISS PERCENT_BMISS "
+                                "L1DREADS L1DRMISSES L1DWRITES L1DWMISSES\n.sort_key=L1DRMISSES\n");
+    assert_screen(&result.settings.screens[0],
+                  "PID IPC CYCLES INSTRUCTIONS CACHE_MISS_PERCENT BRANCH_MISS_PERCENT L1D_READS "
+                  "L1D_READ_MISSES L1D_WRITES L1D_WRITE_MISSES",
+                  "L1D_READ_MISSES", false);
+    assert_int_equal(result.left_out.count, 0);
+    finish(&result);
+}
+
+static void a_screen_of_htops_named_bottleneck_leaves_ours_alone(void **state) {
+    (void)state;
+    Result result = import_text("screen:Bottleneck=PID\n");
+    assert_string_equal(result.settings.screens[0].name, "Bottleneck (htop)");
+    finish(&result);
+}
+
 static void a_missing_file_or_another_kind_is_refused(void **state) {
     (void)state;
     Result result = {0};
@@ -165,6 +184,8 @@ int main(void) {
         cmocka_unit_test(numbered_fields_and_two_meter_lists_are_understood),
         cmocka_unit_test(a_header_comes_with_its_columns_and_styles),
         cmocka_unit_test(no_screen_of_htops_replaces_a_counter_screen_or_another_of_its_own),
+        cmocka_unit_test(the_columns_of_htops_counter_builds_become_ours),
+        cmocka_unit_test(a_screen_of_htops_named_bottleneck_leaves_ours_alone),
         cmocka_unit_test(a_missing_file_or_another_kind_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
