@@ -73,6 +73,15 @@ unpack_packages() {
   echo "${*:2}" >"$1/unpacked"
 }
 
+# Puts Prometheus, promtool and node_exporter on PATH. Installing them would start servers that
+# listen on every address, and the tests start their own.
+need_prometheus() {
+  has prometheus && has prometheus-node-exporter && has promtool && return
+  unpack_packages "$BUILD_ROOT/prometheus" "$(dpkg --print-architecture)" \
+    prometheus prometheus-node-exporter
+  PATH=$BUILD_ROOT/prometheus/root/usr/bin:$PATH
+}
+
 # After sudo, the checkout's owner must still be able to build.
 give_back_files() {
   ((EUID == 0)) && [[ ! -O $SOURCE_ROOT ]] || return 0
