@@ -139,12 +139,15 @@ static void add_summary(Buffer *out, const Report *report) {
         text_show(out, columns.items[i]->name, report->unicode);
         buffer_add(out, "\n");
     }
-    buffer_format(
-        out, "%18s  resident at most, in any one process\n",
-        format_value((Value){(double)task->resident_bytes, 0}, FORMAT_BYTES, STYLE_LONG).text);
+    /* Memory and CPU time come from the same accounts, so both are partial or neither is. */
+    const char *mark = task->activities[ACTIVITY_CPU].notes ? "~" : "";
     buffer_truncate(&text, 0);
-    buffer_format(&text, "%s%.3f", task->activities[ACTIVITY_CPU].notes ? "~" : "",
-                  task->cpu_seconds);
+    buffer_format(
+        &text, "%s%s", mark,
+        format_value((Value){(double)task->resident_bytes, 0}, FORMAT_BYTES, STYLE_LONG).text);
+    buffer_format(out, "%18s  resident at most, in any one process\n", text.data);
+    buffer_truncate(&text, 0);
+    buffer_format(&text, "%s%.3f", mark, task->cpu_seconds);
     buffer_format(out, "%18s  seconds of CPU time: %.3f user, %.3f system\n", text.data,
                   task->cpu_seconds - task_activity(task, ACTIVITY_SYSTEM)->total,
                   task_activity(task, ACTIVITY_SYSTEM)->total);
