@@ -2,6 +2,7 @@
 # The way of counting that --record chooses.
 
 load support/helpers
+load support/machines
 load support/system_wide
 
 setup() {
@@ -37,4 +38,10 @@ counting() {
   assert_equal "$("${call[@]}" | jq -r .counting)" system-wide
   assert_equal "$("${call[@]}" --per-process | jq -r .counting)" per-process
   run -2 "$PMUTOP" -a --per-process
+}
+
+@test "a recorder that may count nothing gives the cure at start" {
+  play_machine skylake all=EACCES
+  set_paranoid 3
+  assert_contains "$(counting --per-process)" 'no hardware event can be counted: not permitted'
 }

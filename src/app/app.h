@@ -30,6 +30,8 @@ typedef struct {
     Engine *engine;
     Store *store; /* Of --record or --replay. */
     SpellingList spellings;
+    /* Where reports go without --output: a standard stream, or what held_stderr_begin() gave. */
+    int report_stream;
     Output output;
     bool started;                     /* The run has passed all its checks. See files.h. */
     char *new_output, *new_recording; /* Their paths, if they did not exist before this run. */

@@ -29,7 +29,7 @@ bool app_write_report(App *app, const Report *report) {
     app->reports++;
     if (report->summary && !recording_add_summary(app, report))
         return false;
-    if (app->options.record && !app->options.batch)
+    if (app->options.job == JOB_RECORD)
         return true;
     buffer_truncate(&app->text, 0);
     app->options.format->write_table(report, &app->text);

@@ -1,9 +1,10 @@
-/* getopt_long() will not do: it accepts abbreviations, and takes an optional value only after `=`.
- */
+/* Parses the command line. getopt_long() is not used, because it accepts abbreviations and takes an
+ * optional value only after `=`. */
 #include "app/cli_conflicts.h"
 #include "app/cli_options.h"
 #include "base/alloc.h"
 #include "base/nearest.h"
+#include "base/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,20 +13,41 @@ typedef struct {
     char *const *next;
     Options *options;
     Error *error;
+    const CliOption *unwanted[JOB_COUNT]; /* For each job, the first option that it refuses. */
 } Arguments;
+
+static bool apply(Arguments *words, const CliOption *option, const char *value) {
+    const Job earlier_job = words->options->job;
+    if (!option->handle(option, value, words->options, words->error))
+        return false;
+    /* An option that has just chosen the job, as `-s help` does, belongs to that job. */
+    if (words->options->job != earlier_job)
+        return true;
+    for (size_t job = 0; job < JOB_COUNT; job++)
+        if (!(option->jobs & 1U << job) && !words->unwanted[job])
+            words->unwanted[job] = option;
+    return true;
+}
+
+static bool starts_command(char *const *words) {
+    return strcmp(words[0], "--") == 0 && words[1] && *words[1] != '-';
+}
 
 /* `value` is what was joined to the option, or NULL. */
 static bool take(Arguments *words, const CliOption *option, const char *value, bool by_letter) {
     const char *following = *words->next;
     const bool optional = option->value && *option->value == '[';
-    if (option->value && !value && following && (!optional || *following != '-'))
+    const bool takes_following = option->value && !value && following &&
+                                 !starts_command(words->next) && (!optional || *following != '-');
+    if (takes_following)
         value = *words->next++;
     if (value && !option->value)
         error_set(words->error, "it takes no value");
-    else if (!value && option->value && !optional)
-        error_set(words->error, "it needs a value: %s", option->value);
-    else if (option->handle(option, value, words->options, words->error))
+    else if ((value || !option->value || optional) && apply(words, option, value))
         return true;
+    /* If the rejected value looks like the next option, the real value was left out. */
+    else if (value ? takes_following && text_starts_with(value, "--") : option->value && !optional)
+        error_set(words->error, "it needs a value: %s", option->value);
     if (by_letter)
         return error_set(words->error, "-%c (--%s): %s", option->letter, option->name,
                          words->error->message);
@@ -66,22 +88,40 @@ static bool take_letters(Arguments *words, const char *letters) {
     return true;
 }
 
+static bool take_word(Arguments *words, const char *word) {
+    return word[1] == '-' ? take_long(words, word + 2) : take_letters(words, word + 1);
+}
+
+/* Settles what depends on several options. */
+static bool choose_defaults(Options *options, Error *error) {
+    if (options->job == JOB_MONITOR && options->replay)
+        options->job = JOB_REPLAY;
+    else if (options->job == JOB_MONITOR && options->record && !options->batch)
+        options->job = JOB_RECORD;
+    if (options->job == JOB_SELF_TEST && options->scope == SCOPE_WIDEST)
+        options->scope = SCOPE_USER;
+    if (!options->format && options->output)
+        options->format = format_for_path(options->output, format_table, error);
+    else if (!options->format)
+        options->format = format_table;
+    return options->format || error_set(error, "--output: %s", error->message);
+}
+
 bool cli_parse(char *const *arguments, Options *options, Error *error) {
-    *options =
-        (Options){.format = format_table, .counts = UNSET, .call_graph = UNSET, .filter = ""};
-    Arguments words = {arguments + (*arguments != NULL), options, error};
+    *options = (Options){.counts = UNSET, .call_graph = UNSET, .filter = ""};
+    Arguments words = {
+        .next = *arguments ? arguments + 1 : arguments, .options = options, .error = error};
     while (*words.next && !options->command) {
         const char *word = *words.next++;
         if (strcmp(word, "--") == 0)
             options->command = words.next;
         else if (word[0] != '-' || !word[1])
             return error_set(error, "unexpected argument '%.80s'; a command goes after '--'", word);
-        else if (!(word[1] == '-' ? take_long(&words, word + 2) : take_letters(&words, word + 1)))
+        else if (!take_word(&words, word))
             return false;
     }
-    if (options->job == JOB_SELF_TEST && options->scope == SCOPE_WIDEST)
-        options->scope = SCOPE_USER;
-    return cli_check_conflicts(options, error);
+    return choose_defaults(options, error) &&
+           cli_check_conflicts(options, words.unwanted[options->job], error);
 }
 
 void cli_free(Options *options) {

@@ -9,7 +9,9 @@
 #include "base/error.h"
 
 typedef enum {
-    JOB_MONITOR,
+    JOB_MONITOR, /* The live screen, or live reports, which may also be recorded. */
+    JOB_RECORD,  /* --record without --batch. */
+    JOB_REPLAY,
     JOB_HELP,
     JOB_VERSION,
     JOB_LIST_COLUMNS,
@@ -19,6 +21,7 @@ typedef enum {
     JOB_SELF_TEST,
     JOB_IMPORT_HTOPRC,
     JOB_HOTSPOTS,
+    JOB_COUNT,
 } Job;
 
 enum { PIDS_MAX = 4096, HIGHLIGHT_SECONDS = 5, UNSET = -1 };
@@ -34,7 +37,7 @@ typedef struct {
     char *const *command; /* NULL if there is none. */
 
     bool batch;
-    const OutputFormat *format;
+    const OutputFormat *format; /* Never NULL once the options are parsed. */
     const char *output;
     int32_t top, iterations;
 

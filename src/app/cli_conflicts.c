@@ -2,6 +2,22 @@
 
 #include "base/alloc.h"
 
+/* How a job is named when it refuses an option or a format. */
+static const char *const job_names[JOB_COUNT] = {
+    [JOB_MONITOR] = "the monitor",
+    [JOB_RECORD] = "--record without --batch",
+    [JOB_REPLAY] = "--replay",
+    [JOB_HELP] = "--help",
+    [JOB_VERSION] = "--version",
+    [JOB_LIST_COLUMNS] = "--list-columns",
+    [JOB_LIST_EVENTS] = "--list-events",
+    [JOB_EXPLAIN_EVENT] = "--explain-event",
+    [JOB_DOCTOR] = "--doctor",
+    [JOB_SELF_TEST] = "--self-test",
+    [JOB_IMPORT_HTOPRC] = "--import-htoprc",
+    [JOB_HOTSPOTS] = "--hotspots",
+};
+
 typedef struct {
     bool found;
     const char *problem;
@@ -14,53 +30,58 @@ static bool refuse_first(const Conflict *conflicts, size_t count, Error *error) 
     return true;
 }
 
-static bool samples_all(const Options *options) {
-    return options->job == JOB_HOTSPOTS && !options->hotspots.pid_count;
+static bool check_job(const Options *options, const CliOption *unwanted, Error *error) {
+    /* Like --help, --version is answered whatever else a shell alias has added. */
+    if (!unwanted || options->job == JOB_VERSION)
+        return true;
+    if (options->job == JOB_SELF_TEST && options->proc_root)
+        return error_set(error,
+                         "--self-test needs the real /proc, so it does not take --proc-root");
+    for (size_t job = 0; job < JOB_COUNT; job++)
+        if (options->job == JOB_MONITOR && unwanted->jobs == 1U << job)
+            return error_set(error, "you need %s for --%s", job_names[job], unwanted->name);
+    return error_set(error, "%s does not take --%s", job_names[options->job], unwanted->name);
 }
 
-static bool has_writer(const Options *options) {
-    if (options->job == JOB_MONITOR)
-        return options->format->write_table != NULL;
-    if (options->job == JOB_HOTSPOTS)
-        return options->format->write_profile != NULL;
-    if (options->job == JOB_EXPLAIN_EVENT)
-        return options->format->write_event != NULL;
-    if (options->job == JOB_SELF_TEST)
-        return options->format->write_self_test != NULL;
-    return options->format == format_table;
+static bool check_format(const Options *options, Error *error) {
+    const OutputFormat *format = options->format;
+    const Job job = options->job;
+    const bool has_table = job == JOB_MONITOR || job == JOB_REPLAY;
+    if (format == format_table || (has_table && format->write_table) ||
+        (job == JOB_HOTSPOTS && format->write_profile) ||
+        (job == JOB_EXPLAIN_EVENT && format->write_event) ||
+        (job == JOB_SELF_TEST && format->write_self_test))
+        return true;
+    if (job == JOB_MONITOR)
+        return error_set(error, "%s is a format for profiles, so it needs --hotspots%s",
+                         format->name, options->command ? "=all" : "");
+    return error_set(error, "the format %s is not available here, with %s", format->name,
+                     job_names[job]);
 }
 
 static bool check_targets(const Options *options, Error *error) {
+    const bool takes_command = options->job == JOB_MONITOR || options->job == JOB_RECORD ||
+                               (options->job == JOB_HOTSPOTS && !options->hotspots.pid_count);
     const Conflict conflicts[] = {
         {options->command && !*options->command, "there is no command after '--'"},
-        {options->command && options->job != JOB_MONITOR && !samples_all(options),
+        {options->command && !takes_command,
          "a command after '--' can only be monitored, or sampled with --hotspots=all"},
-        {options->per_process && options->system_wide, "--per-process cannot be combined with -a"},
         {options->command && options->proc_root, "--proc-root cannot watch a command"},
         {options->command && options->selection.pid_count, "-p cannot be combined with a command"},
         {options->selection.descendants && !options->selection.pid_count &&
              !options->hotspots.pid_count,
          "--descendants needs -p"},
-        {options->job == JOB_SELF_TEST && options->proc_root, "--self-test needs the real /proc"},
-        {options->job == JOB_SELF_TEST && options->scope == SCOPE_USER_KERNEL,
-         "--self-test counts in user mode, where its loops' counts are known"},
     };
     return refuse_first(conflicts, LENGTH(conflicts), error);
 }
 
-static bool check_recordings(const Options *options, Error *error) {
-    const bool other_job = options->job != JOB_MONITOR;
+static bool check_counting(const Options *options, Error *error) {
     const Conflict conflicts[] = {
-        {options->record && (options->replay || other_job), "--record can only record the monitor"},
+        {options->per_process && options->system_wide, "--per-process cannot be combined with -a"},
         {!options->record && (options->keep.seconds > 0 || options->keep.bytes),
          "--keep needs --record"},
-        {!options->replay && (options->from || options->to), "--from and --to need --replay"},
-        {options->record && !options->batch && (options->top || options->output),
-         "with --record, --top and --output need --batch"},
-        {options->replay &&
-             (options->command || options->proc_root || options->scope || options->no_counters ||
-              options->system_wide || (other_job && options->job != JOB_LIST_EVENTS)),
-         "--replay measures nothing, so it cannot be combined with options that do"},
+        {options->job == JOB_SELF_TEST && options->scope == SCOPE_USER_KERNEL,
+         "--self-test counts in user mode, where its loops' counts are known"},
     };
     return refuse_first(conflicts, LENGTH(conflicts), error);
 }
@@ -77,34 +98,35 @@ static bool check_reports(const Options *options, Error *error) {
         {groups && options->threads, "--threads cannot be combined with groups"},
         {groups && options->tree, "--tree cannot be combined with groups"},
         {exports && options->top, "--top cannot be combined with --batch=prometheus"},
-        {!has_writer(options),
-         "this --batch format is not available here; --hotspots, --explain-event and "
-         "--self-test have json"},
+        {exports && options->counts != UNSET && options->counts != COUNTS_TOTAL,
+         "--batch=prometheus exports totals, so it takes no other --counts"},
     };
     return refuse_first(conflicts, LENGTH(conflicts), error);
 }
 
 static bool check_sampling(const Options *options, Error *error) {
-    const bool samples = options->job == JOB_HOTSPOTS;
+    const Selection *selection = &options->selection;
     const Conflict conflicts[] = {
-        {samples && options->events.count > 1, "--hotspots samples one event, and -e names more"},
+        {options->events.count > 1, "--hotspots samples one event, and -e names more"},
         {options->format->call_graph != CALL_GRAPH_NONE && options->top,
          "--top cannot be combined with a format that gives every stack"},
-        {!samples && (options->off_cpu || options->call_graph != UNSET),
-         "--call-graph and --off-cpu need --hotspots"},
         {options->off_cpu && options->events.count,
          "--off-cpu samples no event, so it takes no -e"},
         {options->off_cpu && options->call_graph == CALL_GRAPH_NONE,
          "--off-cpu needs a call graph"},
-        {samples_all(options) && options->selection.by_user &&
-             (options->selection.pid_count || options->command),
+        {options->hotspots.pid_count && (selection->pid_count || selection->by_user),
+         "--hotspots already names its processes; -p and -u go with --hotspots=all"},
+        {selection->by_user && (selection->pid_count || options->command),
          "--hotspots=all takes -u only without -p and without a command"},
+        {options->command && (options->delay || options->iterations),
+         "--hotspots samples a command from its start to its end, so it takes no -d or -n"},
     };
-    return refuse_first(conflicts, LENGTH(conflicts), error);
+    return options->job != JOB_HOTSPOTS || refuse_first(conflicts, LENGTH(conflicts), error);
 }
 
-bool cli_check_conflicts(const Options *options, Error *error) {
+bool cli_check_conflicts(const Options *options, const CliOption *unwanted, Error *error) {
     return options->job == JOB_HELP ||
-           (check_targets(options, error) && check_recordings(options, error) &&
+           (check_job(options, unwanted, error) && check_targets(options, error) &&
+            check_format(options, error) && check_counting(options, error) &&
             check_reports(options, error) && check_sampling(options, error));
 }

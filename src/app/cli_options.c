@@ -40,6 +40,7 @@ HANDLER(set_text) {
     return *value || error_set(error, "the value is empty");
 }
 
+/* Unlike other texts, it may be empty. */
 HANDLER(set_filter) {
     options->filter = value;
     return true;
@@ -49,15 +50,18 @@ HANDLER(set_number) {
     return parse_positive(value, field_of(option, options), error);
 }
 
-HANDLER(set_job) {
-    const Job job = (Job)option->detail;
+static bool choose_job(Job job, const char *argument, Options *options, Error *error) {
     if (options->job == JOB_HELP)
         return true;
     if (options->job != JOB_MONITOR && options->job != job && job != JOB_HELP)
         return error_set(error, "an earlier option already asks for another job");
     options->job = job;
-    options->job_argument = value;
+    options->job_argument = argument;
     return true;
+}
+
+HANDLER(set_job) {
+    return choose_job((Job)option->detail, value, options, error);
 }
 
 HANDLER(set_delay) {
@@ -80,9 +84,8 @@ HANDLER(set_idle_rate) {
 
 HANDLER(set_sort) {
     if (strcmp(value, "help") == 0)
-        options->job = JOB_LIST_COLUMNS;
-    else
-        options->sort = value;
+        return choose_job(JOB_LIST_COLUMNS, NULL, options, error);
+    options->sort = value;
     return true;
 }
 
@@ -99,7 +102,8 @@ HANDLER(set_batch) {
         value ? nearest_choose(value, (const char *const *)names.items, names.count, error) : 0;
     string_list_free(&names);
     options->batch = true;
-    options->format = &format_table[format < 0 ? 0 : format];
+    if (value && format >= 0)
+        options->format = &format_table[format];
     return format >= 0;
 }
 
@@ -175,61 +179,83 @@ HANDLER(add_formula) {
     return true;
 }
 
+/* Sets of jobs. */
+enum {
+    MONITOR = 1 << JOB_MONITOR,
+    RECORD = 1 << JOB_RECORD,
+    REPLAY = 1 << JOB_REPLAY,
+    LIST_COLUMNS = 1 << JOB_LIST_COLUMNS,
+    LIST_EVENTS = 1 << JOB_LIST_EVENTS,
+    EXPLAIN_EVENT = 1 << JOB_EXPLAIN_EVENT,
+    DOCTOR = 1 << JOB_DOCTOR,
+    SELF_TEST = 1 << JOB_SELF_TEST,
+    IMPORT = 1 << JOB_IMPORT_HTOPRC,
+    HOTSPOTS = 1 << JOB_HOTSPOTS,
+
+    LIVE = MONITOR | RECORD,       /* They refresh a table of this machine's processes. */
+    SHOWING = MONITOR | REPLAY,    /* They show or report a table. */
+    TABLES = LIVE | SHOWING,       /* They have a table. */
+    SELECTING = TABLES | HOTSPOTS, /* They follow some processes for some time. */
+    PROBING = LIVE | DOCTOR | LIST_COLUMNS | EXPLAIN_EVENT, /* They ask what can be counted. */
+    /* An option that only turns something off, such as colour, holds in any job. */
+    ANY = (1 << JOB_COUNT) - 1,
+};
+
 #define FIELD(name) offsetof(Options, name)
 
 /* clang-format off */
 const CliOption cli_option_table[] = {
-    {'d', "delay", "T", "refresh every T tenths of a second, or 250ms, 0.5s", set_delay, 0},
-    {'n', "max-iterations", "N", "stop after N reports", set_number, FIELD(iterations)},
-    {'s', "sort-key", "COLUMN", "sort by COLUMN", set_sort, 0},
-    {0, "reverse", NULL, "turn the order round", set_flag, FIELD(reverse)},
-    {'p', "pid", "LIST", "watch only these processes", add_pids, 0},
-    {0, "descendants", NULL, "with -p: also all that descends from them", set_flag, FIELD(selection.descendants)},
-    {'u', "user", "[NAME]", "watch only this user's processes, or your own", set_user, 0},
-    {'F', "filter", "TEXT", "show only matching commands: a|b, !word", set_filter, 0},
-    {0, "where", "EXPR", "show only rows for which EXPR holds: IPC < 1", set_text, FIELD(where)},
-    {'t', "tree", NULL, "show each process under its parent", set_flag, FIELD(tree)},
-    {0, "threads", NULL, "a row for each thread", set_flag, FIELD(threads)},
-    {0, "group-by", "KEY", "a row for each comm, user, cgroup or cpu", set_group, 0},
-    {0, "columns", "LIST", "show these columns", set_text, FIELD(columns)},
-    {0, "screen", "NAME", "use this screen's columns and order", set_text, FIELD(screen)},
-    {'e', "event", "LIST", "add a column for each event, as perf spells it", add_events, 0},
-    {0, "formula", "NAME=EXPR", "add a column that is computed from others", add_formula, 0},
-    {0, "counts", "MODE", "show events as rate, delta or total", set_counts, 0},
-    {0, "scope", "SCOPE", "count in user or user+kernel mode", set_scope, 0},
-    {'a', "system-wide", NULL, "count on each CPU, and see all that ran", set_flag, FIELD(system_wide)},
-    {0, "prefer-system-wide", NULL, "the same where it works, and else per process", set_flag, FIELD(prefer_system_wide)},
-    {0, "per-process", NULL, "count per process, even with --record", set_flag, FIELD(per_process)},
-    {0, "no-counters", NULL, "open no perf event at all", set_flag, FIELD(no_counters)},
-    {0, "idle-rate", "N", "re-read idle processes every Nth refresh (15)", set_idle_rate, 0},
-    {0, "batch", "[FORMAT]", "write text, csv, json, prometheus, folded or svg", set_batch, 0},
-    {0, "top", "N", "report only the first N rows", set_number, FIELD(top)},
-    {0, "output", "FILE", "write reports to FILE", set_text, FIELD(output)},
-    {0, "record", "FILE", "add each refresh to a recording", set_text, FIELD(record)},
-    {0, "keep", "LIMIT", "drop its oldest data past a time or a size: 7d, 500M", set_keep, 0},
-    {0, "replay", "FILE", "show or report a recording", set_text, FIELD(replay)},
-    {0, "from", "TIME", "replay from 03:00, 2026-12-25 03:00 or 10m ago", set_time, FIELD(from)},
-    {0, "to", "TIME", "replay up to that time", set_time, FIELD(to)},
-    {0, "hotspots", "PID,...|all", "sample, and list the hottest functions", set_hotspots, JOB_HOTSPOTS},
-    {0, "call-graph", "MODE", "sample stacks: auto, fp, dwarf or none", set_call_graph, 0},
-    {0, "off-cpu", NULL, "sample where threads block instead", set_flag, FIELD(off_cpu)},
-    {'C', "no-color", NULL, "use no colour", set_flag, FIELD(no_color)},
-    {0, "no-colour", NULL, NULL, set_flag, FIELD(no_color)},
-    {'M', "no-mouse", NULL, "leave the mouse to the terminal", set_flag, FIELD(no_mouse)},
-    {0, "no-meters", NULL, "hide the header", set_flag, FIELD(no_meters)},
-    {'U', "no-unicode", NULL, "draw with ASCII only", set_flag, FIELD(no_unicode)},
-    {'H', "highlight-changes", "[SECONDS]", "mark new and ended processes", set_highlight, 0},
-    {0, "readonly", NULL, "turn off the keys that act on processes", set_flag, FIELD(readonly)},
-    {0, "config", "FILE", "use this settings file", set_text, FIELD(config)},
-    {0, "import-htoprc", "[FILE]", "bring htop's settings over", set_job, JOB_IMPORT_HTOPRC},
-    {0, "proc-root", "DIR", "read a copy of /proc", set_text, FIELD(proc_root)},
-    {0, "doctor", NULL, "say what can be counted here, and why not", set_job, JOB_DOCTOR},
-    {0, "self-test", NULL, "check each counter on loops with known counts", set_job, JOB_SELF_TEST},
-    {0, "list-columns", NULL, "list the columns", set_job, JOB_LIST_COLUMNS},
-    {0, "list-events", NULL, "list the events that -e takes", set_job, JOB_LIST_EVENTS},
-    {0, "explain-event", "SPEC", "show how an event is encoded", set_job, JOB_EXPLAIN_EVENT},
-    {'h', "help", NULL, "show this help", set_job, JOB_HELP},
-    {'V', "version", NULL, "show the version", set_job, JOB_VERSION},
+    {'d', "delay", "T", SELECTING, "refresh every T tenths of a second, or 250ms, 0.5s", set_delay, 0},
+    {'n', "max-iterations", "N", SELECTING, "stop after N reports", set_number, FIELD(iterations)},
+    {'s', "sort-key", "COLUMN", TABLES, "sort by COLUMN", set_sort, 0},
+    {0, "reverse", NULL, SHOWING, "turn the order round", set_flag, FIELD(reverse)},
+    {'p', "pid", "LIST", SELECTING, "watch only these processes", add_pids, 0},
+    {0, "descendants", NULL, SELECTING, "with -p: also all that descends from them", set_flag, FIELD(selection.descendants)},
+    {'u', "user", "[NAME]", SELECTING, "watch only this user's processes, or your own", set_user, 0},
+    {'F', "filter", "TEXT", SELECTING, "show only matching commands: a|b, !word", set_filter, 0},
+    {0, "where", "EXPR", TABLES, "show only rows for which EXPR holds: IPC < 1", set_text, FIELD(where)},
+    {'t', "tree", NULL, SHOWING, "show each process under its parent", set_flag, FIELD(tree)},
+    {0, "threads", NULL, TABLES, "a row for each thread", set_flag, FIELD(threads)},
+    {0, "group-by", "KEY", SHOWING, "a row for each comm, user, cgroup or cpu", set_group, 0},
+    {0, "columns", "LIST", TABLES, "show these columns", set_text, FIELD(columns)},
+    {0, "screen", "NAME", TABLES, "use this screen's columns and order", set_text, FIELD(screen)},
+    {'e', "event", "LIST", SELECTING | LIST_COLUMNS, "add a column for each event, as perf spells it", add_events, 0},
+    {0, "formula", "NAME=EXPR", TABLES | LIST_COLUMNS, "add a column that is computed from others", add_formula, 0},
+    {0, "counts", "MODE", SHOWING, "show events as rate, delta or total", set_counts, 0},
+    {0, "scope", "SCOPE", PROBING | SELF_TEST | HOTSPOTS, "count in user or user+kernel mode", set_scope, 0},
+    {'a', "system-wide", NULL, LIVE | SELF_TEST, "count on each CPU, and see all that ran", set_flag, FIELD(system_wide)},
+    {0, "prefer-system-wide", NULL, LIVE | SELF_TEST, "the same where it works, and else per process", set_flag, FIELD(prefer_system_wide)},
+    {0, "per-process", NULL, LIVE | SELF_TEST, "count per process, even with --record", set_flag, FIELD(per_process)},
+    {0, "no-counters", NULL, PROBING | SELF_TEST, "open no perf event at all", set_flag, FIELD(no_counters)},
+    {0, "idle-rate", "N", LIVE, "re-read idle processes every Nth refresh (15)", set_idle_rate, 0},
+    {0, "batch", "[FORMAT]", ANY, "write text, csv, json, prometheus, folded or svg", set_batch, 0},
+    {0, "top", "N", SHOWING | HOTSPOTS, "report only the first N rows", set_number, FIELD(top)},
+    {0, "output", "FILE", ANY & ~RECORD, "write reports to FILE", set_text, FIELD(output)},
+    {0, "record", "FILE", LIVE, "add each refresh to a recording", set_text, FIELD(record)},
+    {0, "keep", "LIMIT", LIVE, "drop its oldest data past a time or a size: 7d, 500M", set_keep, 0},
+    {0, "replay", "FILE", REPLAY | LIST_EVENTS, "show or report a recording", set_text, FIELD(replay)},
+    {0, "from", "TIME", REPLAY, "replay from 03:00, 2026-12-25 03:00 or 10m ago", set_time, FIELD(from)},
+    {0, "to", "TIME", REPLAY, "replay up to that time", set_time, FIELD(to)},
+    {0, "hotspots", "PID,...|all", HOTSPOTS, "sample, and list the hottest functions", set_hotspots, JOB_HOTSPOTS},
+    {0, "call-graph", "MODE", HOTSPOTS, "sample stacks: auto, fp, dwarf or none", set_call_graph, 0},
+    {0, "off-cpu", NULL, HOTSPOTS, "sample where threads block instead", set_flag, FIELD(off_cpu)},
+    {'C', "no-color", NULL, ANY, "use no colour", set_flag, FIELD(no_color)},
+    {0, "no-colour", NULL, ANY, NULL, set_flag, FIELD(no_color)},
+    {'M', "no-mouse", NULL, ANY, "leave the mouse to the terminal", set_flag, FIELD(no_mouse)},
+    {0, "no-meters", NULL, ANY, "hide the header", set_flag, FIELD(no_meters)},
+    {'U', "no-unicode", NULL, ANY, "draw with ASCII only", set_flag, FIELD(no_unicode)},
+    {'H', "highlight-changes", "[SECONDS]", SHOWING, "mark new and ended processes", set_highlight, 0},
+    {0, "readonly", NULL, ANY, "turn off the keys that act on processes", set_flag, FIELD(readonly)},
+    {0, "config", "FILE", TABLES | LIST_COLUMNS | IMPORT, "use this settings file", set_text, FIELD(config)},
+    {0, "import-htoprc", "[FILE]", IMPORT, "bring htop's settings over", set_job, JOB_IMPORT_HTOPRC},
+    {0, "proc-root", "DIR", PROBING, "read a copy of /proc", set_text, FIELD(proc_root)},
+    {0, "doctor", NULL, DOCTOR, "say what can be counted here, and why not", set_job, JOB_DOCTOR},
+    {0, "self-test", NULL, SELF_TEST, "check each counter on loops with known counts", set_job, JOB_SELF_TEST},
+    {0, "list-columns", NULL, LIST_COLUMNS, "list the columns", set_job, JOB_LIST_COLUMNS},
+    {0, "list-events", NULL, LIST_EVENTS, "list the events that -e takes", set_job, JOB_LIST_EVENTS},
+    {0, "explain-event", "SPEC", EXPLAIN_EVENT, "show how an event is encoded", set_job, JOB_EXPLAIN_EVENT},
+    {'h', "help", NULL, ANY, "show this help", set_job, JOB_HELP},
+    {'V', "version", NULL, ANY, "show the version", set_job, JOB_VERSION},
 };
 /* clang-format on */
 

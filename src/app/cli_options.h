@@ -11,8 +11,9 @@ typedef bool CliHandler(const CliOption *option, const char *value, Options *opt
 struct CliOption {
     char letter;
     const char *name;
-    const char
-        *value; /* Its name in --help, in brackets if it may be left out; NULL if it takes none. */
+    /* The value's name in --help, in brackets if it may be left out; NULL if it takes none. */
+    const char *value;
+    uint32_t jobs;    /* A bit for each Job in which it has an effect. The others refuse it. */
     const char *help; /* NULL for another spelling of the row above. */
     CliHandler *handle;
     size_t detail; /* For the handler: the offset of a field, or a Job. */

@@ -37,7 +37,8 @@ static bool check_distinct(const FileUse *uses, size_t count, Error *error) {
     return true;
 }
 
-static bool check_purposes(App *app, int standard) {
+static bool check_purposes(App *app) {
+    const int standard = app->report_stream;
     const Options *options = &app->options;
     const char *recording = options->record ? options->record : options->replay;
     char *settings = settings_file_path(options->config);
@@ -79,9 +80,9 @@ static char *path_if_new(const char *path) {
     return path && file_identify(path).kind == FILE_MISSING ? file_link_target(path) : NULL;
 }
 
-bool files_check(App *app, int standard) {
+bool files_check(App *app) {
     privileges_suspend();
-    const bool safe = check_purposes(app, standard) && check_output_is_no_recording(app);
+    const bool safe = check_purposes(app) && check_output_is_no_recording(app);
     app->new_output = path_if_new(app->options.output);
     app->new_recording = path_if_new(app->options.record);
     privileges_resume();

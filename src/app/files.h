@@ -4,9 +4,8 @@
 
 #include "app/app.h"
 
-/* Call it before any file is opened. `standard` is the descriptor that reports go to when there is
- * no --output. */
-bool files_check(App *app, int standard);
+/* Call it before any file is opened. */
+bool files_check(App *app);
 
 /* Marks the run as started, and empties the output file. Later calls do nothing. */
 bool files_commit(App *app);

@@ -201,6 +201,36 @@ static void make_plan(App *app) {
     plan_use_options(engine_plan(app->engine), settings);
 }
 
+static bool is_exported(const App *app, const Column *column) {
+    return prometheus_exports(column,
+                              app->options.group_by ? app->options.group_by : GROUP_BY_COMM);
+}
+
+/* A column that the user named must have a series. Those of a chosen screen get a warning. */
+static bool check_exported_columns(App *app) {
+    const Options *options = &app->options;
+    const ColumnList *columns = &engine_plan(app->engine)->columns;
+    Buffer left_out = {0};
+    for (size_t i = 0; i < columns->count; i++) {
+        const Column *column = columns->items[i];
+        if (is_exported(app, column))
+            continue;
+        if (options->columns || string_list_find(&app->extras, column->name) < app->extras.count) {
+            buffer_free(&left_out);
+            return error_set(
+                &app->error,
+                "--batch=prometheus exports only counts of events and CPU time, and %s is neither",
+                column->name);
+        }
+        buffer_format(&left_out, "%s %s",
+                      left_out.length ? "," : "these columns have no series:", column->name);
+    }
+    if (left_out.length > 0 && (options->screen || options->config))
+        string_list_add(&app->warnings, left_out.data);
+    buffer_free(&left_out);
+    return true;
+}
+
 Status prepare(App *app) {
     if (!load_settings(app))
         return STATUS_FAILED;
@@ -210,7 +240,9 @@ Status prepare(App *app) {
         return STATUS_WRONG_CALL;
     override_options(app);
     make_plan(app);
-    if (app->interactive || app->options.job != JOB_MONITOR ||
+    if (app->options.format->exports && !check_exported_columns(app))
+        return STATUS_WRONG_CALL;
+    if (app->interactive || app->options.job == JOB_LIST_COLUMNS ||
         engine_plan(app->engine)->columns.count > 0)
         return STATUS_OK;
     app_print_warnings(app);

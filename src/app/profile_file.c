@@ -12,30 +12,30 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 struct ProfileSaving {
     const Profile *profile;
+    const OutputFormat *format;
     char *path;
     int descriptor, result;
     pthread_t thread;
     atomic_bool done;
 };
 
-static void write_by_ending(const Profile *profile, const char *path, Buffer *out) {
-    const char *dot = strrchr(path, '.');
-    void (*writer)(const Profile *, size_t, Buffer *) = profile_folded;
-    for (size_t i = 0; dot && i < format_count; i++)
-        if (format_table[i].write_profile && strcasecmp(dot + 1, format_table[i].name) == 0)
-            writer = format_table[i].write_profile;
-    writer(profile, 0, out);
+static const OutputFormat *choose_format(const char *path, Error *error) {
+    static const OutputFormat folded = {.write_profile = profile_folded};
+    const OutputFormat *format = format_for_path(path, &folded, error);
+    if (!format || format->write_profile)
+        return format;
+    error_set(error, "a profile cannot be saved as %s; try .svg, .json or .folded", format->name);
+    return NULL;
 }
 
 static void *write_file(void *argument) {
     ProfileSaving *saving = argument;
     Buffer text = {0};
-    write_by_ending(saving->profile, saving->path, &text);
+    saving->format->write_profile(saving->profile, 0, &text);
     saving->result = file_write_all(saving->descriptor, buffer_text(&text), text.length);
     buffer_free(&text);
     saving->done = true;
@@ -61,7 +61,11 @@ static bool conclude(ProfileSaving *saving, Error *error) {
 }
 
 static ProfileSaving *begin(const Profile *profile, const char *path, Error *error) {
+    const OutputFormat *format = choose_format(path, error);
+    if (!format)
+        return NULL;
     ProfileSaving *saving = alloc_array(1, sizeof *saving);
+    saving->format = format;
     saving->profile = profile;
     saving->path = alloc_string(path);
     privileges_suspend();

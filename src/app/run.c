@@ -1,6 +1,7 @@
 #include "app/run.h"
 
 #include "app/files.h"
+#include "app/held_stderr.h"
 #include "app/jobs/jobs.h"
 #include "app/prepare.h"
 #include "app/recording.h"
@@ -14,8 +15,10 @@
 static const struct {
     Status (*run)(App *app);
     bool needs_engine, needs_settings;
-} jobs[] = {
+} jobs[JOB_COUNT] = {
     [JOB_MONITOR] = {job_batch, true, true},
+    [JOB_RECORD] = {job_batch, true, true},
+    [JOB_REPLAY] = {job_replay, true, true},
     [JOB_HELP] = {job_help, false, false},
     [JOB_VERSION] = {job_version, false, false},
     [JOB_LIST_COLUMNS] = {job_list_columns, true, true},
@@ -31,8 +34,10 @@ static unsigned uses_of(const App *app) {
     const Options *options = &app->options;
     const bool live = !options->proc_root && !options->replay && jobs[options->job].needs_engine;
     const bool counts = live && !options->no_counters;
-    const bool may_switch = options->job == JOB_DOCTOR ||
-                            (options->job == JOB_MONITOR && (app->interactive || options->config));
+    /* A key or the settings may turn on system-wide counting, and the doctor tries it. */
+    const bool monitors = options->job == JOB_MONITOR || options->job == JOB_RECORD;
+    const bool may_switch =
+        options->job == JOB_DOCTOR || (monitors && (app->interactive || options->config));
     const bool system_wide = cli_wants_system_wide(options);
     return ((live && system_wide) || (counts && may_switch) ? USE_BPF : 0U) |
            (live ? USE_LIVE_PROC : 0U) | (counts ? USE_COUNTERS : 0U) |
@@ -56,29 +61,47 @@ static bool open_engine(App *app) {
     return app->engine != NULL;
 }
 
-static Status start(App *app) {
+/* Chooses between the screen and reports, and where reports go without --output. */
+static Status choose_destination(App *app) {
     const Options *options = &app->options;
-    app->interactive =
-        options->job == JOB_MONITOR && !options->batch && !options->record && isatty(STDOUT_FILENO);
+    const bool has_screen = options->job == JOB_MONITOR || options->job == JOB_REPLAY;
+    app->interactive = has_screen && !options->batch && isatty(STDOUT_FILENO);
     if (app->interactive && (options->top || options->output)) {
         error_set(&app->error, "%s needs --batch", options->top ? "--top" : "--output");
         return STATUS_WRONG_CALL;
     }
+    app->report_stream = options->command && !app->interactive ? STDERR_FILENO : STDOUT_FILENO;
+    if (options->output || !options->format->is_document || options->job != JOB_HOTSPOTS)
+        return STATUS_OK;
+    if (isatty(app->report_stream)) {
+        error_set(&app->error, "a terminal cannot show this format; add --output=FILE.%s",
+                  options->format->name);
+        return STATUS_WRONG_CALL;
+    }
+    if (app->report_stream == STDERR_FILENO)
+        app->report_stream = held_stderr_begin(&app->error);
+    return app->report_stream >= 0 ? STATUS_OK : STATUS_FAILED;
+}
+
+static Status start(App *app) {
+    const Options *options = &app->options;
     if (!privileges_check(&app->error))
         return STATUS_FAILED;
+    Status status = choose_destination(app);
+    if (status != STATUS_OK)
+        return status;
     if (options->command &&
         !(app->command = command_start(options->command, app->interactive, &app->error)))
         return STATUS_FAILED;
     privileges_settle(uses_of(app));
-    const int standard = app->command && !app->interactive ? STDERR_FILENO : STDOUT_FILENO;
-    if (!files_check(app, standard))
+    if (!files_check(app))
         return STATUS_WRONG_CALL;
     if (jobs[options->job].needs_engine && !open_engine(app))
         return STATUS_FAILED;
-    const Status status = jobs[options->job].needs_settings ? prepare(app) : STATUS_OK;
+    status = jobs[options->job].needs_settings ? prepare(app) : STATUS_OK;
     if (status != STATUS_OK)
         return status;
-    if (!output_open(&app->output, options->output, standard, options->format->exports,
+    if (!output_open(&app->output, options->output, app->report_stream, options->format->exports,
                      &app->error))
         return STATUS_FAILED;
     app->signals = signals_open(app->interactive);
@@ -91,11 +114,8 @@ static Status start(App *app) {
 int app_run(App *app) {
     app->signals = -1;
     Status status = start(app);
-    const bool replays = app->options.replay && app->options.job == JOB_MONITOR;
     if (status == STATUS_OK)
-        status = (app->interactive ? job_screen
-                  : replays        ? job_replay
-                                   : jobs[app->options.job].run)(app);
+        status = app->interactive ? job_screen(app) : jobs[app->options.job].run(app);
     if (app->command_released)
         return job_finish_command(app, status);
     if (status == STATUS_OK && !(recording_close(app) && output_close(&app->output, &app->error)))
@@ -122,5 +142,7 @@ void app_free(App *app) {
     string_list_free(&app->warnings);
     settings_free(&app->settings);
     free(app->settings_path);
+    if (app->report_stream > STDERR_FILENO)
+        held_stderr_end(app->report_stream, app->reports > 0);
     cli_free(&app->options);
 }

@@ -4,13 +4,50 @@
 #include "report/event_list.h"
 #include "report/profile/writers.h"
 
+#include <string.h>
+#include <strings.h>
+
 const OutputFormat format_table[] = {
-    {"text", text_report, profile_text, event_explain_text, self_test_text, false, CALL_GRAPH_NONE},
-    {"csv", csv_report, NULL, NULL, NULL, false, CALL_GRAPH_NONE},
-    {"json", json_report, profile_json, event_explain_json, self_test_json, false, CALL_GRAPH_NONE},
-    {"prometheus", prometheus_report, NULL, NULL, NULL, true, CALL_GRAPH_NONE},
-    {"folded", NULL, profile_folded, NULL, NULL, false, CALL_GRAPH_AUTO},
-    {"svg", NULL, profile_svg, NULL, NULL, false, CALL_GRAPH_AUTO},
+    {.name = "text",
+     .write_table = text_report,
+     .write_profile = profile_text,
+     .write_event = event_explain_text,
+     .write_self_test = self_test_text},
+    {.name = "csv", .write_table = csv_report},
+    {.name = "json",
+     .extension = "jsonl",
+     .write_table = json_report,
+     .write_profile = profile_json,
+     .write_event = event_explain_json,
+     .write_self_test = self_test_json},
+    {.name = "prometheus", .extension = "prom", .write_table = prometheus_report, .exports = true},
+    {.name = "folded", .write_profile = profile_folded, .call_graph = CALL_GRAPH_AUTO},
+    {.name = "svg",
+     .write_profile = profile_svg,
+     .is_document = true,
+     .call_graph = CALL_GRAPH_AUTO},
 };
 
 const size_t format_count = LENGTH(format_table);
+
+/* Whoever opens a file with one of these would expect something other than plain text. */
+static const char *const foreign_extensions[] = {
+    "pb",   "pprof", "gz",  "bz2",  "xz",  "zst", "zip",  "tar", "tgz", "svgz", "png",  "jpg",
+    "jpeg", "gif",   "pdf", "html", "htm", "xml", "yaml", "yml", "tsv", "xls",  "xlsx", "parquet",
+};
+
+const OutputFormat *format_for_path(const char *path, const OutputFormat *fallback, Error *error) {
+    const char *dot = strrchr(path, '.');
+    const char *extension = dot ? dot + 1 : "";
+    for (const OutputFormat *format = format_table; format < format_table + format_count; format++)
+        if (strcasecmp(extension, format->name) == 0 ||
+            (format->extension && strcasecmp(extension, format->extension) == 0))
+            return format;
+    for (size_t i = 0; i < LENGTH(foreign_extensions); i++) {
+        if (strcasecmp(extension, foreign_extensions[i]) == 0) {
+            error_set(error, "pmutop does not write .%s files; choose another name", extension);
+            return NULL;
+        }
+    }
+    return fallback;
+}

@@ -1,6 +1,7 @@
 /* The table of output formats. */
 #pragma once
 
+#include "base/error.h"
 #include "model/profile.h"
 #include "report/report.h"
 #include "report/self_test_report.h"
@@ -8,6 +9,7 @@
 /* Each writer appends to `out`, and is NULL if the format has no form for that. */
 typedef struct {
     const char *name;
+    const char *extension; /* One that its files may have besides its name; or NULL. */
     void (*write_table)(const Report *report, Buffer *out);
     /* `top` is 0 for all functions. */
     void (*write_profile)(const Profile *profile, size_t top, Buffer *out);
@@ -15,6 +17,8 @@ typedef struct {
     void (*write_self_test)(const SelfTest *test, Buffer *out);
     /* It gives the totals of groups, and no rows. Each report takes the last one's place. */
     bool exports;
+    /* The output is one XML document, which other text in the same stream would make invalid. */
+    bool is_document;
     /* The default of --call-graph. A format that has one gives every stack, so it takes no --top,
      * and the profile's notices go to standard error. */
     CallGraph call_graph;
@@ -23,3 +27,7 @@ typedef struct {
 /* The first is the default, and the only one of the jobs that have no writer here. */
 extern const OutputFormat format_table[];
 extern const size_t format_count;
+
+/* The format that a file's extension names, or `fallback` if the extension says nothing. Returns
+ * NULL if it promises a format that pmutop does not write. */
+const OutputFormat *format_for_path(const char *path, const OutputFormat *fallback, Error *error);

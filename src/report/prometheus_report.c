@@ -1,5 +1,7 @@
 #include "report/report.h"
 
+#include "base/alloc.h"
+
 #include <ctype.h>
 #include <strings.h>
 
@@ -69,6 +71,19 @@ static bool repeats_label(const ColumnList *counts, size_t index) {
         if (strcasecmp(counts->items[i]->name, counts->items[index]->name) == 0)
             return true;
     return false;
+}
+
+bool prometheus_exports(const Column *column, GroupBy group_by) {
+    /* The group's name is a label, and the other two are pmutop_cpu_seconds_total. */
+    const char *const always[] = {group_by_table[group_by].column, "PERCENT_CPU", "TIME"};
+    for (size_t i = 0; i < LENGTH(always); i++)
+        if (column == column_find_builtin(always[i]))
+            return true;
+    ColumnList counts = {0};
+    column_add_counts(column, &counts);
+    const bool has_counts = counts.count > 0;
+    column_list_free(&counts);
+    return has_counts;
 }
 
 void prometheus_report(const Report *report, Buffer *out) {

@@ -26,3 +26,6 @@ void text_report(const Report *report, Buffer *out);
 void csv_report(const Report *report, Buffer *out);
 void json_report(const Report *report, Buffer *out);
 void prometheus_report(const Report *report, Buffer *out);
+
+/* Whether the column, or the counts that it is made from, appear in a Prometheus report. */
+bool prometheus_exports(const Column *column, GroupBy group_by);

@@ -41,7 +41,10 @@ start_monitors() {
   printf '[pmutop]\nhistory_memory = 1\n' >"$PMUTOPRC"
   tui_start 200x50 -d 1 "$COLUMNS_OPTION" "$@"
   declare -gA MONITORS=([screen]=$TUI)
-  start "$PMUTOP" --batch=prometheus -d 1 "$COLUMNS_OPTION" --output="$HOME/out.prom" "$@"
+  # Only a screen may have columns that are not exported.
+  printf '[screen All]\ncolumns = %s\n' "${COLUMNS_OPTION#*=}" >"$HOME/export.ini"
+  start "$PMUTOP" --batch=prometheus -d 1 --config="$HOME/export.ini" --screen=All \
+    --output="$HOME/out.prom" "$@"
   MONITORS[export]=$PID
   start "$PMUTOP" --record="$HOME/recording" --keep=1M -d 1 "$COLUMNS_OPTION" "${@:---per-process}"
   MONITORS[recorder]=$PID

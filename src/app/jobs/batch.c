@@ -31,11 +31,15 @@ void job_adapt_plan(App *app) {
         plan_add_column(engine_plan(app->engine), column_find_builtin("PROCESSES"));
 }
 
-/* The format has no place for a reason, and a service that counts nothing looks healthy. */
-static void warn_of_empty_export(App *app) {
+/* A service that counts nothing looks healthy, since neither an export nor a silent recorder has a
+ * place for the reason. A recorder is of use without a PMU, so it warns only of a refusal. */
+static void warn_if_nothing_is_counted(App *app) {
     const Ability *ability = engine_ability(app->engine);
     const EventSet wanted = engine_needs(app->engine)->wants.events;
-    if (!app->options.format->exports || ability->off || !ability->obstacle ||
+    const bool denied = engine_events(app->engine)->items[EVENT_CYCLES].notes & NOTE_DENIED;
+    const bool unattended =
+        app->options.format->exports || (app->options.job == JOB_RECORD && denied);
+    if (!unattended || ability->off || !ability->obstacle ||
         !(wanted & ~events_countable(engine_events(app->engine))))
         return;
     char *warning = alloc_format("no hardware event can be counted: %s", ability->obstacle);
@@ -48,7 +52,7 @@ typedef enum { WAIT_FULLY, WAIT_FOR_COUNTERS } Wait;
 /* Fails if the output has lost its reader. */
 static bool wait_until(App *app, double deadline, Wait wait) {
     while (!app->stopping && !(app->command && command_ended(app->command))) {
-        const bool silent = app->options.record && !app->options.batch;
+        const bool silent = app->options.job == JOB_RECORD;
         struct pollfd output = {silent ? -1 : app->output.descriptor, 0, 0};
         const bool busy = app_wait(app, wait == WAIT_FULLY ? deadline : 0, &output);
         engine_collect(app->engine, 0);
@@ -107,7 +111,7 @@ Status job_batch(App *app) {
     const Status status = app_begin(app);
     if (status != STATUS_OK)
         return status;
-    warn_of_empty_export(app);
+    warn_if_nothing_is_counted(app);
     app_print_warnings(app);
     /* A process that ends in the first interval can no longer be asked for its name. */
     if (!options->top || engine_plan(engine)->query.ended == ENDED_SHOWN)

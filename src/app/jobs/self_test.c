@@ -158,7 +158,7 @@ static void select_child(App *app, int32_t pid) {
     plan->query.sort = column_find_builtin("PID");
     plan->mode = COUNTS_DELTA;
     plan->idle_rate = 1;
-    plan->system_wide = app->options.system_wide;
+    plan->system_wide = cli_wants_system_wide(&app->options);
     engine_apply(app->engine);
 }
 
