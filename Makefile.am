@@ -23,18 +23,23 @@ syscall_names.inc:
 
 $(libpmutop_a_OBJECTS): | syscall_names.inc
 
-# The kernel's side of system-wide counting goes into the program as an array of bytes.
-bpf_source = linux/counters/system/kernel/charge.bpf.c
+# Each linux/.../NAME.bpf.c becomes NAME.bpf.inc: its object file as a list of bytes, which one C
+# file includes. Without libbpf or clang the list is a placeholder that is never loaded.
+bpf_sources = $(shell cd $(srcdir) && find linux -name '*.bpf.c')
+bpf_images = $(bpf_sources:.c=.inc)
 BPF_FLAGS = -target bpf -ffreestanding -std=gnu11 -Wall -Wextra -Wconversion -Wshadow \
 	-I$(srcdir)/linux -idirafter /usr/include
 
-charge.bpf.inc: $(bpf_source) linux/counters/system/charges.h $(filter %.bpf.h,$(library_sources))
-	$(AM_V_GEN)$(CLANG) $(BPF_FLAGS) $(CPPFLAGS) -g -O2 -c -o charge.bpf.o $< && \
-	  od -An -v -tu1 charge.bpf.o | $(SED) 's/[0-9]\{1,\}/&,/g' >$@.new && mv $@.new $@
-
+%.bpf.inc: %.bpf.c $(filter %.bpf.h %_maps.h,$(library_sources)) Makefile
+	$(AM_V_at)$(MKDIR_P) $(@D)
 if SYSTEM_WIDE
-$(filter %/system/program.o,$(libpmutop_a_OBJECTS)): charge.bpf.inc
+	$(AM_V_GEN)$(CLANG) $(BPF_FLAGS) $(CPPFLAGS) -g -O2 -c -o $*.bpf.o $< && \
+	  od -An -v -tu1 $*.bpf.o | $(SED) 's/[0-9]\{1,\}/&,/g' >$@.new && mv $@.new $@
+else
+	$(AM_V_GEN)echo 0 >$@
 endif
+
+$(libpmutop_a_OBJECTS): | $(bpf_images)
 
 # Installing
 
@@ -80,12 +85,12 @@ units: $(unit_programs)
 check-local: support
 	$(srcdir)/scripts/run-tests.sh '$(abs_builddir)' $(CHECKS)
 
-CLEANFILES = syscall_names.inc charge.bpf.inc charge.bpf.o \
+CLEANFILES = syscall_names.inc $(bpf_images) $(bpf_sources:.c=.o) \
 	$(systemdsystemunit_DATA) $(support_programs) $(support_libraries)
 
 # Distributing
 
-EXTRA_DIST = $(bpf_source) .ci/run .clang-format .clang-tidy .shellcheckrc contrib debian dev docs scripts
+EXTRA_DIST = $(bpf_sources) .ci/run .clang-format .clang-tidy .shellcheckrc contrib debian dev docs scripts
 
 # Listing tests/ in EXTRA_DIST would also ship the build directory of that name.
 dist-hook:

@@ -2,6 +2,7 @@
 #include "platform/live_feed.h"
 
 #include "base/alloc.h"
+#include "bpf/module.h"
 #include "counters/command_counters.h"
 #include "counters/per_process.h"
 #include "counters/system/system_wide.h"
@@ -73,7 +74,7 @@ static void choose_counting(LiveFeed *live, const Needs *needs) {
     Ability *ability = &live->feed.ability;
     if (!live->probed && (needs->system_wide || needs->responsive)) {
         live->probed = true;
-        ability->offers_system_wide = system_wide_probe(&live->refusal);
+        ability->offers_system_wide = bpf_module_check(&live->refusal);
         if (!ability->offers_system_wide)
             refuse_system_wide(live);
     }
@@ -137,7 +138,10 @@ static bool next(Feed *feed, Error *error) {
     Counting *counting = live->counting;
     SchedReport *report =
         counting->kind->end_interval ? counting->kind->end_interval(counting) : NULL;
-    const int result = scanner_refresh(&live->scanner, report);
+    const int result = scanner_read(&live->scanner, report);
+    if (counting->kind->read_exits)
+        counting->kind->read_exits(counting);
+    scanner_merge(&live->scanner);
     snapshot->system_wide = live->needs.system_wide;
     machine_scan_refresh(&live->machine, &live->scanner.files.procfs, &snapshot->system);
     if (live->needs.cgroup_times)

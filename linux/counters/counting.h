@@ -19,6 +19,9 @@ typedef struct {
     /* Ends the interval, before the scanner reads /proc. Returns which tasks ran, or NULL if that
      * is not known. */
     SchedReport *(*end_interval)(Counting *counting);
+    /* Adds the exit records to that report. It is called after the scanner has read /proc, so that
+     * the records cover every process that was no longer there. */
+    void (*read_exits)(Counting *counting);
     /* Opens and closes counters until `deadline`. Returns whether work is left. */
     bool (*work)(Counting *counting, double deadline);
     /* Replaces the note `pending` where work() has since learnt why a counter cannot be opened.

@@ -209,11 +209,11 @@ static int walk(Scanner *scanner) {
 
 static void admit_reported(Scanner *scanner) {
     const SchedReport *report = scanner->report;
-    for (size_t i = 0; i < report->runner_count; i++) {
-        const ProcessDelta *runner = &report->runners[i];
-        if (!runner->task && runner->key.pid > 0 &&
-            !map_get(&scanner->by_pid, (uint64_t)runner->key.pid))
-            admit(scanner, runner->key.pid, runner->finished ? HINT_FINISHED : HINT_RAN);
+    for (size_t i = 0; i < report->process_count; i++) {
+        const ProcessDelta *delta = &report->processes[i];
+        if (!delta->task && delta->key.pid > 0 &&
+            !map_get(&scanner->by_pid, (uint64_t)delta->key.pid))
+            admit(scanner, delta->key.pid, delta->finished ? HINT_FINISHED : HINT_RAN);
     }
 }
 
@@ -329,7 +329,7 @@ bool scanner_prepare(Scanner *scanner, double deadline) {
     return false;
 }
 
-int scanner_refresh(Scanner *scanner, SchedReport *report) {
+int scanner_read(Scanner *scanner, SchedReport *report) {
     Snapshot *snapshot = scanner->snapshot;
     const double now = report ? report->at : clock_steady();
     scanner->report = report;
@@ -340,13 +340,18 @@ int scanner_refresh(Scanner *scanner, SchedReport *report) {
     const Births births = system_scan(&scanner->system, &scanner->files.procfs, &snapshot->system);
     if (report)
         sched_merge_mark_running(scanner);
-    const bool deaths = visit_known(scanner);
-    const size_t first_new = scanner->processes.count;
+    scanner->saw_deaths = visit_known(scanner);
+    scanner->first_new = scanner->processes.count;
     scanner->behind = scanner->prepared = 0;
-    const int result = admit_new(scanner, births);
-    if (report)
+    return admit_new(scanner, births);
+}
+
+void scanner_merge(Scanner *scanner) {
+    Snapshot *snapshot = scanner->snapshot;
+    const size_t first_new = scanner->first_new;
+    if (scanner->report)
         sched_merge_describe(scanner);
-    if (deaths)
+    if (scanner->saw_deaths)
         reread_orphans(scanner);
     watching_choose(scanner, first_new);
     snapshot->processes.count = 0;
@@ -359,13 +364,12 @@ int scanner_refresh(Scanner *scanner, SchedReport *report) {
             thread_scan(&scanner->threads, entry, true);
         task_list_add(&snapshot->processes, &entry->task);
     }
-    if (report) {
+    if (scanner->report) {
         sched_merge_add_activities(scanner);
         name_heirs(scanner);
     }
     scanner->report = NULL;
     scanner->last_uptime = snapshot->system.boot_clock;
-    return result;
 }
 
 int scanner_open(Scanner *scanner, const char *root, Snapshot *snapshot, const Needs *needs,

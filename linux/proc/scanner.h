@@ -14,6 +14,9 @@ void scanner_close(Scanner *scanner);
 /* As a feed's prepare(). */
 bool scanner_prepare(Scanner *scanner, double deadline);
 
-/* Moves the snapshot on. With a `report`, only the processes that ran are read. Returns the error
- * of listing /proc, if that failed. */
-int scanner_refresh(Scanner *scanner, SchedReport *report);
+/* The first half of a refresh: reads the processes. With a `report`, only those that ran are read.
+ * Returns the error of listing /proc, if that failed. */
+int scanner_read(Scanner *scanner, SchedReport *report);
+/* The second half: merges the report, which must have its exit records by now, and fills the
+ * snapshot. */
+void scanner_merge(Scanner *scanner);

@@ -17,8 +17,10 @@ typedef struct {
     SchedReport *report; /* During a refresh that has one. */
     PidList listed;
     bool must_walk;
-    size_t behind;   /* The processes before this index may have something deferred. */
-    size_t prepared; /* Those before this one are ready for the next refresh. */
+    bool saw_deaths;  /* In this refresh a process has ended, or become a zombie. */
+    size_t first_new; /* The index of the first process that this refresh has added. */
+    size_t behind;    /* The processes before this index may have something deferred. */
+    size_t prepared;  /* Those before this one are ready for the next refresh. */
     double last_uptime;
 } Scanner;
 

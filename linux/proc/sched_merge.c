@@ -8,8 +8,8 @@
 
 enum { ANCESTORS_MAX = 64, LAST_STEPS_NS = 1000000 };
 
-static Entry *entry_of(const Scanner *scanner, const ProcessDelta *runner) {
-    return (Entry *)snapshot_edit(scanner->snapshot, runner->task);
+static Entry *entry_of(const Scanner *scanner, const ProcessDelta *delta) {
+    return (Entry *)snapshot_edit(scanner->snapshot, delta->task);
 }
 
 static Entry *find(const Map *entries, TaskKey key) {
@@ -19,13 +19,13 @@ static Entry *find(const Map *entries, TaskKey key) {
 
 void sched_merge_mark_running(Scanner *scanner) {
     const SchedReport *report = scanner->report;
-    for (size_t i = 0; i < report->runner_count; i++) {
-        ProcessDelta *runner = &report->runners[i];
-        Entry *entry = find(&scanner->by_pid, runner->key);
+    for (size_t i = 0; i < report->process_count; i++) {
+        ProcessDelta *delta = &report->processes[i];
+        Entry *entry = find(&scanner->by_pid, delta->key);
         if (!entry)
             continue;
-        runner->task = &entry->task;
-        entry->run_hint = runner->finished ? HINT_FINISHED : HINT_RAN;
+        delta->task = &entry->task;
+        entry->run_hint = delta->finished ? HINT_FINISHED : HINT_RAN;
     }
 }
 
@@ -41,10 +41,10 @@ void sched_merge_choose_activities(const Scanner *scanner, Entry *process, bool 
     entry_supply(process, supplied);
 }
 
-static uint64_t sum_of(const ProcessDelta *runner, ActivityId id) {
+static uint64_t sum_of(const ProcessDelta *delta, ActivityId id) {
     uint64_t sum = 0;
-    for (size_t i = 0; i < runner->stint_count; i++)
-        sum += runner->stints[i].amounts[id];
+    for (size_t i = 0; i < delta->thread_count; i++)
+        sum += delta->threads[i].amounts[id];
     return sum;
 }
 
@@ -52,39 +52,40 @@ static void take_name(Task *task, const char comm[SCHED_COMM_SIZE]) {
     snprintf(task->comm, sizeof task->comm, "%.*s", SCHED_COMM_SIZE, comm);
 }
 
-static void take_stint(Task *task, const ThreadDelta *stint) {
-    take_name(task, stint->comm);
-    task->processor = stint->processor;
+static void take_thread(Task *task, const ThreadDelta *thread_delta) {
+    take_name(task, thread_delta->comm);
+    task->processor = thread_delta->processor;
     task->state[0] = 'R';
     task->known |= SOURCE_STAT;
 }
 
-/* One that has not finished gets its last row at the next refresh, with its last counts. */
-static Entry *add_departed(Scanner *scanner, const ProcessDelta *runner) {
-    Entry *entry = entry_new(runner->key.pid, NULL, scanner->snapshot->now);
+/* Adds an entry for a process that ran and is not in /proc. If the report does not say that it has
+ * finished, the next one will have its last counts, and it gets its last row then. */
+static Entry *add_departed(Scanner *scanner, const ProcessDelta *delta) {
+    Entry *entry = entry_new(delta->key.pid, NULL, scanner->snapshot->now);
     Task *task = &entry->task;
-    task->key = runner->key;
-    task->born = runner->key.pid != 0 && scanner_is_newborn(scanner, runner->key);
-    task->thread_count = (int32_t)runner->stint_count;
-    take_stint(task, &runner->stints[0]);
-    const bool ends = runner->finished || map_get(&scanner->by_pid, (uint64_t)runner->key.pid);
+    task->key = delta->key;
+    task->born = delta->key.pid != 0 && scanner_is_newborn(scanner, delta->key);
+    task->thread_count = (int32_t)delta->thread_count;
+    take_thread(task, &delta->threads[0]);
+    const bool ends = delta->finished || map_get(&scanner->by_pid, (uint64_t)delta->key.pid);
     sched_merge_choose_activities(scanner, entry, ends);
     entry->overdue = true;
     if (ends)
         entry_end(entry);
-    map_put(ends ? &scanner->departed : &scanner->by_pid, (uint64_t)runner->key.pid, entry);
+    map_put(ends ? &scanner->departed : &scanner->by_pid, (uint64_t)delta->key.pid, entry);
     entry_list_add(&scanner->processes, entry);
     return entry;
 }
 
-static bool deserves_entry(const ProcessDelta *runner, const ExitRecord *record) {
-    /* A process can be reaped a moment before it leaves the CPU for good. */
-    if (record && record->reported == runner->started)
-        return sum_of(runner, ACTIVITY_CPU) > LAST_STEPS_NS;
-    /* Under `hidepid` it may be alive and out of sight. */
+static bool deserves_entry(const ProcessDelta *delta, const ExitRecord *record) {
+    /* A process can be reaped a moment before its last context switch. Those last steps get no
+     * second row. */
+    if (record && record->reported == delta->started)
+        return sum_of(delta, ACTIVITY_CPU) > LAST_STEPS_NS;
+    /* A process that /proc does not show may be alive and hidden by `hidepid`. */
     uint64_t clock;
-    return runner->finished || (record && record->exited) ||
-           !cpu_clock_read(runner->key.pid, &clock);
+    return delta->finished || (record && record->exited) || !cpu_clock_read(delta->key.pid, &clock);
 }
 
 static void take_exit(Scanner *scanner, Task *task, const ExitRecord *record) {
@@ -121,15 +122,16 @@ static void take_record(Scanner *scanner, Entry *entry, uint64_t started, ExitRe
     task->program_end = record->program_end;
 }
 
-static ExitRecord *recall(const Scanner *scanner, TaskKey key) {
-    return scanner->report->recall(scanner->report, key);
+static ExitRecord *find_record(const Scanner *scanner, TaskKey key) {
+    return map_get(&scanner->report->exit_records, exit_record_slot(key));
 }
 
-/* The parent's spelling is /proc's own, whatever the hierarchy and the namespace. */
+/* The cgroup of a process that has ended. If it shared that with an ancestor, the ancestor's path
+ * is preferred, because /proc has spelt it for the right hierarchy and namespace. */
 static const char *last_cgroup(Scanner *scanner, Entry *entry) {
     const char *path = NULL;
     for (size_t i = 0; entry && i < ANCESTORS_MAX; i++, entry = scanner_parent_of(scanner, entry)) {
-        const ExitRecord *record = recall(scanner, entry->task.key);
+        const ExitRecord *record = find_record(scanner, entry->task.key);
         if (!record || !record->exited) {
             task_files_fill(&scanner->files, entry, SOURCE_CGROUP);
             return entry->task.cgroup ? entry->task.cgroup : path;
@@ -157,7 +159,7 @@ static void inherit_command(const Scanner *scanner, Entry *entry) {
 }
 
 static void inherit(Scanner *scanner, Entry *entry) {
-    const ExitRecord *record = recall(scanner, entry->task.key);
+    const ExitRecord *record = find_record(scanner, entry->task.key);
     if (!record || !record->exited)
         return;
     inherit_command(scanner, entry);
@@ -172,24 +174,23 @@ static void inherit(Scanner *scanner, Entry *entry) {
 
 void sched_merge_describe(Scanner *scanner) {
     const SchedReport *report = scanner->report;
-    ProcessDelta *const end = report->runners + report->runner_count;
-    for (ProcessDelta *runner = report->runners; runner < end; runner++) {
-        ExitRecord *record = recall(scanner, runner->key);
-        Entry *entry =
-            runner->task ? entry_of(scanner, runner) : find(&scanner->by_pid, runner->key);
-        if (!entry && deserves_entry(runner, record))
-            entry = add_departed(scanner, runner);
-        runner->task = entry ? &entry->task : NULL;
-        if (entry && record && record->started >= runner->started)
-            take_record(scanner, entry, runner->started, record);
+    ProcessDelta *const end = report->processes + report->process_count;
+    for (ProcessDelta *delta = report->processes; delta < end; delta++) {
+        ExitRecord *record = find_record(scanner, delta->key);
+        Entry *entry = delta->task ? entry_of(scanner, delta) : find(&scanner->by_pid, delta->key);
+        if (!entry && deserves_entry(delta, record))
+            entry = add_departed(scanner, delta);
+        delta->task = entry ? &entry->task : NULL;
+        if (entry && record && record->started >= delta->started)
+            take_record(scanner, entry, delta->started, record);
     }
-    for (ProcessDelta *runner = report->runners; runner < end; runner++)
-        if (runner->task)
-            inherit(scanner, entry_of(scanner, runner));
+    for (ProcessDelta *delta = report->processes; delta < end; delta++)
+        if (delta->task)
+            inherit(scanner, entry_of(scanner, delta));
 }
 
-static void charge(const Scanner *scanner, Entry *entry, const uint64_t *gains,
-                   Activities doubtful) {
+static void add_gains(const Scanner *scanner, Entry *entry, const uint64_t *gains,
+                      Activities doubtful) {
     Task *task = &entry->task;
     for (ActivityId id = 0; id < ACTIVITY_COUNT; id++)
         if (entry->process->supplied >> id & 1)
@@ -200,17 +201,17 @@ static void charge(const Scanner *scanner, Entry *entry, const uint64_t *gains,
     entry->at_rest = false;
     if (task->born)
         task->counted_since = scanner->snapshot->now - snapshot_age_of(scanner->snapshot, task);
-    /* Its clock has gone with it. */
+    /* A process that is gone has no CPU clock to read. */
     if (task->ended || !entry_is_primed(entry, ACTIVITY_CPU))
         task->cpu_seconds += task->activities[ACTIVITY_CPU].delta;
 }
 
-/* Returns those of the gains that may lack something. */
-static Activities thread_gains(const Scanner *scanner, const ThreadDelta *stint, const Entry *known,
-                               uint64_t gains[ACTIVITY_COUNT]) {
-    Activities doubtful = stint->incomplete ? UINT16_MAX : 0;
+/* Computes a thread's gains in the interval. Returns the activities that may be incomplete. */
+static Activities thread_gains(const Scanner *scanner, const ThreadDelta *thread_delta,
+                               const Entry *known, uint64_t gains[ACTIVITY_COUNT]) {
+    Activities doubtful = thread_delta->incomplete ? UINT16_MAX : 0;
     for (ActivityId id = 0; id < ACTIVITY_COUNT; id++) {
-        gains[id] = stint->amounts[id];
+        gains[id] = thread_delta->amounts[id];
         if (!(ACTIVITIES_OFF_CPU >> id & 1))
             continue;
         /* The kernel keeps no account of the time that it was blocked. */
@@ -218,7 +219,7 @@ static Activities thread_gains(const Scanner *scanner, const ThreadDelta *stint,
             doubtful |= 1U << ACTIVITY_BLOCKED;
         } else if (known && entry_is_primed(known, id)) {
             gains[id] = count_gain(known->raw[id], gains[id]);
-        } else if (!scanner_is_newborn(scanner, stint->key)) {
+        } else if (!scanner_is_newborn(scanner, thread_delta->key)) {
             gains[id] = 0;
             doubtful |= (Activities)(1U << id);
         }
@@ -226,46 +227,46 @@ static Activities thread_gains(const Scanner *scanner, const ThreadDelta *stint,
     return doubtful;
 }
 
-static Entry *add_thread(Scanner *scanner, Entry *process, const ThreadDelta *stint) {
-    Entry *thread = entry_new(stint->key.pid, process, scanner->snapshot->now);
-    thread->task.key = stint->key;
-    thread->task.born = scanner_is_newborn(scanner, stint->key);
+static Entry *add_thread(Scanner *scanner, Entry *process, const ThreadDelta *thread_delta) {
+    Entry *thread = entry_new(thread_delta->key.pid, process, scanner->snapshot->now);
+    thread->task.key = thread_delta->key;
+    thread->task.born = scanner_is_newborn(scanner, thread_delta->key);
     thread->task.priority = process->task.priority;
     thread->task.nice = process->task.nice;
-    take_stint(&thread->task, stint);
-    if (stint->dead || process->task.ended)
+    take_thread(&thread->task, thread_delta);
+    if (thread_delta->dead || process->task.ended)
         entry_end(thread);
     thread_scan_adopt(process, thread);
     return thread;
 }
 
-static void charge_runner(Scanner *scanner, const ProcessDelta *runner, Activities doubt) {
-    Entry *process = entry_of(scanner, runner);
+static void add_process_gains(Scanner *scanner, const ProcessDelta *delta, Activities doubt) {
+    Entry *process = entry_of(scanner, delta);
     const bool has_rows = threads_have_rows(&process->task, scanner->needs->threads) ||
-                          task_key_equal(runner->key, scanner->needs->focus);
+                          task_key_equal(delta->key, scanner->needs->focus);
     uint64_t sums[ACTIVITY_COUNT] = {0};
     Activities doubtful = doubt;
-    for (ThreadDelta *stint = runner->stints; stint < runner->stints + runner->stint_count;
-         stint++) {
-        Entry *thread = thread_scan_find(process, stint->key);
+    for (ThreadDelta *thread_delta = delta->threads;
+         thread_delta < delta->threads + delta->thread_count; thread_delta++) {
+        Entry *thread = thread_scan_find(process, thread_delta->key);
         uint64_t gains[ACTIVITY_COUNT];
-        const Activities unsure = doubt | thread_gains(scanner, stint, thread, gains);
+        const Activities unsure = doubt | thread_gains(scanner, thread_delta, thread, gains);
         if (!thread && has_rows && process->threads)
-            thread = add_thread(scanner, process, stint);
+            thread = add_thread(scanner, process, thread_delta);
         if (thread)
-            charge(scanner, thread, gains, unsure);
-        /* It may have taken a new name since /proc last had it. */
+            add_gains(scanner, thread, gains, unsure);
+        /* The thread may have been renamed since /proc last showed it. */
         if (thread && thread->task.ended)
-            take_name(&thread->task, stint->comm);
-        stint->task = thread && has_rows ? &thread->task : NULL;
+            take_name(&thread->task, thread_delta->comm);
+        thread_delta->task = thread && has_rows ? &thread->task : NULL;
         for (size_t id = 0; id < ACTIVITY_COUNT; id++)
             sums[id] += gains[id];
         doubtful |= unsure;
     }
-    charge(scanner, process, sums, doubtful);
+    add_gains(scanner, process, sums, doubtful);
 }
 
-static void doubt_if_ran(Entry *entry) {
+static void mark_partial_if_ran(Entry *entry) {
     for (ActivityId id = 0; entry->task.ran && id < ACTIVITY_COUNT; id++)
         if (entry->process->supplied >> id & 1)
             task_add_interval(&entry->task, id, 0, NOTE_PARTIAL, true);
@@ -275,11 +276,11 @@ void sched_merge_add_activities(Scanner *scanner) {
     const SchedReport *report = scanner->report;
     for (size_t i = 0; report->lossy && i < scanner->processes.count; i++) {
         Entry *process = scanner->processes.items[i];
-        doubt_if_ran(process);
+        mark_partial_if_ran(process);
         for (size_t j = 0; process->threads && j < process->threads->entries.count; j++)
-            doubt_if_ran(process->threads->entries.items[j]);
+            mark_partial_if_ran(process->threads->entries.items[j]);
     }
-    for (size_t i = 0; i < report->runner_count; i++)
-        if (report->runners[i].task)
-            charge_runner(scanner, &report->runners[i], report->lossy ? UINT16_MAX : 0);
+    for (size_t i = 0; i < report->process_count; i++)
+        if (report->processes[i].task)
+            add_process_gains(scanner, &report->processes[i], report->lossy ? UINT16_MAX : 0);
 }

@@ -1,12 +1,14 @@
-/* What the kernel saw of an interval, under system-wide counting: who ran, and what /proc can no
- * longer say of those that have ended. */
+/* What BPF saw of one interval under system-wide counting: which tasks ran, what they did, and what
+ * /proc can no longer say of those that have ended. It is plain data, which counters/system/ fills
+ * in and sched_merge.c merges into the scanner's entries. */
 #pragma once
 
+#include "base/map.h"
 #include "model/task.h"
 
 enum { SCHED_COMM_SIZE = 16 };
 
-/* One thread's interval. */
+/* What one thread did in the interval. */
 typedef struct {
     TaskKey key;
     char comm[SCHED_COMM_SIZE];
@@ -15,50 +17,54 @@ typedef struct {
     bool incomplete; /* The kernel left some of its switches unreported. */
     /* Gains, in the units of Entry.raw. ACTIVITIES_OFF_CPU are counted from its start instead. */
     uint64_t amounts[ACTIVITY_COUNT];
-    const Task *task; /* The scanner's answer; NULL if the thread has no row. */
+    const Task *task; /* Set by the merge. NULL if the thread has no row. */
 } ThreadDelta;
 
-/* These rise while a thread is off the CPU too, so /proc keeps them for as long as it can. */
+/* These also rise while a thread is off the CPU, so they are read from /proc while the thread
+ * lives. */
 enum { ACTIVITIES_OFF_CPU = 1 << ACTIVITY_WAIT | 1 << ACTIVITY_MIGRATIONS | 1 << ACTIVITY_BLOCKED };
 
-/* A process that ran. PID 0 stands for all that the kernel had no room for. */
+/* A process that ran. PID 0 stands for all the threads that found no room in the BPF map. */
 typedef struct {
     TaskKey key;
     /* In nanoseconds since boot. Processes that get one PID within a clock tick have the same key,
      * and so are added up as one. This is then the start of the last of them. */
     uint64_t started;
-    ThreadDelta *stints;
-    size_t stint_count;
+    ThreadDelta *threads;
+    size_t thread_count;
     bool finished;    /* None of its threads will do any more work. */
-    const Task *task; /* The scanner's answer; NULL if it is hidden from us. */
+    const Task *task; /* Set by the merge. NULL if /proc hides the process. */
 } ProcessDelta;
 
-/* What was noted at a process's last exec and at its exit. */
+/* What BPF recorded at a process's last exec and at its exit. */
 typedef struct {
     uint64_t started; /* In nanoseconds since boot. */
-    char *command;    /* NULL if it has had no exec of late. */
+    uint32_t age;     /* Refreshes since its last event. */
+    char *command;    /* NULL unless it has called exec in the last few refreshes. */
     uint32_t program_start, program_end;
     bool just_execed;
 
-    bool exited; /* Without this, the rest means nothing. */
+    bool exited; /* The fields below are valid only if this is set. */
     char comm[SCHED_COMM_SIZE];
     char *cgroup; /* NULL if it was too long. */
     bool in_parents_cgroup, kernel;
     int32_t ppid, priority, nice;
     uint32_t uid, tty;
     uint64_t peak_pages;
-    uint64_t reported; /* The scanner's: the start of the last process to have had its last row. */
+    uint64_t reported; /* Set by the merge: `started` of the last process with this key that has had
+                          its last row. */
 } ExitRecord;
 
-typedef struct SchedReport SchedReport;
-
-struct SchedReport {
-    double at;             /* The end of the interval, on the steady clock. */
-    ProcessDelta *runners; /* In the order of their PIDs. */
-    size_t runner_count;
-    bool lossy;         /* Some who ran may be missing. */
+typedef struct {
+    double at;               /* The end of the interval, on the steady clock. */
+    ProcessDelta *processes; /* In the order of their PIDs. */
+    size_t process_count;
+    bool lossy;         /* Some tasks that ran may be missing. */
     Activities lacking; /* What this kernel does not count. */
-    /* NULL if nothing is known. Call it only after /proc has been read: it then knows of every
-     * process that was no longer there. */
-    ExitRecord *(*recall)(SchedReport *report, TaskKey process);
-};
+    Map exit_records;   /* By exit_record_slot(). Filled in after the scanner has read /proc. */
+} SchedReport;
+
+static inline uint64_t exit_record_slot(TaskKey process) {
+    enum { PID_BITS = 22 }; /* The kernel's limit. */
+    return process.start_ticks << PID_BITS | (uint64_t)process.pid;
+}

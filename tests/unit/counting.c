@@ -4,62 +4,62 @@
 
 enum { CORE = 1 << EVENT_CYCLES, L1D = 1 << EVENT_L1D_READS };
 
-/* Counts cycles on the actors so far, from a refresh at which they slept. */
+/* Counts cycles on the processes so far, from a refresh at which they slept. */
 static void begin_counting(void) {
-    stage_want(CORE);
-    stage_refresh();
-    stage_work(INFINITY);
-    stage_refresh();
-    stage_restart_totals();
+    fake_want(CORE);
+    fake_refresh();
+    fake_work(INFINITY);
+    fake_refresh();
+    fake_restart_totals();
 }
 
 static void assert_interval(FakeProcess *process, double ran, double shown, Notes notes) {
     if (ran > 0)
-        actor_run(process, ran);
-    stage_refresh();
-    assert_value(actor_value(process, EVENT_CYCLES, COUNTS_DELTA), shown, notes);
-    stage_work(INFINITY);
+        fake_process_run(process, ran);
+    fake_refresh();
+    assert_value(fake_process_value(process, EVENT_CYCLES, COUNTS_DELTA), shown, notes);
+    fake_work(INFINITY);
 }
 
 static void needing_one_event_counts_its_group_and_no_other(void **state) {
     (void)state;
-    FakeProcess *process = actor_start(0, 3);
+    FakeProcess *process = fake_process_start(0, 3);
     begin_counting();
     assert_int_equal(fake.pool.used, 6);
     assert_interval(process, 7, 7, 0);
-    assert_value(actor_value(process, EVENT_INSTRUCTIONS, COUNTS_DELTA), 14, 0);
-    assert_value(actor_value(process, EVENT_L1D_READS, COUNTS_DELTA), 0, NOTE_PENDING);
-    stage_want(0);
-    stage_work(INFINITY);
+    assert_value(fake_process_value(process, EVENT_INSTRUCTIONS, COUNTS_DELTA), 14, 0);
+    assert_value(fake_process_value(process, EVENT_L1D_READS, COUNTS_DELTA), 0, NOTE_PENDING);
+    fake_want(0);
+    fake_work(INFINITY);
     assert_int_equal(fake.pool.used, 0);
 }
 
 static void the_least_run_before_attaching_makes_the_interval_partial(void **state) {
     (void)state;
     begin_counting();
-    FakeProcess *process = actor_start(0, 1);
-    stage_refresh();
-    actor_run(process, 1);
-    stage_work(INFINITY);
+    FakeProcess *process = fake_process_start(0, 1);
+    fake_refresh();
+    fake_process_run(process, 1);
+    fake_work(INFINITY);
     assert_interval(process, 900, 900, NOTE_PARTIAL);
     assert_interval(process, 5, 5, 0);
 }
 
 static void a_failed_reading_delays_the_total_and_loses_nothing(void **state) {
     (void)state;
-    FakeProcess *process = actor_start(0, 1);
+    FakeProcess *process = fake_process_start(0, 1);
     begin_counting();
     process->read_error = -EIO;
     assert_interval(process, 3, 0, NOTE_PENDING);
-    assert_value(actor_value(process, EVENT_CYCLES, COUNTS_TOTAL), 0, NOTE_PENDING);
+    assert_value(fake_process_value(process, EVENT_CYCLES, COUNTS_TOTAL), 0, NOTE_PENDING);
     process->read_error = 0;
     assert_interval(process, 4, 0, NOTE_PENDING);
-    assert_value(actor_value(process, EVENT_CYCLES, COUNTS_TOTAL), 7, 0);
+    assert_value(fake_process_value(process, EVENT_CYCLES, COUNTS_TOTAL), 7, 0);
 }
 
 static void a_counter_that_is_detached_unseen_is_marked_and_then_replaced(void **state) {
     (void)state;
-    FakeProcess *process = actor_start(0, 1);
+    FakeProcess *process = fake_process_start(0, 1);
     begin_counting();
     process->credentials++;
     assert_interval(process, 1, 0, NOTE_PARTIAL);
@@ -70,37 +70,37 @@ static void a_counter_that_is_detached_unseen_is_marked_and_then_replaced(void *
 
 static void a_refusal_is_told_before_the_next_refresh(void **state) {
     (void)state;
-    FakeProcess *process = actor_start(0, 1);
+    FakeProcess *process = fake_process_start(0, 1);
     process->open_error = -EACCES;
-    stage_want(CORE);
-    stage_refresh();
-    assert_value(actor_value(process, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_PENDING);
+    fake_want(CORE);
+    fake_refresh();
+    assert_value(fake_process_value(process, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_PENDING);
     fake.counting->kind->work(fake.counting, INFINITY);
-    assert_value(actor_value(process, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_PENDING);
+    assert_value(fake_process_value(process, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_PENDING);
     assert_true(fake.counting->kind->explain(fake.counting, &fake.snapshot));
-    assert_value(actor_value(process, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_DENIED);
+    assert_value(fake_process_value(process, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_DENIED);
 }
 
 static void a_waker_takes_the_descriptors_of_a_sleeper_but_not_of_its_equal(void **state) {
     (void)state;
     fake.pool.budget = 4;
-    FakeProcess *sleeper = actor_start(0, 1);
-    FakeProcess *waker = actor_start(1, 2);
+    FakeProcess *sleeper = fake_process_start(0, 1);
+    FakeProcess *waker = fake_process_start(1, 2);
     begin_counting();
     assert_int_equal(fake.pool.used, 2);
     assert_interval(waker, 10, 0, NOTE_PENDING);
-    actor_run(sleeper, 10);
+    fake_process_run(sleeper, 10);
     assert_interval(waker, 10, 10, 0);
-    assert_value(actor_value(sleeper, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_NO_DESCRIPTORS);
+    assert_value(fake_process_value(sleeper, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_NO_DESCRIPTORS);
     assert_interval(waker, 10, 10, 0);
 }
 
 static void a_running_process_whose_clock_stands_still_is_read(void **state) {
     (void)state;
-    FakeProcess *process = actor_start(0, 1);
+    FakeProcess *process = fake_process_start(0, 1);
     begin_counting();
     process->task->state[0] = 'R';
-    actor_run(process, 8);
+    fake_process_run(process, 8);
     process->cpu = 0;
     assert_interval(process, 0, 8, 0);
 }
@@ -134,15 +134,15 @@ static void an_armed_counter_waits_for_its_exec_unless_much_time_has_gone(void *
     assert_int_equal(counter_transition(COUNTER_ARMED, &seen).next, COUNTER_COUNTING);
 }
 
-/* One thing happens to one actor. The one order that is left out is a setuid exec and the end in a
- * single interval, of which nothing is left to see. */
+/* One thing happens to one process. The one order that is left out is a setuid exec and the end in
+ * a single interval, of which nothing is left to see. */
 static void disturb(uint64_t *seed) {
     static const int errors[] = {0, 0, 0, -EACCES, -ENOMEM, -EMFILE};
     const size_t index = random_below(seed, FAKE_PROCESSES);
     FakeProcess *process = &fake.processes[index];
     const uint32_t dice = random_below(seed, 40);
     if (!process->birth) {
-        actor_run(actor_start(index, 1 + random_below(seed, 3)), 1);
+        fake_process_run(fake_process_start(index, 1 + random_below(seed, 3)), 1);
     } else if (process->gone) {
         return;
     } else if (dice == 0) {
@@ -152,11 +152,11 @@ static void disturb(uint64_t *seed) {
     } else if (dice == 2) {
         process->read_error = random_below(seed, 3) ? 0 : -EIO;
     } else if (dice < 5) {
-        actor_run(process, 1);
+        fake_process_run(process, 1);
         process->execed = true;
         process->credentials += dice == 3;
     } else if (dice < 20) {
-        actor_run(process, 1 + random_below(seed, 50));
+        fake_process_run(process, 1 + random_below(seed, 50));
     }
 }
 
@@ -177,8 +177,9 @@ static void check_all(Census *census, uint64_t seed) {
         for (EventSet rest = process->task ? events_with_groups(fake.needs.wants.events) : 0; rest;
              rest &= rest - 1) {
             const size_t event = events_first(rest);
-            check(actor_value(process, event, COUNTS_DELTA), process->deltas[event], census, seed);
-            check(actor_value(process, event, COUNTS_TOTAL),
+            check(fake_process_value(process, event, COUNTS_DELTA), process->deltas[event], census,
+                  seed);
+            check(fake_process_value(process, event, COUNTS_TOTAL),
                   process->at_refresh[event] - process->at_restart[event], census, seed);
         }
     }
@@ -195,15 +196,15 @@ static void whatever_happens_an_unmarked_value_is_the_true_count(void **state) {
             /* As in the engine, totals start again at the refresh after a change of events. */
             const bool restarts = refresh < 2 || random_below(&seed, 8) == 0;
             if (restarts)
-                stage_want(choices[random_below(&seed, LENGTH(choices))]);
+                fake_want(choices[random_below(&seed, LENGTH(choices))]);
             for (uint32_t step = random_below(&seed, 16); step > 0; step--) {
                 disturb(&seed);
                 if (random_below(&seed, 3) == 0)
-                    stage_work(0.001 * random_below(&seed, 8));
+                    fake_work(0.001 * random_below(&seed, 8));
             }
-            stage_refresh();
+            fake_refresh();
             if (restarts)
-                stage_restart_totals();
+                fake_restart_totals();
             if (refresh > 0)
                 check_all(&census, first);
         }

@@ -138,7 +138,7 @@ bool perf_counter_delete(PerfCounter *counter, CounterPool *pool, double deadlin
 }
 
 /* Event i gains `amount` times i + 1. */
-static inline void actor_run(FakeProcess *process, double amount) {
+static inline void fake_process_run(FakeProcess *process, double amount) {
     process->cpu += amount / 1000;
     fake.now += amount / 1000;
     for (size_t event = 0; event < FAKE_EVENTS; event++)
@@ -154,13 +154,13 @@ static inline void actor_run(FakeProcess *process, double amount) {
     }
 }
 
-static inline FakeProcess *actor_start(size_t index, size_t threads) {
+static inline FakeProcess *fake_process_start(size_t index, size_t threads) {
     static uint64_t births;
     fake.processes[index] = (FakeProcess){.birth = ++births, .threads = threads};
     return &fake.processes[index];
 }
 
-static inline void actor_forget(FakeProcess *process) {
+static inline void fake_process_forget(FakeProcess *process) {
     if (process->task)
         task_release(process->task);
     free(process->task);
@@ -168,7 +168,7 @@ static inline void actor_forget(FakeProcess *process) {
 }
 
 /* As the scanner would. */
-static inline void actor_scan(FakeProcess *process, int32_t pid) {
+static inline void fake_process_scan(FakeProcess *process, int32_t pid) {
     const bool known = process->task != NULL;
     if (!known) {
         task_init(process->task = alloc_array(1, sizeof(Task)), NULL);
@@ -195,7 +195,7 @@ static inline void actor_scan(FakeProcess *process, int32_t pid) {
     task_list_add(&fake.snapshot.processes, task);
 }
 
-static inline void stage_refresh(void) {
+static inline void fake_refresh(void) {
     Snapshot *snapshot = &fake.snapshot;
     fake.now += 1;
     snapshot->refreshes++;
@@ -205,31 +205,31 @@ static inline void stage_refresh(void) {
     for (int32_t i = 0; i < FAKE_PROCESSES; i++) {
         FakeProcess *process = &fake.processes[i];
         if (process->gone && (!process->task || process->task->ended))
-            actor_forget(process);
+            fake_process_forget(process);
         if (process->birth)
-            actor_scan(process, i + 1);
+            fake_process_scan(process, i + 1);
     }
     fake.counting->kind->collect(fake.counting, snapshot);
 }
 
-static inline void stage_restart_totals(void) {
+static inline void fake_restart_totals(void) {
     snapshot_restart_totals(&fake.snapshot);
     for (FakeProcess *process = fake.processes; process < fake.processes + FAKE_PROCESSES;
          process++)
         memcpy(process->at_restart, process->at_refresh, sizeof process->at_restart);
 }
 
-static inline void stage_want(EventSet events) {
+static inline void fake_want(EventSet events) {
     fake.needs.wants.events = events;
     fake.counting->kind->plan(fake.counting, &fake.needs, &fake.snapshot);
 }
 
-static inline void stage_work(double seconds) {
+static inline void fake_work(double seconds) {
     fake.counting->kind->work(fake.counting, fake.now + seconds);
     fake.counting->kind->explain(fake.counting, &fake.snapshot);
 }
 
-static inline Value actor_value(const FakeProcess *process, size_t event, CountMode mode) {
+static inline Value fake_process_value(const FakeProcess *process, size_t event, CountMode mode) {
     static const char *const names[] = {"CYCLES", "INSTRUCTIONS", "L1D_READS", "L1D_READ_MISSES"};
     const Context context = {.snapshot = &fake.snapshot, .events = &fake.events, .mode = mode};
     return row_cell(&(Row){.task = process->task}, column_find_builtin(names[event]), &context)
@@ -252,7 +252,7 @@ static inline int fake_close(void **state) {
     (void)state;
     fake.counting->kind->close(fake.counting);
     for (size_t i = 0; i < FAKE_PROCESSES; i++)
-        actor_forget(&fake.processes[i]);
+        fake_process_forget(&fake.processes[i]);
     task_list_free(&fake.snapshot.processes);
     return (int)fake.pool.used;
 }

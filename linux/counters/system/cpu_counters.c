@@ -1,7 +1,5 @@
 #include "counters/system/cpu_counters.h"
 
-#if HAVE_LIBBPF
-
 #include "base/alloc.h"
 #include "counters/counter_state.h"
 #include "events/perf_open.h"
@@ -12,10 +10,11 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-void cpu_counters_init(CpuCounters *counters, BpfProgram *program, CounterPool *pool,
+void cpu_counters_init(CpuCounters *counters, BpfModule *program, CounterPool *pool,
                        const Cores *cores) {
     *counters = (CpuCounters){.program = program, .pool = pool};
-    counters->cpus = program_cpus(program, &counters->cpu_count);
+    counters->cpus = bpf_module_memory(program, SCHED_MAP_CPUS);
+    counters->cpu_count = bpf_module_cpu_count(program);
     counters->descriptors = alloc_array(counters->cpu_count, sizeof *counters->descriptors);
     memset(counters->descriptors, -1, counters->cpu_count * sizeof *counters->descriptors);
     for (uint32_t type = 0; type < cores->count; type++) {
@@ -39,14 +38,15 @@ static void close_group(CpuCounters *counters, size_t cpu, EventSet group) {
         int *descriptor = &counters->descriptors[cpu][slot];
         if (*descriptor < 0)
             continue;
-        program_set_event(counters->program, cpu, slot, -1);
+        sched_program_set_event(counters->program, cpu, slot, -1);
         close(*descriptor);
         *descriptor = -1;
         counters->pool->used--;
     }
 }
 
-/* One code serves every core type for an event that is not a core's own. */
+/* Which of the event's codes this CPU uses. An event that does not belong to the cores has only
+ * one. */
 static size_t code_for(const Event *event, const CpuState *cpu) {
     return event->runs_on == 1 ? 0 : cpu->core_type;
 }
@@ -57,7 +57,7 @@ static int open_member(CpuCounters *counters, size_t cpu, size_t number, int *le
     const size_t slot = counters->slot_of[number];
     struct perf_event_attr attributes =
         perf_attributes(event, code_for(event, &counters->cpus[cpu]));
-    /* The group starts only when it is whole. */
+    /* The group is enabled only once all its events are open. */
     attributes.disabled = *leader < 0;
     const int descriptor =
         pool->used < pool->budget ? perf_open(&attributes, -1, (int)cpu, *leader) : -EMFILE;
@@ -66,10 +66,10 @@ static int open_member(CpuCounters *counters, size_t cpu, size_t number, int *le
     pool->used++;
     counters->descriptors[cpu][slot] = descriptor;
     *leader = *leader < 0 ? descriptor : *leader;
-    return program_set_event(counters->program, cpu, slot, descriptor);
+    return sched_program_set_event(counters->program, cpu, slot, descriptor);
 }
 
-/* The slots are in use even if it fails, so that the kernel's side marks what they miss. */
+/* The slots count as in use even if opening fails, so that the BPF program marks what they miss. */
 static void open_group(CpuCounters *counters, size_t cpu, EventSet group) {
     CpuState *state = &counters->cpus[cpu];
     EventSet members = 0;
@@ -126,7 +126,7 @@ void cpu_counters_set(CpuCounters *counters, EventSet wanted) {
             open_group(counters, cpu, events_first_group(rest));
 }
 
-bool cpu_counters_mend(CpuCounters *counters, size_t cpu, uint64_t slots, EventSet events) {
+bool cpu_counters_reopen(CpuCounters *counters, size_t cpu, uint64_t slots, EventSet events) {
     bool any = false;
     for (EventSet rest = events; rest; rest &= ~events_first_group(rest)) {
         const EventSet group = events_first_group(rest);
@@ -143,5 +143,3 @@ void cpu_counters_free(CpuCounters *counters) {
     cpu_counters_set(counters, 0);
     free(counters->descriptors);
 }
-
-#endif

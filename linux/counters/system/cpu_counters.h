@@ -1,12 +1,12 @@
-/* Each event, opened once on each CPU, and put into a slot of the BPF program's. */
+/* Opens each event once on each CPU, and puts it into one of the BPF program's slots. */
 #pragma once
 
 #include "counters/perf_counter.h"
-#include "counters/system/program.h"
+#include "counters/system/sched_program.h"
 #include "events/cores.h"
 
 typedef struct {
-    BpfProgram *program;
+    BpfModule *program;
     CounterPool *pool;
     CpuState *cpus;
     size_t cpu_count;
@@ -16,14 +16,14 @@ typedef struct {
     Notes refusals[EVENT_MAX]; /* Why an event last failed to open on a CPU that is online. */
 } CpuCounters;
 
-void cpu_counters_init(CpuCounters *counters, BpfProgram *program, CounterPool *pool,
+void cpu_counters_init(CpuCounters *counters, BpfModule *program, CounterPool *pool,
                        const Cores *cores);
 
 /* Opens and closes groups until just these are open. */
 void cpu_counters_set(CpuCounters *counters, EventSet wanted);
 
-/* Opens again those groups of `events` that have one of the slots, as is needed after a CPU has
- * been offline. Returns whether there were any. */
-bool cpu_counters_mend(CpuCounters *counters, size_t cpu, uint64_t slots, EventSet events);
+/* Reopens those groups of `events` that use one of `slots`, as is needed after a CPU has been
+ * offline. Returns whether there were any. */
+bool cpu_counters_reopen(CpuCounters *counters, size_t cpu, uint64_t slots, EventSet events);
 
 void cpu_counters_free(CpuCounters *counters);

@@ -9,96 +9,98 @@
 static const double waiting_share_min = 0.01;
 
 typedef struct Delay {
-    const Task *victim;
-    int32_t rival;
+    const Task *waiter;
+    int32_t blocker;
     char name[KERNEL_COMM_SIZE + 1];
     double seconds;
 } Delay;
 
-static void add_delay(Neighbours *neighbours, const Task *victim, const ProcessDelta *rival,
-                      const Turn *turn) {
-    if (!victim)
+static void add_delay(Neighbours *neighbours, const Task *waiter, const ProcessDelta *blocker,
+                      const TimeSlice *slice) {
+    if (!waiter)
         return;
     RESERVE(neighbours->delays, neighbours->delay_capacity, neighbours->delay_count + 1);
     Delay *delay = &neighbours->delays[neighbours->delay_count++];
-    *delay = (Delay){victim, (int32_t)turn->pid, "", (double)turn->nanoseconds / 1e9};
-    /* The turn has its thread's name. */
-    memcpy(delay->name, rival && rival->task ? rival->task->comm : turn->comm, KERNEL_COMM_SIZE);
-    if (turn->pid == TURN_OF_UNKNOWN)
+    *delay = (Delay){waiter, (int32_t)slice->pid, "", (double)slice->nanoseconds / 1e9};
+    /* The slice has the name of a thread, so the process's name is preferred. */
+    memcpy(delay->name, blocker && blocker->task ? blocker->task->comm : slice->comm,
+           KERNEL_COMM_SIZE);
+    if (slice->pid == PID_UNKNOWN)
         strcpy(delay->name, "(unknown)");
 }
 
-static int compare_thread(const void *tid, const void *stint) {
-    return *(const int32_t *)tid - ((const ThreadDelta *)stint)->key.pid;
+static int compare_thread(const void *tid, const void *thread) {
+    return *(const int32_t *)tid - ((const ThreadDelta *)thread)->key.pid;
 }
 
-static void read_rivals(Neighbours *neighbours, Page page, const Stints *stints) {
-    for (size_t i = 0; i < page.count; i++) {
-        const RivalKey *key = (const RivalKey *)page.keys + i;
-        const Turn *turn = (const Turn *)page.values + i;
-        const ProcessDelta *victim = stints_find(stints, (int32_t)key->pid);
-        if (!victim)
+static void read_waits(Neighbours *neighbours, BpfBatch batch, const Deltas *deltas) {
+    for (size_t i = 0; i < batch.count; i++) {
+        const WaitKey *key = (const WaitKey *)batch.keys + i;
+        const TimeSlice *slice = (const TimeSlice *)batch.values + i;
+        const ProcessDelta *waiter = deltas_find(deltas, (int32_t)key->pid);
+        if (!waiter)
             continue;
-        const ProcessDelta *rival = stints_find(stints, (int32_t)key->rival);
+        const ProcessDelta *blocker = deltas_find(deltas, (int32_t)key->blocker);
         const int32_t tid = (int32_t)key->tid;
-        const ThreadDelta *stint =
-            bsearch(&tid, victim->stints, victim->stint_count, sizeof *stint, compare_thread);
-        add_delay(neighbours, victim->task, rival, turn);
-        add_delay(neighbours, stint ? stint->task : NULL, rival, turn);
+        const ThreadDelta *thread =
+            bsearch(&tid, waiter->threads, waiter->thread_count, sizeof *thread, compare_thread);
+        add_delay(neighbours, waiter->task, blocker, slice);
+        add_delay(neighbours, thread ? thread->task : NULL, blocker, slice);
     }
 }
 
-/* The kernel sees a wait only when it ends. One that took the whole interval was for whoever had
- * that CPU. */
-static void add_starvation(Neighbours *neighbours, const Task *task, const Stints *stints) {
+/* The kernel accounts for a wait only when it ends. A task that was runnable for the whole interval
+ * waited for whatever ran on its CPU. */
+static void add_starvation(Neighbours *neighbours, const Task *task, const Deltas *deltas) {
     if (task->ran || task->state[0] != 'R')
         return;
-    for (const ProcessDelta *rival = stints->runners;
-         rival < stints->runners + stints->runner_count; rival++) {
-        Turn turn = {.pid = (uint32_t)rival->key.pid};
-        for (const ThreadDelta *stint = rival->stints; stint < rival->stints + rival->stint_count;
-             stint++)
-            turn.nanoseconds +=
-                stint->processor == task->processor ? stint->amounts[ACTIVITY_CPU] : 0;
-        memcpy(turn.comm, rival->stints->comm, sizeof turn.comm);
-        if (turn.nanoseconds > 0)
-            add_delay(neighbours, task, rival, &turn);
+    for (const ProcessDelta *blocker = deltas->processes;
+         blocker < deltas->processes + deltas->process_count; blocker++) {
+        TimeSlice slice = {.pid = (uint32_t)blocker->key.pid};
+        for (const ThreadDelta *thread = blocker->threads;
+             thread < blocker->threads + blocker->thread_count; thread++)
+            slice.nanoseconds +=
+                thread->processor == task->processor ? thread->amounts[ACTIVITY_CPU] : 0;
+        memcpy(slice.comm, blocker->threads->comm, sizeof slice.comm);
+        if (slice.nanoseconds > 0)
+            add_delay(neighbours, task, blocker, &slice);
     }
 }
 
 static int compare_delays(const void *a, const void *b) {
-    const uintptr_t left = (uintptr_t)((const Delay *)a)->victim;
-    const uintptr_t right = (uintptr_t)((const Delay *)b)->victim;
+    const uintptr_t left = (uintptr_t)((const Delay *)a)->waiter;
+    const uintptr_t right = (uintptr_t)((const Delay *)b)->waiter;
     return left != right ? (left > right) - (left < right)
                          : strcmp(((const Delay *)a)->name, ((const Delay *)b)->name);
 }
 
-/* Returns the first delay of the next victim. Rivals of one name count as one. */
+/* Sets `waits_for` of one waiter, and returns the first delay of the next. Blockers of one name
+ * count as one. */
 static const Delay *name_worst(const Delay *first, const Delay *end, Snapshot *snapshot) {
     const Delay *worst = first;
     const Delay *delay = first;
     double most = 0;
     double all = 0;
-    for (double named = 0; delay < end && delay->victim == first->victim; delay++) {
+    for (double named = 0; delay < end && delay->waiter == first->waiter; delay++) {
         named = delay->seconds + (delay > first && !compare_delays(delay - 1, delay) ? named : 0);
         worst = named > most ? delay : worst;
         most = named > most ? named : most;
         all += delay->seconds;
     }
     if (all >= waiting_share_min * snapshot->interval)
-        task_set_text(&snapshot_edit(snapshot, first->victim)->waits_for, worst->name);
+        task_set_text(&snapshot_edit(snapshot, first->waiter)->waits_for, worst->name);
     return delay;
 }
 
-void neighbours_name_rivals(Neighbours *neighbours, Page rivals, const Stints *stints,
-                            Snapshot *snapshot) {
+void neighbours_set_waits_for(Neighbours *neighbours, BpfBatch waits, const Deltas *deltas,
+                              Snapshot *snapshot) {
     neighbours->delay_count = 0;
-    read_rivals(neighbours, rivals, stints);
+    read_waits(neighbours, waits, deltas);
     for (size_t i = 0; i < snapshot->processes.count; i++) {
         const Task *process = snapshot->processes.items[i];
-        add_starvation(neighbours, process, stints);
+        add_starvation(neighbours, process, deltas);
         for (size_t j = 0; j < process->threads.count; j++)
-            add_starvation(neighbours, process->threads.items[j], stints);
+            add_starvation(neighbours, process->threads.items[j], deltas);
     }
     if (neighbours->delay_count == 0)
         return;
@@ -112,12 +114,12 @@ typedef struct {
     uint64_t words[CPU_WORDS];
 } CpuMask;
 
-static CpuMask cpus_of(const Stints *stints, const ProcessDelta *runner) {
+static CpuMask cpus_of(const Deltas *deltas, const ProcessDelta *process) {
     CpuMask mask = {{0}};
-    const ChargeLines lines = stints_lines(stints, runner->stints, runner->stint_count);
-    for (const ChargeLine *line = lines.first; line < lines.end; line++)
+    const SumsRows rows = deltas_rows(deltas, process->threads, process->thread_count);
+    for (const SumsRow *row = rows.first; row < rows.end; row++)
         for (size_t i = 0; i < CPU_WORDS; i++)
-            mask.words[i] |= line->charge->cpus[i];
+            mask.words[i] |= row->sums->cpus[i];
     return mask;
 }
 
@@ -135,7 +137,7 @@ static Closeness closeness_of(const Processor *a, const Processor *b) {
     return a->cache >= 0 && a->cache == b->cache ? CLOSE_CACHE : CLOSE_NOT;
 }
 
-/* For each closeness, the CPUs that are so close to one of `own`. */
+/* For each Closeness, finds the CPUs that are that close to one of `own`. */
 static void surround(const CpuMask *own, const Processors *processors,
                      CpuMask rings[CLOSE_NOT + 1]) {
     for (size_t cpu = 0; cpu < processors->count; cpu++)
@@ -151,32 +153,32 @@ static bool overlap(const CpuMask *a, const CpuMask *b) {
     return common != 0;
 }
 
-void neighbours_list(Neighbours *neighbours, const Task *focus, const Stints *stints,
+void neighbours_list(Neighbours *neighbours, const Task *focus, const Deltas *deltas,
                      const Processors *processors, Snapshot *snapshot) {
-    RESERVE(neighbours->items, neighbours->capacity, stints->runner_count + 1);
-    const ProcessDelta *own = stints_find(stints, focus->key.pid);
-    const CpuMask own_cpus = own ? cpus_of(stints, own) : (CpuMask){{0}};
+    RESERVE(neighbours->items, neighbours->capacity, deltas->process_count + 1);
+    const ProcessDelta *own = deltas_find(deltas, focus->key.pid);
+    const CpuMask own_cpus = own ? cpus_of(deltas, own) : (CpuMask){{0}};
     CpuMask rings[CLOSE_NOT + 1] = {{{0}}};
     surround(&own_cpus, processors, rings);
-    for (size_t i = 0; i < stints->runner_count; i++) {
-        const CpuMask cpus = cpus_of(stints, &stints->runners[i]);
+    for (size_t i = 0; i < deltas->process_count; i++) {
+        const CpuMask cpus = cpus_of(deltas, &deltas->processes[i]);
         Closeness closeness = CLOSE_CPU;
         while (closeness < CLOSE_NOT && !overlap(&cpus, &rings[closeness]))
             closeness++;
-        neighbours->items[i] = (Neighbour){stints->runners[i].task, 0, closeness};
+        neighbours->items[i] = (Neighbour){deltas->processes[i].task, 0, closeness};
     }
     for (const Delay *delay = neighbours->delays;
          delay && delay < neighbours->delays + neighbours->delay_count; delay++) {
-        const ProcessDelta *rival =
-            delay->victim == focus ? stints_find(stints, delay->rival) : NULL;
-        if (!rival)
+        const ProcessDelta *blocker =
+            delay->waiter == focus ? deltas_find(deltas, delay->blocker) : NULL;
+        if (!blocker)
             continue;
-        neighbours->items[rival - stints->runners].held += delay->seconds;
-        neighbours->items[rival - stints->runners].closeness = CLOSE_CPU;
+        neighbours->items[blocker - deltas->processes].held += delay->seconds;
+        neighbours->items[blocker - deltas->processes].closeness = CLOSE_CPU;
     }
     size_t kept = 0;
-    for (const Neighbour *item = neighbours->items; item < neighbours->items + stints->runner_count;
-         item++)
+    for (const Neighbour *item = neighbours->items;
+         item < neighbours->items + deltas->process_count; item++)
         if (item->process && item->closeness != CLOSE_NOT &&
             (item->process != focus || item->held > 0))
             neighbours->items[kept++] = *item;

@@ -1,4 +1,4 @@
-/* Who had the CPU while a task waited, and who ran near the focus. */
+/* Which process had the CPU while a task waited, and which ran near the focused process. */
 #pragma once
 
 #include "counters/system/processors.h"
@@ -11,12 +11,13 @@ typedef struct {
     size_t capacity;
 } Neighbours;
 
-/* Sets `waits_for` of the tasks that waited, from a page of rivals. */
-void neighbours_name_rivals(Neighbours *neighbours, Page rivals, const Stints *stints,
-                            Snapshot *snapshot);
+/* Sets `waits_for` of the tasks that waited, from the entries of the map `waits`. */
+void neighbours_set_waits_for(Neighbours *neighbours, BpfBatch waits, const Deltas *deltas,
+                              Snapshot *snapshot);
 
-/* Lists the focus's in the snapshot. Call it after the above, with every CPU located. */
-void neighbours_list(Neighbours *neighbours, const Task *focus, const Stints *stints,
+/* Lists the neighbours of `focus` in the snapshot. Call it after neighbours_set_waits_for(), with
+ * every CPU located. */
+void neighbours_list(Neighbours *neighbours, const Task *focus, const Deltas *deltas,
                      const Processors *processors, Snapshot *snapshot);
 
 void neighbours_free(Neighbours *neighbours);

@@ -60,31 +60,31 @@ const Processor *processors_locate(Processors *processors, size_t cpu, uint32_t 
     return processor;
 }
 
-void processors_post(Processors *processors, size_t cpu, const CpuState *state, uint32_t side,
-                     const SheetTerms *terms, Snapshot *snapshot) {
+void processors_add_interval(Processors *processors, size_t cpu, const CpuState *state,
+                             uint32_t side, const IntervalInfo *interval, Snapshot *snapshot) {
     Task *task = &processors->items[cpu].task;
-    Sheet sheet = {0};
+    EventSums event_sums = {0};
     uint64_t amounts[ACTIVITY_COUNT] = {0};
-    for (const CpuCharge *charge = state->charges[side];
-         charge < state->charges[side] + LODGING_COUNT; charge++) {
-        sheet_add_cpu(&sheet, charge, state->core_type);
-        stints_add_figures(amounts, charge->figures);
-        amounts[ACTIVITY_WAIT] += charge->figures[GAIN_WAIT];
+    for (const CpuSums *sums = state->totals[side]; sums < state->totals[side] + PLACEMENT_COUNT;
+         sums++) {
+        event_sums_add_cpu(&event_sums, sums, state->core_type);
+        deltas_add_stats(amounts, sums->stats);
+        amounts[ACTIVITY_WAIT] += sums->stats[STAT_WAIT_TIME];
     }
-    task->seconds = terms->seconds;
+    task->seconds = interval->seconds;
     for (ActivityId id = 0; id < ACTIVITY_COUNT; id++) {
-        const Notes early = terms->seconds > 0 ? 0 : NOTE_PENDING;
-        const Notes notes = (terms->lacking | not_of_a_cpu) >> id & 1 ? NOTE_UNSUPPORTED : early;
-        const Notes doubt = sheet.gap == GAP_NONE ? 0 : NOTE_PARTIAL;
+        const Notes early = interval->seconds > 0 ? 0 : NOTE_PENDING;
+        const Notes notes = (interval->lacking | not_of_a_cpu) >> id & 1 ? NOTE_UNSUPPORTED : early;
+        const Notes doubt = event_sums.gap == GAP_NONE ? 0 : NOTE_PARTIAL;
         task_add_interval(task, id, notes ? 0 : activity_amount_of(id, amounts[id]),
                           notes ? notes : doubt, false);
     }
     task->cpu_seconds = task->activities[ACTIVITY_CPU].total;
-    /* What had no room in the map is here all the same. */
-    SheetTerms sure = *terms;
+    /* A CPU's sums include the threads that found no room in the map. */
+    IntervalInfo sure = *interval;
     sure.doubt = 0;
-    task_keep_counts(task, terms->counters->wanted);
-    sheet_post(&sheet, &sure, terms->counters->wanted, task);
+    task_keep_counts(task, interval->counters->wanted);
+    event_sums_apply(&event_sums, &sure, interval->counters->wanted, task);
     task_list_add(&snapshot->processors, task);
 }
 

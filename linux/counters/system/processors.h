@@ -1,13 +1,14 @@
 /* Each CPU as a task of its own, which holds the counts of all that ran there. */
 #pragma once
 
-#include "counters/system/sheet.h"
+#include "counters/system/event_sums.h"
 #include "model/snapshot.h"
 
 typedef struct {
     Task task;
     bool located;
-    int32_t core, cache; /* The first CPU that shares each with it; -1 if that is not known. */
+    int32_t core, cache; /* The first CPU of its core, and of its last-level cache; -1 if that is
+                            not known. */
 } Processor;
 
 typedef struct {
@@ -18,11 +19,11 @@ typedef struct {
 
 void processors_init(Processors *processors, size_t count, const Cores *cores);
 
-/* Reads where the CPU sits, the first time. That also describes it, as its command. */
+/* Reads the CPU's topology on the first call, and describes it in the task's command. */
 const Processor *processors_locate(Processors *processors, size_t cpu, uint32_t core_type);
 
-/* Gives a CPU its interval, and adds it to the snapshot's. */
-void processors_post(Processors *processors, size_t cpu, const CpuState *state, uint32_t side,
-                     const SheetTerms *terms, Snapshot *snapshot);
+/* Gives a CPU's task its interval, and adds the task to the snapshot. */
+void processors_add_interval(Processors *processors, size_t cpu, const CpuState *state,
+                             uint32_t side, const IntervalInfo *interval, Snapshot *snapshot);
 
 void processors_free(Processors *processors);

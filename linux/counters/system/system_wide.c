@@ -1,42 +1,37 @@
 #include "counters/system/system_wide.h"
 
-#include "counters/system/obstacles.h"
-
-#if HAVE_LIBBPF
-
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "counters/system/exit_records.h"
 #include "counters/system/neighbours.h"
-#include "counters/system/notices.h"
 
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* What has been asked of the kernel. */
+/* What the BPF program has been asked to track. */
 typedef struct {
     EventSet events;
-    bool rivals;
-} Commission;
+    bool waits;
+} Tracking;
 
 typedef struct {
     Counting counting;
     SchedReport report;
     Snapshot *snapshot;
     const Needs *needs;
-    BpfProgram *program;
+    BpfModule *program;
     CpuCounters counters;
-    bool *online;  /* By CPU, at the last refresh. */
-    uint32_t side; /* The one that the kernel is writing. */
-    bool finds_rivals;
-    Commission ongoing, last; /* What holds throughout this interval, and held for the last. */
+    bool *online;  /* Whether each CPU was online at the last refresh. */
+    uint32_t side; /* The side of the maps that the BPF program is writing. */
+    bool tracks_waits;
+    Tracking ongoing,
+        last; /* What has been tracked for all of the current interval, and of the last. */
     uint64_t refreshes, calm_refreshes;
-    uint64_t notices_read_at; /* The refresh. */
-    uint64_t lost_notices, lost_rivals, skipped_runs;
-    Stints stints;
-    Sheet rest;
-    Map pools; /* The sum of the brief processes of each name, by its hash. */
-    Notices notices;
+    uint64_t lost_events, lost_waits, skipped_runs;
+    Deltas deltas;
+    EventSums rest;
+    Map brief_sums; /* The sum of the brief processes of each name, by its hash. */
     Processors processors;
     Neighbours neighbours;
 } SystemWide;
@@ -49,7 +44,7 @@ static uint64_t tick_nanoseconds(const SystemWide *wide) {
     return system_nanoseconds(&wide->snapshot->system, 1);
 }
 
-/* The focus's neighbours are shown with its events, so everyone counts those. */
+/* The focused process's neighbours are shown with its events, so every task counts those. */
 static EventSet events_of(const SystemWide *wide, const Task *task) {
     const bool has_focus = wide->needs->focus.pid != 0;
     return task->process->watched || has_focus ? wide->counters.wanted : 0;
@@ -87,11 +82,11 @@ static void plan(Counting *counting, const Needs *needs, Snapshot *snapshot) {
     cpu_counters_set(&wide->counters,
                      events_with_groups((needs->wants.events | needs->focus_events) & countable) &
                          countable);
-    wide->finds_rivals = needs->wants.sources & SOURCE_WAITS_FOR || needs->focus.pid;
+    wide->tracks_waits = needs->wants.sources & SOURCE_WAITS_FOR || needs->focus.pid;
     for (size_t cpu = 0; cpu < wide->counters.cpu_count; cpu++)
-        wide->counters.cpus[cpu].finds_rivals = wide->finds_rivals;
+        wide->counters.cpus[cpu].tracks_waits = wide->tracks_waits;
     wide->ongoing.events &= wide->counters.wanted;
-    wide->ongoing.rivals = wide->ongoing.rivals && wide->finds_rivals;
+    wide->ongoing.waits = wide->ongoing.waits && wide->tracks_waits;
     for_each_task(wide, reset);
     for (size_t i = 0; i < snapshot->processors.count; i++)
         task_keep_counts(snapshot_edit(snapshot, snapshot->processors.items[i]),
@@ -100,63 +95,49 @@ static void plan(Counting *counting, const Needs *needs, Snapshot *snapshot) {
         locate_cpus(wide);
 }
 
-static void read_notices(SystemWide *wide) {
-    if (wide->notices_read_at == wide->refreshes)
-        return;
-    wide->notices_read_at = wide->refreshes;
-    notices_read(&wide->notices, program_take(wide->program, BOOK_NOTICES, 0),
-                 tick_nanoseconds(wide));
-}
-
-static ExitRecord *recall(SchedReport *report, TaskKey process) {
-    SystemWide *wide = (SystemWide *)((char *)report - offsetof(SystemWide, report));
-    read_notices(wide);
-    return notices_find(&wide->notices, process);
-}
-
 static uint32_t other_side(const SystemWide *wide) {
     return SIDES - 1 - wide->side;
 }
 
-static void turn_sides(SystemWide *wide) {
+static void switch_sides(SystemWide *wide) {
     wide->side = other_side(wide);
     for (size_t cpu = 0; cpu < wide->counters.cpu_count; cpu++) {
         CpuState *state = &wide->counters.cpus[cpu];
-        memset(state->charges[wide->side], 0, sizeof state->charges[wide->side]);
-        const int lacking = program_flush(wide->program, cpu, wide->side);
+        memset(state->totals[wide->side], 0, sizeof state->totals[wide->side]);
+        const int lacking = sched_program_flush(wide->program, cpu, wide->side);
         wide->online[cpu] = lacking >= 0;
         if (lacking >= 0)
-            wide->report.lacking = stints_lacking((unsigned)lacking);
+            wide->report.lacking = deltas_lacking((unsigned)lacking);
     }
     wide->report.at = clock_steady();
 }
 
-/* The second flush gives the new counters their baseline. */
-static void mend_counters(SystemWide *wide) {
+/* Reopens the events that could not be read. The second flush gives them their baseline. */
+static void reopen_counters(SystemWide *wide) {
     for (size_t cpu = 0; cpu < wide->counters.cpu_count; cpu++) {
-        const CpuCharge *charges = wide->counters.cpus[cpu].charges[other_side(wide)];
-        const uint64_t missed = charges[LODGING_PLACED].missed | charges[LODGING_UNPLACED].missed;
-        if (wide->online[cpu] && cpu_counters_mend(&wide->counters, cpu, missed,
-                                                   wide->last.events & wide->counters.open))
-            program_flush(wide->program, cpu, wide->side);
+        const CpuSums *totals = wide->counters.cpus[cpu].totals[other_side(wide)];
+        const uint64_t missed = totals[PLACED_IN_MAP].missed | totals[PLACED_NOWHERE].missed;
+        if (wide->online[cpu] && cpu_counters_reopen(&wide->counters, cpu, missed,
+                                                     wide->last.events & wide->counters.open))
+            sched_program_flush(wide->program, cpu, wide->side);
     }
 }
 
 /* Returns whether any task found no room in the map. */
-static bool gather_rest(SystemWide *wide, CpuCharge *rest) {
-    wide->rest = (Sheet){0};
+static bool gather_rest(SystemWide *wide, CpuSums *rest) {
+    wide->rest = (EventSums){0};
     for (size_t cpu = 0; cpu < wide->counters.cpu_count; cpu++) {
         const CpuState *state = &wide->counters.cpus[cpu];
-        const CpuCharge *charge = &state->charges[other_side(wide)][LODGING_UNPLACED];
-        sheet_add_cpu(&wide->rest, charge, state->core_type);
-        for (size_t i = 0; i < GAIN_COUNT; i++)
-            rest->figures[i] += charge->figures[i];
-        rest->strays += charge->strays;
+        const CpuSums *sums = &state->totals[other_side(wide)][PLACED_NOWHERE];
+        event_sums_add_cpu(&wide->rest, sums, state->core_type);
+        for (size_t i = 0; i < STAT_COUNT; i++)
+            rest->stats[i] += sums->stats[i];
+        rest->overflows += sums->overflows;
     }
-    return rest->strays > 0;
+    return rest->overflows > 0;
 }
 
-/* Returns whether the count, which is at that offset of each CPU's state, has risen. */
+/* Adds up the counter at `offset` in each CPU's state, and returns whether the sum has risen. */
 static bool has_risen(const SystemWide *wide, size_t offset, uint64_t *known) {
     const uint64_t before = *known;
     *known = 0;
@@ -165,18 +146,18 @@ static bool has_risen(const SystemWide *wide, size_t offset, uint64_t *known) {
     return *known != before;
 }
 
-/* Gives back what a fork storm took, once that has passed. */
+/* Frees the memory that a fork storm needed, once the storm has passed. */
 static void recover_from_storm(SystemWide *wide) {
-    enum { STORM_MIN = 1024, CALM_DIVISOR = 8, CALM_REFRESHES = NOTICE_AGES + 1 };
-    const Stints *stints = &wide->stints;
-    const bool oversized = stints->line_capacity > STORM_MIN &&
-                           stints->line_count < stints->line_capacity / CALM_DIVISOR;
+    enum { STORM_MIN = 1024, CALM_DIVISOR = 8, CALM_REFRESHES = EXIT_RECORD_REFRESHES + 1 };
+    const Deltas *deltas = &wide->deltas;
+    const bool oversized =
+        deltas->row_capacity > STORM_MIN && deltas->row_count < deltas->row_capacity / CALM_DIVISOR;
     wide->calm_refreshes = oversized ? wide->calm_refreshes + 1 : 0;
     if (wide->calm_refreshes < CALM_REFRESHES)
         return;
-    stints_free(&wide->stints);
-    wide->stints = (Stints){0};
-    program_free_pages(wide->program);
+    deltas_free(&wide->deltas);
+    wide->deltas = (Deltas){0};
+    bpf_module_free_batches(wide->program);
     malloc_trim(0);
 }
 
@@ -184,118 +165,126 @@ static SchedReport *end_interval(Counting *counting) {
     SystemWide *wide = self(counting);
     SchedReport *report = &wide->report;
     recover_from_storm(wide);
-    turn_sides(wide);
+    switch_sides(wide);
     wide->last = wide->ongoing;
-    wide->ongoing = (Commission){wide->counters.wanted, wide->finds_rivals};
-    mend_counters(wide);
-    CpuCharge rest = {0};
+    wide->ongoing = (Tracking){wide->counters.wanted, wide->tracks_waits};
+    reopen_counters(wide);
+    CpuSums rest = {0};
     const bool overflowed = gather_rest(wide, &rest);
     const TaskKey rest_key = {0, (uint64_t)(clock_boot() / wide->snapshot->system.tick_seconds)};
-    stints_read(&wide->stints, program_take(wide->program, BOOK_CHARGES, other_side(wide)),
+    deltas_read(&wide->deltas,
+                bpf_module_drain(wide->program, SCHED_MAP_THREAD_SUMS, other_side(wide)),
                 overflowed ? &rest : NULL, rest_key, tick_nanoseconds(wide));
-    report->runners = wide->stints.runners;
-    report->runner_count = wide->stints.runner_count;
-    const uint64_t skipped_runs = program_skipped_runs(wide->program);
-    report->lossy = has_risen(wide, offsetof(CpuState, lost_notices), &wide->lost_notices) ||
+    report->processes = wide->deltas.processes;
+    report->process_count = wide->deltas.process_count;
+    const uint64_t skipped_runs = bpf_module_skipped_runs(wide->program);
+    report->lossy = has_risen(wide, offsetof(CpuState, lost_events), &wide->lost_events) ||
                     overflowed || skipped_runs != wide->skipped_runs;
     wide->skipped_runs = skipped_runs;
     /* The first interval began before the program was there. */
     return wide->refreshes++ > 0 ? report : NULL;
 }
 
-static SheetTerms terms_of(const SystemWide *wide) {
-    return (SheetTerms){.counters = &wide->counters,
-                        .whole = wide->last.events,
-                        .doubt = wide->report.lossy ? NOTE_PARTIAL : 0,
-                        .lacking = wide->report.lacking,
-                        .seconds = wide->refreshes > 1 ? wide->snapshot->interval : 0};
+static void read_exits(Counting *counting) {
+    SystemWide *wide = self(counting);
+    exit_records_read(&wide->report.exit_records,
+                      bpf_module_drain(wide->program, SCHED_MAP_PROCESS_EVENTS, 0),
+                      tick_nanoseconds(wide));
+}
+
+static IntervalInfo interval_info(const SystemWide *wide) {
+    return (IntervalInfo){.counters = &wide->counters,
+                          .whole = wide->last.events,
+                          .doubt = wide->report.lossy ? NOTE_PARTIAL : 0,
+                          .lacking = wide->report.lacking,
+                          .seconds = wide->refreshes > 1 ? wide->snapshot->interval : 0};
 }
 
 static void begin_interval(const SystemWide *wide, Task *task) {
     reset(wide, task);
     if (task->ran || task->counted) {
-        const SheetTerms terms = terms_of(wide);
-        sheet_post_nothing(&terms, events_of(wide, task), task);
+        const IntervalInfo interval = interval_info(wide);
+        event_sums_apply_nothing(&interval, events_of(wide, task), task);
     }
     if (task->waits_for)
         task_set_text(&task->waits_for, "");
     task->known =
-        (task->known & ~(Sources)SOURCE_WAITS_FOR) | (wide->last.rivals ? SOURCE_WAITS_FOR : 0);
+        (task->known & ~(Sources)SOURCE_WAITS_FOR) | (wide->last.waits ? SOURCE_WAITS_FOR : 0);
 }
 
 static bool is_brief(const Task *task) {
     return task && task->born && task->ended && !task_is_thread(task);
 }
 
-static void pool_brief(SystemWide *wide) {
-    const Stints *stints = &wide->stints;
-    for (const ProcessDelta *runner = stints->runners;
-         runner < stints->runners + stints->runner_count; runner++) {
-        if (!is_brief(runner->task) || !wide->counters.open)
+static void sum_brief_processes(SystemWide *wide) {
+    const Deltas *deltas = &wide->deltas;
+    for (const ProcessDelta *process = deltas->processes;
+         process < deltas->processes + deltas->process_count; process++) {
+        if (!is_brief(process->task) || !wide->counters.open)
             continue;
-        const uint64_t name = map_hash_text(runner->task->comm);
-        if (!map_get(&wide->pools, name))
-            map_put(&wide->pools, name, alloc_array(1, sizeof(Sheet)));
-        sheet_add_lines(map_get(&wide->pools, name),
-                        stints_lines(stints, runner->stints, runner->stint_count));
+        const uint64_t name = map_hash_text(process->task->comm);
+        if (!map_get(&wide->brief_sums, name))
+            map_put(&wide->brief_sums, name, alloc_array(1, sizeof(EventSums)));
+        event_sums_add_rows(map_get(&wide->brief_sums, name),
+                            deltas_rows(deltas, process->threads, process->thread_count));
     }
 }
 
-static void post(const SystemWide *wide, const Task *task, const ThreadDelta *stints,
-                 size_t count) {
+static void apply(const SystemWide *wide, const Task *task, const ThreadDelta *threads,
+                  size_t count) {
     if (!task || !events_of(wide, task))
         return;
-    const SheetTerms terms = terms_of(wide);
-    Sheet sheet = task->key.pid == 0 ? wide->rest : (Sheet){0};
-    sheet_add_lines(&sheet, stints_lines(&wide->stints, stints, count));
+    const IntervalInfo interval = interval_info(wide);
+    EventSums event_sums = task->key.pid == 0 ? wide->rest : (EventSums){0};
+    event_sums_add_rows(&event_sums, deltas_rows(&wide->deltas, threads, count));
     if (is_brief(task) && wide->counters.open)
-        sheet_borrow(&sheet, map_get(&wide->pools, map_hash_text(task->comm)));
-    sheet_post(&sheet, &terms, events_of(wide, task), snapshot_edit(wide->snapshot, task));
+        event_sums_extrapolate(&event_sums, map_get(&wide->brief_sums, map_hash_text(task->comm)));
+    event_sums_apply(&event_sums, &interval, events_of(wide, task),
+                     snapshot_edit(wide->snapshot, task));
 }
 
-static void post_runner(const SystemWide *wide, const ProcessDelta *runner) {
-    post(wide, runner->task, runner->stints, runner->stint_count);
-    for (size_t i = 0; i < runner->stint_count; i++)
-        post(wide, runner->stints[i].task, &runner->stints[i], 1);
+static void apply_process(const SystemWide *wide, const ProcessDelta *process) {
+    apply(wide, process->task, process->threads, process->thread_count);
+    for (size_t i = 0; i < process->thread_count; i++)
+        apply(wide, process->threads[i].task, &process->threads[i], 1);
 }
 
-static void post_processors(SystemWide *wide) {
-    const SheetTerms terms = terms_of(wide);
+static void add_processors(SystemWide *wide) {
+    const IntervalInfo interval = interval_info(wide);
     wide->snapshot->processors.count = 0;
     for (size_t cpu = 0; cpu < wide->counters.cpu_count; cpu++) {
         const CpuState *state = &wide->counters.cpus[cpu];
-        if (wide->online[cpu] || state->charges[other_side(wide)]->figures[GAIN_RUN] > 0)
-            processors_post(&wide->processors, cpu, state, other_side(wide), &terms,
-                            wide->snapshot);
+        if (wide->online[cpu] || state->totals[other_side(wide)]->stats[STAT_RUN_TIME] > 0)
+            processors_add_interval(&wide->processors, cpu, state, other_side(wide), &interval,
+                                    wide->snapshot);
     }
 }
 
-static void post_neighbours(SystemWide *wide) {
+static void add_neighbours(SystemWide *wide) {
     Snapshot *snapshot = wide->snapshot;
-    const Page rivals = program_take(wide->program, BOOK_RIVALS, other_side(wide));
+    const BpfBatch waits = bpf_module_drain(wide->program, SCHED_MAP_WAITS, other_side(wide));
     snapshot->neighbours = (NeighbourList){0};
-    const bool lossy = has_risen(wide, offsetof(CpuState, lost_rivals), &wide->lost_rivals);
+    const bool lossy = has_risen(wide, offsetof(CpuState, lost_waits), &wide->lost_waits);
     snapshot->waits_for_lost = lossy || wide->report.lossy;
-    if (!wide->last.rivals)
+    if (!wide->last.waits)
         return;
-    neighbours_name_rivals(&wide->neighbours, rivals, &wide->stints, snapshot);
+    neighbours_set_waits_for(&wide->neighbours, waits, &wide->deltas, snapshot);
     const Task *focus = wide->needs->focus.pid ? snapshot_find(snapshot, wide->needs->focus) : NULL;
     if (focus)
-        neighbours_list(&wide->neighbours, focus, &wide->stints, &wide->processors, snapshot);
+        neighbours_list(&wide->neighbours, focus, &wide->deltas, &wide->processors, snapshot);
 }
 
 static void collect(Counting *counting, Snapshot *snapshot) {
     SystemWide *wide = self(counting);
-    read_notices(wide);
     for_each_task(wide, begin_interval);
-    pool_brief(wide);
-    for (size_t i = 0; i < wide->stints.runner_count; i++)
-        post_runner(wide, &wide->stints.runners[i]);
-    map_free_values(&wide->pools);
-    post_processors(wide);
+    sum_brief_processes(wide);
+    for (size_t i = 0; i < wide->deltas.process_count; i++)
+        apply_process(wide, &wide->deltas.processes[i]);
+    map_free_values(&wide->brief_sums);
+    add_processors(wide);
     if (wide->needs->describes_cpus || wide->needs->focus.pid)
         locate_cpus(wide);
-    post_neighbours(wide);
+    add_neighbours(wide);
     snapshot->counts_lost = wide->refreshes > 1 && wide->report.lossy;
 }
 
@@ -305,9 +294,9 @@ static void close_counting(Counting *counting) {
     wide->snapshot->neighbours = (NeighbourList){0};
     wide->snapshot->counts_lost = false;
     cpu_counters_free(&wide->counters);
-    program_close(wide->program);
-    stints_free(&wide->stints);
-    notices_free(&wide->notices);
+    bpf_module_close(wide->program);
+    deltas_free(&wide->deltas);
+    exit_records_free(&wide->report.exit_records);
     processors_free(&wide->processors);
     neighbours_free(&wide->neighbours);
     free(wide->online);
@@ -316,14 +305,16 @@ static void close_counting(Counting *counting) {
 
 Counting *system_wide_open(CounterPool *pool, const Cores *cores, Snapshot *snapshot,
                            Error *error) {
-    static const CountingKind kind = {
-        .plan = plan, .end_interval = end_interval, .collect = collect, .close = close_counting};
-    BpfProgram *program = obstacle_check(error) ? program_open(error) : NULL;
+    static const CountingKind kind = {.plan = plan,
+                                      .end_interval = end_interval,
+                                      .read_exits = read_exits,
+                                      .collect = collect,
+                                      .close = close_counting};
+    BpfModule *program = sched_program_open(error);
     if (!program)
         return NULL;
     SystemWide *wide = alloc_array(1, sizeof *wide);
     wide->counting.kind = &kind;
-    wide->report.recall = recall;
     wide->snapshot = snapshot;
     wide->program = program;
     cpu_counters_init(&wide->counters, program, pool, cores);
@@ -331,24 +322,3 @@ Counting *system_wide_open(CounterPool *pool, const Cores *cores, Snapshot *snap
     processors_init(&wide->processors, wide->counters.cpu_count, cores);
     return &wide->counting;
 }
-
-bool system_wide_probe(Error *error) {
-    return obstacle_check(error) && program_probe(error);
-}
-
-#else
-
-Counting *system_wide_open(CounterPool *pool, const Cores *cores, Snapshot *snapshot,
-                           Error *error) {
-    (void)pool;
-    (void)cores;
-    (void)snapshot;
-    obstacle_check(error);
-    return NULL;
-}
-
-bool system_wide_probe(Error *error) {
-    return obstacle_check(error);
-}
-
-#endif

@@ -1,7 +1,8 @@
-/* The little of the kernel that charge.bpf.c needs. libbpf finds each field's place from the
- * running kernel's BTF, so no header of a kernel is used. */
+/* The kernel's types, with only the fields that our BPF programs read. libbpf finds each field's
+ * offset in the running kernel's BTF, so order does not matter and no kernel header is needed. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the kernel's names. */

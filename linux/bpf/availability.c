@@ -1,4 +1,4 @@
-#include "counters/system/obstacles.h"
+#include "bpf/availability.h"
 
 #include "base/alloc.h"
 #include "events/sysfs.h"
@@ -46,7 +46,7 @@ static bool is_paranoid(void) {
     return strtol(level.text, NULL, 10) > 2;
 }
 
-bool obstacle_check(Error *error) {
+bool bpf_availability_check(Error *error) {
     const struct {
         bool found;
         const char *words;
@@ -72,7 +72,7 @@ bool obstacle_check(Error *error) {
     return true;
 }
 
-void obstacle_explain(int failure, Error *error) {
+void bpf_availability_explain(int failure, Error *error) {
     static const struct {
         int failure;
         const char *words;

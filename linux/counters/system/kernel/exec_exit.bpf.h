@@ -1,4 +1,4 @@
-/* Notes each exec and exit, since a process that has ended cannot be asked anything. */
+/* Records each exec and exit, since /proc cannot describe a process that has ended. */
 #pragma once
 
 #include "counters/system/kernel/maps.bpf.h"
@@ -6,66 +6,66 @@
 enum { CGROUP_DEPTH_MAX = 12, CGROUP_NAME_SIZE = 128 };
 
 typedef struct {
-    Notice notice;
+    ProcessEvent event;
     char overrun[CGROUP_NAME_SIZE];
-} Draft;
+} EventBuffer;
 
-/* By NoticeKind. The stack has no room for these. */
+/* By ProcessEventKind. These are too large for the BPF stack. */
 struct {
     __uint(type, MAP_PER_CPU_ARRAY);
     __uint(max_entries, 2);
     __uint(key_size, sizeof(uint32_t));
-    __uint(value_size, sizeof(Draft));
-} drafts SEC(".maps");
+    __uint(value_size, sizeof(EventBuffer));
+} event_buffers SEC(".maps");
 
 VERIFIED_ALONE int add_cgroup_name(uint64_t node);
 
-static __always_inline Draft *draft_of(uint32_t kind) {
-    return bpf_map_lookup_elem(&drafts, &kind);
+static __always_inline EventBuffer *buffer_of(uint32_t kind) {
+    return bpf_map_lookup_elem(&event_buffers, &kind);
 }
 
-static __always_inline void post(const struct task_struct *task, NoticeKind kind,
-                                 const Notice *notice) {
-    const NoticeKey key = {task->group_leader->start_boottime, (uint32_t)task->tgid, kind};
-    void *map = map_of(&notices, 0);
+static __always_inline void submit(const struct task_struct *task, ProcessEventKind kind,
+                                   const ProcessEvent *event) {
+    const ProcessEventKey key = {task->group_leader->start_boottime, (uint32_t)task->tgid, kind};
+    void *map = map_of(&process_events, 0);
     CpuState *state = this_cpu();
-    if (map && bpf_map_update_elem(map, &key, notice, UPDATE_ANY) != 0 && state)
-        state->lost_notices++;
+    if (map && bpf_map_update_elem(map, &key, event, UPDATE_ANY) != 0 && state)
+        state->lost_events++;
 }
 
 SEC("tp_btf/sched_process_exec")
 int pmutop_exec(const void *arguments) {
     (void)arguments;
-    Draft *draft = draft_of(NOTICE_EXEC);
-    if (!draft)
+    EventBuffer *buffer = buffer_of(PROCESS_EXEC);
+    if (!buffer)
         return 0;
-    Notice *notice = &draft->notice;
+    ProcessEvent *event = &buffer->event;
     const struct task_struct *task = bpf_get_current_task_btf();
     const uint64_t start = task->mm->arg_start;
     uint64_t length = task->mm->arg_end - start;
-    notice->cut = length > NOTICE_TEXT_SIZE;
+    event->cut = length > EVENT_TEXT_SIZE;
     barrier_var(length);
-    if (length > NOTICE_TEXT_SIZE)
-        length = NOTICE_TEXT_SIZE;
+    if (length > EVENT_TEXT_SIZE)
+        length = EVENT_TEXT_SIZE;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    const long result = bpf_probe_read_user(notice->text, (uint32_t)length, (const void *)start);
-    notice->length = result == 0 ? (uint16_t)length : 0;
-    post(task, NOTICE_EXEC, notice);
+    const long result = bpf_probe_read_user(event->text, (uint32_t)length, (const void *)start);
+    event->length = result == 0 ? (uint16_t)length : 0;
+    submit(task, PROCESS_EXEC, event);
     return 0;
 }
 
 int add_cgroup_name(uint64_t node) {
-    Draft *draft = draft_of(NOTICE_EXIT);
-    if (!draft)
+    EventBuffer *buffer = buffer_of(PROCESS_EXIT);
+    if (!buffer)
         return 0;
-    uint64_t used = draft->notice.length;
+    uint64_t used = buffer->event.length;
     barrier_var(used);
-    if (used > NOTICE_TEXT_SIZE)
+    if (used > EVENT_TEXT_SIZE)
         return 0;
     /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
     const char *name = BPF_CORE_READ((const struct kernfs_node *)node, name);
-    const long size = bpf_probe_read_kernel_str(draft->notice.text + used, CGROUP_NAME_SIZE, name);
-    draft->notice.length += size > 0 && size < CGROUP_NAME_SIZE ? size : NOTICE_TEXT_SIZE + 1;
+    const long size = bpf_probe_read_kernel_str(buffer->event.text + used, CGROUP_NAME_SIZE, name);
+    buffer->event.length += size > 0 && size < CGROUP_NAME_SIZE ? size : EVENT_TEXT_SIZE + 1;
     return 0;
 }
 
@@ -75,7 +75,8 @@ static __always_inline const struct kernfs_node *parent_of(const struct kernfs_n
                                                     : BPF_CORE_READ(node, parent);
 }
 
-/* In the unified hierarchy or, where that is not used, in the one that accounts for CPU time. */
+/* The cgroup in the unified hierarchy or, where that is not used, in the one that accounts for CPU
+ * time. */
 static __always_inline const struct cgroup *cgroup_of(const struct css_set *set) {
     const struct cgroup *unified = BPF_CORE_READ(set, dfl_cgrp);
     if (BPF_CORE_READ(unified, level) > 0 ||
@@ -88,18 +89,18 @@ static __always_inline const struct cgroup *cgroup_of(const struct css_set *set)
     return BPF_CORE_READ(account, cgroup);
 }
 
-static __always_inline void note_cgroup(Notice *notice, const struct task_struct *task) {
-    notice->length = 0;
-    notice->in_parents_cgroup = notice->cut = true;
+static __always_inline void note_cgroup(ProcessEvent *event, const struct task_struct *task) {
+    event->length = 0;
+    event->in_parents_cgroup = event->cut = true;
     if (!bpf_core_field_exists(task->cgroups))
         return;
-    notice->in_parents_cgroup = task->cgroups == task->real_parent->cgroups;
+    event->in_parents_cgroup = task->cgroups == task->real_parent->cgroups;
     const struct cgroup *cgroup = cgroup_of(task->cgroups);
     const int depth = BPF_CORE_READ(cgroup, level);
     const struct kernfs_node *node = BPF_CORE_READ(cgroup, kn);
     for (int i = 0; i < CGROUP_DEPTH_MAX && i < depth; i++, node = parent_of(node))
         add_cgroup_name((uint64_t)node);
-    notice->cut = depth > CGROUP_DEPTH_MAX || notice->length > NOTICE_TEXT_SIZE;
+    event->cut = depth > CGROUP_DEPTH_MAX || event->length > EVENT_TEXT_SIZE;
 }
 
 /* As /proc/PID/stat encodes it. */
@@ -113,19 +114,19 @@ SEC("tp_btf/sched_process_exit")
 int pmutop_exit(const void *arguments) {
     (void)arguments;
     const struct task_struct *task = bpf_get_current_task_btf();
-    Draft *draft = draft_of(NOTICE_EXIT);
-    if (!draft || task->signal->live.counter != 0)
+    EventBuffer *buffer = buffer_of(PROCESS_EXIT);
+    if (!buffer || task->signal->live.counter != 0)
         return 0;
-    Notice *notice = &draft->notice;
-    notice->peak_pages = task->signal->maxrss;
-    notice->ppid = (uint32_t)task->real_parent->tgid;
-    notice->uid = task->real_cred->euid.val;
-    notice->tty = terminal_of(task);
-    notice->priority = (int16_t)(task->prio - PRIORITY_OF_REAL_TIME);
-    notice->nice = (int16_t)(task->static_prio - PRIORITY_OF_NICE_0);
-    notice->kernel = task->flags & TASK_IS_KERNEL_THREAD;
-    bpf_probe_read_kernel(notice->comm, sizeof notice->comm, task->group_leader->comm);
-    note_cgroup(notice, task);
-    post(task, NOTICE_EXIT, notice);
+    ProcessEvent *event = &buffer->event;
+    event->peak_pages = task->signal->maxrss;
+    event->ppid = (uint32_t)task->real_parent->tgid;
+    event->uid = task->real_cred->euid.val;
+    event->tty = terminal_of(task);
+    event->priority = (int16_t)(task->prio - PRIORITY_OF_REAL_TIME);
+    event->nice = (int16_t)(task->static_prio - PRIORITY_OF_NICE_0);
+    event->kernel = task->flags & TASK_IS_KERNEL_THREAD;
+    bpf_probe_read_kernel(event->comm, sizeof event->comm, task->group_leader->comm);
+    note_cgroup(event, task);
+    submit(task, PROCESS_EXIT, event);
     return 0;
 }
