@@ -12,7 +12,6 @@
 
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
-#include <malloc.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -211,7 +210,7 @@ BpfModule *bpf_module_open(const BpfModuleSpec *spec, Error *error) {
     module->links = alloc_array(spec->tracepoint_count, sizeof *module->links);
     const int result = libbpf_open(&module->calls) ? load(module) : -ELIBACC;
     /* Reading the kernel's BTF took megabytes. */
-    malloc_trim(0);
+    alloc_trim();
     if (result == 0)
         return module;
     bpf_availability_explain(-result, error);

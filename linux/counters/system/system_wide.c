@@ -5,7 +5,6 @@
 #include "counters/system/exit_records.h"
 #include "counters/system/neighbours.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -158,7 +157,7 @@ static void recover_from_storm(SystemWide *wide) {
     deltas_free(&wide->deltas);
     wide->deltas = (Deltas){0};
     bpf_module_free_batches(wide->program);
-    malloc_trim(0);
+    alloc_trim();
 }
 
 static SchedReport *end_interval(Counting *counting) {
