@@ -5,20 +5,21 @@
 #include "base/clock.h"
 #include "engine/past.h"
 
+#include <math.h>
 #include <signal.h>
 
-/* Short enough that a key pressed meanwhile does not seem late. */
+/* Background work is done in slices of this length, so that a key never waits noticeably. */
 static const double slice_seconds = 0.004;
-static const double first_patience = 0.1, longest_sleep = 3600;
+/* Seconds that the first refresh waits for command lines, which can be slow to read. */
+static const double first_refresh_timeout = 0.1;
+static const double longest_sleep = 3600;
 
 bool app_wait(App *app, double deadline, struct pollfd *other) {
     const bool busy = engine_work(app->engine, clock_steady() + slice_seconds);
     struct pollfd ready[] = {
         *other, {app->signals, POLLIN, 0}, {engine_descriptor(app->engine), POLLIN, 0}};
-    const double until = deadline - clock_steady();
-    const double left = busy ? 0 : until < longest_sleep ? until : longest_sleep;
-    const struct timespec timeout = {left > 0 ? (time_t)left : 0,
-                                     left > 0 ? (long)((left - (double)(time_t)left) * 1e9) : 0};
+    const double left = busy ? 0 : fmin(fmax(deadline - clock_steady(), 0), longest_sleep);
+    const struct timespec timeout = {(time_t)left, (long)((left - floor(left)) * 1e9)};
     ppoll(ready, LENGTH(ready), &timeout, NULL);
     other->revents = ready[0].revents;
     return busy;
@@ -31,7 +32,8 @@ bool app_prepare(App *app) {
 void app_take_signal(App *app, Signal received) {
     if (app->command_released && received.number == SIGCONT)
         command_continued(app->command);
-    /* Asking at once notes the time of its end, though a slow reader may hold up all else. */
+    /* Asking on every signal records when the command ended, even while a slow reader of the output
+     * holds up the rest of the run. */
     const bool running = app->command_released && !command_ended(app->command);
     if (!signal_asks_to_end(received.number))
         return;
@@ -59,17 +61,23 @@ bool app_write(App *app, const Buffer *text) {
     return true;
 }
 
+static bool has_process(const TaskList *processes, int32_t pid) {
+    for (size_t i = 0; i < processes->count; i++)
+        if (processes->items[i]->key.pid == pid)
+            return true;
+    return false;
+}
+
+/* A missing PID of -p is a warning, unless all of them are missing. */
 static bool check_pids(App *app) {
     const Selection *selection = &app->options.selection;
     const TaskList *processes = &engine_snapshot(app->engine)->processes;
     size_t found = 0;
     for (size_t i = 0; i < selection->pid_count; i++) {
-        size_t j = 0;
-        while (j < processes->count && processes->items[j]->key.pid != selection->pids[i])
-            j++;
-        found += j < processes->count;
-        if (j < processes->count)
+        if (has_process(processes, selection->pids[i])) {
+            found++;
             continue;
+        }
         error_set(&app->error, "there is no process %d", selection->pids[i]);
         string_list_add(&app->warnings, app->error.message);
     }
@@ -111,7 +119,7 @@ Status app_begin(App *app) {
     engine_apply(engine);
     if (app->options.replay)
         return begin_replay(app);
-    if (!app_check_counting(app) || !engine_refresh(engine, first_patience, &app->error) ||
+    if (!app_check_counting(app) || !engine_refresh(engine, first_refresh_timeout, &app->error) ||
         !check_pids(app))
         return STATUS_FAILED;
     if (!app->command)

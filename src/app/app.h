@@ -20,47 +20,47 @@ typedef enum {
 
 typedef struct {
     Options options;
-    bool interactive;
-    Settings settings; /* With the options laid over them. */
+    bool interactive;  /* The run shows the screen, and writes no reports. */
+    Settings settings; /* The saved settings, overridden by the options. */
     char *settings_path;
-    size_t screen;
+    size_t screen;     /* The index in `settings` of the screen to start with. */
     StringList extras; /* The columns that -e and --formula add. */
     StringList warnings;
     Feed *feed;
     Engine *engine;
-    Store *store; /* Of --record or --replay. */
-    SpellingList spellings;
+    Store *store;           /* Of --record or --replay. */
+    SpellingList spellings; /* How each event of -e was spelled, for the recording. */
     /* Where reports go without --output: a standard stream, or what held_stderr_begin() gave. */
     int report_stream;
     Output output;
     bool started;                     /* The run has passed all its checks. See files.h. */
     char *new_output, *new_recording; /* Their paths, if they did not exist before this run. */
-    Buffer text;
-    uint64_t reports; /* Written so far. */
-    int signals;
-    bool stopping; /* A signal has asked for an end. */
+    Buffer text;                      /* The output that is being put together. */
+    uint64_t reports;                 /* How many have been written. */
+    int signals;                      /* The descriptor that signals are read from. */
+    bool stopping;                    /* The run is to end, usually because of a signal. */
 
     Command *command;
-    bool command_released;
-    ColumnList command_columns; /* Those that it has been counted for from its start. */
+    bool command_released;      /* The command starts held, and has been let go. */
+    ColumnList command_columns; /* The columns at its start, which its summary shows. */
 
     Error error;
 } App;
 
 /* Sleeps until `deadline` on the steady clock, or until a signal, an answer from the feed or an
- * event on `other` arrives. It attaches counters first, a slice a call. Returns whether more are
- * waiting. */
+ * event on `other` arrives. It first attaches counters for a few milliseconds. If more are left to
+ * attach, it does not sleep, and returns true. */
 bool app_wait(App *app, double deadline, struct pollfd *other);
 
-/* Reads a slice ahead for the next refresh. Returns whether more is left. */
+/* Reads ahead for the next refresh, for a few milliseconds. Returns whether more is left. */
 bool app_prepare(App *app);
 
-/* Passes a signal that asks for an end on to the command or, with none, sets `stopping`. */
+/* SIGINT, SIGTERM and SIGHUP are passed on to a running command, and otherwise set `stopping`. */
 void app_take_signal(App *app, Signal received);
-/* The same for all that have arrived. */
+/* The same for every pending signal. */
 void app_take_signals(App *app);
 
-/* Gives up early only if `stopping` is set meanwhile. */
+/* Writes all of `text` to the output, unless a signal sets `stopping` meanwhile. */
 bool app_write(App *app, const Buffer *text);
 
 /* If system-wide counting was chosen and cannot work, this fails for -a, and otherwise adds a
@@ -75,6 +75,6 @@ Status app_begin(App *app);
 
 /* A report of the engine's table. */
 Report app_report(const App *app);
-/* With --record and no --batch, it is only counted. */
+/* With --record and no --batch, the report counts towards -n but is not written. */
 bool app_write_report(App *app, const Report *report);
 void app_print_warnings(App *app);

@@ -1,4 +1,4 @@
-/* Writing the engine's table, and the warnings, for the jobs. */
+/* Writes the engine's table as a report, and prints the warnings. */
 #include "app/app.h"
 
 #include "app/recording.h"

@@ -33,8 +33,10 @@ static bool starts_command(char *const *words) {
     return strcmp(words[0], "--") == 0 && words[1] && *words[1] != '-';
 }
 
-/* `value` is what was joined to the option, or NULL. */
-static bool take(Arguments *words, const CliOption *option, const char *value, bool by_letter) {
+/* `value` is the one in the same word, as in -d5 or --delay=5. If it is NULL, the next word may be
+ * taken instead. */
+static bool take_option(Arguments *words, const CliOption *option, const char *value,
+                        bool by_letter) {
     const char *following = *words->next;
     const bool optional = option->value && *option->value == '[';
     const bool takes_following = option->value && !value && following &&
@@ -59,7 +61,7 @@ static bool take_long(Arguments *words, const char *word) {
     for (size_t i = 0; i < cli_option_count; i++) {
         const CliOption *option = &cli_option_table[i];
         if (strlen(option->name) == length && strncmp(option->name, word, length) == 0)
-            return take(words, option, word[length] ? word + length + 1 : NULL, false);
+            return take_option(words, option, word[length] ? word + length + 1 : NULL, false);
     }
     char *name = alloc_substring(word, length);
     Nearest nearest = {.typed = name};
@@ -81,8 +83,8 @@ static bool take_letters(Arguments *words, const char *letters) {
         if (i == cli_option_count)
             return error_set(words->error, "unknown option '-%c'; see --help", *letters);
         if (cli_option_table[i].value)
-            return take(words, &cli_option_table[i], letters[1] ? letters + 1 : NULL, true);
-        if (!take(words, &cli_option_table[i], NULL, true))
+            return take_option(words, &cli_option_table[i], letters[1] ? letters + 1 : NULL, true);
+        if (!take_option(words, &cli_option_table[i], NULL, true))
             return false;
     }
     return true;

@@ -30,8 +30,8 @@ enum { PIDS_MAX = 4096, HIGHLIGHT_SECONDS = 5, UNSET = -1 };
  * meaning. */
 typedef struct {
     Job job;
-    const char *job_argument;
-    Selection hotspots; /* With no PIDs, all that `selection` chooses. */
+    const char *job_argument; /* The value of the option that chose the job, or NULL. */
+    Selection hotspots;       /* The PIDs of --hotspots. With none, `selection` applies. */
     int32_t call_graph;
     bool off_cpu;
     char *const *command; /* NULL if there is none. */
@@ -49,7 +49,8 @@ typedef struct {
     Selection selection;
     GroupBy group_by;
     Scope scope;
-    int32_t delay, idle_rate, counts, highlight_seconds;
+    int32_t delay; /* In milliseconds. */
+    int32_t idle_rate, counts, highlight_seconds;
     bool system_wide, prefer_system_wide, per_process;
     bool reverse, tree, threads, no_counters, readonly, no_color, no_mouse, no_meters, no_unicode;
 } Options;

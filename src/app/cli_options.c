@@ -68,7 +68,7 @@ HANDLER(set_delay) {
     return number_parse_delay(value, &options->delay, error);
 }
 
-/* Which day it means is known only once the recording is open. */
+/* Only the syntax is checked here. Which day is meant is known once the recording is open. */
 HANDLER(set_time) {
     *(const char **)field_of(option, options) = value;
     return calendar_parse(value, 0, (Period){0, 0}, &(double){0}, error);
@@ -119,6 +119,7 @@ HANDLER(set_scope) {
     return choice >= 0;
 }
 
+/* The first row of the table is GROUP_BY_NONE, which has no name to type. */
 HANDLER(set_group) {
     const char *names[GROUP_BY_COUNT - 1];
     for (size_t i = 0; i < LENGTH(names); i++)

@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 bool output_fail(const Output *output, int cause, Error *error) {
-    /* A reader such as head leaves when it has enough. */
+    /* A reader such as head exits when it has enough, which needs no message. */
     if (cause == EPIPE && output->descriptor == STDOUT_FILENO)
         return error_set(error, "%s", "");
     return error_set(error, "cannot write to %s: %s", output->name, strerror(cause));
@@ -22,10 +22,11 @@ bool output_fail(const Output *output, int cause, Error *error) {
 
 static bool open_path(Output *output, const char *path, bool replace, Error *error) {
     struct stat status;
-    /* A rename onto a device or a link would destroy it. */
+    /* Renaming onto a device or a symbolic link would destroy it, so a device is written to
+     * directly, and a link is followed. */
     if (replace && (stat(path, &status) != 0 || S_ISREG(status.st_mode))) {
-        output->replaced = file_link_target(path);
-        return output->replaced || output_fail(output, ELOOP, error);
+        output->replaced_path = file_link_target(path);
+        return output->replaced_path || output_fail(output, ELOOP, error);
     }
     output->descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
     output->owned = output->descriptor >= 0;
@@ -56,9 +57,9 @@ bool output_open(Output *output, const char *path, int standard, bool replace, E
 
 bool output_write(const Output *output, const Buffer *text, size_t *done, int interrupt,
                   Error *error) {
-    if (output->replaced) {
+    if (output->replaced_path) {
         privileges_suspend();
-        const int result = file_replace(output->replaced, text, 0644, FILE_VOLATILE);
+        const int result = file_replace(output->replaced_path, text, 0644, FILE_VOLATILE);
         privileges_resume();
         *done = text->length;
         return result == 0 ||
@@ -70,7 +71,7 @@ bool output_write(const Output *output, const Buffer *text, size_t *done, int in
             continue;
         if (!ready[0].revents)
             return true;
-        /* A pipe that is ready takes this much without blocking. */
+        /* A pipe that poll() calls writable takes PIPE_BUF bytes without blocking. */
         struct stat status;
         const bool regular = fstat(output->descriptor, &status) == 0 && S_ISREG(status.st_mode);
         const size_t left = text->length - *done;
@@ -86,7 +87,7 @@ bool output_write(const Output *output, const Buffer *text, size_t *done, int in
 bool output_close(Output *output, Error *error) {
     const bool closed =
         !output->owned || close(output->descriptor) == 0 || output_fail(output, errno, error);
-    free(output->replaced);
+    free(output->replaced_path);
     *output = (Output){.descriptor = -1};
     return closed;
 }

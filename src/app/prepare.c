@@ -10,9 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
-/* What was saved from the screen must not change a script's output, unless the script asks for it.
- */
-static bool uses_saved(const App *app) {
+/* Settings saved from the screen must not change a script's output, unless it asks for them. */
+static bool uses_saved_settings(const App *app) {
     return app->interactive || app->options.config || app->options.screen;
 }
 
@@ -38,8 +37,9 @@ static bool load_settings(App *app) {
         app->settings.options[OPTION_COUNTS] = option_table[OPTION_COUNTS].initial;
         app->settings.options[OPTION_SYSTEM_WIDE] = option_table[OPTION_SYSTEM_WIDE].initial;
     }
-    if (uses_saved(app))
+    if (uses_saved_settings(app))
         return true;
+    /* Saved formulas stay available, since they change nothing until one is named. */
     const StringList formulas = string_list_copy(&app->settings.formulas);
     settings_free(&app->settings);
     settings_init(&app->settings);
@@ -77,7 +77,8 @@ static bool add_columns(App *app) {
     return true;
 }
 
-/* A script that names a built-in screen must go on working after Setup has deleted that. */
+/* A script that names a built-in screen must go on working after it was deleted in Setup. A report
+ * uses only one screen, so the built-in one can take the place of the first. */
 static void restore_builtin_screen(Settings *settings, const char *name) {
     Settings builtin;
     settings_init(&builtin);
@@ -106,6 +107,7 @@ static bool choose_screen(App *app) {
     return error_set(&app->error, "unknown screen '%.80s'%s", name, nearest_hint(&nearest, ""));
 }
 
+/* --columns becomes a screen that is never saved. */
 static bool add_transient_screen(App *app) {
     Settings *settings = &app->settings;
     const Screen *base = &settings->screens[app->screen];
@@ -179,7 +181,8 @@ static void override_options(App *app) {
             app->settings.options[overrides[i].id] = overrides[i].value;
 }
 
-/* Looks up every screen on the terminal, where Tab can reach them, and ends on the chosen one. */
+/* On the terminal Tab can reach every screen, so each is tried once to warn of its unknown columns.
+ * The chosen screen comes last, and so stays in the plan. */
 static void make_plan(App *app) {
     const Settings *settings = &app->settings;
     StringList problems = {0};
@@ -194,7 +197,7 @@ static void make_plan(App *app) {
     Plan *plan = engine_plan(app->engine);
     plan->query.selection = app->options.selection;
     plan->query.selection.command = app->command ? command_pid(app->command) : 0;
-    /* For a report's figures of the whole machine. The screen asks for those of its meters. */
+    /* Reports need these figures of the whole machine. On the screen, the meters ask for theirs. */
     plan->facets = app->interactive ? 0 : FACET_PRESSURE | FACET_ARC;
     plan->group_by = app->options.group_by;
     plan->query.filter = app->options.filter;

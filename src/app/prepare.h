@@ -1,4 +1,4 @@
-/* Lays the options over the settings, and turns both into the engine's plan. */
+/* Loads the settings, overrides them with the options, and makes the engine's plan from both. */
 #pragma once
 
 #include "app/app.h"

@@ -42,7 +42,8 @@ static void *write_file(void *argument) {
     return NULL;
 }
 
-static bool conclude(ProfileSaving *saving, Error *error) {
+/* Closes the file, removes it if it is incomplete, and frees `saving`. */
+static bool finish_saving(ProfileSaving *saving, Error *error) {
     int result = saving->result;
     if (saving->descriptor >= 0 && close(saving->descriptor) != 0 && result == 0)
         result = -errno;
@@ -76,7 +77,7 @@ static ProfileSaving *begin(const Profile *profile, const char *path, Error *err
     if (result == 0)
         return saving;
     saving->result = result;
-    conclude(saving, error);
+    finish_saving(saving, error);
     return NULL;
 }
 
@@ -86,7 +87,7 @@ static bool is_done(const ProfileSaving *saving) {
 
 static bool end(ProfileSaving *saving, Error *error) {
     pthread_join(saving->thread, NULL);
-    return conclude(saving, error);
+    return finish_saving(saving, error);
 }
 
 const ProfileSaver profile_file_saver = {begin, is_done, end};

@@ -3,6 +3,6 @@
 
 #include "ui/profile/saver.h"
 
-/* In the batch format that the name ends in, such as ".svg", or else as folded stacks. It never
+/* Saves in the format that the extension names, such as ".svg", or else as folded stacks. It never
  * replaces a file, and leaves none behind if it fails. */
 extern const ProfileSaver profile_file_saver;

@@ -30,7 +30,8 @@ static const struct {
     [JOB_HOTSPOTS] = {job_hotspots, true, false},
 };
 
-static unsigned uses_of(const App *app) {
+/* Returns a set of Use. */
+static unsigned privileges_needed(const App *app) {
     const Options *options = &app->options;
     const bool live = !options->proc_root && !options->replay && jobs[options->job].needs_engine;
     const bool counts = live && !options->no_counters;
@@ -38,16 +39,14 @@ static unsigned uses_of(const App *app) {
     const bool monitors = options->job == JOB_MONITOR || options->job == JOB_RECORD;
     const bool may_switch =
         options->job == JOB_DOCTOR || (monitors && (app->interactive || options->config));
-    const bool system_wide = cli_wants_system_wide(options);
-    return ((live && system_wide) || (counts && may_switch) ? USE_BPF : 0U) |
-           (live ? USE_LIVE_PROC : 0U) | (counts ? USE_COUNTERS : 0U) |
-           (options->command || (live && app->interactive && !options->readonly) ? USE_CONTROL
-                                                                                 : 0U) |
-           (counts && (app->interactive || options->job == JOB_HOTSPOTS) ? USE_SAMPLING : 0U) |
-           (app->interactive || options->output || options->record ||
-                    options->job == JOB_IMPORT_HTOPRC
-                ? USE_WRITING
-                : 0U);
+    const bool bpf = (live && cli_wants_system_wide(options)) || (counts && may_switch);
+    const bool controls = options->command || (live && app->interactive && !options->readonly);
+    const bool samples = counts && (app->interactive || options->job == JOB_HOTSPOTS);
+    const bool writes =
+        app->interactive || options->output || options->record || options->job == JOB_IMPORT_HTOPRC;
+    return (live ? USE_LIVE_PROC : 0U) | (counts ? USE_COUNTERS : 0U) | (bpf ? USE_BPF : 0U) |
+           (controls ? USE_CONTROL : 0U) | (samples ? USE_SAMPLING : 0U) |
+           (writes ? USE_WRITING : 0U);
 }
 
 static bool open_engine(App *app) {
@@ -93,7 +92,7 @@ static Status start(App *app) {
     if (options->command &&
         !(app->command = command_start(options->command, app->interactive, &app->error)))
         return STATUS_FAILED;
-    privileges_settle(uses_of(app));
+    privileges_settle(privileges_needed(app));
     if (!files_check(app))
         return STATUS_WRONG_CALL;
     if (jobs[options->job].needs_engine && !open_engine(app))

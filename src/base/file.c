@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { CHUNK = 8192, DRAFT_PATIENCE_SECONDS = 3, DRAFT_RETRY_MILLISECONDS = 2 };
+enum { CHUNK = 8192, DRAFT_TIMEOUT_SECONDS = 3, DRAFT_RETRY_MILLISECONDS = 2 };
 
 int file_read_descriptor(int descriptor, size_t limit, Buffer *out) {
     buffer_truncate(out, 0);
@@ -115,20 +115,21 @@ bool file_is_same(const PathIdentity *one, const PathIdentity *other) {
            one->inode == other->inode && strcmp(one->name, other->name) == 0;
 }
 
-static bool is_named(int descriptor, const char *name) {
+static bool is_still_named(int descriptor, const char *name) {
     struct stat held, named;
     return fstat(descriptor, &held) == 0 && lstat(name, &named) == 0 &&
            held.st_dev == named.st_dev && held.st_ino == named.st_ino;
 }
 
-/* Only who holds a draft's lock may rename or remove it, and the last holder may have done so. On a
- * file system without locks, writers go ahead. */
+/* Only the holder of a draft's lock may rename or remove it. The previous holder may have done so,
+ * which is why the name is checked too. On a file system without locks, writers go ahead. */
 static bool take_lock(int descriptor, const char *name) {
     return (flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK) &&
-           is_named(descriptor, name);
+           is_still_named(descriptor, name);
 }
 
-/* It is never reused, since someone else may have put it there. Gives false if it cannot go. */
+/* A leftover draft is never reused, since another user may have planted it. Returns false if it is
+ * abandoned but cannot be removed. */
 static bool remove_if_abandoned(const char *name) {
     const int descriptor = open(name, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     const bool abandoned = descriptor >= 0 ? take_lock(descriptor, name) : errno != ENOENT;
@@ -153,7 +154,7 @@ static int create_locked(const char *name) {
 
 int file_draft_open(FileDraft *draft, const char *path) {
     char *name = alloc_format("%s.pmutop-new", path);
-    const double deadline = clock_steady() + DRAFT_PATIENCE_SECONDS;
+    const double deadline = clock_steady() + DRAFT_TIMEOUT_SECONDS;
     int descriptor;
     while ((descriptor = create_locked(name)) == -EAGAIN && clock_steady() < deadline)
         poll(NULL, 0, DRAFT_RETRY_MILLISECONDS);

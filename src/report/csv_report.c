@@ -4,9 +4,10 @@
 
 #include <string.h>
 
+/* Adds a comma and a field. `clean` is scratch space. */
 static void add_text(Buffer *out, const char *text, Buffer *clean) {
     buffer_truncate(clean, 0);
-    /* A spreadsheet would take these for the start of a formula, after blanks too. */
+    /* A spreadsheet takes text that starts with one of these for a formula, even after spaces. */
     if (strspn(text + strspn(text, " "), "=+-@"))
         buffer_add(clean, "'");
     text_clean(clean, text);

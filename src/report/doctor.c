@@ -8,8 +8,8 @@
 
 enum { COLUMNS = 80, LABEL_WIDTH = 12 };
 
-/* The events whose meaning differs between CPUs, and so gets a line even when it is exact. */
-static const EventSet explained =
+/* These events mean different things on different CPUs, so the meaning is always shown. */
+static const EventSet cpu_specific_events =
     1U << EVENT_CACHE_REFS | 1U << EVENT_CACHE_MISSES | 1U << EVENT_L2_MISSES;
 
 /* Adds the text in `value`, wrapped at spaces, and empties it. */
@@ -70,10 +70,11 @@ static void add_user(const DoctorFacts *facts, Buffer *value, Buffer *out) {
     add_row(out, "User", value);
 }
 
-static bool share_row(const Event *events, size_t a, size_t b) {
+/* Events that simply work are listed together, and others if their notes and meanings agree. */
+static bool share_a_row(const Event *events, size_t a, size_t b) {
     if (events[a].notes != events[b].notes)
-        return a == b;
-    if (!events[a].notes && !((event_bit(a) | event_bit(b)) & explained) &&
+        return false;
+    if (!events[a].notes && !((event_bit(a) | event_bit(b)) & cpu_specific_events) &&
         events[a].counted_on == events[a].runs_on && events[b].counted_on == events[b].runs_on)
         return true;
     return strcmp(events[a].meaning, events[b].meaning) == 0;
@@ -85,11 +86,12 @@ static EventSet add_events(const Event *events, size_t first, Buffer *value, Buf
     EventSet covered = 0;
     bool one_meaning = true;
     for (size_t i = first; i < EVENT_NAMED_COUNT; i++) {
-        if (!share_row(events, first, i))
+        if (!share_a_row(events, first, i))
             continue;
         buffer_format(value, "%s%s", covered ? " " : "", events[i].name);
         covered |= event_bit(i);
-        one_meaning = one_meaning && strcmp(event->meaning, events[i].meaning) == 0;
+        if (strcmp(event->meaning, events[i].meaning) != 0)
+            one_meaning = false;
     }
     const bool missing = event->notes & NOTES_MISSING;
     if (missing)
@@ -101,20 +103,24 @@ static EventSet add_events(const Event *events, size_t first, Buffer *value, Buf
     return covered;
 }
 
-/* Working events first, then approximate ones, then missing ones. */
-static int rank(const Event *event) {
-    return (event->notes != 0) + ((event->notes & NOTES_MISSING) != 0);
+/* In the order in which the events are listed. */
+typedef enum { SUPPORT_WORKING, SUPPORT_APPROXIMATE, SUPPORT_MISSING } EventSupport;
+
+static EventSupport support_of(const Event *event) {
+    if (event->notes & NOTES_MISSING)
+        return SUPPORT_MISSING;
+    return event->notes ? SUPPORT_APPROXIMATE : SUPPORT_WORKING;
 }
 
 static void add_all_events(const Event *events, Buffer *value, Buffer *out) {
     EventSet done = 0;
-    for (int wanted = 0; wanted <= 2; wanted++)
+    for (EventSupport wanted = SUPPORT_WORKING; wanted <= SUPPORT_MISSING; wanted++)
         for (size_t i = 0; i < EVENT_NAMED_COUNT; i++)
-            if (rank(&events[i]) == wanted && !(done & event_bit(i)))
+            if (support_of(&events[i]) == wanted && !(done & event_bit(i)))
                 done |= add_events(events, i, value, out);
 }
 
-/* Where not even cycles count, the row of the missing events has said why. */
+/* This row is left out if even cycles are missing, since their row already gives the reason. */
 static void add_topdown(const Event *events, Buffer *value, Buffer *out) {
     const Event *level_one = &events[EVENT_TOPDOWN];
     if (events[EVENT_CYCLES].notes & NOTES_MISSING)

@@ -7,7 +7,7 @@
 
 enum {
     COLUMNS = 80,
-    DESCRIPTORS_AMPLE = 16384, /* Twice what sleeping processes may hold. */
+    DESCRIPTORS_AMPLE = 16384, /* Twice the budget for the counters of idle processes. */
 };
 
 #define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._+-"
@@ -23,7 +23,8 @@ static void add_shell_word(Buffer *out, const char *word) {
     buffer_free(&quoted);
 }
 
-/* A line that can be pasted into a shell whole: the remark is a comment. `program` may be NULL. */
+/* Adds a command that can be pasted into a shell, with `remark` as a shell comment. `program` is
+ * its last argument, or NULL. */
 static void add_command(Buffer *out, const char *command, const char *program, const char *remark) {
     const size_t start = out->length;
     buffer_format(out, "  %s", command);

@@ -1,4 +1,4 @@
-/* The doctor's advice: each problem, the command that mends it, and what that command exposes. */
+/* The doctor's advice: each problem, the command that fixes it, and the risk of that command. */
 #pragma once
 
 #include "base/buffer.h"

@@ -37,6 +37,8 @@ static void add_json_code(const EventCode *code, Buffer *out) {
         buffer_format(out, ",\"config2\":\"0x%" PRIx64 "\"", code->config2);
 }
 
+/* `runs_on` has a bit for each type of core, and `counted_on` for those that can count the event.
+ */
 static void add_json_core_types(const Event *event, Buffer *out) {
     buffer_add(out, ",\"core_types\":[");
     for (size_t i = 0; event->runs_on >> i; i++) {

@@ -15,7 +15,7 @@ typedef struct {
     void (*write_profile)(const Profile *profile, size_t top, Buffer *out);
     void (*write_event)(const Event *event, Buffer *out);
     void (*write_self_test)(const SelfTest *test, Buffer *out);
-    /* It gives the totals of groups, and no rows. Each report takes the last one's place. */
+    /* The format holds running totals of groups, and each report replaces the file of the last. */
     bool exports;
     /* The output is one XML document, which other text in the same stream would make invalid. */
     bool is_document;
@@ -24,7 +24,7 @@ typedef struct {
     CallGraph call_graph;
 } OutputFormat;
 
-/* The first is the default, and the only one of the jobs that have no writer here. */
+/* The first, text, is the default. Jobs that have no writer in this table take no other. */
 extern const OutputFormat format_table[];
 extern const size_t format_count;
 

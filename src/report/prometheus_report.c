@@ -9,7 +9,8 @@
 static void add_label(Buffer *out, const char *name, const char *value, bool lower_case) {
     buffer_format(out, "%s=\"", name);
     for (; *value; value++) {
-        buffer_repeat(out, '\\', *value == '"' || *value == '\\');
+        if (*value == '"' || *value == '\\')
+            buffer_add(out, "\\");
         buffer_repeat(out, lower_case ? (char)tolower((unsigned char)*value) : *value, 1);
     }
     buffer_add(out, "\"");
@@ -27,7 +28,7 @@ static const char *scope_of(const Column *column, const Events *events) {
                                : scope_name(event->exclude_kernel ? SCOPE_USER : SCOPE_USER_KERNEL);
 }
 
-/* Returns the notes that apply to the event in any group. */
+/* Adds one event's series for each group. Returns the notes that apply to it in any of them. */
 static Notes add_event(Buffer *out, const Report *report, const Column *column) {
     const Event *cause;
     Notes notes = column_notes(column, report->context.events, &cause);
@@ -47,6 +48,7 @@ static Notes add_event(Buffer *out, const Report *report, const Column *column) 
 }
 
 static void add_status(Buffer *out, const Column *column, Notes notes) {
+    /* Each round clears the lowest bit. */
     for (notes &= ~(Notes)NOTE_BLANK; notes; notes &= notes - 1) {
         buffer_add(out, "pmutop_event_status{");
         add_label(out, "event", column->name, true);
@@ -65,7 +67,7 @@ static void add_cpu_seconds(Buffer *out, const Report *report) {
     }
 }
 
-/* Event names are case-sensitive and labels are not, and a series must appear only once. */
+/* Labels are in lower case, so two events that differ only in case would repeat a series. */
 static bool repeats_label(const ColumnList *counts, size_t index) {
     for (size_t i = 0; i < index; i++)
         if (strcasecmp(counts->items[i]->name, counts->items[index]->name) == 0)

@@ -13,9 +13,10 @@ typedef struct {
     Context context;
     Scope scope;
     GroupBy group_by;
-    double interval, coverage;
+    double interval;      /* In seconds. */
+    double coverage;      /* The share of the machine's busy time that was counted, from 0 to 1. */
     const char *obstacle; /* Why no hardware event can be counted; or NULL. */
-    bool first;           /* Of its stream. */
+    bool first;           /* No report has been written before it. */
     bool summary;         /* Its one row is the total of a command. */
     bool unicode;
     bool on_terminal; /* A person reads it, so columns need not keep their places. */

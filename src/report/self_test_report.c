@@ -67,12 +67,13 @@ void self_test_json(const SelfTest *test, Buffer *out) {
 static void add_fact(Buffer *out, const char *label, Buffer *value) {
     Buffer clean = {0};
     text_clean(&clean, buffer_text(value));
-    for (const char *rest = buffer_text(&clean); *rest; rest += strspn(rest, " "), label = "") {
+    for (const char *rest = buffer_text(&clean); *rest; rest += strspn(rest, " ")) {
         size_t length = text_wrap(rest, COLUMNS - LABEL_WIDTH - 1, true);
         while (length > 1 && rest[length - 1] == ' ')
             length--;
         buffer_format(out, "%-*s %.*s\n", LABEL_WIDTH - 1, label, (int)length, rest);
         rest += length;
+        label = ""; /* Only the first line has it. */
     }
     buffer_free(&clean);
     buffer_truncate(value, 0);
@@ -142,7 +143,7 @@ static void add_row(const CheckResult *result, Buffer *value, Buffer *out) {
     buffer_truncate(value, 0);
 }
 
-/* The columns of the checks that were not counted for that reason. */
+/* Adds one line with the columns whose checks could not be counted for `reason`. */
 static void add_uncounted(const CheckResult *first, const CheckResult *end, const NoteInfo *reason,
                           Buffer *value, Buffer *out) {
     StringList named = {0};

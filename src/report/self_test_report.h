@@ -12,7 +12,7 @@ typedef struct {
     const char *obstacle; /* Why no hardware event can be counted; or NULL. */
     const LoopSite *sites;
     size_t site_count;
-    const CheckResult *results; /* Those of one way of counting and one site are together. */
+    const CheckResult *results; /* Grouped by way of counting and by site. */
     size_t count;
 } SelfTest;
 

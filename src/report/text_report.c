@@ -10,7 +10,7 @@
 /* One long value must not pad every other row to its length. */
 enum { PADDED_MAX = 64 };
 
-/* Replaces `text` with the cell, and returns its width. */
+/* Replaces `text` with the cell, adds the cell's notes to `*notes`, and returns its width. */
 static int show_cell(Buffer *text, const Report *report, const Row *row, const Column *column,
                      Notes *notes) {
     const Cell cell = row_cell(row, column, &report->context);
@@ -36,6 +36,7 @@ static void end_line(Buffer *out) {
     buffer_add(out, "\n");
 }
 
+/* Explains each -1 and each ~ below the table. `notes` has those of each column. */
 static void add_legend(Buffer *out, const Report *report, const ColumnList *columns,
                        const Notes *notes) {
     for (size_t bit = 0; bit < NOTE_COUNT; bit++) {
@@ -43,8 +44,10 @@ static void add_legend(Buffer *out, const Report *report, const ColumnList *colu
         const char *lead = note & NOTES_MISSING ? "# -1 in " : "# ~ in ";
         const size_t start = out->length;
         for (size_t i = 0; i < columns->count; i++) {
-            buffer_add(out, !(notes[i] & note) ? "" : out->length == start ? lead : ", ");
-            text_show(out, notes[i] & note ? columns->items[i]->name : "", report->unicode);
+            if (!(notes[i] & note))
+                continue;
+            buffer_add(out, out->length == start ? lead : ", ");
+            text_show(out, columns->items[i]->name, report->unicode);
         }
         if (out->length > start)
             buffer_format(out, ": %s (%s)\n", note_table[bit].name, note_table[bit].meaning);
@@ -71,7 +74,7 @@ static bool is_blank_throughout(const Report *report, const Column *column) {
     return report->row_count > 0;
 }
 
-/* For groups on a terminal: the name first, and nothing that only a process has. */
+/* For groups on a terminal, puts the group's name first and drops the columns that are blank. */
 static ColumnList arrange_columns(const Report *report) {
     const bool tidy = report->on_terminal && report->group_by != GROUP_BY_NONE;
     const Column *name = tidy ? column_find_builtin(group_by_table[report->group_by].column) : NULL;
@@ -94,7 +97,8 @@ static void add_table(Buffer *out, const Report *report, const ColumnList *colum
         for (size_t j = 0; j < report->row_count; j++) {
             const int width =
                 show_cell(&text, report, &report->rows[j], columns->items[i], &notes[i]);
-            widths[i] = width > widths[i] && width <= PADDED_MAX ? width : widths[i];
+            if (width > widths[i] && width <= PADDED_MAX)
+                widths[i] = width;
         }
         buffer_truncate(&text, 0);
         const int width = text_show(&text, columns->items[i]->name, report->unicode);
@@ -124,7 +128,7 @@ static void add_summary(Buffer *out, const Report *report) {
         if (column->kind != COLUMN_FIELD && column->kind != COLUMN_COUNT)
             column_list_add(&columns, column);
     }
-    /* These need no PMU, and are always in the accounts. */
+    /* These come from the kernel's resource usage and need no PMU, so they are always shown. */
     column_add_counts(column_find_builtin("PAGE_FAULTS"), &columns);
     column_add_counts(column_find_builtin("CONTEXT_SWITCHES"), &columns);
     const Task *task = report->rows->task;

@@ -8,16 +8,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Seconds: the wait for a command line, and the longest that attaching may hold back the first
- * interval. */
-static const double patience = 0.2, head_start = 5;
+/* Seconds that a report waits for command lines, which can be slow to read. */
+static const double read_timeout = 0.2;
+/* Seconds that attaching counters may delay the first interval. */
+static const double attach_timeout = 5;
 
 void job_adapt_plan(App *app) {
     Plan *plan = engine_plan(app->engine);
     const Options *options = &app->options;
     plan->query.threads = options->threads ? THREADS_ONLY : THREADS_HIDDEN;
-    /* A process that was asked for by name gets a last row, so that its final counts are not lost.
-     */
+    /* A process of -p or of the command gets a last row, so that its final counts are not lost. */
     plan->query.ended = options->selection.pid_count || app->command ? ENDED_SHOWN : ENDED_HIDDEN;
     if (options->format->exports) {
         plan->group_by = plan->group_by ? plan->group_by : GROUP_BY_COMM;
@@ -47,7 +47,10 @@ static void warn_if_nothing_is_counted(App *app) {
     free(warning);
 }
 
-typedef enum { WAIT_FULLY, WAIT_FOR_COUNTERS } Wait;
+typedef enum {
+    WAIT_FULLY,
+    WAIT_FOR_COUNTERS, /* Stop as soon as all counters are attached. */
+} Wait;
 
 /* Fails if the output has lost its reader. */
 static bool wait_until(App *app, double deadline, Wait wait) {
@@ -66,40 +69,42 @@ static bool wait_until(App *app, double deadline, Wait wait) {
     return true;
 }
 
-/* The second refresh shows which processes run, and they get their counters before the first
- * interval. */
+/* Attaches counters before the first interval begins, so that they cover all of it. */
 static bool attach_ahead(App *app) {
     Engine *engine = app->engine;
-    if (!wait_until(app, clock_steady() + head_start, WAIT_FOR_COUNTERS))
+    if (!wait_until(app, clock_steady() + attach_timeout, WAIT_FOR_COUNTERS))
         return false;
     if (!engine_needs(engine)->wants.events || engine_ability(engine)->off)
         return true;
     engine_restart_totals(engine);
-    return engine_refresh(engine, patience, &app->error);
+    return engine_refresh(engine, read_timeout, &app->error);
 }
 
 static bool report_once(App *app, double delay, bool last) {
     Engine *engine = app->engine;
     /* Attaching first lets this report say which of the new processes are denied. */
-    if (!engine_refresh(engine, patience, &app->error) ||
+    if (!engine_refresh(engine, read_timeout, &app->error) ||
         !wait_until(app, clock_steady() + delay / 10, WAIT_FOR_COUNTERS))
         return false;
-    /* These are written once the command's totals are in them. */
+    /* The last export is written later, by job_finish_command(), with the command's totals. */
     if (last && app->options.format->exports)
         return recording_add(app, FRAME_INTERVAL) && recording_close(app);
     const Report report = app_report(app);
-    /* Chosen rows are few, so they are read in full like those on the screen. */
+    /* --top and -p leave few rows, so these are read afresh like the rows on the screen. */
     const bool few = app->options.top || app->options.selection.pid_count;
     if (!app->options.format->exports)
         engine_fill_rows(engine, 0, report.row_count, few ? FILL_FRESH : FILL_CHANGED);
-    engine_collect(engine, patience);
+    engine_collect(engine, read_timeout);
     return recording_add(app, FRAME_INTERVAL) && app_write_report(app, &report);
 }
 
 static uint64_t report_limit(const App *app) {
     if (app->options.iterations)
         return (uint64_t)app->options.iterations;
-    return app->options.batch || app->options.record ? UINT64_MAX : !app->command;
+    if (app->options.batch || app->options.record)
+        return UINT64_MAX;
+    /* Without a terminal or --batch there is one report, or only the summary of a command. */
+    return app->command ? 0 : 1;
 }
 
 Status job_batch(App *app) {
@@ -113,7 +118,7 @@ Status job_batch(App *app) {
         return status;
     warn_if_nothing_is_counted(app);
     app_print_warnings(app);
-    /* A process that ends in the first interval can no longer be asked for its name. */
+    /* Read the command lines now, since a process may end during the first interval. */
     if (!options->top || engine_plan(engine)->query.ended == ENDED_SHOWN)
         engine_fill_rows(engine, 0, SIZE_MAX, FILL_CHANGED);
     if ((!app->command && !attach_ahead(app)) || !recording_add(app, FRAME_OPENING))
@@ -121,7 +126,7 @@ Status job_batch(App *app) {
     const uint64_t limit = report_limit(app);
     const double delay = app->settings.options[OPTION_DELAY] / 1000.0;
     for (double deadline = engine_snapshot(engine)->now; app->reports < limit;) {
-        /* After being stopped or starved it keeps the pace, and does not catch up. */
+        /* After a late refresh the schedule restarts from there, so no burst of reports follows. */
         const double last_refresh = engine_snapshot(engine)->now;
         deadline = (last_refresh - deadline < delay / 2 ? deadline : last_refresh) + delay;
         if (!wait_until(app, deadline, WAIT_FULLY))

@@ -5,7 +5,7 @@
 
 Status job_screen(App *app);
 Status job_batch(App *app);
-/* Changes the plan from what the screen would show to what reports do. */
+/* Changes the plan from what the screen would show to what a report holds. */
 void job_adapt_plan(App *app);
 Status job_replay(App *app);
 Status job_hotspots(App *app);
@@ -20,6 +20,6 @@ Status job_list_events(App *app);
 Status job_explain_event(App *app);
 Status job_doctor(App *app);
 
-/* Waits for the command, writes its summary, and returns the exit status. `status` is how the
- * watching went. */
+/* Waits for the command, writes its summary, and returns the exit status. `status` is what the
+ * job returned. */
 int job_finish_command(App *app, Status status);

@@ -1,4 +1,4 @@
-/* The reports of a recording, at once. */
+/* Writes the reports of a recording, without waiting between them. */
 #include "app/jobs/jobs.h"
 
 #include "engine/past.h"
@@ -43,7 +43,7 @@ static bool write_interval(App *app) {
         return error_set(&app->error, "%s has no counts of CPUs at %s: record with -a",
                          options->replay,
                          format_timestamp(engine_snapshot(engine)->timestamp).text);
-    /* In a joined interval, those that ended may be the very ones that are sought. */
+    /* -d joins intervals, and a process that ended within one may be what the user looks for. */
     const EndedRows ended = moment->by_name || options->selection.pid_count || options->delay
                                 ? ENDED_SHOWN
                                 : ENDED_HIDDEN;
@@ -56,18 +56,23 @@ static bool write_interval(App *app) {
     return app_write_report(app, &report);
 }
 
+static bool write_frame(App *app, FrameRole role) {
+    if (role == FRAME_OPENING)
+        return true;
+    return role == FRAME_SUMMARY ? write_summary(app) : write_interval(app);
+}
+
 Status job_replay(App *app) {
     Engine *engine = app->engine;
     const Options *options = &app->options;
     job_adapt_plan(app);
     engine_apply(engine);
     app_print_warnings(app);
-    const uint64_t limit = options->iterations ? (uint64_t)options->iterations
-                           : options->batch    ? UINT64_MAX
-                                               : 1;
+    const uint64_t default_limit = options->batch ? UINT64_MAX : 1;
+    const uint64_t limit = options->iterations ? (uint64_t)options->iterations : default_limit;
     while (app->reports < limit && !app->stopping && engine_refresh(engine, 0, &app->error)) {
         const FrameRole role = engine_moment(engine)->role;
-        if (role != FRAME_OPENING && !(role == FRAME_SUMMARY ? write_summary : write_interval)(app))
+        if (!write_frame(app, role))
             return STATUS_FAILED;
         app_take_signals(app);
     }

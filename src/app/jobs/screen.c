@@ -21,21 +21,25 @@
 enum { KEYS_PER_FRAME_MAX = 64 };
 
 /* After a change in what is counted, two refreshes come early: the first gives every new counter
- * one start, and the second has its values. The first waits a while for attaching to finish. */
+ * one start, and the second has its values. The first waits a while for attaching to finish.
+ * These are the seconds before each, indexed by how many are left after it. */
 static const double early_gaps[] = {0.3, 0.1};
-static const double playing_pace = 1;
-static const double attach_patience = 1, command_patience = 0.02;
+static const double replay_step_seconds = 1;
+/* Seconds that a refresh waits: the first early one for attaching, and each for command lines. */
+static const double attach_timeout = 1, read_timeout = 0.02;
 
 typedef struct {
     App *app;
     Ui ui;
     Terminal *terminal;
-    Settings saved;    /* As last loaded or saved, with the options laid over them. */
-    Settings refused;  /* What could not be saved, so that it is not tried on every refresh. */
-    size_t early;      /* Early refreshes still to come. */
-    int64_t refreshes; /* The regular ones so far, for -n. */
-    double changed_at, played_at;
-    bool attaching, dirty;
+    Settings saved;     /* As last loaded or saved, overridden by the options. */
+    Settings unsavable; /* What could not be saved, so that it is not tried on every refresh. */
+    size_t early_left;  /* Early refreshes still to come. */
+    int64_t refreshes;  /* The regular ones so far, for -n. */
+    double changed_at;  /* When the set of counters last changed. */
+    double played_at;   /* When a replay last stepped on. */
+    bool attaching;     /* Counters are still being attached. */
+    bool dirty;         /* The screen must be drawn again. */
 } Loop;
 
 static bool save_settings(Loop *loop, Error *error) {
@@ -47,7 +51,7 @@ static bool save_settings(Loop *loop, Error *error) {
                                                                &app->settings, error)
                                           : error_set(error, "HOME is not set");
     privileges_resume();
-    Settings *copy = saved ? &loop->saved : &loop->refused;
+    Settings *copy = saved ? &loop->saved : &loop->unsavable;
     settings_free(copy);
     settings_copy(copy, &app->settings);
     return saved || error_set(error, "settings not saved: %s", error->message);
@@ -82,14 +86,14 @@ static double refresh_time(const Loop *loop) {
     if (engine_plan(loop->app->engine)->paused)
         return INFINITY;
     if (loop->app->options.replay)
-        return loop->played_at + playing_pace;
+        return loop->played_at + replay_step_seconds;
     if (loop->ui.refresh_now)
         return last;
-    if (loop->early == 0)
+    if (loop->early_left == 0)
         return regular;
-    const bool waits = loop->early == LENGTH(early_gaps) && loop->attaching;
+    const bool waits = loop->early_left == LENGTH(early_gaps) && loop->attaching;
     const double early =
-        waits ? loop->changed_at + attach_patience : last + early_gaps[loop->early - 1];
+        waits ? loop->changed_at + attach_timeout : last + early_gaps[loop->early_left - 1];
     return early < regular ? early : regular;
 }
 
@@ -104,19 +108,22 @@ static void advance(Loop *loop) {
     }
     engine_keep_history(engine, 60.0 * options[OPTION_HISTORY_MINUTES],
                         (size_t)options[OPTION_HISTORY_MEMORY] << 20);
-    engine_refresh(engine, command_patience, &error);
+    engine_refresh(engine, read_timeout, &error);
 }
 
 static void refresh_table(Loop *loop) {
     Error error;
-    loop->refreshes += loop->app->options.replay || clock_steady() >= regular_time(loop);
+    if (loop->app->options.replay || clock_steady() >= regular_time(loop))
+        loop->refreshes++;
     const int32_t limit = loop->app->options.iterations;
-    loop->ui.quit = loop->ui.quit || (limit > 0 && loop->refreshes >= limit);
+    if (limit > 0 && loop->refreshes >= limit)
+        loop->ui.quit = true;
     advance(loop);
-    loop->early -= loop->early > 0 && !loop->ui.refresh_now;
+    if (loop->early_left > 0 && !loop->ui.refresh_now)
+        loop->early_left--;
     loop->ui.refresh_now = false;
     ui_refreshed(&loop->ui);
-    if (!settings_equal(&loop->refused, &loop->app->settings) && !save_settings(loop, &error))
+    if (!settings_equal(&loop->unsavable, &loop->app->settings) && !save_settings(loop, &error))
         ui_say(&loop->ui, LOOK_BAD, "%s", error.message);
     loop->dirty = true;
 }
@@ -139,7 +146,7 @@ static bool take_keys(Loop *loop) {
     for (Input input;
          count < KEYS_PER_FRAME_MAX && !loop->ui.quit && terminal_read(loop->terminal, &input);
          count++) {
-        /* A click means what was under it after the keys before it. */
+        /* A click must hit what the earlier keys have put there, so the layout is redone. */
         if (input.code == INPUT_CLICK && count > 0)
             render(loop);
         ui_input(&loop->ui, input);
@@ -151,12 +158,12 @@ static bool take_keys(Loop *loop) {
 static void run(Loop *loop) {
     App *app = loop->app;
     Ui *ui = &loop->ui;
-    for (bool more_keys = false;
-         !ui->quit && !app->stopping && !(app->command && command_ended(app->command));) {
+    bool more_keys = false;
+    while (!ui->quit && !app->stopping && !(app->command && command_ended(app->command))) {
         if (loop->dirty)
             show(loop);
         if (ui->remeasure) {
-            loop->early = LENGTH(early_gaps);
+            loop->early_left = LENGTH(early_gaps);
             loop->changed_at = clock_steady();
             ui->remeasure = false;
         }
@@ -173,8 +180,9 @@ static void run(Loop *loop) {
             ui_answered(ui);
             loop->dirty = true;
         }
-        loop->dirty = ui_tick(ui) || loop->dirty;
-        /* A key's frame comes before the refresh that it asks for. */
+        if (ui_tick(ui))
+            loop->dirty = true;
+        /* When a key has changed what is measured, its effect is drawn before the next refresh. */
         if (!ui->remeasure && clock_steady() >= refresh_time(loop) && !app_prepare(app))
             refresh_table(loop);
     }
@@ -210,16 +218,18 @@ static Status start_ui(Loop *loop) {
                app->warnings.count > 1 ? " (more on leaving)" : "");
     else if (ui->command_output)
         ui_say(ui, LOOK_PLAIN, "The command's output goes to %s", ui->command_output);
-    /* The rows of the first frame ask for their command lines before all the others do. */
+    /* Rendering asks for the command lines of the visible rows, so that those are read first. */
     render(loop);
-    engine_collect(app->engine, command_patience);
+    engine_collect(app->engine, read_timeout);
     show(loop);
     Plan *plan = engine_plan(app->engine);
+    /* A hurried first refresh has not tried system-wide counting yet. */
     const bool unchecked = plan->hurried;
     plan->responsive = true;
     plan->hurried = false;
     ui_apply(ui);
-    loop->dirty = loop->dirty || plan->system_wide;
+    if (plan->system_wide)
+        loop->dirty = true;
     return !unchecked || app_check_counting(app) ? STATUS_OK : STATUS_FAILED;
 }
 
@@ -235,8 +245,9 @@ Status job_screen(App *app) {
     loop->app = app;
     loop->terminal = terminal;
     settings_copy(&loop->saved, &app->settings);
-    settings_copy(&loop->refused, &app->settings);
-    /* A command is counted from its start. */
+    settings_copy(&loop->unsavable, &app->settings);
+    /* The first frame does not wait for counters, unless a command must be counted from its start.
+     */
     engine_plan(app->engine)->hurried = !app->command;
     Status status = app_begin(app);
     if (status == STATUS_OK) {
@@ -252,7 +263,7 @@ Status job_screen(App *app) {
     if (status == STATUS_OK)
         app_print_warnings(app);
     settings_free(&loop->saved);
-    settings_free(&loop->refused);
+    settings_free(&loop->unsavable);
     free(loop);
     return status;
 }

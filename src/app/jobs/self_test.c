@@ -1,5 +1,5 @@
-/* --self-test. The loops' process is watched as -p would watch it, for one column at a time, so
- * that no check has to share a counter unless it means to. */
+/* --self-test. A child process runs loops with known counts, and is watched as -p would watch it.
+ * One column is counted at a time, so counters are shared only in the checks that test sharing. */
 #include "app/jobs/jobs.h"
 
 #include "base/alloc.h"
@@ -14,9 +14,10 @@
 
 enum { ATTEMPTS = 3 };
 
-/* Seconds: the wait for the child to fall asleep, between two looks at it, and from the start
- * until failed checks are no longer tried again. */
-static const double settle_patience = 1, settle_step = 0.001, retry_patience = 10;
+/* Seconds to wait for the child to fall asleep, and between two looks at it. */
+static const double sleep_timeout = 1, sleep_poll_seconds = 0.001;
+/* Failed checks are retried only within this many seconds of the start. */
+static const double retry_timeout = 10;
 
 typedef struct {
     App *app;
@@ -26,18 +27,18 @@ typedef struct {
     CheckResult *results;
     size_t count;
     bool shows_progress;
-} Examiner;
+} SelfTestRun;
 
 static const Row *child_row(const Engine *engine) {
     const Table *table = engine_table(engine);
     return table->count > 0 ? &table->rows[0] : NULL;
 }
 
-/* Until a whole interval has passed in which it had its counters and slept. */
-static bool settle(App *app) {
-    const double deadline = clock_steady() + settle_patience;
+/* Refreshes until the child has had its counters, and has slept, for a whole interval. */
+static bool wait_until_asleep(App *app) {
+    const double deadline = clock_steady() + sleep_timeout;
     for (;;) {
-        while (app_wait(app, clock_steady() + settle_step, &(struct pollfd){.fd = -1}))
+        while (app_wait(app, clock_steady() + sleep_poll_seconds, &(struct pollfd){.fd = -1}))
             continue;
         if (!engine_refresh(app->engine, 0, &app->error))
             return false;
@@ -47,16 +48,17 @@ static bool settle(App *app) {
     }
 }
 
-/* With NULL it closes the counters. */
-static bool watch(App *app, const Column *column) {
+/* Makes `column` the only one that is counted. NULL closes all counters. */
+static bool count_only(App *app, const Column *column) {
     Plan *plan = engine_plan(app->engine);
     plan->columns.count = 0;
     plan_add_column(plan, column);
     engine_apply(app->engine);
-    return engine_refresh(app->engine, 0, &app->error) && (!column || settle(app));
+    return engine_refresh(app->engine, 0, &app->error) && (!column || wait_until_asleep(app));
 }
 
-/* A busy machine makes the loop wait for a CPU, and that is not what is being checked. */
+/* Gives 1 if the verdict is the expected one. Only the pipeline's rules are applied, since on a
+ * busy machine the full verdict would be that the loop waits for a CPU. */
 static Value compare_verdict(CheckResult *result, const Row *row, const Context *context) {
     Evidence evidence;
     row_ruling(row, context, ~(EventSet)0, &evidence);
@@ -66,17 +68,16 @@ static Value compare_verdict(CheckResult *result, const Row *row, const Context 
                    ruling.notes};
 }
 
-static bool measure(Examiner *examiner, CheckResult *result, const Column *column, Value *value) {
+static bool measure(SelfTestRun *run, CheckResult *result, const Column *column, Value *value) {
     const Check *check = result->check;
     const LoopSite *site = result->site;
-    App *app = examiner->app;
+    App *app = run->app;
     const CheckSetup *setup = &check_setup_table[check->setup];
-    if (!loop_child_prepare(examiner->child, check->loop, site, &app->error) || !watch(app, column))
+    if (!loop_child_prepare(run->child, check->loop, site, &app->error) || !count_only(app, column))
         return false;
     if (setup->crowded)
-        loop_child_crowd(examiner->child, &engine_events(app->engine)->items[EVENT_INSTRUCTIONS],
-                         site);
-    if (!loop_child_run(examiner->child, setup->runner, &app->error) ||
+        loop_child_crowd(run->child, &engine_events(app->engine)->items[EVENT_INSTRUCTIONS], site);
+    if (!loop_child_run(run->child, setup->runner, &app->error) ||
         !engine_refresh(app->engine, 0, &app->error))
         return false;
     const Row *row = child_row(app->engine);
@@ -85,7 +86,7 @@ static bool measure(Examiner *examiner, CheckResult *result, const Column *colum
     const Context context = engine_context(app->engine);
     *value = check_verdict(check) ? compare_verdict(result, row, &context)
                                   : row_cell(row, column, &context).value;
-    return watch(app, NULL);
+    return count_only(app, NULL);
 }
 
 static Notes why_missing(Engine *engine, const Column *column) {
@@ -96,8 +97,8 @@ static Notes why_missing(Engine *engine, const Column *column) {
 }
 
 /* Fills in a result whose check, way of counting and site are set. */
-static bool examine(Examiner *examiner, CheckResult *result) {
-    App *app = examiner->app;
+static bool run_check(SelfTestRun *run, CheckResult *result) {
+    App *app = run->app;
     const Check *check = result->check;
     const Column *column = catalog_find(engine_catalog(app->engine), check->column, &app->error);
     if (!column)
@@ -106,45 +107,45 @@ static bool examine(Examiner *examiner, CheckResult *result) {
     const Column *given = check->given ? column_find_builtin(check->given) : NULL;
     Value value = {0, why_missing(app->engine, column) | why_missing(app->engine, given) |
                           (loop.written ? 0 : NOTE_UNSUPPORTED)};
-    value.notes &= -value.notes;
-    if (!value.notes && !measure(examiner, result, column, &value))
+    value.notes &= -value.notes; /* Keeps the lowest bit, which is the first reason. */
+    if (!value.notes && !measure(run, result, column, &value))
         return false;
     check_judge(result, &loop, value);
     app_take_signals(app);
     return !app->stopping || error_set(&app->error, "the self-test was interrupted");
 }
 
-static void show_progress(const Examiner *examiner, size_t index, int attempt) {
-    if (examiner->shows_progress)
+static void show_progress(const SelfTestRun *run, size_t index, int attempt) {
+    if (run->shows_progress)
         fprintf(stderr, "\r%s %zu of %zu: %-24s", attempt ? "Retrying" : "Checking", index + 1,
-                examiner->count, examiner->results[index].check->column);
+                run->count, run->results[index].check->column);
 }
 
 /* A retry waits for the end of the round, by when a disturbance may have passed. */
-static bool examine_all(Examiner *examiner) {
-    const double deadline = clock_steady() + retry_patience;
+static bool run_all_checks(SelfTestRun *run) {
+    const double deadline = clock_steady() + retry_timeout;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        for (size_t i = 0; i < examiner->count; i++) {
-            CheckResult *result = &examiner->results[i];
+        for (size_t i = 0; i < run->count; i++) {
+            CheckResult *result = &run->results[i];
             if (attempt > 0 && (!check_deserves_retry(result) || clock_steady() > deadline))
                 continue;
-            show_progress(examiner, i, attempt);
-            if (!examine(examiner, result))
+            show_progress(run, i, attempt);
+            if (!run_check(run, result))
                 return false;
         }
     }
     return true;
 }
 
-static void list_checks(Examiner *examiner) {
-    examiner->results = alloc_array(examiner->site_count * check_count, sizeof(CheckResult));
-    const bool system_wide = engine_ability(examiner->app->engine)->system_wide;
-    for (size_t site = 0; site < examiner->site_count; site++)
+static void list_checks(SelfTestRun *run) {
+    run->results = alloc_array(run->site_count * check_count, sizeof(CheckResult));
+    const bool system_wide = engine_ability(run->app->engine)->system_wide;
+    for (size_t site = 0; site < run->site_count; site++)
         for (size_t i = 0; i < check_count; i++)
-            examiner->results[examiner->count++] = (CheckResult){
+            run->results[run->count++] = (CheckResult){
                 .check = &check_table[i],
                 .counting = system_wide ? "system-wide" : "per-process",
-                .site = &examiner->sites[site],
+                .site = &run->sites[site],
             };
 }
 
@@ -162,18 +163,18 @@ static void select_child(App *app, int32_t pid) {
     engine_apply(app->engine);
 }
 
-static bool conclude(const Examiner *examiner) {
-    App *app = examiner->app;
+static bool write_results(const SelfTestRun *run) {
+    App *app = run->app;
     DoctorFacts facts;
     doctor_gather(live_feed_pmu(app->feed), &facts);
     const SelfTest test = {
         .facts = &facts,
         .events = engine_events(app->engine),
         .obstacle = engine_ability(app->engine)->obstacle,
-        .sites = examiner->sites,
-        .site_count = examiner->site_count,
-        .results = examiner->results,
-        .count = examiner->count,
+        .sites = run->sites,
+        .site_count = run->site_count,
+        .results = run->results,
+        .count = run->count,
     };
     app->options.format->write_self_test(&test, &app->text);
     const size_t failed = self_test_tally(&test, CHECK_FAILED);
@@ -182,22 +183,22 @@ static bool conclude(const Examiner *examiner) {
 }
 
 Status job_self_test(App *app) {
-    Examiner examiner = {.app = app, .shows_progress = isatty(STDERR_FILENO)};
-    examiner.site_count = loop_sites(live_feed_pmu(app->feed), examiner.sites);
-    if (examiner.site_count == 0) {
+    SelfTestRun run = {.app = app, .shows_progress = isatty(STDERR_FILENO)};
+    run.site_count = loop_sites(live_feed_pmu(app->feed), run.sites);
+    if (run.site_count == 0) {
         error_set(&app->error, "cannot find a CPU for the loops to run on");
         return STATUS_FAILED;
     }
-    examiner.child = loop_child_start(&app->error);
-    if (!examiner.child)
+    run.child = loop_child_start(&app->error);
+    if (!run.child)
         return STATUS_FAILED;
-    select_child(app, loop_child_pid(examiner.child));
-    list_checks(&examiner);
-    const bool finished = app_check_counting(app) && examine_all(&examiner);
-    loop_child_end(examiner.child);
-    if (examiner.shows_progress)
+    select_child(app, loop_child_pid(run.child));
+    list_checks(&run);
+    const bool finished = app_check_counting(app) && run_all_checks(&run);
+    loop_child_end(run.child);
+    if (run.shows_progress)
         fprintf(stderr, "\r%48s\r", "");
-    const bool passed = finished && conclude(&examiner);
-    free(examiner.results);
+    const bool passed = finished && write_results(&run);
+    free(run.results);
     return passed ? STATUS_OK : STATUS_FAILED;
 }
