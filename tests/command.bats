@@ -261,7 +261,6 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   tui_keys f
   wait_until pgrep -P "$TUI" pmutop-names
   echo >"$TEST_DIR/pipe"
-  ended() { tui_shows 'seconds elapsed' || ! tui_keys Escape; }
-  wait_until ended
+  tui_wait 'seconds elapsed'
   tui_shows '^ +[0-9.]+  seconds of CPU time' || fail "$(tui_capture)"
 }
