@@ -1,4 +1,4 @@
-#include "history/sqlite.h"
+#include "history/store/sqlite.h"
 
 #if HAVE_SQLITE && HAVE_ZSTD
 

@@ -12,12 +12,12 @@
 /* clang-format off */
 #define SQLITE_CALLS(CALL) \
     CALL(sqlite3_open_v2) CALL(sqlite3_close) CALL(sqlite3_db_config) \
-    CALL(sqlite3_limit) CALL(sqlite3_busy_timeout) CALL(sqlite3_exec) \
+    CALL(sqlite3_limit) CALL(sqlite3_exec) \
     CALL(sqlite3_prepare_v2) CALL(sqlite3_step) CALL(sqlite3_reset) \
     CALL(sqlite3_finalize) CALL(sqlite3_bind_int64) CALL(sqlite3_bind_blob) \
     CALL(sqlite3_column_int64) CALL(sqlite3_column_blob) CALL(sqlite3_column_bytes) \
-    CALL(sqlite3_errmsg) CALL(sqlite3_errcode) CALL(sqlite3_system_errno) \
-    CALL(sqlite3_get_autocommit)
+    CALL(sqlite3_errmsg) CALL(sqlite3_vfs_find) CALL(sqlite3_vfs_register) \
+    CALL(sqlite3_vfs_unregister)
 /* clang-format on */
 
 typedef struct {
