@@ -15,39 +15,53 @@
 /* Asking a battery can take the firmware many milliseconds. */
 static const double battery_seconds = 5;
 
+static bool parse_cpu_stalls(const char *text, Value *figures) {
+    return parse_stalls(text, "some", &figures[FIGURE_STALL_CPU]);
+}
+
+static bool parse_io_stalls(const char *text, Value *figures) {
+    return parse_stalls(text, "some", &figures[FIGURE_STALL_IO]) &&
+           parse_stalls(text, "full", &figures[FIGURE_STALL_IO_FULL]);
+}
+
+static bool parse_memory_stalls(const char *text, Value *figures) {
+    return parse_stalls(text, "some", &figures[FIGURE_STALL_MEMORY]) &&
+           parse_stalls(text, "full", &figures[FIGURE_STALL_MEMORY_FULL]);
+}
+
+static bool parse_irq_stalls(const char *text, Value *figures) {
+    return parse_stalls(text, "full", &figures[FIGURE_STALL_IRQ]);
+}
+
+/* The facets that are one file of /proc. A file that is kept open must be one that the kernel
+ * writes in one piece. */
 static const struct {
     Facet facet;
     const char *path;
-    FigureId some, full; /* FIGURE_COUNT for a line that means nothing. */
-} stall_files[STALL_FILES] = {
-    {FACET_STALL_CPU, "pressure/cpu", FIGURE_STALL_CPU, FIGURE_COUNT},
-    {FACET_STALL_IO, "pressure/io", FIGURE_STALL_IO, FIGURE_STALL_IO_FULL},
-    {FACET_STALL_MEMORY, "pressure/memory", FIGURE_STALL_MEMORY, FIGURE_STALL_MEMORY_FULL},
-    {FACET_STALL_IRQ, "pressure/irq", FIGURE_COUNT, FIGURE_STALL_IRQ},
+    bool (*parse)(const char *text, Value *figures);
+    bool kept_open;
+} facet_files[] = {
+    {FACET_ZSWAP, "meminfo", parse_zswap, false},
+    {FACET_ARC, "spl/kstat/zfs/arcstats", parse_arcstats, false},
+    {FACET_FILES, "sys/fs/file-nr", parse_file_nr, false},
+    {FACET_STALL_CPU, "pressure/cpu", parse_cpu_stalls, true},
+    {FACET_STALL_IO, "pressure/io", parse_io_stalls, true},
+    {FACET_STALL_MEMORY, "pressure/memory", parse_memory_stalls, true},
+    {FACET_STALL_IRQ, "pressure/irq", parse_irq_stalls, true},
 };
 
-static int read_stalls(MachineScan *scan, Procfs *procfs, Facet facet, Value *figures) {
-    size_t file = 0;
-    while (file + 1 < STALL_FILES && stall_files[file].facet != facet)
-        file++;
-    const int result =
-        procfs_read_short(procfs, stall_files[file].path, &scan->stall_descriptors[file]);
-    if (result != 0)
-        return result;
-    const char *text = buffer_text(&procfs->text);
-    const FigureId some = stall_files[file].some, full = stall_files[file].full;
-    return (some == FIGURE_COUNT || parse_stalls(text, "some", &figures[some])) &&
-                   (full == FIGURE_COUNT || parse_stalls(text, "full", &figures[full]))
-               ? 0
-               : -ENODATA;
-}
-
-static int read_parsed(Procfs *procfs, const char *path, bool (*parse)(const char *, Value *),
-                       Value *figures) {
-    const int result = procfs_read(procfs, path);
-    if (result != 0)
-        return result;
-    return parse(buffer_text(&procfs->text), figures) ? 0 : -ENODATA;
+static int read_facet_file(MachineScan *scan, Procfs *procfs, Facet facet, Value *figures) {
+    for (size_t i = 0; i < LENGTH(facet_files); i++) {
+        if (facet_files[i].facet != facet)
+            continue;
+        const int result = facet_files[i].kept_open ? procfs_read_short(procfs, facet_files[i].path,
+                                                                        &scan->descriptors[i])
+                                                    : procfs_read(procfs, facet_files[i].path);
+        if (result != 0)
+            return result;
+        return facet_files[i].parse(buffer_text(&procfs->text), figures) ? 0 : -ENODATA;
+    }
+    return -ENOSYS;
 }
 
 static void read_name(Procfs *procfs, const char *path, char name[MACHINE_NAME_MAX]) {
@@ -67,12 +81,6 @@ static int read_facet(MachineScan *scan, Procfs *procfs, Facet facet, System *sy
         return pools_read_huge_pages(procfs, figures);
     case FACET_ZRAM:
         return pools_read_zram(procfs, figures);
-    case FACET_ZSWAP:
-        return read_parsed(procfs, "meminfo", parse_zswap, figures);
-    case FACET_ARC:
-        return read_parsed(procfs, "spl/kstat/zfs/arcstats", parse_arcstats, figures);
-    case FACET_FILES:
-        return read_parsed(procfs, "sys/fs/file-nr", parse_file_nr, figures);
     case FACET_BATTERY:
         scan->battery_due = clock_steady() + battery_seconds;
         return power_read_batteries(procfs, figures);
@@ -81,18 +89,15 @@ static int read_facet(MachineScan *scan, Procfs *procfs, Facet facet, System *sy
         RESERVE(scan->frequencies, scan->frequency_capacity, system->cpus.count);
         machine->frequencies = scan->frequencies;
         return power_read_frequencies(procfs, &system->cpus, scan->frequencies, figures);
-    case FACET_STALL_CPU:
-    case FACET_STALL_IO:
-    case FACET_STALL_MEMORY:
-    case FACET_STALL_IRQ:
-        return read_stalls(scan, procfs, facet, figures);
-    case FACET_PRESSURE: /* The scanner reads it, with the CPUs' times. */
-        break;
     case FACET_NAMES:
         read_name(procfs, "sys/kernel/hostname", machine->host);
         read_name(procfs, "sys/kernel/osrelease", machine->kernel);
+        return 0;
+    case FACET_PRESSURE: /* The scanner reads it, with the CPUs' times. */
+        return 0;
+    default:
+        return read_facet_file(scan, procfs, facet, figures);
     }
-    return 0;
 }
 
 static Notes note_of(int result) {
@@ -113,8 +118,8 @@ static void read_facets(MachineScan *scan, Procfs *procfs, Facets facets, System
 
 void machine_scan_init(MachineScan *scan) {
     *scan = (MachineScan){0};
-    for (size_t i = 0; i < STALL_FILES; i++)
-        scan->stall_descriptors[i] = -1;
+    for (size_t i = 0; i < LENGTH(facet_files); i++)
+        scan->descriptors[i] = -1;
 }
 
 static void keep_only(MachineScan *scan, Facets facets) {
@@ -122,11 +127,11 @@ static void keep_only(MachineScan *scan, Facets facets) {
         traffic_close(&scan->disks);
     if (!(facets & FACET_NETWORK))
         traffic_close(&scan->network);
-    for (size_t i = 0; i < STALL_FILES; i++) {
-        if (facets & stall_files[i].facet || scan->stall_descriptors[i] < 0)
+    for (size_t i = 0; i < LENGTH(facet_files); i++) {
+        if (facets & facet_files[i].facet || scan->descriptors[i] < 0)
             continue;
-        close(scan->stall_descriptors[i]);
-        scan->stall_descriptors[i] = -1;
+        close(scan->descriptors[i]);
+        scan->descriptors[i] = -1;
     }
 }
 
@@ -137,14 +142,14 @@ void machine_scan_want(MachineScan *scan, Procfs *procfs, Facets facets, System 
 }
 
 void machine_scan_refresh(MachineScan *scan, Procfs *procfs, System *system) {
-    const Facets resting = clock_steady() < scan->battery_due ? FACET_BATTERY : 0;
-    read_facets(scan, procfs, system->machine.facets & ~resting, system);
+    const Facets not_due = clock_steady() < scan->battery_due ? FACET_BATTERY : 0;
+    read_facets(scan, procfs, system->machine.facets & ~not_due, system);
 }
 
 size_t machine_scan_descriptors(const MachineScan *scan) {
     size_t count = (size_t)scan->disks.open + (size_t)scan->network.open;
-    for (size_t i = 0; i < STALL_FILES; i++)
-        count += scan->stall_descriptors[i] >= 0;
+    for (size_t i = 0; i < LENGTH(facet_files); i++)
+        count += scan->descriptors[i] >= 0;
     return count;
 }
 

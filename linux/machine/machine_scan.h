@@ -3,11 +3,9 @@
 
 #include "machine/traffic.h"
 
-enum { STALL_FILES = 4 };
-
 typedef struct {
     Traffic disks, network;
-    int stall_descriptors[STALL_FILES];
+    int descriptors[8 * sizeof(Facets)]; /* Of the files that are kept open; or -1. */
     Value *frequencies;
     size_t frequency_capacity;
     double battery_due; /* Steady clock. */

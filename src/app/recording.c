@@ -15,10 +15,6 @@ static const EventSet default_events = 1 << EVENT_CYCLES | 1 << EVENT_INSTRUCTIO
                                        1 << EVENT_L1D_READS | 1 << EVENT_L1D_READ_MISSES |
                                        1 << EVENT_L1D_WRITES | 1 << EVENT_L1D_WRITE_MISSES;
 
-/* The others are slow to read, or seldom of interest afterwards. */
-static const Facets recorded_facets = FACET_DISK | FACET_NETWORK | FACET_ARC | FACET_NAMES |
-                                      FACET_STALL_CPU | FACET_STALL_IO | FACET_STALL_MEMORY;
-
 static bool open_store(App *app, const char *path, StoreMode mode) {
     privileges_suspend();
     app->store = store_open(path, mode, app->options.keep, &app->error);
@@ -85,7 +81,7 @@ bool recording_start(App *app) {
         free(spec);
     }
     column_list_free(&counts);
-    engine_plan(app->engine)->facets |= recorded_facets;
+    engine_plan(app->engine)->facets |= facets_recorded;
     engine_record(app->engine, wants);
     return open_store(app, app->options.record, STORE_RECORD);
 }

@@ -7,31 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-/* clang-format off */
-static const struct {
-    const char *name;
-    MeterKind kind;
-} their_meters[] = {
-    {"AllCPUs", METER_CPUS}, {"LeftCPUs", METER_CPUS}, {"RightCPUs", METER_CPUS}, {"CPU(", METER_CPUS},
-    {"CPU", METER_CPU_AVERAGE},
-    {"Memory", METER_MEMORY}, {"Swap", METER_SWAP}, {"MemorySwap", METER_MEMORY_SWAP},
-    {"Tasks", METER_TASKS},
-    {"LoadAverage", METER_LOAD}, {"Load", METER_LOAD},
-    {"Uptime", METER_UPTIME}, {"SecondsUptime", METER_UPTIME},
-    {"DiskIO", METER_DISK}, {"DiskIORate", METER_DISK}, {"DiskIOTime", METER_DISK},
-    {"NetworkIO", METER_NETWORK},
-    {"PressureStallCPUSome", METER_PRESSURE_CPU}, {"PressureStallIRQFull", METER_PRESSURE_IRQ},
-    {"PressureStallIOSome", METER_PRESSURE_IO}, {"PressureStallIOFull", METER_PRESSURE_IO_FULL},
-    {"PressureStallMemorySome", METER_PRESSURE_MEMORY},
-    {"PressureStallMemoryFull", METER_PRESSURE_MEMORY_FULL},
-    {"HugePages", METER_HUGE_PAGES}, {"Zram", METER_ZRAM},
-    {"Zswap", METER_ZSWAP}, {"ZswapStats", METER_ZSWAP}, {"ZFSARC", METER_ZFS_ARC},
-    {"FileDescriptors", METER_FILES}, {"Battery", METER_BATTERY},
-    {"Clock", METER_CLOCK}, {"Date", METER_DATE}, {"DateTime", METER_DATE_TIME},
-    {"Hostname", METER_HOSTNAME}, {"System", METER_KERNEL}, {"Blank", METER_BLANK},
-};
-/* clang-format on */
-
 /* htop numbers them from 1. */
 static const MeterStyle their_modes[] = {METER_BAR, METER_TEXT, METER_GRAPH, METER_LED};
 
@@ -66,7 +41,7 @@ static const Meter *find_meter(const MeterList *columns, MeterKind kind, const M
 /* Several of htop's can be one of ours, as both halves of its CPUs are. False if there is no room.
  */
 static bool add_meter(MeterList *columns, size_t column, Meter meter) {
-    if (meter.kind != METER_BLANK &&
+    if (strcmp(meter_table[meter.kind].key, "blank") != 0 &&
         find_meter(columns, meter.kind, meter.kind == METER_CPUS ? NULL : &meter.style))
         return true;
     if (columns[column].count == METERS_MAX)
@@ -75,20 +50,25 @@ static bool add_meter(MeterList *columns, size_t column, Meter meter) {
     return true;
 }
 
-/* METER_KIND_COUNT if there is none. A number only picks a CPU, or says how CPUs are laid out. */
+/* Returns meter_table_count for a meter that pmutop lacks. The digits at the end of htop's name
+ * only pick a CPU or a layout of the CPUs, and are ignored. */
 static MeterKind kind_of(const char *name) {
     const size_t length = strcspn(name, "0123456789");
-    for (size_t i = 0; i < LENGTH(their_meters); i++)
-        if (strlen(their_meters[i].name) == length &&
-            strncasecmp(name, their_meters[i].name, length) == 0)
-            return their_meters[i].kind;
-    return METER_KIND_COUNT;
+    for (MeterKind kind = 0; kind < meter_table_count; kind++) {
+        for (const char *word = meter_table[kind].htop_names; word && *word;) {
+            const size_t word_length = strcspn(word, " ");
+            if (word_length == length && strncasecmp(name, word, length) == 0)
+                return kind;
+            word += word_length + strspn(word + word_length, " ");
+        }
+    }
+    return meter_table_count;
 }
 
 static void import_meter(MeterList *columns, size_t column, const char *name, long mode,
                          StringList *left_out) {
     const MeterKind kind = kind_of(name);
-    if (kind == METER_KIND_COUNT) {
+    if (kind == meter_table_count) {
         /* "!" stands for an empty column. */
         if (strcmp(name, "!") != 0)
             htoprc_leave_out(left_out, "meter %.80s", name);
@@ -98,8 +78,7 @@ static void import_meter(MeterList *columns, size_t column, const char *name, lo
                            ? their_modes[mode - 1]
                            : meter_table[kind].initial_style;
     if (!meter_has_style(kind, style)) {
-        htoprc_leave_out(left_out, "the %s style of meter %.80s", settings_meter_styles[style],
-                         name);
+        htoprc_leave_out(left_out, "the %s style of meter %.80s", meter_style_names[style], name);
         style = METER_TEXT;
     }
     if (!add_meter(columns, column, (Meter){kind, style}))

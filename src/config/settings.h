@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/error.h"
 #include "base/string_list.h"
-#include "config/meter_kinds.h"
+#include "config/header.h"
 
 #include <stdint.h>
 

@@ -29,14 +29,14 @@ typedef struct {
 
 bool settings_parse_meter(const char *word, Meter *meter) {
     const size_t length = strcspn(word, ":");
-    for (MeterKind kind = 0; kind < METER_KIND_COUNT; kind++) {
-        const MeterInfo *info = &meter_table[kind];
+    for (MeterKind kind = 0; kind < meter_table_count; kind++) {
+        const MeterClass *info = &meter_table[kind];
         if (strlen(info->key) != length || strncasecmp(word, info->key, length) != 0)
             continue;
         const char *style =
-            word[length] ? word + length + 1 : settings_meter_styles[info->initial_style];
-        for (*meter = (Meter){kind, METER_BAR}; meter->style < METER_STYLE_COUNT; meter->style++)
-            if (strcasecmp(style, settings_meter_styles[meter->style]) == 0)
+            word[length] ? word + length + 1 : meter_style_names[info->initial_style];
+        for (*meter = (Meter){.kind = kind}; meter->style < METER_STYLE_COUNT; meter->style++)
+            if (strcasecmp(style, meter_style_names[meter->style]) == 0)
                 return meter_has_style(kind, meter->style);
     }
     return false;

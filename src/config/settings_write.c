@@ -52,7 +52,7 @@ static void write_meters(Ini *ini, const char *key, const MeterList *meters) {
     Buffer value = {0};
     for (size_t i = 0; i < meters->count; i++) {
         add_item(&value, " ", meter_table[meters->items[i].kind].key);
-        add_item(&value, ":", settings_meter_styles[meters->items[i].style]);
+        add_item(&value, ":", meter_style_names[meters->items[i].style]);
     }
     const IniLine *old = ini_find(ini, SETTINGS_SECTION, key);
     StringList words = {0};

@@ -18,12 +18,9 @@
  *   Event.codes and the like      they mean nothing on another machine. */
 
 /* clang-format off */
-#define FIGURE(name, id, merge) \
-    {name,          FIELD_FIGURE, AT(Snapshot, system.machine.figures[id].number), merge,      false}, \
-    {name "_notes", FIELD_NOTES,  AT(Snapshot, system.machine.figures[id].notes),  MERGE_LAST, false}
-#define STALLS(name, id) \
-    FIGURE(name "_10", id, MERGE_LAST), FIGURE(name "_60", (id) + 1, MERGE_LAST), \
-    FIGURE(name "_300", (id) + 2, MERGE_LAST)
+#define FIGURE_FIELDS(id, name, facet, join) \
+    {name,          FIELD_FIGURE, AT(Snapshot, system.machine.figures[FIGURE_##id].number), MERGE_##join, false}, \
+    {name "_notes", FIELD_NOTES,  AT(Snapshot, system.machine.figures[FIGURE_##id].notes),  MERGE_LAST,   false},
 
 static const FrameField task_fields[] = {
     {"pid",            FIELD_SIGNED,   AT(Task, key.pid),         MERGE_LAST,  false},
@@ -194,37 +191,7 @@ static const FrameField snapshot_fields[] = {
     {"facets",          FIELD_UNSIGNED, AT(Snapshot, system.machine.facets),                  MERGE_LAST, false},
     {"host",            FIELD_CHARS,    AT(Snapshot, system.machine.host),                    MERGE_LAST, false},
     {"kernel",          FIELD_CHARS,    AT(Snapshot, system.machine.kernel),                  MERGE_LAST, false},
-    FIGURE("disk_read", FIGURE_DISK_READ, MERGE_MEAN),
-    FIGURE("disk_written", FIGURE_DISK_WRITTEN, MERGE_MEAN),
-    FIGURE("disk_busy", FIGURE_DISK_BUSY, MERGE_MEAN),
-    FIGURE("network_in", FIGURE_NETWORK_IN, MERGE_MEAN),
-    FIGURE("network_out", FIGURE_NETWORK_OUT, MERGE_MEAN),
-    FIGURE("packets_in", FIGURE_PACKETS_IN, MERGE_MEAN),
-    FIGURE("packets_out", FIGURE_PACKETS_OUT, MERGE_MEAN),
-    FIGURE("huge_used", FIGURE_HUGE_USED, MERGE_LAST),
-    FIGURE("huge_total", FIGURE_HUGE_TOTAL, MERGE_LAST),
-    FIGURE("zram_stored", FIGURE_ZRAM_STORED, MERGE_LAST),
-    FIGURE("zram_used", FIGURE_ZRAM_USED, MERGE_LAST),
-    FIGURE("zram_total", FIGURE_ZRAM_TOTAL, MERGE_LAST),
-    FIGURE("zswap_stored", FIGURE_ZSWAP_STORED, MERGE_LAST),
-    FIGURE("zswap_used", FIGURE_ZSWAP_USED, MERGE_LAST),
-    FIGURE("arc_size", FIGURE_ARC_SIZE, MERGE_LAST),
-    FIGURE("arc_least", FIGURE_ARC_LEAST, MERGE_LAST),
-    FIGURE("arc_most", FIGURE_ARC_MOST, MERGE_LAST),
-    FIGURE("files_open", FIGURE_FILES_OPEN, MERGE_LAST),
-    FIGURE("files_most", FIGURE_FILES_MOST, MERGE_LAST),
-    FIGURE("battery_charge", FIGURE_BATTERY_CHARGE, MERGE_LAST),
-    FIGURE("battery_flow", FIGURE_BATTERY_FLOW, MERGE_LAST),
-    FIGURE("frequency_mean", FIGURE_FREQUENCY_MEAN, MERGE_LAST),
-    FIGURE("frequency_lowest", FIGURE_FREQUENCY_LOWEST, MERGE_LAST),
-    FIGURE("frequency_highest", FIGURE_FREQUENCY_HIGHEST, MERGE_LAST),
-    FIGURE("frequency_limit", FIGURE_FREQUENCY_LIMIT, MERGE_LAST),
-    STALLS("stall_cpu", FIGURE_STALL_CPU),
-    STALLS("stall_io", FIGURE_STALL_IO),
-    STALLS("stall_io_full", FIGURE_STALL_IO_FULL),
-    STALLS("stall_memory", FIGURE_STALL_MEMORY),
-    STALLS("stall_memory_full", FIGURE_STALL_MEMORY_FULL),
-    STALLS("stall_irq", FIGURE_STALL_IRQ),
+    MACHINE_FIGURES(FIGURE_FIELDS)
 };
 
 static const FrameField cpu_fields[] = {
@@ -298,7 +265,6 @@ static const FrameField conditions_fields[] = {
 /* clang-format on */
 
 _Static_assert(EXTRA_COUNT == 23, "extras_fields has a row for each one");
-_Static_assert(FIGURE_COUNT == 43, "snapshot_fields has rows for each figure");
 _Static_assert(FACET_STALL_IRQ == 1 << 13, "recordings hold these bits, so a new Facet goes last");
 _Static_assert(CORE_TYPES_MAX == 4, "count_fields has rows for each core type");
 

@@ -1,26 +1,19 @@
 #include "model/machine.h"
 
-#include "base/alloc.h"
+#define FACET_OF(id, name, facet, join) FACET_##facet,
+#define OR_FACET(id, name, facet, join) | FACET_##facet
 
-/* Each facet's figures start here, and go on to the next row's. */
-static const struct {
-    FigureId first;
-    Facet facet;
-} runs[] = {
-    {FIGURE_DISK_READ, FACET_DISK},           {FIGURE_NETWORK_IN, FACET_NETWORK},
-    {FIGURE_HUGE_USED, FACET_HUGE_PAGES},     {FIGURE_ZRAM_STORED, FACET_ZRAM},
-    {FIGURE_ZSWAP_STORED, FACET_ZSWAP},       {FIGURE_ARC_SIZE, FACET_ARC},
-    {FIGURE_FILES_OPEN, FACET_FILES},         {FIGURE_BATTERY_CHARGE, FACET_BATTERY},
-    {FIGURE_FREQUENCY_MEAN, FACET_FREQUENCY}, {FIGURE_STALL_CPU, FACET_STALL_CPU},
-    {FIGURE_STALL_IO, FACET_STALL_IO},        {FIGURE_STALL_MEMORY, FACET_STALL_MEMORY},
-    {FIGURE_STALL_IRQ, FACET_STALL_IRQ},
+enum {
+    /* These are slow to read, or seldom of interest afterwards. */
+    NOT_RECORDED = FACET_HUGE_PAGES | FACET_ZRAM | FACET_ZSWAP | FACET_FILES | FACET_BATTERY |
+                   FACET_FREQUENCY | FACET_STALL_IRQ,
 };
 
+const Facets facets_recorded = (FACET_NAMES MACHINE_FIGURES(OR_FACET)) & ~NOT_RECORDED;
+
 Facet figure_facet(FigureId id) {
-    size_t run = 0;
-    while (run + 1 < LENGTH(runs) && runs[run + 1].first <= id)
-        run++;
-    return runs[run].facet;
+    static const Facet facets[FIGURE_COUNT] = {MACHINE_FIGURES(FACET_OF)};
+    return facets[id];
 }
 
 Notes machine_lacks(const MachineFigures *machine, Facet facet) {

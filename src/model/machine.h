@@ -5,7 +5,8 @@
 
 #include <stddef.h>
 
-/* What is read together. */
+/* A facet is a set of figures that are read together. Recordings hold these bits, so a new facet
+ * goes last. */
 typedef enum {
     FACET_DISK = 1 << 0,
     FACET_NETWORK = 1 << 1,
@@ -29,43 +30,55 @@ typedef uint32_t Facets; /* A set of Facet. */
 /* The kernel averages stalls over 10, 60 and 300 seconds. */
 enum { STALL_WINDOWS = 3 };
 
-/* In bytes, hertz and shares from 0 to 1. Traffic is per second, over the last interval. */
-typedef enum {
-    FIGURE_DISK_READ,
-    FIGURE_DISK_WRITTEN,
-    FIGURE_DISK_BUSY, /* Of the busiest disk. */
-    FIGURE_NETWORK_IN,
-    FIGURE_NETWORK_OUT,
-    FIGURE_PACKETS_IN,
-    FIGURE_PACKETS_OUT,
-    FIGURE_HUGE_USED,
-    FIGURE_HUGE_TOTAL,
-    FIGURE_ZRAM_STORED, /* Before compression. */
-    FIGURE_ZRAM_USED,
-    FIGURE_ZRAM_TOTAL,
-    FIGURE_ZSWAP_STORED,
-    FIGURE_ZSWAP_USED,
-    FIGURE_ARC_SIZE, /* ZFS's cache. */
-    FIGURE_ARC_LEAST,
-    FIGURE_ARC_MOST,
-    FIGURE_FILES_OPEN,
-    FIGURE_FILES_MOST,
-    FIGURE_BATTERY_CHARGE,
-    FIGURE_BATTERY_FLOW,   /* 1 while it charges, -1 while it runs down, else 0. */
-    FIGURE_FREQUENCY_MEAN, /* These three are over the CPUs. */
-    FIGURE_FREQUENCY_LOWEST,
-    FIGURE_FREQUENCY_HIGHEST,
-    FIGURE_FREQUENCY_LIMIT,
-    /* The time in which some task waited, or in which all did. Each has a figure for each window.
-     */
-    FIGURE_STALL_CPU,
-    FIGURE_STALL_IO = FIGURE_STALL_CPU + STALL_WINDOWS,
-    FIGURE_STALL_IO_FULL = FIGURE_STALL_IO + STALL_WINDOWS,
-    FIGURE_STALL_MEMORY = FIGURE_STALL_IO_FULL + STALL_WINDOWS,
-    FIGURE_STALL_MEMORY_FULL = FIGURE_STALL_MEMORY + STALL_WINDOWS,
-    FIGURE_STALL_IRQ = FIGURE_STALL_MEMORY_FULL + STALL_WINDOWS,
-    FIGURE_COUNT = FIGURE_STALL_IRQ + STALL_WINDOWS
-} FigureId;
+/* One row for each figure: its FigureId, its name in a recording, the facet that reads it, and
+ * whether a join of intervals has the MEAN or the LAST value. The units are bytes, hertz and shares
+ * from 0 to 1. Traffic is per second, over the last interval. */
+/* clang-format off */
+#define MACHINE_FIGURES(ROW)                                                                       \
+    ROW(DISK_READ,         "disk_read",         DISK,       MEAN)                                  \
+    ROW(DISK_WRITTEN,      "disk_written",      DISK,       MEAN)                                  \
+    ROW(DISK_BUSY,         "disk_busy",         DISK,       MEAN) /* Of the busiest disk. */       \
+    ROW(NETWORK_IN,        "network_in",        NETWORK,    MEAN)                                  \
+    ROW(NETWORK_OUT,       "network_out",       NETWORK,    MEAN)                                  \
+    ROW(PACKETS_IN,        "packets_in",        NETWORK,    MEAN)                                  \
+    ROW(PACKETS_OUT,       "packets_out",       NETWORK,    MEAN)                                  \
+    ROW(HUGE_USED,         "huge_used",         HUGE_PAGES, LAST)                                  \
+    ROW(HUGE_TOTAL,        "huge_total",        HUGE_PAGES, LAST)                                  \
+    ROW(ZRAM_STORED,       "zram_stored",       ZRAM,       LAST) /* Before compression. */        \
+    ROW(ZRAM_TOTAL,        "zram_total",        ZRAM,       LAST)                                  \
+    ROW(ZRAM_USED,         "zram_used",         ZRAM,       LAST)                                  \
+    ROW(ZSWAP_STORED,      "zswap_stored",      ZSWAP,      LAST)                                  \
+    ROW(ZSWAP_USED,        "zswap_used",        ZSWAP,      LAST)                                  \
+    ROW(ARC_SIZE,          "arc_size",          ARC,        LAST) /* ZFS's cache. */               \
+    ROW(ARC_MOST,          "arc_most",          ARC,        LAST)                                  \
+    ROW(ARC_LEAST,         "arc_least",         ARC,        LAST)                                  \
+    ROW(FILES_OPEN,        "files_open",        FILES,      LAST)                                  \
+    ROW(FILES_MOST,        "files_most",        FILES,      LAST)                                  \
+    ROW(BATTERY_CHARGE,    "battery_charge",    BATTERY,    LAST)                                  \
+    ROW(BATTERY_FLOW,      "battery_flow",      BATTERY,    LAST) /* 1 charging, -1 draining. */   \
+    ROW(FREQUENCY_MEAN,    "frequency_mean",    FREQUENCY,  LAST) /* Over the CPUs. */             \
+    ROW(FREQUENCY_LOWEST,  "frequency_lowest",  FREQUENCY,  LAST)                                  \
+    ROW(FREQUENCY_HIGHEST, "frequency_highest", FREQUENCY,  LAST)                                  \
+    ROW(FREQUENCY_LIMIT,   "frequency_limit",   FREQUENCY,  LAST)                                  \
+    /* The share of the time in which some task waited or, for FULL, in which all did. */          \
+    STALL_FIGURES(ROW, STALL_CPU,         "stall_cpu",         STALL_CPU)                          \
+    STALL_FIGURES(ROW, STALL_IO,          "stall_io",          STALL_IO)                           \
+    STALL_FIGURES(ROW, STALL_IO_FULL,     "stall_io_full",     STALL_IO)                           \
+    STALL_FIGURES(ROW, STALL_MEMORY,      "stall_memory",      STALL_MEMORY)                       \
+    STALL_FIGURES(ROW, STALL_MEMORY_FULL, "stall_memory_full", STALL_MEMORY)                       \
+    STALL_FIGURES(ROW, STALL_IRQ,         "stall_irq",         STALL_IRQ)
+
+#define STALL_FIGURES(ROW, id, name, facet)                                                        \
+    ROW(id, name "_10", facet, LAST)                                                               \
+    ROW(id##_60, name "_60", facet, LAST)                                                          \
+    ROW(id##_300, name "_300", facet, LAST)
+
+#define FIGURE_ID(id, name, facet, join) FIGURE_##id,
+typedef enum { MACHINE_FIGURES(FIGURE_ID) FIGURE_COUNT } FigureId;
+/* clang-format on */
+
+/* What --record reads. */
+extern const Facets facets_recorded;
 
 enum { MACHINE_NAME_MAX = 65 };
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "ui/keys.h"
 #include "ui/meters/header.h"
-#include "ui/meters/styles.h"
+#include "ui/meters/meters.h"
 #include "ui/past/timeline.h"
 #include "ui/table/selection.h"
 #include "ui/table/sentence.h"
@@ -41,7 +41,6 @@ void ui_free(Ui *ui) {
     trace_free(&ui->timeline);
     trace_free(&ui->course);
     map_free_values(&ui->graphs);
-    task_list_free(&ui->counted);
     column_list_free(&ui->detailed);
 }
 

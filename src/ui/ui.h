@@ -131,8 +131,7 @@ struct Ui {
     Prompt prompt;
     Buffer filter, search, scratch;
     TimeTrace timeline, course;
-    Map graphs;       /* Of the meters that show their past. */
-    TaskList counted; /* Working memory of the counters meter. */
+    Map graphs; /* Of the meters that show their past. */
     ColumnList detailed;
     Error message;
     Look message_look;

@@ -36,7 +36,7 @@ static inline void assert_meters(const MeterList *meters, const char *expected) 
     Buffer text = {0};
     for (size_t i = 0; i < meters->count; i++)
         buffer_format(&text, "%s%s:%s", i > 0 ? " " : "", meter_table[meters->items[i].kind].key,
-                      settings_meter_styles[meters->items[i].style]);
+                      meter_style_names[meters->items[i].style]);
     assert_string_equal(buffer_text(&text), expected);
     buffer_free(&text);
 }

@@ -10,11 +10,10 @@
 #include <cmocka.h>
 
 static Gauge gauge_of(double up, double down) {
-    Gauge gauge = {
-        .label = "Net", .figure = "x", .scale = down < 0 ? SCALE_SHARE : SCALE_BYTE_RATE};
-    gauge_add_trace(&gauge, (Value){up, up < 0 ? NOTE_PENDING : 0});
+    Gauge gauge = {.label = "Net", .brief = "x", .scale = down < 0 ? SCALE_SHARE : SCALE_BYTE_RATE};
+    gauge_add_curve(&gauge, (Value){up, up < 0 ? NOTE_PENDING : 0});
     if (down >= 0)
-        gauge_add_trace(&gauge, (Value){down, 0});
+        gauge_add_curve(&gauge, (Value){down, 0});
     return gauge;
 }
 
@@ -55,7 +54,7 @@ static void zero_has_a_dot_and_what_is_unknown_has_none(void **state) {
                    "   |__  :: .|");
 }
 
-static void a_second_trace_hangs_down_on_its_own_scale(void **state) {
+static void a_second_curve_hangs_down_on_its_own_scale(void **state) {
     (void)state;
     static Graph graph;
     add(&graph, 0, 4e6, 1e9);
@@ -90,7 +89,7 @@ static void meters_never_overlap_or_take_more_than_half(void **state) {
             round % 2 ? rand_r(&seed) % HEADER_LAYOUT_COUNT : 0;
         for (int i = rand_r(&seed) % 65; i-- > 0;) {
             MeterList *list = &settings.meters[i % HEADER_COLUMNS_MAX];
-            list->items[list->count++] = (Meter){(MeterKind)(rand_r(&seed) % METER_KIND_COUNT),
+            list->items[list->count++] = (Meter){(MeterKind)rand_r(&seed) % meter_table_count,
                                                  (MeterStyle)(rand_r(&seed) % METER_STYLE_COUNT)};
         }
         const int width = rand_r(&seed) % 250, height = rand_r(&seed) % 90, cpus = round % 9;
@@ -109,7 +108,7 @@ static void meters_never_overlap_or_take_more_than_half(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(zero_has_a_dot_and_what_is_unknown_has_none),
-        cmocka_unit_test(a_second_trace_hangs_down_on_its_own_scale),
+        cmocka_unit_test(a_second_curve_hangs_down_on_its_own_scale),
         cmocka_unit_test(braille_holds_two_refreshes_in_a_cell),
         cmocka_unit_test(meters_never_overlap_or_take_more_than_half),
     };

@@ -304,8 +304,9 @@ static void change_at_random(Settings *settings, unsigned *seed) {
 static void editing_one_built_in_column_keeps_the_third(void **state) {
     (void)state;
     Session session = start("");
-    session.after.meters[0] = (MeterList){{{METER_DISK, METER_GRAPH}, {METER_CLOCK, METER_LED}}, 2};
-    finish_with_text(&session, "[pmutop]\nversion = 1\nleft_meters = disk:graph clock:led\n"
+    session.after.meters[0] =
+        (MeterList){{{METER_DISK, METER_GRAPH}, {METER_UPTIME, METER_LED}}, 2};
+    finish_with_text(&session, "[pmutop]\nversion = 1\nleft_meters = disk:graph uptime:led\n"
                                "third_meters = pressure:text disk:text network:text\n");
 }
 

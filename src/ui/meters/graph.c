@@ -6,7 +6,7 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { BRAILLE = 0x2800, BRAILLE_DOTS = 4, ASCII_DOTS = 2, ALL_TRACES = TRACES_MAX };
+enum { BRAILLE = 0x2800, BRAILLE_DOTS = 4, ASCII_DOTS = 2, ALL_CURVES = CURVES_MAX };
 
 static const double same_time = 0.001; /* Seconds. */
 
@@ -36,38 +36,38 @@ void graph_add(Graph *graph, double time, double interval, const Gauge *gauge) {
     graph->count = earlier;
     if (graph->count > 0 && time - point_at(graph, graph->count - 1)->time > 1.5 * interval)
         push(graph, (GraphPoint){time - interval, {NAN, NAN}});
-    GraphPoint point = {time, {gauge->trace_count ? 0 : NAN, 0}};
-    for (size_t i = 0; i < gauge->trace_count; i++)
+    GraphPoint point = {time, {gauge->curve_count ? 0 : NAN, 0}};
+    for (size_t i = 0; i < gauge->curve_count; i++)
         point.values[i] =
-            value_missing(gauge->traces[i].value) ? NAN : (float)gauge->traces[i].value.number;
+            value_missing(gauge->curves[i].value) ? NAN : (float)gauge->curves[i].value.number;
     push(graph, point);
 }
 
-static double value_of(const GraphPoint *point, size_t trace) {
-    return trace == ALL_TRACES ? point->values[0] + point->values[1] : point->values[trace];
+static double value_of(const GraphPoint *point, size_t curve) {
+    return curve == ALL_CURVES ? point->values[0] + point->values[1] : point->values[curve];
 }
 
 double graph_peak(const Graph *graph) {
     double peak = 0;
     for (size_t i = 0; i < graph->count; i++)
-        peak = fmax(peak, value_of(point_at(graph, i), ALL_TRACES));
+        peak = fmax(peak, value_of(point_at(graph, i), ALL_CURVES));
     return peak;
 }
 
-/* One trace in one rectangle. */
+/* One curve in one rectangle. */
 typedef struct {
     Canvas *canvas;
     Rect area;
     const Graph *graph;
     size_t count; /* The points that are not in the future. */
-    size_t trace;
+    size_t curve;
     bool hangs; /* It grows down from the top. */
     GaugeScale scale;
     double top; /* The value that fills it. */
 } Plot;
 
 static double value_back(const Plot *plot, size_t age) {
-    return age < plot->count ? value_of(point_at(plot->graph, plot->count - 1 - age), plot->trace)
+    return age < plot->count ? value_of(point_at(plot->graph, plot->count - 1 - age), plot->curve)
                              : NAN;
 }
 
@@ -189,18 +189,18 @@ void graph_draw(Canvas *canvas, Rect area, const Gauge *gauge, const Graph *grap
     Plot plot = {.canvas = canvas, .area = inside, .graph = graph, .scale = gauge->scale};
     plot.count = graph ? count_until(graph, time) : 0;
     if (area.height == 1) {
-        plot.trace = ALL_TRACES;
+        plot.curve = ALL_CURVES;
         draw_line(&plot, gauge_fit(gauge_brief(gauge), inside.width * 2 / 3).text);
         return;
     }
-    const bool mirrored = gauge->trace_count == TRACES_MAX;
+    const bool mirrored = gauge->curve_count == CURVES_MAX;
     plot.area = rect_take_top(&inside, mirrored ? (inside.height + 1) / 2 : inside.height);
     draw_captioned(&plot,
-                   *gauge->traces[0].caption ? gauge->traces[0].caption : gauge_brief(gauge));
+                   *gauge->curves[0].caption ? gauge->curves[0].caption : gauge_brief(gauge));
     if (!mirrored)
         return;
     plot.area = inside;
-    plot.trace = 1;
+    plot.curve = 1;
     plot.hangs = true;
-    draw_captioned(&plot, gauge->traces[1].caption);
+    draw_captioned(&plot, gauge->curves[1].caption);
 }

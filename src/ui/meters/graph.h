@@ -1,7 +1,7 @@
 /* A gauge's past, and its picture: in braille, two refreshes to a cell, or else in ASCII. */
 #pragma once
 
-#include "ui/meters/gauge.h"
+#include "ui/meters/styles.h"
 
 enum {
     GRAPH_POINTS_MAX = 512,
@@ -11,7 +11,7 @@ enum {
 
 typedef struct {
     double time;              /* Seconds since 1970. */
-    float values[TRACES_MAX]; /* NAN where one was missing. */
+    float values[CURVES_MAX]; /* NAN where one was missing. */
 } GraphPoint;
 
 /* Zero-initialise it. */
@@ -24,7 +24,7 @@ typedef struct {
  * not seen leaves a gap. */
 void graph_add(Graph *graph, double time, double interval, const Gauge *gauge);
 
-/* The highest sum of the traces. */
+/* The highest sum of the curves. */
 double graph_peak(const Graph *graph);
 
 /* Up to `time`, with that at the right. `graph` may be NULL. */

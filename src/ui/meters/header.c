@@ -3,7 +3,6 @@
 #include "ui/meters/counting.h"
 #include "ui/meters/layout.h"
 #include "ui/meters/meters.h"
-#include "ui/meters/styles.h"
 
 enum {
     CPU_BAR_WIDTH_MIN = 16,
@@ -39,6 +38,12 @@ static void draw_wide(Ui *ui, const Meter *meter, Rect *area, int lines) {
 static HeaderLayout lay_out(const Ui *ui, int width, int height) {
     return layout_header(ui->settings, engine_snapshot(ui->engine)->system.cpus.count, width,
                          height);
+}
+
+static Facets meter_facets(const Ui *ui, MeterKind kind) {
+    const bool shows_cpus = kind == METER_CPUS || kind == METER_CPU_AVERAGE;
+    return meter_table[kind].facets |
+           (shows_cpus && ui_option(ui, OPTION_CPU_FREQUENCY) ? FACET_FREQUENCY : 0);
 }
 
 void header_ask(Ui *ui, int width, int height) {

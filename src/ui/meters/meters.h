@@ -1,18 +1,18 @@
-/* What each kind of meter reads and shows. */
+/* Draws the meters of meter_table, each in its style. */
 #pragma once
 
-#include "ui/meters/gauge.h"
 #include "ui/ui.h"
 
-Facets meter_facets(const Ui *ui, MeterKind kind);
+/* Call it after each refresh, and each move in time. */
+void meters_remember(Ui *ui);
 
-/* Any but METER_CPUS and METER_MEMORY_SWAP, which are made of others. */
-Gauge meter_gauge(Ui *ui, MeterKind kind);
-/* Of one of the snapshot's CPUs. */
-Gauge meter_cpu_gauge(const Ui *ui, size_t index, MeterStyle style);
+/* Returns whether the meter shows the counters' scope. */
+bool meter_draw(Ui *ui, Rect area, Meter meter);
 
-/* One character for each CPU, or for several if there is no room. Returns the lines that it took.
- */
+/* Draws one line for the CPU at `index` in the snapshot's list. */
+void meter_draw_cpu(Ui *ui, Rect area, size_t index, MeterStyle style);
+
+/* Draws one character for each CPU, or for several if there is no room. Returns the lines used. */
 int meter_draw_cpu_strip(Ui *ui, Rect area);
 
 /* A character whose height or weight shows `share`, from 0 to 1. */

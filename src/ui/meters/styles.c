@@ -1,91 +1,118 @@
 #include "ui/meters/styles.h"
 
-#include "base/alloc.h"
-#include "ui/meters/graph.h"
-#include "ui/meters/meters.h"
+#include "base/text.h"
 
-#include <math.h>
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
 
-/* A meter's graph is kept under its kind, and these come after the kinds. */
-static uint64_t cpu_key(const Ui *ui, size_t index) {
-    return METER_KIND_COUNT +
-           (uint64_t)engine_snapshot(ui->engine)->system.cpus.items[index].number;
+static const Look looks[] = {
+    [GAUGE_MAIN] = LOOK_METER_MAIN,     [GAUGE_LOW] = LOOK_METER_LOW,
+    [GAUGE_SYSTEM] = LOOK_METER_SYSTEM, [GAUGE_INTERRUPT] = LOOK_METER_INTERRUPT,
+    [GAUGE_CACHE] = LOOK_METER_CACHE,   [GAUGE_STEAL] = LOOK_METER_STEAL,
+};
+
+GaugeWords gauge_fit(const char *words, int room) {
+    GaugeWords out;
+    snprintf(out.text, sizeof out.text, "%s", words);
+    const size_t first = strspn(words, " ");
+    for (size_t i = strlen(out.text); i-- > first && text_width(out.text, false) > room;)
+        if (words[i] == ' ' && words[i - 1] != ' ' && (words[i + 1] == ' ' || words[i + 1] == '('))
+            out.text[i] = '\0';
+    out.whole = strcmp(out.text, words) == 0;
+    return out;
 }
 
-static void remember(Ui *ui, uint64_t key, Gauge gauge) {
-    const Snapshot *snapshot = engine_snapshot(ui->engine);
-    Graph *graph = map_get(&ui->graphs, key);
-    if (!graph) {
-        graph = alloc_array(1, sizeof *graph);
-        map_put(&ui->graphs, key, graph);
+bool gauge_draw_bar(Pen pen, const Gauge *gauge) {
+    pen_format(&pen, LOOK_LABEL, "%3s", gauge->label);
+    pen_write(&pen, LOOK_STRONG, "[");
+    Pen inside = pen_take(&pen, pen_room(&pen) - 1);
+    pen_write(&pen, LOOK_STRONG, "]");
+    const Pen whole = inside;
+    const GaugeWords figure = gauge_fit(gauge_brief(gauge), pen_room(&whole));
+    const int figure_x = whole.end - text_width(figure.text, false);
+    Pen figure_pen = whole;
+    pen_write_right(&figure_pen, LOOK_DIM, figure.text);
+    double filled = 0;
+    for (size_t i = 0; i <= SEGMENTS_MAX; i++) {
+        const bool waiting = i == SEGMENTS_MAX;
+        const Look look = waiting ? LOOK_DIM : looks[gauge->segments[i].color];
+        filled += waiting ? gauge->iowait : gauge->segments[i].share;
+        Pen segment =
+            pen_take(&inside, whole.x + (int)((filled < 1 ? filled : 1) * pen_room(&whole) + 0.5) -
+                                  inside.x);
+        pen_tint(&segment, look);
+        /* Dots stop short of the figure, where they would pass for a decimal point. */
+        pen_repeat(&segment, look, waiting ? '.' : '|',
+                   figure_x < whole.x ? pen_room(&segment) : figure_x - segment.x - waiting);
     }
-    graph_add(graph, snapshot->timestamp, snapshot->interval, &gauge);
+    return figure.whole && figure_x >= whole.x;
 }
 
-/* Nothing says how much traffic is possible, so a full bar is the most that was seen lately. */
-static bool is_bar_of_peak(Meter meter) {
-    return meter.kind == METER_NETWORK && meter.style == METER_BAR;
-}
-
-static void remember_meter(Ui *ui, MeterKind kind) {
-    if (kind == METER_CPUS) {
-        for (size_t i = 0; i < engine_snapshot(ui->engine)->system.cpus.count; i++)
-            remember(ui, cpu_key(ui, i), meter_cpu_gauge(ui, i, METER_GRAPH));
-        /* That stands in for them where lines are short. */
-        kind = METER_CPU_AVERAGE;
-    } else if (kind == METER_MEMORY_SWAP) {
-        remember(ui, METER_MEMORY, meter_gauge(ui, METER_MEMORY));
-        kind = METER_SWAP;
+bool gauge_write_words(Pen *pen, const char *words) {
+    const GaugeWords fitted = gauge_fit(words, pen_room(pen));
+    for (const char *word = fitted.text; *word;) {
+        size_t length = 1;
+        while (word[length] && word[length] != ' ')
+            length++;
+        if ((int)length > pen_room(pen))
+            return false;
+        const char *first = word + (*word == ' ');
+        pen_write_part(pen,
+                       *first == '-'                                       ? LOOK_DIM
+                       : (*first >= '0' && *first <= '9') || *first == '~' ? LOOK_VALUE
+                                                                           : LOOK_LABEL,
+                       word, length);
+        word += length;
     }
-    remember(ui, kind, meter_gauge(ui, kind));
+    return fitted.whole;
 }
 
-void meters_remember(Ui *ui) {
-    for (size_t column = 0; column < HEADER_COLUMNS_MAX; column++) {
-        const MeterList *meters = &ui->settings->meters[column];
-        for (size_t i = 0; i < meters->count; i++)
-            if (meters->items[i].style == METER_GRAPH || is_bar_of_peak(meters->items[i]))
-                remember_meter(ui, meters->items[i].kind);
+bool gauge_draw_text(Pen pen, const Gauge *gauge) {
+    pen_format(&pen, LOOK_LABEL, " %s", gauge->long_label ? gauge->long_label : gauge->label);
+    return gauge_write_words(&pen, gauge->text);
+}
+
+enum { LED_WIDTH = 3 };
+
+/* clang-format off */
+static const char *const led_digits[2][LED_LINES] = {
+    {" _ " "   " " _ " " _ " "   " " _ " " _ " " _ " " _ " " _ ",
+     "| |" "  |" " _|" " _|" "|_|" "|_ " "|_ " "  |" "|_|" "|_|",
+     "|_|" "  |" "|_ " " _|" "  |" " _|" "|_|" "  |" "|_|" " _|"},
+    {"╭─╮" "╶╮ " "╶─╮" "╶─╮" "╷ ╷" "╭─╴" "╭─╴" "╶─╮" "╭─╮" "╭─╮",
+     "│ │" " │ " "╭─╯" " ─┤" "╰─┤" "╰─╮" "├─╮" "  │" "├─┤" "╰─┤",
+     "╰─╯" "╶┴╴" "╰─╴" "╶─╯" "  ╵" "╶─╯" "╰─╯" "  ╵" "╰─╯" "╶─╯"},
+};
+/* clang-format on */
+
+static void write_led_digit(Pen *pen, int digit, int line) {
+    const char *strokes = led_digits[pen->canvas->unicode][line];
+    for (int i = 0; i < (digit + 1) * LED_WIDTH; i++) {
+        const uint32_t stroke = text_next(&strokes);
+        pen_repeat(pen, LOOK_METER_MAIN, stroke, i >= digit * LED_WIDTH);
     }
 }
 
-/* Returns whether all of the text is there. */
-static bool draw(Ui *ui, Rect area, const Gauge *gauge, MeterStyle style, uint64_t key) {
-    if (style == METER_LED)
-        return gauge_draw_led(&ui->canvas, area, gauge);
-    if (style != METER_GRAPH)
-        return (style == METER_BAR ? gauge_draw_bar
-                                   : gauge_draw_text)(canvas_pen(&ui->canvas, area, 0), gauge);
-    graph_draw(&ui->canvas, area, gauge, map_get(&ui->graphs, key),
-               engine_snapshot(ui->engine)->timestamp);
-    return false;
-}
-
-static void scale_to_peak(Gauge *gauge, const Graph *graph) {
-    const double now = gauge->segments[0].share + gauge->segments[1].share;
-    const double top = fmax(fmax(now, GRAPH_RATE_TOP_MIN), graph ? graph_peak(graph) : 0);
-    for (size_t i = 0; i < SEGMENTS_MAX; i++)
-        gauge->segments[i].share /= top;
-}
-
-void meter_draw_cpu(Ui *ui, Rect area, size_t index, MeterStyle style) {
-    const Gauge gauge = meter_cpu_gauge(ui, index, style);
-    draw(ui, area, &gauge, style, cpu_key(ui, index));
-}
-
-bool meter_draw(Ui *ui, Rect area, Meter meter) {
-    if (meter.kind == METER_CPUS) {
-        for (size_t i = 0; area.height > 0; i++)
-            meter_draw_cpu(ui, rect_take_top(&area, 1), i, meter.style);
-        return false;
+bool gauge_draw_led(Canvas *canvas, Rect area, const Gauge *gauge) {
+    const char *figure = gauge_brief(gauge);
+    const int indent = 1 + (int)strlen(gauge->long_label);
+    int width = indent;
+    for (const char *next = figure; *next; next++)
+        width += isdigit((unsigned char)*next) ? LED_WIDTH : 1;
+    if (area.height < LED_LINES || width > area.width || strstr(figure, "-1 ") == figure)
+        return gauge_draw_text(canvas_pen(canvas, area, area.height / 2), gauge);
+    for (int line = 0; line < LED_LINES; line++) {
+        Pen pen = canvas_pen(canvas, area, line);
+        Pen label = pen_take(&pen, indent);
+        pen_format(&label, LOOK_LABEL, " %s", line == 1 ? gauge->long_label : "");
+        for (const char *next = figure; *next; next++) {
+            const int own_line = *next == '.' || *next == ',' ? LED_LINES - 1 : 1;
+            if (isdigit((unsigned char)*next))
+                write_led_digit(&pen, *next - '0', line);
+            else
+                pen_repeat(&pen, LOOK_METER_MAIN, line == own_line ? (uint8_t)*next : ' ', 1);
+        }
     }
-    if (meter.kind == METER_MEMORY_SWAP) {
-        meter_draw(ui, rect_take_left(&area, area.width / 2), (Meter){METER_MEMORY, meter.style});
-        rect_take_left(&area, 1);
-        return meter_draw(ui, area, (Meter){METER_SWAP, meter.style});
-    }
-    Gauge gauge = meter_gauge(ui, meter.kind);
-    if (is_bar_of_peak(meter))
-        scale_to_peak(&gauge, map_get(&ui->graphs, meter.kind));
-    return draw(ui, area, &gauge, meter.style, meter.kind) && meter.kind == METER_COUNTERS;
+    return true;
 }

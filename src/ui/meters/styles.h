@@ -1,13 +1,26 @@
-/* Draws a meter in its style, and keeps the past that some styles show. */
+/* Draws a gauge as a bar, as text or in large digits. graph.h has the fourth style. */
 #pragma once
 
-#include "ui/ui.h"
+#include "table/meters/gauge.h"
+#include "ui/term/canvas.h"
 
-/* After each refresh, and each move in time. */
-void meters_remember(Ui *ui);
+typedef struct {
+    char text[GAUGE_TEXT_MAX];
+    bool whole;
+} GaugeWords;
 
-/* Returns whether it shows the counters' scope. */
-bool meter_draw(Ui *ui, Rect area, Meter meter);
+/* Drops parts from the end, all but the first, until the rest fits. Two spaces or a bracket start a
+ * part. */
+GaugeWords gauge_fit(const char *words, int room);
 
-/* One of the snapshot's CPUs, on one line. */
-void meter_draw_cpu(Ui *ui, Rect area, size_t index, MeterStyle style);
+/* Each returns whether all of the figure or text fitted. */
+bool gauge_draw_bar(Pen pen, const Gauge *gauge);
+bool gauge_draw_text(Pen pen, const Gauge *gauge);
+
+/* Words are labels, and what has a digit is a value. A word that does not fit is left out whole. */
+bool gauge_write_words(Pen *pen, const char *words);
+
+enum { LED_LINES = 3 };
+
+/* The figure in large digits; as text if there is no room for that. */
+bool gauge_draw_led(Canvas *canvas, Rect area, const Gauge *gauge);

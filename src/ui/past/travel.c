@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "engine/past.h"
 #include "table/format.h"
-#include "ui/meters/styles.h"
+#include "ui/meters/meters.h"
 #include "ui/past/timeline.h"
 #include "ui/table/selection.h"
 #include "ui/widgets/prompt.h"

@@ -20,17 +20,17 @@ static const char *pane_title(const Ui *ui, size_t pane) {
 
 static size_t count_meters(Ui *ui, Setup *setup, size_t pane) {
     (void)setup;
-    return pane >= column_count(ui) ? METER_KIND_COUNT : ui->settings->meters[pane].count;
+    return pane >= column_count(ui) ? meter_table_count : ui->settings->meters[pane].count;
 }
 
 static SetupItem meter_item(Ui *ui, Setup *setup, size_t pane, size_t index) {
     (void)setup;
     if (pane >= column_count(ui))
-        return (SetupItem){.name = meter_table[index].label,
+        return (SetupItem){.name = meter_table[index].title,
                            .hint = "F5 adds it on the left, F6 on the right."};
     const Meter *meter = &ui->settings->meters[pane].items[index];
-    return (SetupItem){.name = meter_table[meter->kind].label,
-                       .status = settings_meter_styles[meter->style],
+    return (SetupItem){.name = meter_table[meter->kind].title,
+                       .status = meter_style_names[meter->style],
                        .status_look = LOOK_LABEL,
                        .hint = "Space changes its style. F5 and F6 move it left and right."};
 }
