@@ -1,8 +1,8 @@
 #include "app/recording.h"
 
+#include "app/replay_times.h"
 #include "base/alloc.h"
 #include "base/calendar.h"
-#include "base/clock.h"
 #include "history/replay.h"
 #include "platform/privileges.h"
 #include "table/format.h"
@@ -22,18 +22,6 @@ static bool open_store(App *app, const char *path, StoreMode mode) {
     return app->store != NULL;
 }
 
-static bool choose_times(App *app, Period held, ReplayOptions *replay) {
-    enum { DAY = 86400 };
-    const Options *options = &app->options;
-    const double now = clock_calendar();
-    if (options->from && !calendar_parse(options->from, now, held, &replay->from, &app->error))
-        return false;
-    const Period after = options->from ? (Period){replay->from, replay->from + DAY - 1} : held;
-    if (options->to && !calendar_parse(options->to, now, after, &replay->to, &app->error))
-        return false;
-    return replay->from <= replay->to || error_set(&app->error, "--to is earlier than --from");
-}
-
 bool recording_open_feed(App *app) {
     const Options *options = &app->options;
     if (!open_store(app, options->replay, STORE_READ))
@@ -46,7 +34,7 @@ bool recording_open_feed(App *app) {
     Period held = {0, 0};
     if (!frame_source_period(source, &held) && *source->trouble.message)
         return error_set(&app->error, "%s", source->trouble.message);
-    if (!choose_times(app, held, &replay))
+    if (!replay_times_choose(options, source, &replay.from, &replay.to, &app->error))
         return false;
     FrameRange range;
     if (replay.bounded && !source->kind->span(source, replay.from, replay.to, &range))
