@@ -28,12 +28,13 @@ start_churn() {
 }
 
 # The same options give the same bytes, live and replayed.
-assert_replays_alike() { assert_replays_alike_with --idle-rate=15 "$@"; }
+assert_replays_alike() { assert_replays_alike_with "--per-process --idle-rate=15" "$@"; }
 
-# The first option is for the recorder alone.
+# The first argument has the options that are for the recorder alone.
 assert_replays_alike_with() {
   rm -f "$FILE"
-  "$PMUTOP" --record="$FILE" -d 50ms -n 8 "$@" >"$TEST_DIR/live"
+  # shellcheck disable=SC2086 # They are several words.
+  "$PMUTOP" --record="$FILE" -d 50ms -n 8 $1 "${@:2}" >"$TEST_DIR/live"
   "$PMUTOP" --replay="$FILE" "${@:2}" >"$TEST_DIR/replayed"
   [[ -s $TEST_DIR/live ]]
   cmp "$TEST_DIR/live" "$TEST_DIR/replayed"
@@ -70,7 +71,7 @@ assert_replays_alike_with() {
 }
 
 @test "a command is recorded alone, with its summary and its status" {
-  run "$PMUTOP" --record="$FILE" --batch=json --output="$TEST_DIR/live" -d 50ms --screen=Kernel \
+  run "$PMUTOP" --record="$FILE" --per-process --batch=json --output="$TEST_DIR/live" -d 50ms --screen=Kernel \
     -- "$WORKLOAD" child [ touch 500 sleep 150 ] exit 3
   assert_equal "$status" 3
   replay --screen=Kernel | cmp "$TEST_DIR/live" -
