@@ -61,11 +61,13 @@ assert_adds_to() {
   done
 }
 
-@test "as Debian's kernel boots, the journal and the metrics say that hardware events are denied" {
+@test "as Debian's kernel boots, the journals and the metrics say that hardware events are denied" {
   result paranoid
   assert_equal "$output" 3
-  result journal-paranoid-pmutop
-  assert_contains "$output" 'sysctl kernel.perf_event_paranoid=2'
+  for unit in pmutop pmutop-record; do
+    result "journal-paranoid-$unit"
+    assert_contains "$output" 'sysctl kernel.perf_event_paranoid=2'
+  done
   result metrics-paranoid
   assert_contains "$output" 'pmutop_event_status{event="instructions",note="denied"} 1'
 }
