@@ -202,13 +202,24 @@ perf_total() {
   assert_between "$(weight_of .)" 100000 2000000
   # This one never takes the CPU from the other two when it wakes.
   WRAPPER=(chrt --batch 0 nice -n 19)
-  start_hot pin "${CPUS[0]}" ready naps
-  local before
-  before=$(cut -d' ' -f2 "/proc/$PID/schedstat") || skip "needs schedstat"
-  fold --hotspots="$PID" --off-cpu --delay=2s
-  before=$((($(cut -d' ' -f2 "/proc/$PID/schedstat") - before) / 1000))
-  assert_between "$(weight_of 'waiting for a CPU')" $((before / 2)) $((before + 20000))
+  start_hot pin "${CPUS[0]}" ready wait naps
+  # The scheduler adds a wait to its sum when the wait ends, so the thread is at rest at both ends.
+  wait_until is_in_state S
+  local before waited
+  before=$(run_delay) || skip "needs schedstat"
+  start_sampling --off-cpu --batch=folded
+  kill -USR1 "$PID"
+  wait_until has_waited $((before + 200000))
+  kill -STOP "$PID"
+  wait_until is_in_state T
+  waited=$(($(run_delay) - before))
+  finish_sampling
+  assert_between "$(weight_of 'waiting for a CPU')" $((waited * 3 / 4)) $((waited + 20000))
 }
+
+is_in_state() { [[ $(state_of "$PID") == "$1" ]]; }
+run_delay() { awk '{ printf "%.0f\n", $2 / 1000 }' "/proc/$PID/schedstat"; }
+has_waited() { (($(run_delay) >= $1)); }
 
 @test "a thread that sleeps throughout is under its system call and WCHAN, and is not disturbed" {
   start sleep 60

@@ -14,7 +14,7 @@ void absence_restart(Absence *absence, AbsenceState state, uint64_t time, uint64
     absence_set_bed(absence, (Bed){0});
     absence->state = state;
     absence->since = time;
-    absence->counted = false;
+    absence->counted = absence->woken = false;
     absence->booked = run_delay;
 }
 
@@ -40,8 +40,15 @@ void absence_switch(Absence *absence, AbsenceState state, uint64_t time) {
         absence_set_bed(absence, (Bed){0});
     absence->state = state;
     absence->since = time;
-    absence->counted = false;
+    absence->counted = absence->woken = false;
     absence->has_run = true;
+}
+
+void absence_wake(Absence *absence, uint64_t time) {
+    note_until(absence, time, true);
+    absence_set_bed(absence, (Bed){0});
+    absence->state = ABSENCE_WAITING;
+    absence->woken = true;
 }
 
 /* A nap that is shorter than its part leaves the rest to the others, or to the next round. */
@@ -84,6 +91,11 @@ void absence_book(Absence *absence, Tracer *tracer, const Function *thread, uint
                   uint64_t run_delay) {
     note_until(absence, now, false);
     move_wake_delays(absence, run_delay);
+    charge(tracer, thread, MARKER_CPU_WAIT, (Bed){0}, absence->waited);
+    absence->waited = (Weight){0};
+    absence->has_run = false;
+    if (absence->woken && now)
+        return;
     uint64_t placed = 0;
     Weight unplaced = {0};
     for (size_t i = 0; i < absence->nap_count; i++) {
@@ -101,10 +113,7 @@ void absence_book(Absence *absence, Tracer *tracer, const Function *thread, uint
     }
     if (!placed)
         charge(tracer, thread, MARKER_ASLEEP, (Bed){0}, unplaced);
-    charge(tracer, thread, MARKER_CPU_WAIT, (Bed){0}, absence->waited);
     drop_naps(absence);
-    absence->waited = (Weight){0};
-    absence->has_run = false;
 }
 
 void absence_free(Absence *absence) {

@@ -25,6 +25,7 @@ typedef struct {
     uint64_t since;
     Bed bed;      /* Of the sleep that it is in, or about to begin. */
     bool counted; /* This absence has been booked as a sample. */
+    bool woken;   /* It waits after a sleep, whose true length is known only once it runs. */
     bool has_run; /* In this round. */
     Nap *naps;    /* Of this round. */
     size_t nap_count, nap_capacity;
@@ -37,9 +38,11 @@ void absence_restart(Absence *absence, AbsenceState state, uint64_t time, uint64
 /* Takes over the bed's trace. */
 void absence_set_bed(Absence *absence, Bed bed);
 void absence_switch(Absence *absence, AbsenceState state, uint64_t time);
+/* Ends the sleep of a thread that has been seen to wait for a CPU. */
+void absence_wake(Absence *absence, uint64_t time);
 
 /* Ends a round. `run_delay` is the scheduler's sum, or 0 if that is unknown. Sleeps that were not
- * sampled are spread over those that were. */
+ * sampled are spread over those that were. With a `now` of 0, no sleep is held back. */
 void absence_book(Absence *absence, Tracer *tracer, const Function *thread, uint64_t now,
                   uint64_t run_delay);
 void absence_free(Absence *absence);

@@ -1,5 +1,10 @@
-/* A sampling event for each thread on each CPU, all writing to that CPU's ring; or, for the whole
- * machine, just one on each CPU. What starts later inherits its creator's. */
+/* The perf events that write into the rings.
+ *
+ * Each thread gets one event for each CPU, which the threads and children that it starts inherit.
+ * An inherited event begins with a whole period to run, so it misses a thread that ends sooner.
+ * An event on each CPU misses nothing, but needs privilege and interrupts every other process too.
+ * When such events take the samples, those on the threads only count and report forks and mappings.
+ */
 #pragma once
 
 #include "profile/rings.h"
@@ -18,6 +23,11 @@ typedef enum {
     ATTACHMENT_UNSETTLED, /* New threads were still appearing at the last look. */
 } AttachmentState;
 
+typedef struct {
+    int *items;
+    size_t count, capacity;
+} EventDescriptors;
+
 /* Set the first four members, and zero the rest. */
 typedef struct {
     const SamplingTarget *target;
@@ -30,12 +40,12 @@ typedef struct {
     Map seen; /* By thread while it is looking, and by process afterwards. */
     Prospect *prospects;
     size_t next, prospect_count, prospect_capacity;
-    int *descriptors;
-    size_t count, capacity;
-    uint64_t period; /* What the rate has been changed to, or 0. */
-    size_t threads;  /* That are sampled. */
-    size_t left_out; /* Threads that got no events, for the reason in `refusal`. */
-    int refusal;     /* A negative errno value. */
+    EventDescriptors on_threads, on_cpus;
+    EventDescriptors retired; /* They go on sampling until their replacements are open. */
+    uint64_t closed_count;    /* What the events of ended threads had counted. */
+    size_t threads;           /* That are sampled. */
+    size_t left_out;          /* Threads that got no events, for the reason in `refusal`. */
+    int refusal;              /* A negative errno value. */
 } Attachment;
 
 /* Quickly finds whether anything can be sampled, and starts on the whole machine. Returns 0 or a
@@ -50,8 +60,15 @@ bool attachment_work(Attachment *attachment, Timeline *timeline, double deadline
  * and closes the events of those that have ended. */
 void attachment_look_again(Attachment *attachment, const Timeline *timeline);
 
-/* Takes what PERF_EVENT_IOC_PERIOD does. Events that have been inherited already keep theirs. */
-void attachment_set_period(Attachment *attachment, uint64_t period);
+/* Starts to replace every event, after the rings' period has changed. PERF_EVENT_IOC_PERIOD would
+ * skip the inherited events, and a clock's samples would go on reporting the old period. */
+void attachment_renew(Attachment *attachment, Timeline *timeline);
+
+/* Moves the sampling to an event on each CPU, if that is allowed. */
+void attachment_move_to_cpus(Attachment *attachment, Timeline *timeline);
+
+/* The sum of the events' counts, whether or not those were sampled. Renewing resets it. */
+uint64_t attachment_count(const Attachment *attachment);
 
 /* Whether the kernel has taken every event off its thread, as at an exit or a setuid exec. */
 bool attachment_has_ended(const Attachment *attachment);

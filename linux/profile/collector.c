@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -18,6 +19,7 @@ enum {
     ROUND_MS = 100,
     ROUNDS_PER_SECOND = 1000 / ROUND_MS,
     ROUNDS_BETWEEN_SLOWDOWNS = 3,
+    FORKS_BEFORE_CPUS = 16, /* A target that starts this many threads is sampled on each CPU. */
     NANOSECONDS = 1000000000,
 };
 
@@ -100,13 +102,17 @@ static void prepare_off_cpu(Collector *collector) {
     collector->caveats |= collector->event.exclude_kernel ? CAVEAT_NO_SLEEP_STACKS : 0;
     collector->caveats |=
         glimpse_times(procfs, getpid(), 0, &times[0], &times[1]) ? 0 : CAVEAT_NO_RUN_DELAY;
+}
+
+static void read_clock_offset(Collector *collector) {
+    Procfs *procfs = &collector->procfs;
     const char *offset = procfs_read(procfs, "self/timens_offsets") == 0
                              ? parse_find_field(buffer_text(&procfs->text), "monotonic")
                              : NULL;
     char *fraction = NULL;
     if (offset) {
-        collector->clock_offset = strtoll(offset, &fraction, 10) * NANOSECONDS;
-        collector->clock_offset += strtoll(fraction, NULL, 10);
+        collector->merger.clock_offset = strtoll(offset, &fraction, 10) * NANOSECONDS;
+        collector->merger.clock_offset += strtoll(fraction, NULL, 10);
     }
 }
 
@@ -128,6 +134,45 @@ static bool start(Collector *collector, const Event *event, Scope scope, size_t 
                          strerror(-result));
     result = begin_attaching(collector, limit);
     return result == 0 || error_set(error, "%s", describe(result));
+}
+
+/* Every switch is recorded anyway, and a single thread starts nothing that is sampled. */
+static void try_cpus(Collector *collector) {
+    const ProfileTarget kind = collector->target.kind;
+    if (!collector->tried_cpus && !collector->request.off_cpu && kind != PROFILE_THREAD &&
+        kind != PROFILE_MACHINE)
+        attachment_move_to_cpus(&collector->attachment, &collector->timeline);
+    collector->tried_cpus = true;
+}
+
+/* A clock on a CPU counts its idle time too. */
+static double idle_nanoseconds(Collector *collector) {
+    if (collector->target.kind != PROFILE_MACHINE || !generic_is_clock(collector->event.codes[0]))
+        return 0;
+    KernelStat stat = {0};
+    const bool known = procfs_read(&collector->procfs, "stat") == 0 &&
+                       parse_kernel_stat(buffer_text(&collector->procfs.text), &stat);
+    free(stat.cpus);
+    return known ? (double)stat.all.ticks[TIME_IDLE] * NANOSECONDS / (double)sysconf(_SC_CLK_TCK)
+                 : NAN;
+}
+
+/* Call it just after the rings have been emptied. While events are being replaced some work is
+ * counted twice, so that stretch is left out. */
+static void measure_coverage(Collector *collector) {
+    if (collector->request.off_cpu)
+        return;
+    const double counted =
+        collector->attachment.retired.count
+            ? NAN
+            : (double)attachment_count(&collector->attachment) - idle_nanoseconds(collector);
+    const double sampled = (double)collector->timeline.weight;
+    if (!isnan(counted - collector->last_counted)) {
+        collector->counted += counted - collector->last_counted;
+        collector->sampled += sampled - collector->last_sampled;
+    }
+    collector->last_counted = counted;
+    collector->last_sampled = sampled;
 }
 
 static bool refuse(const Collector *collector, const char *reason, Error *error) {
@@ -161,6 +206,16 @@ bool collector_open(Collector *collector, const ProfileRequest *request, const E
         prepare_off_cpu(collector);
     timeline_init(&collector->timeline, &collector->request, &collector->procfs,
                   collector->rings.count);
+    read_clock_offset(collector);
+    measure_coverage(collector);
+    collector->counted = 0;
+    /* A command may do all its work in its first moments. Events such as page faults come too
+     * seldom to share a rate with the rest of the machine without need. */
+    const EventCode code = collector->event.codes[0];
+    if (request->target == PROFILE_COMMAND &&
+        (generic_is_clock(code) ||
+         (code.type != PERF_TYPE_SOFTWARE && code.type != PERF_TYPE_TRACEPOINT)))
+        try_cpus(collector);
     collector->awaited = alloc_array(collector->rings.count + 2, sizeof *collector->awaited);
     collector->busy = true;
     /* If this fails it is tried again, and then it is told. */
@@ -195,19 +250,20 @@ size_t collector_descriptors(Collector *collector) {
                 threads += (size_t)stat.threads;
         most = threads * rings < most ? threads * rings : most;
     }
-    return most + rings + OTHER_DESCRIPTORS;
+    return most + 2 * rings + OTHER_DESCRIPTORS;
 }
 
 bool collector_check(const Collector *collector, Error *error) {
     const Attachment *attachment = &collector->attachment;
-    return attachment->count || (collector->target.kind == PROFILE_USER && !attachment->left_out) ||
+    return attachment->on_threads.count || collector->target.kind == PROFILE_MACHINE ||
+           (collector->target.kind == PROFILE_USER && !attachment->left_out) ||
            refuse(collector, describe(attachment->refusal), error);
 }
 
-static uint64_t record_time(const Collector *collector) {
+static uint64_t record_time(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return (uint64_t)(now.tv_sec * NANOSECONDS + now.tv_nsec - collector->clock_offset);
+    return (uint64_t)(now.tv_sec * NANOSECONDS + now.tv_nsec);
 }
 
 static uint64_t frequency_now(const Collector *collector) {
@@ -221,7 +277,8 @@ static void slow_down_if_behind(Collector *collector) {
     const bool behind = timeline->lost > collector->lost_before ||
                         timeline->tracer.waiting_bytes > TIMELINE_BACKLOG_MAX / 2;
     collector->lost_before = timeline->lost;
-    if (!behind || collector->request.call_graph == CALL_GRAPH_NONE ||
+    if (!behind || collector->attachment.retired.count ||
+        collector->request.call_graph == CALL_GRAPH_NONE ||
         collector->slowdowns + 1 == LENGTH(divisors) ||
         (collector->slowdowns &&
          timeline->round - collector->slowed_round < ROUNDS_BETWEEN_SLOWDOWNS))
@@ -229,12 +286,12 @@ static void slow_down_if_behind(Collector *collector) {
     collector->slowdowns++;
     collector->slowed_round = timeline->round;
     timeline->thinned = collector->request.off_cpu && !collector->event.exclude_kernel;
-    /* The kernel has made a period of a clock's frequency. */
-    const uint64_t frequency = frequency_now(collector);
-    attachment_set_period(&collector->attachment,
-                          collector->request.off_cpu ? switch_divisors[collector->slowdowns]
-                          : generic_is_clock(collector->event.codes[0]) ? NANOSECONDS / frequency
-                                                                        : frequency);
+    for (size_t i = 0; i < collector->rings.count; i++)
+        collector->rings.items[i].attributes.sample_freq =
+            collector->request.off_cpu ? switch_divisors[collector->slowdowns]
+                                       : frequency_now(collector);
+    measure_coverage(collector);
+    attachment_renew(&collector->attachment, timeline);
 }
 
 /* A process has no program from early in its exit, before the kernel takes its events away. */
@@ -253,7 +310,17 @@ static void end_round(Collector *collector, uint64_t now) {
     collector->round_due = clock_steady() + ROUND_MS / 1000.0;
     timeline_end_round(timeline, now);
     code_watch_perf_maps(&timeline->tracer.code, whole_second);
+    if (whole_second || isnan(collector->last_counted))
+        measure_coverage(collector);
     slow_down_if_behind(collector);
+    if (timeline->forks >= FORKS_BEFORE_CPUS && !collector->tried_cpus) {
+        measure_coverage(collector);
+        try_cpus(collector);
+    }
+    if (collector->attachment.retired.count) {
+        collector->last_counted = NAN;
+        collector->busy = true;
+    }
     notice_detachment(collector);
     if (whole_second && collector->target.kind == PROFILE_USER)
         attachment_look_again(&collector->attachment, timeline);
@@ -273,7 +340,7 @@ static void await_work(Collector *collector, int wake) {
 }
 
 static void sample(Collector *collector) {
-    const uint64_t now = record_time(collector);
+    const uint64_t now = record_time();
     collector->busy = attachment_work(&collector->attachment, &collector->timeline,
                                       clock_steady() + attach_slice_seconds, now);
     if (!collector->busy)
@@ -299,10 +366,12 @@ void collector_step(Collector *collector, int wake) {
 }
 
 void collector_stop(Collector *collector) {
-    const uint64_t now = record_time(collector);
+    const uint64_t now = record_time();
     notice_detachment(collector);
     merger_drain(&collector->merger, &collector->rings, &collector->timeline);
     timeline_end_round(&collector->timeline, now);
+    timeline_flush(&collector->timeline);
+    measure_coverage(collector);
     collector->caveats |= collector->state == COLLECTOR_ATTACHING ? CAVEAT_ATTACHING : 0;
     collector->state = COLLECTOR_NAMING;
     collector->busy = collector->naming.urgent = true;
@@ -334,11 +403,19 @@ static void describe_limits(const Collector *collector, Digest *digest) {
     else if (collector->slowdowns)
         buffer_format(out, "%sTo keep up, the rate was lowered to %" PRIu64 " samples a second.",
                       space_after(out), frequency_now(collector));
+    if (collector->timeline.forks >= FORKS_BEFORE_CPUS && !attachment->on_cpus.count &&
+        collector->sampled < collector->counted * 0.9)
+        buffer_format(out,
+                      "%sThe samples cover only %.0f%% of the work. To see very short threads, "
+                      "pmutop needs the right to sample the whole machine (see pmutop --doctor).",
+                      space_after(out), 100 * collector->sampled / collector->counted);
     Caveats caveats = digest->caveats | collector->caveats;
     for (size_t i = 0; i < collector->rings.count; i++)
         caveats |= collector->rings.items[i].was_full ? CAVEAT_RING_FULL : 0;
     if (!generic_is_clock(collector->event.codes[0]))
         caveats |= collector->event.notes & NOTE_APPROXIMATE ? CAVEAT_APPROXIMATE : 0;
+    if (collector->rings.precise && collector->request.call_graph != CALL_GRAPH_NONE)
+        caveats |= CAVEAT_PRECISE_STACKS;
     caveats |= collector->rings.incomplete ? CAVEAT_SOME_CPUS : 0;
     caveats |= collector->state == COLLECTOR_ATTACHING ? CAVEAT_ATTACHING : 0;
     caveats |= attachment->state == ATTACHMENT_UNSETTLED ? CAVEAT_THREAD_CHURN : 0;
@@ -367,6 +444,8 @@ Digest *collector_digest(const Collector *collector) {
     profile->unit = tracer->off_cpu                     ? WEIGHT_MICROSECONDS
                     : generic_is_clock(event->codes[0]) ? WEIGHT_NANOSECONDS
                                                         : WEIGHT_EVENTS;
+    profile->sampled = collector->sampled;
+    profile->counted = collector->counted;
     profile->lost = collector->timeline.lost;
     return digest;
 }

@@ -31,10 +31,12 @@ typedef struct {
 
     bool busy; /* The next step has work to do at once. */
     double round_due;
-    int64_t clock_offset; /* Of our time namespace, which the records know nothing of. */
-    unsigned slowdowns;   /* How often the rate has been lowered. */
+    unsigned slowdowns; /* How often the rate has been lowered. */
     uint32_t slowed_round;
-    uint64_t lost_before; /* At the end of the last round. */
+    uint64_t lost_before;              /* At the end of the last round. */
+    bool tried_cpus;                   /* To sample on each CPU. */
+    double sampled, counted;           /* The weight of the samples, and what the events counted. */
+    double last_sampled, last_counted; /* The running totals that those last grew from; or NAN. */
     bool events_ended;
     Caveats caveats;
     Buffer target_name, fallback;

@@ -4,9 +4,14 @@
 
 #include <stdlib.h>
 
-static size_t parse_at(const Merger *merger, size_t offset, RingRecord *record) {
-    return ring_record_parse(buffer_text(&merger->bytes) + offset, merger->bytes.length - offset,
-                             record);
+static size_t parse_at(const Merger *merger, const Rings *rings, size_t offset,
+                       RingRecord *record) {
+    const size_t size =
+        ring_record_parse(buffer_text(&merger->bytes) + offset, merger->bytes.length - offset,
+                          rings->items[0].attributes.sample_type, record);
+    if (size)
+        record->time += (uint64_t)merger->clock_offset;
+    return size;
 }
 
 static void collect(Merger *merger, Rings *rings) {
@@ -14,7 +19,7 @@ static void collect(Merger *merger, Rings *rings) {
         size_t offset = merger->bytes.length;
         ring_read(&rings->items[ring], &merger->bytes);
         RingRecord record;
-        for (size_t size = 0; (size = parse_at(merger, offset, &record)); offset += size) {
+        for (size_t size = 0; (size = parse_at(merger, rings, offset, &record)); offset += size) {
             RESERVE(merger->entries, merger->capacity, merger->count + 1);
             merger->entries[merger->count++] = (MergerEntry){record.time, offset, ring};
         }
@@ -46,7 +51,7 @@ void merger_drain(Merger *merger, Rings *rings, Timeline *timeline) {
     for (size_t i = 0; i < merger->count; i++) {
         const MergerEntry entry = merger->entries[i];
         RingRecord record;
-        const size_t size = parse_at(merger, entry.offset, &record);
+        const size_t size = parse_at(merger, rings, entry.offset, &record);
         if (entry.time <= horizon) {
             timeline_apply(timeline, &record, entry.ring);
         } else {

@@ -10,6 +10,7 @@ typedef struct {
 } MergerEntry;
 
 typedef struct {
+    int64_t clock_offset; /* Of our time namespace. Adding it puts a record on the steady clock. */
     Buffer bytes, later;
     MergerEntry *entries;
     size_t count, capacity;

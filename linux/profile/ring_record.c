@@ -9,9 +9,9 @@ typedef struct {
 
 typedef struct {
     uint64_t address;
-    Origin origin;
-    uint64_t period;
-} SampleBody;
+    uint32_t pid, tid;
+    uint64_t time;
+} SampleStart;
 
 typedef struct {
     uint32_t pid, tid;
@@ -82,22 +82,22 @@ static void parse_stack(Bytes rest, Capture *capture) {
     }
 }
 
-static RecordKind parse_sample(const char *bytes, size_t length, uint16_t misc,
+static RecordKind parse_sample(Bytes rest, uint16_t misc, uint64_t sample_type,
                                RingRecord *record) {
-    SampleBody body;
-    if (length < sizeof body)
+    SampleStart body;
+    if (!bytes_item(take(&rest, sizeof body), 0, 0, &body, sizeof body))
         return RECORD_IGNORED;
-    memcpy(&body, bytes, sizeof body);
-    set_origin(record, body.origin);
+    record->sample.data_address = sample_type & PERF_SAMPLE_ADDR ? take_word(&rest) : 0;
+    set_origin(record, (Origin){body.pid, body.tid, body.time, take_word(&rest)});
+    record->sample.period = sample_type & PERF_SAMPLE_PERIOD ? take_word(&rest) : 0;
     const int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    record->sample.period = body.period;
     record->sample.capture = (Capture){
         .address = body.address,
         .mode = mode == PERF_RECORD_MISC_USER     ? CPU_MODE_USER
                 : mode == PERF_RECORD_MISC_KERNEL ? CPU_MODE_KERNEL
                                                   : CPU_MODE_OTHER,
     };
-    parse_stack((Bytes){bytes + sizeof body, length - sizeof body}, &record->sample.capture);
+    parse_stack(rest, &record->sample.capture);
     return RECORD_SAMPLE;
 }
 
@@ -192,7 +192,8 @@ static RecordKind parse_other(struct perf_event_header header, const char *bytes
     }
 }
 
-size_t ring_record_parse(const char *bytes, size_t length, RingRecord *record) {
+size_t ring_record_parse(const char *bytes, size_t length, uint64_t sample_type,
+                         RingRecord *record) {
     struct perf_event_header header;
     if (length < sizeof header)
         return 0;
@@ -203,7 +204,7 @@ size_t ring_record_parse(const char *bytes, size_t length, RingRecord *record) {
     const size_t body_length = header.size - sizeof header;
     *record = (RingRecord){0};
     record->kind = header.type == PERF_RECORD_SAMPLE
-                       ? parse_sample(body, body_length, header.misc, record)
+                       ? parse_sample((Bytes){body, body_length}, header.misc, sample_type, record)
                        : parse_other(header, body, body_length, record);
     return header.size;
 }

@@ -5,10 +5,9 @@
 
 #include <linux/perf_event.h>
 
-/* The layout that the parser expects, with `sample_id_all` set. A sample may go on with its call
- * chain, and then with the user's registers and stack. */
-#define RECORD_SAMPLE_TYPE                                                                         \
-    (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_PERIOD)
+/* The fields that every sample has. Events also set `sample_id_all`. They may add PERF_SAMPLE_ADDR
+ * and PERF_SAMPLE_PERIOD, then the call chain, and then the user's registers and stack. */
+#define RECORD_SAMPLE_TYPE (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID)
 
 typedef enum {
     RECORD_IGNORED,
@@ -34,7 +33,7 @@ typedef struct {
     union {
         struct {
             Capture capture;
-            uint64_t period;
+            uint64_t period, data_address; /* 0 unless the event asks for them. */
         } sample;
         Mapping mapping;
         struct {
@@ -45,5 +44,7 @@ typedef struct {
     };
 } RingRecord;
 
-/* Parses the first record, and returns its size: 0 if `bytes` does not start with a whole one. */
-size_t ring_record_parse(const char *bytes, size_t length, RingRecord *record);
+/* Parses the first record, and returns its size: 0 if `bytes` does not start with a whole one.
+ * `sample_type` is the event's. */
+size_t ring_record_parse(const char *bytes, size_t length, uint64_t sample_type,
+                         RingRecord *record);

@@ -57,8 +57,6 @@ static void ask_for_stacks(struct perf_event_attr *attributes, CallGraph call_gr
     attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
     /* Some kernels refuse their own frames to an ordinary user, even for an event in user mode. */
     attributes->exclude_callchain_kernel = attributes->exclude_kernel;
-    /* Newer kernels refuse an ordinary user otherwise, even for an event in user mode only. */
-    attributes->exclude_callchain_kernel = attributes->exclude_kernel;
     if (!UNWIND_REGISTER_MASK)
         return;
     attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -71,7 +69,8 @@ static struct perf_event_attr sampling_attributes(const Event *event, size_t cor
                                                   const ProfileRequest *request,
                                                   uint64_t frequency) {
     struct perf_event_attr attributes = perf_attributes(event, core_type);
-    attributes.sample_type = RECORD_SAMPLE_TYPE;
+    /* With PERF_SAMPLE_PERIOD, a software event ignores a fixed period and samples every time. */
+    attributes.sample_type = RECORD_SAMPLE_TYPE | (request->off_cpu ? 0 : PERF_SAMPLE_PERIOD);
     attributes.sample_id_all = 1;
     attributes.freq = !request->off_cpu;
     attributes.sample_freq = request->off_cpu ? 1 : frequency;
@@ -81,24 +80,24 @@ static struct perf_event_attr sampling_attributes(const Event *event, size_t cor
     attributes.comm = attributes.comm_exec = 1;
     attributes.task = 1;
     attributes.exclude_idle = generic_is_clock(event->codes[core_type]);
-    if (request->off_cpu) {
-        attributes.context_switch = attributes.use_clockid = 1;
-        attributes.clockid = CLOCK_MONOTONIC;
-    }
+    attributes.context_switch = request->off_cpu;
+    attributes.use_clockid = 1;
+    attributes.clockid = CLOCK_MONOTONIC;
     if (request->call_graph != CALL_GRAPH_NONE)
         ask_for_stacks(&attributes, request->call_graph);
     return attributes;
 }
 
-/* Only x86's drivers act on the level. The others, and the kernel's own events, accept any. */
-static int highest_precision(const Event *event, uint32_t type) {
+/* Only x86's drivers act on the level. The others, and the kernel's own events, accept any.
+ * A precise address is older than the stack that is copied with it, so stacks get one only on
+ * request. */
+static int highest_precision(const Event *event, const struct perf_event_attr *wanted) {
 #if defined(__x86_64__) || defined(__i386__)
-    const bool heeded = type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT;
+    const bool heeded = wanted->type != PERF_TYPE_SOFTWARE && wanted->type != PERF_TYPE_TRACEPOINT;
 #else
     const bool heeded = false;
-    (void)type;
 #endif
-    if (!heeded)
+    if (!heeded || (wanted->sample_type & PERF_SAMPLE_CALLCHAIN && !event->precise))
         return 0;
     return event->precise && event->precise < PRECISE_MAX ? event->precise : PRECISE_MAX;
 }
@@ -135,7 +134,7 @@ static int open_at_level(Ring *ring, const struct perf_event_attr *wanted, unsig
 
 static int open_most_precise(Ring *ring, const Event *event, struct perf_event_attr wanted) {
     int result = -EINVAL;
-    for (int level = highest_precision(event, wanted.type);
+    for (int level = highest_precision(event, &wanted);
          level >= 0 && result < 0 && !is_shortage(result); level--)
         result = open_at_level(ring, &wanted, (unsigned)level);
     return result;

@@ -28,9 +28,10 @@ typedef struct {
     uint32_t tid;
     SampledProcess *process;
     const Function *name;
-    uint32_t exit_round; /* 0 while it lives. */
-    uint32_t gaps;       /* When its absence was last known to be right. */
-    uint64_t run_time;   /* When /proc was last asked. */
+    uint32_t exit_round;   /* 0 while it lives. */
+    uint32_t gaps;         /* When its absence was last known to be right. */
+    uint64_t run_time;     /* When /proc was last asked. */
+    uint32_t quiet_rounds; /* Since it last ran. */
     Absence absence;
     uint64_t event_ids[]; /* The one event on each ring whose samples count. */
 } SampledThread;
@@ -201,6 +202,12 @@ bool timeline_knows(const Timeline *timeline, pid_t pid) {
     return map_get(&timeline->processes, (uint32_t)pid) != NULL;
 }
 
+void timeline_list_processes(const Timeline *timeline, PidList *processes) {
+    for (size_t i = 0; i < timeline->processes.capacity; i++)
+        if (timeline->processes.slots[i].value)
+            pid_list_add(processes, (pid_t)timeline->processes.slots[i].key);
+}
+
 void timeline_want_maps(Timeline *timeline) {
     for (size_t i = 0; i < timeline->processes.capacity; i++) {
         SampledProcess *process = timeline->processes.slots[i].value;
@@ -214,9 +221,12 @@ void timeline_want_maps(Timeline *timeline) {
 }
 
 /* A thread that starts while sampling begins can both inherit an event and be given its own. Each
- * sees all that the thread does, so only one may count. */
-static bool is_duplicate(SampledThread *thread, const RingRecord *record, size_t ring) {
-    if (!thread->event_ids[ring])
+ * sees all that the thread does, so only one may count. A retired one gives way to its replacement.
+ */
+static bool is_duplicate(const Timeline *timeline, SampledThread *thread, const RingRecord *record,
+                         size_t ring) {
+    if (!thread->event_ids[ring] || (thread->event_ids[ring] <= timeline->last_retired_id &&
+                                     record->event_id > timeline->last_retired_id))
         thread->event_ids[ring] = record->event_id;
     return thread->event_ids[ring] != record->event_id;
 }
@@ -235,6 +245,9 @@ static void add_sample(Timeline *timeline, SampledThread *thread, const RingReco
         timeline->lost++;
         return;
     }
+    timeline->weight += record->sample.period;
+    if (!matches_filter(timeline, thread))
+        return;
     if (has_stale_layout(timeline, process))
         start_layout(timeline, process, MAPS_UNASKED);
     const Sampled sampled = {process->key, process->layout, thread->name, process->kernel};
@@ -252,6 +265,7 @@ static void take_fork(Timeline *timeline, const RingRecord *record) {
     SampledProcess *process = record->pid == record->parent.pid
                                   ? parent->process
                                   : add_process(timeline, record->pid, parent->process);
+    timeline->forks++;
     SampledThread *thread = add_thread(timeline, process, record->tid, parent->name);
     thread->gaps = timeline->gaps;
     if (timeline->tracer.off_cpu && matches_filter(timeline, thread))
@@ -283,10 +297,12 @@ static void apply_to_thread(Timeline *timeline, const RingRecord *record, size_t
     SampledThread *thread = find_thread(timeline, record->pid, record->tid);
     Code *code = &timeline->tracer.code;
     if (record->kind == RECORD_SAMPLE) {
-        if (!is_duplicate(thread, record, ring) && matches_filter(timeline, thread))
+        if (!is_duplicate(timeline, thread, record, ring))
             add_sample(timeline, thread, record);
     } else if (record->kind == RECORD_MAPPING) {
-        layout_map(&thread->process->layout, code, &record->mapping);
+        Mapping mapping = record->mapping;
+        mapping.time = record->time;
+        layout_map(&thread->process->layout, code, &mapping);
     } else if (record->kind == RECORD_RENAME || record->kind == RECORD_EXEC) {
         absence_book(&thread->absence, &timeline->tracer, thread->name, 0, 0);
         thread->name = code_thread_name(code, record->name);
@@ -301,6 +317,8 @@ static void apply_to_thread(Timeline *timeline, const RingRecord *record, size_t
 }
 
 static bool is_wanted(const Timeline *timeline, const RingRecord *record) {
+    if (timeline->sees_strangers && record->kind == RECORD_SAMPLE)
+        return timeline_knows(timeline, (pid_t)record->pid);
     /* Before Linux 5.13, forked children inherit the events too. */
     if (timeline->target == PROFILE_PROCESSES || timeline->target == PROFILE_THREAD)
         return map_get(&timeline->targets, record->pid) &&
@@ -325,6 +343,18 @@ void timeline_apply(Timeline *timeline, const RingRecord *record, size_t ring) {
     }
 }
 
+/* No record tells of a waking, and on a busy machine the wait for a CPU can last many rounds. /proc
+ * is asked less and less often as a sleep goes on. */
+static void notice_waking(Timeline *timeline, SampledThread *thread, uint64_t now) {
+    Absence *absence = &thread->absence;
+    thread->quiet_rounds = absence->has_run ? 1 : thread->quiet_rounds + 1;
+    ProcStat stat;
+    if (absence->state == ABSENCE_ASLEEP && __builtin_popcount(thread->quiet_rounds) == 1 &&
+        glimpse_stat(timeline->procfs, thread->process->key.pid, (pid_t)thread->tid, &stat) &&
+        stat.state == 'R')
+        absence_wake(absence, now);
+}
+
 static void book_absence(Timeline *timeline, SampledThread *thread, uint64_t now) {
     Absence *absence = &thread->absence;
     if (!matches_filter(timeline, thread))
@@ -338,8 +368,13 @@ static void book_absence(Timeline *timeline, SampledThread *thread, uint64_t now
                          : timeline->thinned || timeline->round % ROUNDS_BETWEEN_LOOKS == 0;
     if (absence->state == ABSENCE_ASLEEP && !bed_is_known(absence->bed) && worth_a_look)
         look_at_bed(timeline, thread);
+    notice_waking(timeline, thread, now);
     absence_book(absence, &timeline->tracer, thread->name, now,
                  absence->has_run && !thread->exit_round ? run_delay_of(timeline, thread) : 0);
+}
+
+void timeline_flush(Timeline *timeline) {
+    remove_threads(timeline, true);
 }
 
 void timeline_end_round(Timeline *timeline, uint64_t now) {

@@ -18,8 +18,12 @@ typedef struct {
     Map targets;            /* The processes that were met. */
     uint32_t serial;
     uint32_t round;
-    uint32_t gaps; /* How often records were lost. */
-    bool thinned;  /* Only some of the switches are sampled. */
+    uint32_t gaps;            /* How often records were lost. */
+    bool thinned;             /* Only some of the switches are sampled. */
+    bool sees_strangers;      /* Events on the CPUs also sample processes that are not wanted. */
+    uint64_t last_retired_id; /* Events up to this ID are being replaced. */
+    uint64_t forks;           /* Threads and processes that have started. */
+    uint64_t weight;          /* Of the samples that were taken in. */
     uint64_t lost;
 } Timeline;
 
@@ -31,6 +35,8 @@ void timeline_free(Timeline *timeline);
 void timeline_meet(Timeline *timeline, pid_t pid, pid_t tid, uint64_t now);
 /* Whether the records tell of a process, as they do of one that a sampled thread has started. */
 bool timeline_knows(const Timeline *timeline, pid_t pid);
+/* Appends those processes. */
+void timeline_list_processes(const Timeline *timeline, PidList *processes);
 /* Asks for the memory maps of the processes that were met, now that all their threads are sampled.
  */
 void timeline_want_maps(Timeline *timeline);
@@ -39,3 +45,5 @@ void timeline_apply(Timeline *timeline, const RingRecord *record, size_t ring);
 
 /* Books the time off the CPUs until `now`, and forgets threads that have ended. */
 void timeline_end_round(Timeline *timeline, uint64_t now);
+/* Books all that is still held back, and forgets every thread. */
+void timeline_flush(Timeline *timeline);

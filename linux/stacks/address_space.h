@@ -8,6 +8,7 @@ enum { REGIONS_MAX = 16384 };
 typedef struct {
     uint64_t start, end, offset;
     Object *object;
+    uint64_t mapped_at; /* As in its Mapping. */
 } Region;
 
 typedef struct {

@@ -31,7 +31,7 @@ static const struct {
 /* The file's name, without what the kernel appends to that of a deleted one. */
 static char *name_with_suffix(const char *path, const char *suffix) {
     static const char deleted[] = " (deleted)";
-    const char *name = basename(path);
+    const char *name = text_base_name(path);
     const size_t length = strlen(name) - (text_ends_with(name, deleted) ? strlen(deleted) : 0);
     return alloc_format("%.*s%s", (int)length, name, suffix);
 }
@@ -88,7 +88,8 @@ typedef struct {
 static bool is_object(const void *value, const void *wanted) {
     const Object *object = value;
     const ObjectName *name = wanted;
-    return object->kind == name->kind && file_identity_equal(object->identity, name->identity) &&
+    return !object->successor && object->kind == name->kind &&
+           file_identity_equal(object->identity, name->identity) &&
            strcmp(object->path, name->path) == 0;
 }
 
@@ -165,6 +166,8 @@ Object *code_object(Code *code, const Mapping *mapping) {
     Object *object =
         is_anonymous(path) ? code->jit : find_object(code, kind, path, mapping->identity);
     free(path);
+    if (mapping->time > object->last_mapped_at)
+        object->last_mapped_at = mapping->time;
     return object;
 }
 
@@ -178,6 +181,29 @@ Object *code_jit_object(Code *code, SubjectKey process) {
         map_put(&code->jit_objects, process.serial, object);
     }
     return object;
+}
+
+Object *code_version(Code *code, Object *object, uint64_t mapped_at, SubjectKey process) {
+    while (object->successor && mapped_at > object->checked_until)
+        object = object->successor;
+    if (object->kind != OBJECT_FILE || mapped_at <= object->checked_until)
+        return object;
+    if (object->checking_until <= object->checked_until) {
+        object->checking_until = object->last_mapped_at;
+        errand_queue_push(&code->wanted, (Errand){TOPIC_FILE, process, object, NULL, NULL});
+    }
+    return NULL;
+}
+
+void code_take_file_check(Code *code, Object *object, const Answer *answer) {
+    if (!answer->overwritten) {
+        object->checked_until = object->checking_until;
+        object->written_at = answer->written_at;
+        return;
+    }
+    object->successor = code->unknown; /* So that the search passes over it. */
+    object->successor = find_object(code, OBJECT_FILE, object->path, object->identity);
+    object->successor->last_mapped_at = object->last_mapped_at;
 }
 
 static void ask(Code *code, Site *site, SubjectKey process) {

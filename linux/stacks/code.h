@@ -72,6 +72,15 @@ struct Object {
     Caveats caveats;
     Effort effort;
 
+    /* Of a file, which can be overwritten and keep its path and inode. Times are as in a Mapping.
+     */
+    uint64_t written_at;
+    uint64_t last_mapped_at;
+    uint64_t
+        checked_until; /* The mappings up to this time are known not to show a later version. */
+    uint64_t checking_until; /* The same for the check that is under way, if this is later. */
+    Object *successor;       /* The next version. */
+
     /* Of JIT code: */
     SubjectKey process;
     uint32_t map_version;
@@ -101,6 +110,11 @@ void code_free(Code *code);
 Object *code_object(Code *code, const Mapping *mapping);
 /* The JIT code of one process. NULL past the limit. */
 Object *code_jit_object(Code *code, SubjectKey process);
+
+/* The version of a file that a mapping made at `mapped_at` shows; NULL until that has been checked.
+ */
+Object *code_version(Code *code, Object *object, uint64_t mapped_at, SubjectKey process);
+void code_take_file_check(Code *code, Object *object, const Answer *answer);
 
 /* Asks about the site if it is new or out of date. `process` has the object mapped. */
 Site *code_site(Code *code, Object *object, uint64_t offset, SubjectKey process);

@@ -48,7 +48,8 @@ static bool add_mapping(AddressSpace *space, Code *code, const Mapping *mapping)
     const uint64_t offset = object->kind == OBJECT_FILE   ? mapping->offset
                             : object->kind == OBJECT_VDSO ? 0
                                                           : mapping->start;
-    if (address_space_map(space, (Region){mapping->start, mapping->end, offset, object}))
+    if (address_space_map(space,
+                          (Region){mapping->start, mapping->end, offset, object, mapping->time}))
         return true;
     code->caveats |= CAVEAT_TOO_MUCH;
     return false;

@@ -1,6 +1,7 @@
 #include "stacks/runtimes.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -9,9 +10,11 @@ static const struct {
     const char *pattern;
     Runtime runtime;
 } files[] = {
-    {"libjvm.so*", RUNTIME_JVM},        {"node?(js)?( *)", RUNTIME_NODE},
-    {"libnode.so*", RUNTIME_NODE},      {"libcoreclr.so*", RUNTIME_DOTNET},
-    {"?(lib)python3*", RUNTIME_PYTHON},
+    {"libjvm.so*", RUNTIME_JVM},        {"node", RUNTIME_NODE},
+    {"nodejs", RUNTIME_NODE},           {"node *", RUNTIME_NODE},
+    {"nodejs *", RUNTIME_NODE},         {"libnode.so*", RUNTIME_NODE},
+    {"libcoreclr.so*", RUNTIME_DOTNET}, {"python3*", RUNTIME_PYTHON},
+    {"libpython3*", RUNTIME_PYTHON},
 };
 
 /* The PID goes between the two parts. */
@@ -30,7 +33,7 @@ static const char *const advice[RUNTIME_COUNT][2] = {
 
 Runtime runtime_of_file(const char *path) {
     for (size_t i = 0; i < LENGTH(files); i++)
-        if (fnmatch(files[i].pattern, basename(path), FNM_EXTMATCH) == 0)
+        if (fnmatch(files[i].pattern, text_base_name(path), 0) == 0)
             return files[i].runtime;
     return RUNTIME_NONE;
 }

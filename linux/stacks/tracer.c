@@ -7,7 +7,6 @@
 enum { SITES_MAX = 512, WORD = sizeof(uint64_t) };
 
 typedef enum {
-    TRACE_PRECISE, /* It looks up the sampled address, which is not where the registers are. */
     TRACE_WALKING,
     TRACE_NAMING, /* It has all its sites. */
     TRACE_DONE,
@@ -18,8 +17,6 @@ struct Trace {
     TraceState state;
     Sampled sampled; /* It holds the layout until it is done. */
     Weight owed;
-    uint64_t address;
-    const Site *precise;
     Walk walk;
     const Site **sites; /* From the innermost frame. */
     size_t count, capacity;
@@ -92,9 +89,15 @@ static Spot locate(Tracer *tracer, const Trace *trace, uint64_t address) {
     const bool ready = layout_find(trace->sampled.layout, code, address, &region);
     if (!region)
         return (Spot){.ready = ready};
-    const bool anonymous = region->object == code->jit;
-    const Site *site =
-        code_site(code, region->object, address - region->start + region->offset, process);
+    Object *object = code_version(code, region->object, region->mapped_at, process);
+    if (!object)
+        return (Spot){0};
+    if (region->mapped_at && region->mapped_at < object->written_at) {
+        code->caveats |= CAVEAT_OVERWRITTEN;
+        return (Spot){true, &object->rest, &object->rest.rule, region};
+    }
+    const bool anonymous = object == code->jit;
+    const Site *site = code_site(code, object, address - region->start + region->offset, process);
     if (site->state != SITE_KNOWN)
         return (Spot){0};
     const bool in_perf_map = anonymous || site->unclaimed;
@@ -156,25 +159,11 @@ static bool walk_on(Tracer *tracer, Trace *trace) {
     }
 }
 
-/* Between a precise sample and the copy of the stack, the thread can have made a call or returned
- * from one. */
-static void put_precise_site_first(Trace *trace) {
-    const Function *function = function_of(trace->precise);
-    size_t dropped = 0;
-    for (size_t i = 0; i < 2 && i < trace->count && !dropped; i++)
-        dropped = function_of(trace->sites[i]) == function ? i + 1 : 0;
-    add_site(trace, NULL);
-    memmove(trace->sites + 1, trace->sites + dropped,
-            (trace->count - 1 - dropped) * sizeof(Site *));
-    trace->count -= dropped;
-    trace->sites[0] = trace->precise;
-}
-
 static bool is_named(const Trace *trace) {
     for (size_t i = 0; i < trace->count; i++)
         if (trace->sites[i]->state != SITE_KNOWN)
             return false;
-    return !trace->precise || trace->precise->state == SITE_KNOWN;
+    return true;
 }
 
 static void tally(Tracer *tracer, const Trace *trace, Weight weight) {
@@ -201,17 +190,10 @@ void tracer_charge(Tracer *tracer, Trace *trace, Weight weight) {
 }
 
 static void advance(Tracer *tracer, Trace *trace) {
-    if (trace->state == TRACE_PRECISE) {
-        const Spot spot = locate(tracer, trace, trace->address);
-        trace->precise = spot.site;
-        trace->state = spot.ready ? TRACE_WALKING : TRACE_PRECISE;
-    }
     if (trace->state == TRACE_WALKING && walk_on(tracer, trace))
         trace->state = TRACE_NAMING;
     if (trace->state != TRACE_NAMING || !is_named(trace))
         return;
-    if (trace->precise)
-        put_precise_site_first(trace);
     trace->state = TRACE_DONE;
     layout_release(trace->sampled.layout);
     trace->sampled.layout = NULL;
@@ -231,9 +213,8 @@ static TraceState begin(Tracer *tracer, Trace *trace, const Capture *capture) {
     const bool stacks = tracer->call_graph != CALL_GRAPH_NONE;
     const bool has_user_side = stacks && walk_start(&trace->walk, &capture->user);
     if (capture->mode == CPU_MODE_USER) {
-        if (!has_user_side)
-            trace->walk = (Walk){.pc = capture->address};
-        return trace->walk.pc == capture->address ? TRACE_WALKING : TRACE_PRECISE;
+        trace->walk.pc = capture->address;
+        return TRACE_WALKING;
     }
     if (capture->mode == CPU_MODE_KERNEL)
         add_kernel_sites(tracer, trace, capture);
@@ -263,7 +244,6 @@ Trace *tracer_trace(Tracer *tracer, const Sampled *sampled, const Capture *captu
     Trace *trace = alloc_array(1, sizeof *trace);
     trace->holders = 1;
     trace->sampled = *sampled;
-    trace->address = capture->address;
     layout_hold(sampled->layout);
     trace->state = begin(tracer, trace, capture);
     advance(tracer, trace);
@@ -294,6 +274,8 @@ void tracer_resume(Tracer *tracer) {
 void tracer_take_answer(Tracer *tracer, const Errand *errand, const Answer *answer) {
     if (errand->topic == TOPIC_ADDRESS) {
         code_take_answer(&tracer->code, errand->site, answer);
+    } else if (errand->topic == TOPIC_FILE) {
+        code_take_file_check(&tracer->code, errand->object, answer);
     } else if (errand->topic == TOPIC_MAPS) {
         layout_take_maps(errand->program, &tracer->code, answer->text);
     } else {

@@ -30,6 +30,8 @@ typedef enum {
     CAVEAT_NO_SLEEP_STACKS = 1 << 21,
     CAVEAT_NO_RUN_DELAY = 1 << 22,
     CAVEAT_TOO_MANY_STACKS = 1 << 23,
+    CAVEAT_PRECISE_STACKS = 1 << 24,
+    CAVEAT_OVERWRITTEN = 1 << 25,
 } Caveat;
 
 typedef uint32_t Caveats; /* A set of Caveat. */

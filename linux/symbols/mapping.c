@@ -18,6 +18,7 @@ bool mapping_parse(Fields line, Mapping *mapping) {
         !fields_number(&line, 10, ' ', &mapping->identity.inode))
         return false;
     fields_skip_spaces(&line);
+    mapping->time = 0;
     mapping->identity.major = (uint32_t)major;
     mapping->identity.minor = (uint32_t)minor;
     mapping->path = line.at;

@@ -10,6 +10,7 @@ typedef struct {
 
 typedef struct {
     uint64_t start, end, offset;
+    uint64_t time; /* When it was made: nanoseconds on the steady clock, or 0 if unknown. */
     FileIdentity identity;
     const char *path; /* Points into the parsed input, and need not end in a NUL. */
     size_t path_length;

@@ -36,6 +36,7 @@ typedef enum {
     TOPIC_ADDRESS,
     TOPIC_MAPS,
     TOPIC_PERF_MAP, /* Reads it again if it has changed. */
+    TOPIC_FILE,     /* Whether the file has been overwritten since it was first read. */
 } Topic;
 
 typedef struct {
@@ -55,8 +56,11 @@ typedef struct {
     uint64_t start; /* The function's offset, or the one asked about if its bounds are unknown. */
     Caveats caveats;
     UnwindRule rule;
-    bool unclaimed;       /* Nothing in the file says that there is a function here. */
-    bool ended;           /* The process has. */
+    bool unclaimed; /* Nothing in the file says that there is a function here. */
+    bool ended;     /* The process has. */
+    bool overwritten;
+    uint64_t
+        written_at; /* When the file was last written: nanoseconds on the steady clock, or 0. */
     uint32_t map_version; /* Changes with the perf map. */
     /* For an address: a name and a FILE:LINE, each with a NUL and empty if unknown; then the same
      * for each function that is inlined there, from the outside in. Otherwise the maps. */

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "symbols/elf/binary.h"
 #include "symbols/kallsyms.h"
 #include "symbols/perf_map.h"
@@ -58,7 +59,7 @@ static void add_name(Resolver *resolver, const Question *question, Bytes name, c
 
 static void add_source(Resolver *resolver, const SourceFrame *frame) {
     if (frame->file && frame->line > 0)
-        buffer_format(&resolver->text, "%.*s:%d", ANSWER_TEXT_MAX, basename(frame->file),
+        buffer_format(&resolver->text, "%.*s:%d", ANSWER_TEXT_MAX, text_base_name(frame->file),
                       frame->line);
     buffer_append(&resolver->text, "", 1);
 }
@@ -109,6 +110,10 @@ static Binary *find_binary(Resolver *resolver, const Question *question) {
 
 static void answer_from_binary(Resolver *resolver, const Question *question, Answer *answer) {
     Binary *binary = find_binary(resolver, question);
+    if (binary_is_overwritten(binary)) {
+        answer->caveats = CAVEAT_OVERWRITTEN;
+        return;
+    }
     CodeFinding found;
     binary_find(binary, question->offset, question->for_stacks, &found);
     answer->caveats = binary->caveats;
@@ -119,6 +124,19 @@ static void answer_from_binary(Resolver *resolver, const Question *question, Ans
         add_name(resolver, question, found.frames[i].name, found.stub ? "@plt" : "", answer);
         add_source(resolver, &found.frames[i]);
     }
+}
+
+/* A file that could not be opened may have been deleted, and its inode given to a new one. A date
+ * in the future says nothing of when a file was written. */
+static void check_file(Resolver *resolver, const Question *question, Answer *answer) {
+    const Binary *binary = find_binary(resolver, question);
+    answer->overwritten = binary_is_overwritten(binary) ||
+                          (binary->missing && can_open(find_witness(resolver, question), question));
+    const struct timespec written = binary->status.st_mtim;
+    const double now = clock_steady();
+    const double age = clock_calendar() - (double)written.tv_sec - (double)written.tv_nsec / 1e9;
+    if (age >= 0 && age < now)
+        answer->written_at = (uint64_t)((now - age) * 1e9);
 }
 
 static const SymbolFile *kernel_symbols(Resolver *resolver) {
@@ -182,6 +200,8 @@ Answer resolver_answer(Resolver *resolver, const Question *question) {
     buffer_truncate(&resolver->text, 0);
     if (question->topic == TOPIC_MAPS)
         subject_read_maps(&meet(resolver, question->process)->subject, &resolver->text);
+    else if (question->topic == TOPIC_FILE)
+        check_file(resolver, question, &answer);
     else if (question->kind == OBJECT_KERNEL)
         answer_from_table(resolver, question, kernel_symbols(resolver), &answer);
     else if (question->kind == OBJECT_JIT)

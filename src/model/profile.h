@@ -101,6 +101,9 @@ typedef struct {
     bool off_cpu;
     WeightUnit unit;
     uint64_t samples, lost;
+    /* What the target's events counted, and the part of that which the samples stand for. Both are
+     * 0 if this is unknown, as it is off the CPU. */
+    double counted, sampled;
     uint64_t weight;                            /* Of all samples: the root's total. */
     uint64_t kind_weights[FUNCTION_KIND_COUNT]; /* The sum of `own` for each kind. */
     const HotFunction *functions;               /* By `own`, then by `total`: largest first. */

@@ -66,7 +66,9 @@ static void replay(const uint8_t *data, size_t size, ProfileRequest request) {
     uint64_t samples = 0;
     RingRecord record;
     for (size_t at = 0, used = 0;
-         (used = ring_record_parse((const char *)data + at, size - at, &record)); at += used) {
+         (used = ring_record_parse((const char *)data + at, size - at,
+                                   RECORD_SAMPLE_TYPE | PERF_SAMPLE_PERIOD, &record));
+         at += used) {
         REQUIRE(used <= size - at);
         if (record.kind == RECORD_MAPPING)
             REQUIRE(fuzz_inside(record.mapping.path, record.mapping.path_length, data + at, used));

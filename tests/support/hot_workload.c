@@ -21,6 +21,8 @@
  *   handler         burn in a signal handler        clock         ask the vDSO for the time
  *   naps            sleep 30 ms in nap_long and 10 ms in nap_short, by turns
  *   volley          hand a turn to and fro between two threads, as fast as they can
+ *   brief           burn 0.4 ms in burn_minor on each of 2,000 threads, a third as long in
+ * burn_major, and exit halves          burn in burn_major until SIGUSR1, and then in burn_minor
  */
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -306,6 +308,29 @@ static void churn(void) {
         pthread_join(start_thread(burn_briefly, NULL), NULL);
 }
 
+static void *burn_an_instant(void *spent) {
+    while (thread_seconds() < 0.0004)
+        burn_minor();
+    *(double *)spent += thread_seconds();
+    return NULL;
+}
+
+static void brief(void) {
+    double spent = 0;
+    for (int i = 0; i < 2000; i++)
+        pthread_join(start_thread(burn_an_instant, &spent), NULL);
+    for (const double until = thread_seconds() + spent / 3; thread_seconds() < until;)
+        burn_major();
+    exit(0);
+}
+
+static void halves(void) {
+    sigset_t pending;
+    while (sigpending(&pending) == 0 && !sigismember(&pending, SIGUSR1))
+        burn_major();
+    burn_forever(burn_minor);
+}
+
 static void wait_for_signal(void) {
     sigset_t signals;
     sigemptyset(&signals);
@@ -408,7 +433,8 @@ static const Step steps[] = {
     {"sorters", .run = sorters},       {"deep", .burn = deep},
     {"inlined", .burn = inline_host},  {"handler", .burn = interrupted},
     {"clock", .burn = read_clock},     {"naps", .run = naps},
-    {"volley", .run = volley},
+    {"volley", .run = volley},         {"brief", .run = brief},
+    {"halves", .run = halves},
 };
 
 /* Returns how many words the step took. */

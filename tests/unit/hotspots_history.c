@@ -133,7 +133,7 @@ static void the_address_space_matches_a_plain_array_of_addresses(void **state) {
     for (uint64_t turn = 1; turn <= 2000; turn++) {
         const uint64_t start = (uint64_t)rand_r(&seed) % (SIZE - 8);
         const uint64_t end = start + 1 + (uint64_t)rand_r(&seed) % 8;
-        assert_true(address_space_map(&space, (Region){start, end, turn * SIZE, NULL}));
+        assert_true(address_space_map(&space, (Region){start, end, turn * SIZE, NULL, 0}));
         for (uint64_t address = start; address < end; address++)
             offsets[address] = turn * SIZE + address - start;
         for (uint64_t address = 0; address < SIZE; address++) {

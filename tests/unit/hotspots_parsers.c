@@ -81,7 +81,9 @@ static void a_sample_record_gives_its_fields(void **state) {
     Buffer bytes = {0};
     put_sample(&bytes, 42, 0x1234, 500);
     RingRecord record;
-    assert_int_equal(ring_record_parse(bytes.data, bytes.length, &record), bytes.length);
+    assert_int_equal(ring_record_parse(bytes.data, bytes.length,
+                                       RECORD_SAMPLE_TYPE | PERF_SAMPLE_PERIOD, &record),
+                     bytes.length);
     assert_int_equal(record.kind, RECORD_SAMPLE);
     assert_int_equal(record.pid, PID);
     assert_int_equal(record.time, 42);
@@ -114,7 +116,7 @@ a_sample_gives_both_chains_and_only_the_part_of_the_stack_that_was_copied(void *
     put_record(&bytes, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, words,
                (12 + registers) * 8 + sizeof stack);
     RingRecord record;
-    ring_record_parse(bytes.data, bytes.length, &record);
+    ring_record_parse(bytes.data, bytes.length, RECORD_SAMPLE_TYPE | PERF_SAMPLE_PERIOD, &record);
     const Capture *capture = &record.sample.capture;
     assert_int_equal(capture->kernel_chain.size, 16);
     assert_memory_equal(capture->kernel_chain.data, words + 7, 16);
@@ -132,12 +134,18 @@ static void a_record_that_is_cut_short_is_not_parsed(void **state) {
     put_mapping(&bytes, 1, 0x1000, 0x100, "/lib/a");
     RingRecord record;
     for (size_t length = 0; length < bytes.length; length++)
-        assert_int_equal(ring_record_parse(bytes.data, length, &record), 0);
-    assert_int_equal(ring_record_parse(bytes.data, bytes.length, &record), bytes.length);
+        assert_int_equal(
+            ring_record_parse(bytes.data, length, RECORD_SAMPLE_TYPE | PERF_SAMPLE_PERIOD, &record),
+            0);
+    assert_int_equal(ring_record_parse(bytes.data, bytes.length,
+                                       RECORD_SAMPLE_TYPE | PERF_SAMPLE_PERIOD, &record),
+                     bytes.length);
     assert_int_equal(record.mapping.end, 0x1100);
     assert_string_equal(record.mapping.path, "/lib/a");
     memset(bytes.data, 0, bytes.length);
-    assert_int_equal(ring_record_parse(bytes.data, bytes.length, &record), 0);
+    assert_int_equal(ring_record_parse(bytes.data, bytes.length,
+                                       RECORD_SAMPLE_TYPE | PERF_SAMPLE_PERIOD, &record),
+                     0);
     buffer_free(&bytes);
 }
 

@@ -41,6 +41,7 @@ static inline int set_up(void **state) {
     for (size_t i = 0; i < 2; i++) {
         fixture->memory[i].page.data_offset = offsetof(RingMemory, data);
         fixture->memory[i].page.data_size = RING_SIZE;
+        fixture->items[i].attributes.sample_type = RECORD_SAMPLE_TYPE | PERF_SAMPLE_PERIOD;
         fixture->items[i].page = &fixture->memory[i].page;
     }
     fixture->rings = (Rings){.items = fixture->items, .count = 2};

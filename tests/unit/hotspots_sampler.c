@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "platform/sampler.h"
 #include "proc/procfs.h"
+#include "profile/rings.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -168,6 +169,39 @@ static void a_refusal_leaves_nothing_open(void **state) {
     assert_int_equal(open_descriptors(), before);
 }
 
+static void a_period_thins_the_samples_of_switches(void **state) {
+    (void)state;
+    const Event switches = {
+        .codes = {{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CONTEXT_SWITCHES}},
+        .counted_on = 1};
+    Rings rings;
+    if (rings_open(&rings, &switches, &(ProfileRequest){.off_cpu = true}, DESCRIPTORS) != 0)
+        skip();
+    Ring *ring = &rings.items[0];
+    ring->attributes.sample_period = 7;
+    ring->attributes.inherit = ring->attributes.inherit_thread = 0;
+    close(ring->owner);
+    ring->owner = perf_open(&ring->attributes, 0, -1, -1);
+    assert_int_equal(rings_map(&rings), 0);
+    for (int i = 0; i < 70; i++)
+        usleep(200);
+    Buffer bytes = {0};
+    ring_read(ring, &bytes);
+    size_t samples = 0;
+    size_t departures = 0;
+    RingRecord record;
+    for (size_t at = 0, size = 0; (size = ring_record_parse(bytes.data + at, bytes.length - at,
+                                                            ring->attributes.sample_type, &record));
+         at += size) {
+        samples += record.kind == RECORD_SAMPLE;
+        departures +=
+            record.kind == RECORD_SWITCH_TO_SLEEP || record.kind == RECORD_SWITCH_PREEMPTED;
+    }
+    assert_in_range(samples, 5, departures / 7 + 2);
+    buffer_free(&bytes);
+    rings_close(&rings);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(closing_frees_every_descriptor_mapping_and_child),
@@ -175,6 +209,7 @@ int main(void) {
         cmocka_unit_test(each_cpu_takes_the_code_of_the_core_type_that_it_accepts),
         cmocka_unit_test(one_thread_is_sampled_without_the_others_or_those_that_it_starts),
         cmocka_unit_test(a_refusal_leaves_nothing_open),
+        cmocka_unit_test(a_period_thins_the_samples_of_switches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

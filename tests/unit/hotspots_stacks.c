@@ -56,7 +56,7 @@ static void begin(Fixture *fixture, CallGraph call_graph, bool off_cpu) {
 
 typedef struct {
     uint32_t pid;
-    uint64_t pc, fp, precise;
+    uint64_t pc, fp;
     Bytes stack, chain, kernel;
 } Moment;
 
@@ -67,7 +67,7 @@ static void sample(Fixture *fixture, Moment moment) {
     registers[REGISTER_SP] = SP;
     registers[x86 ? 8 : REGISTER_PC] = moment.pc;
     Capture capture = {
-        .address = moment.precise ? moment.precise : moment.pc,
+        .address = moment.pc,
         .mode = moment.kernel.size ? CPU_MODE_KERNEL : CPU_MODE_USER,
         .kernel_chain = moment.kernel,
         .user = {{(const char *)registers, sizeof registers}, moment.stack, moment.chain}};
@@ -161,16 +161,6 @@ static void dwarf_follows_no_frame_pointer_and_fp_starts_at_main(void **state) {
     begin(fixture, CALL_GRAPH_FP, false);
     sample(fixture, moment);
     assert_stacks(fixture, "t;main;bare 1");
-}
-
-static void a_precise_sample_stays_in_its_function_wherever_the_registers_are(void **state) {
-    Fixture *fixture = *state;
-    begin(fixture, CALL_GRAPH_AUTO, false);
-    /* They are in the same function; in one that it has called; back in its caller. */
-    sample(fixture, (Moment){.precise = PLAIN - 4, .pc = PLAIN, .stack = WORDS(START)});
-    sample(fixture, (Moment){.precise = PLAIN - 4, .pc = HOST, .stack = WORDS(PLAIN, START)});
-    sample(fixture, (Moment){.precise = PLAIN - 4, .pc = START});
-    assert_stacks(fixture, "t;start;plain 3");
 }
 
 static void a_child_has_its_parents_code_and_name_until_it_executes(void **state) {
@@ -283,6 +273,22 @@ static void the_wait_after_waking_is_taken_off_the_sleeps_in_equal_parts(void **
     absence_free(&absence);
 }
 
+static void a_long_wait_after_waking_is_not_sleep(void **state) {
+    Fixture *fixture = *state;
+    Tracer *tracer = &fixture->timeline.tracer;
+    const Function *thread = code_thread_name(&tracer->code, "t");
+    Absence absence = {0};
+    /* It sleeps from 70 to 80, and gets a CPU at 310. */
+    absence_switch(&absence, ABSENCE_ASLEEP, 70);
+    absence_wake(&absence, 100);
+    for (uint64_t now = 100; now <= 300; now += 100)
+        absence_book(&absence, tracer, thread, now, 0);
+    absence_switch(&absence, ABSENCE_RUNNING, 310);
+    absence_book(&absence, tracer, thread, 400, 230);
+    assert_stacks(fixture, "t;[asleep] 10, t;[waiting for a CPU] 230");
+    absence_free(&absence);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(kernel_user_and_inlined_frames_are_joined),
@@ -290,7 +296,6 @@ int main(void) {
         TEST(a_stack_that_ends_anywhere_but_at_its_root_is_cut_short),
         TEST(the_kernels_chain_goes_on_past_the_copy_while_frames_are_linked),
         TEST(dwarf_follows_no_frame_pointer_and_fp_starts_at_main),
-        TEST(a_precise_sample_stays_in_its_function_wherever_the_registers_are),
         TEST(a_child_has_its_parents_code_and_name_until_it_executes),
         TEST(past_the_backlog_samples_are_lost_and_counted),
         TEST(a_full_tree_keeps_its_size_and_every_weight),
@@ -298,6 +303,7 @@ int main(void) {
         TEST(sleeps_that_were_not_sampled_are_spread_over_those_that_were),
         TEST(a_sleep_whose_end_may_be_among_lost_records_is_not_booked),
         TEST(the_wait_after_waking_is_taken_off_the_sleeps_in_equal_parts),
+        TEST(a_long_wait_after_waking_is_not_sleep),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

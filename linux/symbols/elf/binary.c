@@ -37,19 +37,21 @@ static void add_file(Binary *binary, const Subject *subject, const MappedFile *f
     if (parts.lines && binary->table && !binary->go.function_count &&
         elf_image_section(&file->image, ".debug_frame").size)
         unwind_table_add_debug_frame(binary->table, file->descriptor);
-    close(file->descriptor);
 }
 
 Binary *binary_load(const Subject *subject, const char *path, FileIdentity identity,
                     BinaryParts parts) {
     Binary *binary = alloc_array(1, sizeof *binary);
     const MappedFile file = mapped_file_open(subject_open_mapped(subject, path, identity));
+    binary->descriptor = file.memory ? file.descriptor : -1;
     if (!file.memory) {
         binary->caveats = CAVEAT_UNREADABLE;
+        binary->missing = file.descriptor < 0;
         if (file.descriptor >= 0)
             close(file.descriptor);
         return binary;
     }
+    fstat(file.descriptor, &binary->status);
     binary->image = file.image;
     binary->go = go_table_parse(&file.image);
     if (parts.tables)
@@ -57,12 +59,22 @@ Binary *binary_load(const Subject *subject, const char *path, FileIdentity ident
     add_file(binary, subject, &file, parts);
     const MappedFile debug = has_lines(&file.image) ? (MappedFile){.descriptor = -1}
                                                     : debug_file_open(subject, &file, path);
-    if (debug.descriptor >= 0)
+    if (debug.descriptor >= 0) {
         add_file(binary, subject, &debug, parts);
-    else
+        close(debug.descriptor);
+    } else {
         binary->caveats |= debug_file_add_embedded(&file.image, &binary->symbols);
+    }
     symbols_sort(&binary->symbols);
     return binary;
+}
+
+bool binary_is_overwritten(const Binary *binary) {
+    struct stat now;
+    return binary->descriptor >= 0 && fstat(binary->descriptor, &now) == 0 &&
+           (now.st_size != binary->status.st_size ||
+            now.st_mtim.tv_sec != binary->status.st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != binary->status.st_mtim.tv_nsec);
 }
 
 /* On x86 an entry of the vDSO can be one jump, to a function that has no symbol. */
@@ -88,6 +100,7 @@ static void name_jump_targets(Binary *binary) {
 
 Binary *binary_load_vdso(BinaryParts parts) {
     Binary *binary = alloc_array(1, sizeof *binary);
+    binary->descriptor = -1;
     const uintptr_t address = getauxval(AT_SYSINFO_EHDR);
     char *memory = NULL;
     memcpy(&memory, &address, sizeof memory);

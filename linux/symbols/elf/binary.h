@@ -8,7 +8,12 @@
 #include "symbols/elf/unwind_table.h"
 #include "symbols/subject_files.h"
 
+#include <sys/stat.h>
+
 typedef struct {
+    int descriptor;     /* Of the file itself, if it is ELF; otherwise -1. */
+    struct stat status; /* When it was read. */
+    bool missing;       /* The file could not be opened. */
     ElfImage image;
     Symbols symbols;
     GoTable go;
@@ -36,5 +41,8 @@ Binary *binary_load(const Subject *subject, const char *path, FileIdentity ident
                     BinaryParts parts);
 /* The caller's own, which every process with the same word size has too. */
 Binary *binary_load_vdso(BinaryParts parts);
+
+/* Whether the file has been written to since it was read, which spoils what is known of it. */
+bool binary_is_overwritten(const Binary *binary);
 
 void binary_find(Binary *binary, uint64_t offset, bool inlined, CodeFinding *found);

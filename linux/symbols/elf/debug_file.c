@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/string_list.h"
+#include "base/text.h"
 #include "platform/privileges.h"
 
 #include <dlfcn.h>
@@ -103,8 +104,8 @@ MappedFile debug_file_open(const Subject *subject, const MappedFile *program, co
     char *name =
         alloc_substring(link.size ? link.data : "", link.size < NAME_MAX ? link.size : NAME_MAX);
     for (size_t i = 0; *name && !strchr(name, '/') && i < LENGTH(around); i++) {
-        char *other = alloc_format("%s%.*s%s%s", around[i][0], (int)(basename(path) - path), path,
-                                   around[i][1], name);
+        char *other = alloc_format("%s%.*s%s%s", around[i][0], (int)(text_base_name(path) - path),
+                                   path, around[i][1], name);
         if (strcmp(other, path) != 0)
             string_list_add(&paths, other);
         free(other);

@@ -42,6 +42,8 @@ void profile_json(const Profile *profile, size_t top, Buffer *out) {
     add_member(out, ",\"scope\":", profile->scope);
     buffer_format(out, ",\"precise\":%d,\"samples\":%" PRIu64 ",\"lost\":%" PRIu64,
                   profile->precise, profile->samples, profile->lost);
+    if (profile->counted > 0)
+        buffer_format(out, ",\"coverage_percent\":%.1f", weight_coverage_percent(profile));
     if (has_calls || profile->off_cpu)
         buffer_format(out, ",\"weight\":%" PRIu64 ",\"unit\":\"%s\"", profile->weight,
                       unit_names[profile->unit]);

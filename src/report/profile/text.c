@@ -23,6 +23,9 @@ void profile_headline(const Profile *profile, Buffer *out) {
         buffer_format(out, " on %s (%s), precise %d: ", profile->event, profile->scope,
                       profile->precise);
     buffer_format(out, "%" PRIu64 " samples, %" PRIu64 " lost", profile->samples, profile->lost);
+    if (profile->counted > 0)
+        buffer_format(out, ", covering %.0f%% of the %s", weight_coverage_percent(profile),
+                      profile->unit == WEIGHT_EVENTS ? "events" : "CPU time");
 }
 
 static void add_line(Buffer *out, const char *prefix, const char *text, bool unicode) {

@@ -1,6 +1,7 @@
 #include "table/profile/weight.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
 double weight_percent(uint64_t part, uint64_t whole) {
@@ -19,4 +20,9 @@ WeightText weight_text(uint64_t weight, WeightUnit unit) {
         snprintf(out.text, sizeof out.text, "%.*f s", milliseconds < 1e5 ? 2 : 0,
                  milliseconds / 1e3);
     return out;
+}
+
+/* The last sample can stand for a little more than had been counted when the count was read. */
+double weight_coverage_percent(const Profile *profile) {
+    return profile->counted > 0 ? fmin(100, 100 * profile->sampled / profile->counted) : NAN;
 }

@@ -23,6 +23,7 @@ static const struct {
     {NULL, "Z", "hold the picture still, while the sampling goes on"},
     {NULL, "s", "save as .svg, .json, or else as folded stacks"},
     {NULL, "Esc q f", "back to the table"},
+    {NULL, "covers", "the share of the CPU time, or of the events, that has samples"},
     {"Functions", "OWN", "the share of the function's own code"},
     {NULL, "TOTAL", "the same with all that it calls"},
     {NULL, "F6 < >", "sort by the other share"},
@@ -85,7 +86,10 @@ void heading_draw_sums(Pen pen, const ProfileReader *reader) {
     } else if (weight) {
         snprintf(sums, sizeof sums, "%s mode only ", profile->scope);
     }
-    pen_write_right(&pen, LOOK_STRONG, sums);
+    char line[128];
+    snprintf(line, sizeof line, "covers %.0f%%  %s", weight_coverage_percent(profile), sums);
+    const bool fits = (int)strlen(line) < pen_room(&pen);
+    pen_write_right(&pen, LOOK_STRONG, profile->counted > 0 && fits ? line : sums);
 }
 
 /* Returns the lines that it took. */
