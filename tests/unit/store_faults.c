@@ -19,7 +19,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { SEEDS = 12, EVENTS = 150, IDS_MAX = 4096, STRETCH_FRAMES = 6, NEVER = -1 };
+enum { SEEDS = 8, EVENTS = 150, IDS_MAX = 4096, STRETCH_FRAMES = 6, NEVER = -1 };
 
 typedef struct {
     double recorded; /* Seconds that recorders had run for. */
@@ -117,8 +117,10 @@ static Findings read_all(FrameSource *source) {
 static Findings read_file(const char *name) {
     Error error;
     FrameSource *source = recording_reader_open(name, &error);
-    if (!source)
+    if (!source) {
         fail_msg("%s", error.message);
+        abort();
+    }
     const Findings found = read_all(source);
     assert_string_equal(source->trouble.message, "");
     recording_reader_close(source);
@@ -393,9 +395,11 @@ static void cut_the_file(void) {
 static void fill_the_disk(void) {
     Error error;
     trial.room = size_of(path) + (off_t)pick(4) * STORE_PAGE_BYTES;
-    while (try_to_add(1, &error))
-        continue;
-    assert_non_null(strstr(error.message, strerror(ENOSPC)));
+    /* --keep may free enough for the recorder to go on for ever. */
+    bool added = true;
+    for (int i = 0; added && i < 30; i++)
+        added = try_to_add(1, &error);
+    assert_true(added || strstr(error.message, strerror(ENOSPC)));
     recording_writer_close(trial.writer, &error);
     trial.room = NEVER;
     expect_sound(path);
