@@ -1,4 +1,4 @@
-/* The live feed: scan, count, merge. */
+/* The live feed. At each refresh the scanner and then each probe add to the draft. */
 #include "platform/live_feed.h"
 
 #include "base/alloc.h"
@@ -7,7 +7,7 @@
 #include "counters/per_process.h"
 #include "counters/system/system_wide.h"
 #include "events/pmu.h"
-#include "machine/machine_scan.h"
+#include "machine/machine_probe.h"
 #include "proc/answers.h"
 #include "proc/cgroups/cgroup_times.h"
 #include "proc/cgroups/throttling.h"
@@ -19,61 +19,58 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* In the order in which they collect. The probe that counts events follows them. */
+static Probe *(*const probe_table[])(void) = {
+    machine_probe_open,
+    cgroup_times_open,
+    throttling_open,
+};
+
+enum { COUNTING = LENGTH(probe_table), PROBE_COUNT };
+
 typedef struct {
     Feed feed;
-    Snapshot snapshot;
-    Needs needs;
+    Draft draft;
+    const Snapshot *sealed;
+    bool edited; /* The draft has changed since it was sealed. */
     Scanner scanner;
-    MachineScan machine;
-    CgroupTimes cgroups;
-    Throttling throttling;
+    Probe *probes[PROBE_COUNT];
+
     Pmu *pmu;
     CounterPool pool;
     size_t counter_descriptors;
-    Counting *counting;
     CommandCounters command;
-    bool probed;   /* Whether system-wide counting would work. */
-    Error refusal; /* Why it would not. */
+    bool checked_system_wide; /* Whether it would work is known. */
+    Error refusal;            /* Why it would not. */
 } LiveFeed;
 
 static LiveFeed *self(Feed *feed) {
     return (LiveFeed *)feed;
 }
 
-static void forget_counts(Snapshot *snapshot, const Task *known) {
-    Task *task = snapshot_edit(snapshot, known);
-    task_keep_counts(task, 0);
-    task->known &= ~(Sources)SOURCE_WAITS_FOR;
-    for (size_t i = 0; i < task->threads.count; i++)
-        forget_counts(snapshot, task->threads.items[i]);
-}
-
 static void refuse_system_wide(LiveFeed *live) {
-    live->probed = true;
+    live->checked_system_wide = true;
     live->feed.ability.offers_system_wide = false;
     live->feed.ability.system_wide_obstacle = live->refusal.message;
 }
 
 static void switch_counting(LiveFeed *live, bool system_wide) {
     /* The old counters go first, since they may hold every descriptor. */
-    live->counting->kind->close(live->counting);
-    live->counting = system_wide ? system_wide_open(&live->pool, &live->pmu->cores, &live->snapshot,
-                                                    &live->refusal)
-                                 : NULL;
-    live->feed.ability.system_wide = live->counting != NULL;
-    if (system_wide && !live->counting)
+    live->probes[COUNTING]->kind->close(live->probes[COUNTING], &live->draft);
+    Probe *probe =
+        system_wide ? system_wide_open(&live->pool, &live->pmu->cores, &live->draft, &live->refusal)
+                    : NULL;
+    live->feed.ability.system_wide = probe != NULL;
+    if (system_wide && !probe)
         refuse_system_wide(live);
-    if (!live->counting)
-        live->counting = per_process_open(&live->pool);
-    for (size_t i = 0; i < live->snapshot.processes.count; i++)
-        forget_counts(&live->snapshot, live->snapshot.processes.items[i]);
+    live->probes[COUNTING] = probe ? probe : per_process_open(&live->pool);
 }
 
-/* The screen offers it, and so must know ahead whether it would work. */
+/* The screen offers system-wide counting, and so must know ahead whether it would work. */
 static void choose_counting(LiveFeed *live, const Needs *needs) {
     Ability *ability = &live->feed.ability;
-    if (!live->probed && (needs->system_wide || needs->responsive)) {
-        live->probed = true;
+    if (!live->checked_system_wide && (needs->system_wide || needs->responsive)) {
+        live->checked_system_wide = true;
         ability->offers_system_wide = bpf_module_check(&live->refusal);
         if (!ability->offers_system_wide)
             refuse_system_wide(live);
@@ -84,93 +81,90 @@ static void choose_counting(LiveFeed *live, const Needs *needs) {
 
 static void want(Feed *feed, const Needs *needs) {
     LiveFeed *live = self(feed);
-    const bool had_cgroups = live->needs.cgroup_times;
     choose_counting(live, needs);
-    live->needs = *needs;
-    live->needs.system_wide = feed->ability.system_wide;
-    /* They only check the members' sum, which system-wide lacks nothing. */
-    live->needs.cgroup_times =
-        needs->cgroup_times && !live->snapshot.offline && !live->needs.system_wide;
+    live->draft.needs = *needs;
+    live->draft.needs.system_wide = feed->ability.system_wide;
     live->pool.events = needs->events;
-    machine_scan_want(&live->machine, &live->scanner.files.procfs, needs->facets,
-                      &live->snapshot.system);
-    const size_t lent = needs->lent_descriptors + machine_scan_descriptors(&live->machine);
-    live->pool.budget = (size_t)count_gain(lent, live->counter_descriptors);
     watching_replan(&live->scanner);
-    live->counting->kind->plan(live->counting, &live->needs, &live->snapshot);
-    if (live->needs.cgroup_times != had_cgroups)
-        (had_cgroups ? cgroup_times_clear : cgroup_times_read)(&live->cgroups, &live->snapshot);
+    size_t lent = needs->lent_descriptors;
+    for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++) {
+        live->pool.budget = (size_t)count_gain(lent, live->counter_descriptors);
+        if ((*probe)->kind->want)
+            (*probe)->kind->want(*probe, &live->draft);
+        lent += (*probe)->kind->descriptors ? (*probe)->kind->descriptors(*probe) : 0;
+    }
+    live->edited = true;
 }
 
 static bool prepare(Feed *feed, double deadline) {
     return scanner_prepare(&self(feed)->scanner, deadline);
 }
 
-/* A task that has ended has no CPU clock, but its counters know how long it ran. */
-static void add_last_cpu_time(Snapshot *snapshot, const Task *ended) {
-    Task *task = snapshot_edit(snapshot, ended);
-    Activity *cpu = &task->activities[ACTIVITY_CPU];
-    for (EventSet rest = task->ended ? task->counted : 0; rest; rest &= rest - 1) {
-        const double unseen = task_count(task, events_first(rest))->delta.enabled - cpu->delta;
-        if (unseen <= 0)
-            continue;
-        cpu->delta += unseen;
-        cpu->total += unseen;
-        task->cpu_seconds += unseen;
-    }
-}
-
-static void merge(Snapshot *snapshot) {
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
-        const Task *process = snapshot->processes.items[i];
-        if (!process->ran)
-            continue;
-        add_last_cpu_time(snapshot, process);
-        for (size_t j = 0; j < process->threads.count; j++)
-            add_last_cpu_time(snapshot, process->threads.items[j]);
-    }
-}
-
 static bool next(Feed *feed, Error *error) {
     LiveFeed *live = self(feed);
-    Snapshot *snapshot = &live->snapshot;
+    Draft *draft = &live->draft;
     answers_collect(&live->scanner, 0);
-    Counting *counting = live->counting;
-    SchedReport *report =
-        counting->kind->end_interval ? counting->kind->end_interval(counting) : NULL;
-    const int result = scanner_read(&live->scanner, report);
-    if (counting->kind->read_exits)
-        counting->kind->read_exits(counting);
+    for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++)
+        if ((*probe)->kind->end_interval)
+            (*probe)->kind->end_interval(*probe, draft);
+    const int result = scanner_read(&live->scanner, draft->report);
+    if (live->probes[COUNTING]->kind->read_exits)
+        live->probes[COUNTING]->kind->read_exits(live->probes[COUNTING]);
     scanner_merge(&live->scanner);
-    snapshot->system_wide = live->needs.system_wide;
-    machine_scan_refresh(&live->machine, &live->scanner.files.procfs, &snapshot->system);
-    if (live->needs.cgroup_times)
-        cgroup_times_read(&live->cgroups, snapshot);
-    throttling_read(&live->throttling, &live->scanner.files.procfs, snapshot);
-    counting->kind->collect(counting, snapshot);
-    if (!report)
-        merge(snapshot);
+    draft->snapshot.system_wide = draft->needs.system_wide;
+    for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++)
+        (*probe)->kind->collect(*probe, draft);
     /* The first refresh sees the command before its exec, as a copy of pmutop. */
-    if (live->needs.selection.command && snapshot->refreshes > 1)
-        command_counters_observe(&live->command, snapshot);
+    if (draft->needs.selection.command && draft->snapshot.refreshes > 1)
+        command_counters_observe(&live->command, &draft->processes);
+    live->edited = true;
     /* A later failure leaves the known processes, and the next refresh tries again. */
-    return result == 0 || snapshot->refreshes > 1 ||
+    return result == 0 || draft->snapshot.refreshes > 1 ||
            error_set(error, "cannot list the processes: %s", strerror(-result));
 }
 
+static const Snapshot *seal(Feed *feed) {
+    LiveFeed *live = self(feed);
+    if (!live->edited)
+        return live->sealed;
+    const EntryList *entries = &live->draft.processes;
+    TaskList *records = &live->draft.snapshot.processes;
+    records->count = 0;
+    for (size_t i = 0; i < entries->count; i++)
+        task_list_add(records, entries->items[i]->task);
+    const Snapshot *earlier = live->sealed;
+    live->sealed = snapshot_seal(&live->draft.snapshot);
+    snapshot_release(earlier);
+    live->edited = false;
+    return live->sealed;
+}
+
 static void fill(Feed *feed, const Task *task, Sources sources, Fill how) {
-    watching_fill(&self(feed)->scanner, task, sources, how);
+    if (watching_fill(&self(feed)->scanner, task, sources, how))
+        self(feed)->edited = true;
 }
 
 static void restart_totals(Feed *feed) {
-    snapshot_restart_totals(&self(feed)->snapshot);
+    LiveFeed *live = self(feed);
+    Snapshot *snapshot = &live->draft.snapshot;
+    for (size_t i = 0; i < live->draft.processes.count; i++)
+        task_restart_totals(entry_edit(live->draft.processes.items[i]), snapshot->now);
+    for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++)
+        if ((*probe)->kind->restart_totals)
+            (*probe)->kind->restart_totals(*probe, &live->draft);
+    snapshot->totals_since = snapshot->now;
+    snapshot->totals_lost = false;
+    live->edited = true;
 }
 
 static bool work(Feed *feed, double deadline) {
     LiveFeed *live = self(feed);
-    const CountingKind *counting = live->counting->kind;
-    return (counting->work && counting->work(live->counting, deadline)) ||
-           watching_catch_up(&live->scanner, deadline);
+    for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++)
+        if ((*probe)->kind->work && (*probe)->kind->work(*probe, deadline))
+            return true;
+    if (live->scanner.behind > 0)
+        live->edited = true;
+    return watching_catch_up(&live->scanner, deadline);
 }
 
 static int descriptor(Feed *feed) {
@@ -179,9 +173,13 @@ static int descriptor(Feed *feed) {
 
 static bool collect(Feed *feed, double patience) {
     LiveFeed *live = self(feed);
-    const CountingKind *counting = live->counting->kind;
-    const bool explained = counting->explain && counting->explain(live->counting, &live->snapshot);
-    return answers_collect(&live->scanner, patience) || explained;
+    bool news = answers_collect(&live->scanner, patience);
+    for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++)
+        if ((*probe)->kind->amend && (*probe)->kind->amend(*probe, &live->draft))
+            news = true;
+    if (news)
+        live->edited = true;
+    return news;
 }
 
 static void builtin_event(Feed *feed, EventId id, Event *event) {
@@ -203,12 +201,12 @@ static size_t spare_descriptors(const Feed *feed) {
 
 static void close_feed(Feed *feed) {
     LiveFeed *live = self(feed);
-    live->counting->kind->close(live->counting);
+    for (size_t i = PROBE_COUNT; i-- > 0;)
+        live->probes[i]->kind->close(live->probes[i], &live->draft);
     command_counters_close(&live->command, &live->pool);
-    cgroup_times_clear(&live->cgroups, &live->snapshot);
-    throttling_free(&live->throttling);
-    machine_scan_free(&live->machine);
     scanner_close(&live->scanner);
+    task_list_free(&live->draft.snapshot.processes);
+    snapshot_release(live->sealed);
     if (live->pmu)
         pmu_close(live->pmu);
     free(live);
@@ -218,6 +216,7 @@ static const FeedKind kind = {
     .want = want,
     .prepare = prepare,
     .next = next,
+    .snapshot = seal,
     .fill = fill,
     .restart_totals = restart_totals,
     .work = work,
@@ -233,14 +232,15 @@ static const FeedKind kind = {
 Feed *live_feed_open(LiveOptions options, Error *error) {
     LiveFeed *live = alloc_array(1, sizeof *live);
     const DescriptorShares shares = descriptors_share_out();
-    live->feed = (Feed){.kind = &kind, .snapshot = &live->snapshot, .proc_root = options.proc_root};
-    live->needs.idle_rate = 1;
-    machine_scan_init(&live->machine);
+    live->feed = (Feed){.kind = &kind, .proc_root = options.proc_root};
+    live->draft.needs.idle_rate = 1;
+    live->edited = true;
     live->counter_descriptors = shares.counters;
     live->pool = (CounterPool){.procfs = &live->scanner.files.procfs, .budget = shares.counters};
-    live->counting = per_process_open(&live->pool);
-    const int result =
-        scanner_open(&live->scanner, options.proc_root, &live->snapshot, &live->needs, shares.kept);
+    for (size_t i = 0; i < LENGTH(probe_table); i++)
+        live->probes[i] = probe_table[i]();
+    live->probes[COUNTING] = per_process_open(&live->pool);
+    const int result = scanner_open(&live->scanner, options.proc_root, &live->draft, shares.kept);
     if (result != 0) {
         error_set(error, "cannot open %s: %s", options.proc_root ? options.proc_root : "/proc",
                   strerror(-result));
@@ -248,7 +248,7 @@ Feed *live_feed_open(LiveOptions options, Error *error) {
         return NULL;
     }
     const Notes disabled = options.no_counters ? NOTE_DISABLED : 0;
-    const Notes off = live->snapshot.offline ? NOTE_OFFLINE : disabled;
+    const Notes off = live->draft.snapshot.offline ? NOTE_OFFLINE : disabled;
     live->pmu = pmu_open(options.scope, off);
     live->pool.inherits_threads = pmu_inherits_threads(live->pmu);
     live->feed.ability =
@@ -271,10 +271,11 @@ void live_feed_try_system_wide(Feed *feed) {
 
 void live_feed_count_command(Feed *feed, int32_t pid) {
     LiveFeed *live = self(feed);
-    command_counters_open(&live->command, &live->pool, live->needs.wants.events, pid);
-    const Entry *entry = map_get(&live->scanner.by_pid, (uint64_t)pid);
-    if (entry && live->counting->kind->await_exec)
-        live->counting->kind->await_exec(live->counting, &entry->task);
+    command_counters_open(&live->command, &live->pool, live->draft.needs.wants.events, pid);
+    Entry *entry = map_get(&live->scanner.by_pid, (uint64_t)pid);
+    for (Probe **probe = live->probes; entry && probe < live->probes + PROBE_COUNT; probe++)
+        if ((*probe)->kind->await_exec)
+            (*probe)->kind->await_exec(*probe, entry);
 }
 
 void live_feed_sum_command(Feed *feed, Task *summary) {

@@ -17,10 +17,6 @@ declare -A may_include=(
   [app]='base model platform table config history engine report ui'
 )
 
-# What only a feed may call, and the layers that hold one.
-writers='snapshot_edit|snapshot_restart_totals'
-feeds='linux|history|model'
-
 # What the layers that do no I/O may not call. The terminal is the screen's own.
 system_calls='(__)?(f?open(at)?(64)?|p?read|p?write|f?stat(at)?|opendir|readlink(at)?|ioctl|syscall|kill|fork|p?poll)(_chk|_2)?|file_.*'
 pure='model|table|report|ui'
@@ -87,11 +83,9 @@ check_calls() {
   calls=$(list_calls "$1")
   while read -r file symbol _; do
     layer_of "$file"
-    [[ $symbol =~ ^($writers)$ && ! $layer =~ ^($feeds)$ ]] &&
-      complain "$file: only a feed may call $symbol"
     [[ $layer =~ ^($pure)$ && $symbol =~ ^($system_calls)$ && ! $file =~ $terminal ]] &&
       complain "$file: $layer may not call $symbol"
-  done < <(grep -E " ($writers|$system_calls) " <<<"$calls")
+  done < <(grep -E " ($system_calls) " <<<"$calls")
   awk '$3 != "-" { print $1, $3 }' <<<"$calls" | tsort >/dev/null ||
     complain "those files call each other in a circle"
 }

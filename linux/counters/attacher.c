@@ -11,8 +11,8 @@
 
 enum { RETRY_REFRESHES = 8, DENIED_RETRY_REFRESHES = 64 };
 
-static double cpu_of(const Task *task) {
-    return task->activities[ACTIVITY_CPU].delta;
+static double cpu_of(const Entry *entry) {
+    return entry->task->usage.activities[ACTIVITY_CPU].delta;
 }
 
 static bool is_focus(const Tracker *tracker, const Task *task) {
@@ -31,8 +31,9 @@ static size_t cost_of(const Tracker *tracker, const Task *task, EventSet events)
     return perf_counter_cost(tracker->pool->events, events) * threads;
 }
 
-static EventSet lacking(const Tracker *tracker, const Task *task) {
-    const EventSet wanted = task->ended ? 0 : counter_needs_of(&tracker->needs, task);
+static EventSet lacking(const Tracker *tracker, const Entry *entry) {
+    const Task *task = entry->task;
+    const EventSet wanted = task->ended ? 0 : counter_needs_of(&tracker->needs, entry);
     const TaskCounters *tracked = wanted ? tracker_find(tracker, task) : NULL;
     return tracked ? wanted & ~tracked->held & ~tracked->refused : wanted;
 }
@@ -41,21 +42,22 @@ static bool is_opening(const TaskCounters *tracked) {
     return tracked && tracked->counters && tracked->counters->state == COUNTER_OPENING;
 }
 
-static void enqueue(Attacher *attacher, const Task *task, bool active) {
-    if ((priority_of(attacher->tracker, task) == PRIORITY_ACTIVE) == active &&
-        lacking(attacher->tracker, task))
-        task_list_add(&attacher->queue, task);
+static void enqueue(Attacher *attacher, Entry *entry, bool active) {
+    if ((priority_of(attacher->tracker, entry->task) == PRIORITY_ACTIVE) == active &&
+        lacking(attacher->tracker, entry))
+        entry_list_add(&attacher->queue, entry);
 }
 
-static void enqueue_with_threads(Attacher *attacher, const Task *process, bool active) {
+static void enqueue_with_threads(Attacher *attacher, Entry *process, bool active) {
     enqueue(attacher, process, active);
-    for (size_t i = 0; i < process->threads.count; i++)
-        enqueue(attacher, process->threads.items[i], active);
+    const EntryList threads = entry_threads(process);
+    for (size_t i = 0; i < threads.count; i++)
+        enqueue(attacher, threads.items[i], active);
 }
 
 static int busiest_first(const void *a, const void *b) {
-    const double left = cpu_of(*(const Task *const *)a);
-    const double right = cpu_of(*(const Task *const *)b);
+    const double left = cpu_of(*(Entry *const *)a);
+    const double right = cpu_of(*(Entry *const *)b);
     return (left < right) - (left > right);
 }
 
@@ -64,26 +66,26 @@ static int idlest_first(const void *a, const void *b) {
     const EvictionCandidate *right = b;
     if (left->ran_at != right->ran_at)
         return (left->ran_at > right->ran_at) - (left->ran_at < right->ran_at);
-    return busiest_first(&right->task, &left->task);
+    return busiest_first(&right->entry, &left->entry);
 }
 
-void attacher_plan(Attacher *attacher, const Snapshot *snapshot) {
+void attacher_plan(Attacher *attacher, const EntryList *processes) {
     const CounterNeeds *needs = &attacher->tracker->needs;
     free(attacher->candidates);
     const bool cut_short =
         attacher->next < attacher->queue.count || (attacher->cut_short && attacher->unqueued > 0);
     *attacher = (Attacher){.tracker = attacher->tracker,
-                           .snapshot = snapshot,
+                           .processes = processes,
                            .queue = attacher->queue,
                            .cut_short = cut_short};
     attacher->queue.count = 0;
     if (!needs->events && !needs->focus_events)
         return;
-    attacher->unqueued = snapshot->processes.count;
-    for (size_t i = snapshot->processes.count; i-- > 0;)
-        enqueue_with_threads(attacher, snapshot->processes.items[i], true);
+    attacher->unqueued = processes->count;
+    for (size_t i = processes->count; i-- > 0;)
+        enqueue_with_threads(attacher, processes->items[i], true);
     if (attacher->queue.count > 1)
-        qsort(attacher->queue.items, attacher->queue.count, sizeof(Task *), busiest_first);
+        qsort(attacher->queue.items, attacher->queue.count, sizeof(Entry *), busiest_first);
 }
 
 static bool has_room_for_a_sleeper(const Tracker *tracker) {
@@ -103,8 +105,7 @@ static bool queue_sleepers(Attacher *attacher) {
     if (!attacher->cut_short && !has_room_for_a_sleeper(attacher->tracker))
         return false;
     while (attacher->queue.count == 0 && attacher->unqueued > 0)
-        enqueue_with_threads(attacher, attacher->snapshot->processes.items[--attacher->unqueued],
-                             false);
+        enqueue_with_threads(attacher, attacher->processes->items[--attacher->unqueued], false);
     return attacher->queue.count > 0;
 }
 
@@ -115,22 +116,24 @@ static bool holds_unread_counts(const TaskCounters *tracked) {
     return false;
 }
 
-static void list_candidate(Attacher *attacher, const Task *task) {
+static void list_candidate(Attacher *attacher, Entry *entry) {
+    const Task *task = entry->task;
     const TaskCounters *tracked = tracker_find(attacher->tracker, task);
     if (tracked && tracked->counters && !holds_unread_counts(tracked) &&
         !is_focus(attacher->tracker, task))
         attacher->candidates[attacher->candidate_count++] =
-            (EvictionCandidate){task, tracked->ran_at};
+            (EvictionCandidate){entry, tracked->ran_at};
 }
 
 static void list_candidates(Attacher *attacher) {
-    const TaskList *processes = &attacher->snapshot->processes;
+    const EntryList *processes = attacher->processes;
     attacher->candidates =
         alloc_array(attacher->tracker->tasks.count, sizeof *attacher->candidates);
     for (size_t i = processes->count; i-- > 0;) {
         list_candidate(attacher, processes->items[i]);
-        for (size_t j = 0; j < processes->items[i]->threads.count; j++)
-            list_candidate(attacher, processes->items[i]->threads.items[j]);
+        const EntryList threads = entry_threads(processes->items[i]);
+        for (size_t j = 0; j < threads.count; j++)
+            list_candidate(attacher, threads.items[j]);
     }
     qsort(attacher->candidates, attacher->candidate_count, sizeof *attacher->candidates,
           idlest_first);
@@ -144,45 +147,45 @@ static size_t descriptors_of(const TaskCounters *tracked) {
 }
 
 /* Takes counters away from idler tasks, but only if that frees `shortfall` descriptors. */
-static bool evict(Attacher *attacher, const Task *task, size_t shortfall) {
+static bool evict(Attacher *attacher, const Entry *entry, size_t shortfall) {
     Tracker *tracker = attacher->tracker;
     if (!attacher->candidates)
         list_candidates(attacher);
     size_t end = attacher->next_candidate;
     for (size_t freed = 0; freed < shortfall; end++) {
-        const Task *victim =
-            end < attacher->candidate_count ? attacher->candidates[end].task : NULL;
-        if (!victim || victim == task ||
-            !descriptor_budget_may_evict(cpu_of(task), victim->ran, cpu_of(victim)))
+        Entry *victim = end < attacher->candidate_count ? attacher->candidates[end].entry : NULL;
+        if (!victim || victim == entry ||
+            !descriptor_budget_may_evict(cpu_of(entry), victim->task->ran, cpu_of(victim)))
             return false;
         freed += descriptors_of(tracker_find_or_add(tracker, victim));
     }
     for (; attacher->next_candidate < end; attacher->next_candidate++) {
-        const Task *victim = attacher->candidates[attacher->next_candidate].task;
+        Entry *victim = attacher->candidates[attacher->next_candidate].entry;
         tracker_retire(tracker, tracker_find_or_add(tracker, victim), 0);
-        if (victim->ran)
+        if (victim->task->ran)
             tracker_refuse(tracker, victim, ~(EventSet)0, NOTE_NO_DESCRIPTORS, 1);
     }
     return true;
 }
 
-static PerfCounter *begin(Tracker *tracker, const Task *task, EventSet group) {
+static PerfCounter *begin(Tracker *tracker, const Entry *entry, EventSet group) {
+    const Task *task = entry->task;
     const CounterTarget whole =
         tracker->pool->inherits_threads ? TARGET_PROCESS : TARGET_LISTED_THREADS;
-    TaskCounters *tracked = tracker_find_or_add(tracker, task);
+    TaskCounters *tracked = tracker_find_or_add(tracker, entry);
     PerfCounter *counter = perf_counter_new(tracker->pool->events, group, task->key.pid,
                                             task_is_thread(task) ? TARGET_THREAD : whole);
     counter->next = tracked->counters;
     return tracked->counters = counter;
 }
 
-static void give_up(Tracker *tracker, const Task *task, TaskCounters *tracked, Notes why) {
+static void give_up(Tracker *tracker, Entry *entry, TaskCounters *tracked, Notes why) {
     const EventSet group = tracked->counters->group;
     tracker_retire(tracker, tracked, ~group);
     if (why == NOTE_DENIED)
         tracker->pool->saw_detached = true;
     /* One event that will not open must not keep the others from being tried. */
-    tracker_refuse(tracker, task, why & (NOTE_DENIED | NOTE_PENDING) ? ~(EventSet)0 : group, why,
+    tracker_refuse(tracker, entry, why & (NOTE_DENIED | NOTE_PENDING) ? ~(EventSet)0 : group, why,
                    why == NOTE_DENIED ? DENIED_RETRY_REFRESHES : RETRY_REFRESHES);
 }
 
@@ -195,14 +198,15 @@ static bool ran_since_refresh(const Task *task) {
 }
 
 /* Continues to attach the task's newest counter. */
-static void continue_attaching(Tracker *tracker, const Task *task, double deadline) {
-    TaskCounters *tracked = tracker_find_or_add(tracker, task);
+static void continue_attaching(Tracker *tracker, Entry *entry, double deadline) {
+    const Task *task = entry->task;
+    TaskCounters *tracked = tracker_find_or_add(tracker, entry);
     PerfCounter *counter = tracked->counters;
     const int result = perf_counter_attach(counter, tracker->pool, deadline);
     if (result == -EINPROGRESS)
         return;
     if (result != 0) {
-        give_up(tracker, task, tracked, counter_refusal(result));
+        give_up(tracker, entry, tracked, counter_refusal(result));
         return;
     }
     if (!tracked->held)
@@ -215,15 +219,16 @@ static void continue_attaching(Tracker *tracker, const Task *task, double deadli
     /* The task's older counters may have stalled meanwhile, but the next refresh will show that
      * too. */
     tracked->cpu_seconds =
-        counter->state == COUNTER_COUNTING ? task->cpu_seconds : tracker_cpu_bound(task);
+        counter->state == COUNTER_COUNTING ? task->cpu_seconds : tracker_cpu_bound(entry);
     tracked->held |= counter->group;
     tracked->refusal = tracked->refused ? tracked->refusal : 0;
 }
 
 /* Does one step for the task, and returns whether it needs another. */
-static bool step(Attacher *attacher, const Task *task, double deadline) {
+static bool step(Attacher *attacher, Entry *entry, double deadline) {
+    const Task *task = entry->task;
     Tracker *tracker = attacher->tracker;
-    const EventSet events = lacking(tracker, task);
+    const EventSet events = lacking(tracker, entry);
     if (!events)
         return false;
     const EventSet group = events_first_group(events);
@@ -237,12 +242,12 @@ static bool step(Attacher *attacher, const Task *task, double deadline) {
     };
     const BudgetDecision decision = descriptor_budget_decide(&request);
     if (decision == BUDGET_EVICT &&
-        !evict(attacher, task, request.used + request.next_cost - request.budget))
-        tracker_refuse(tracker, task, group, NOTE_NO_DESCRIPTORS, 1);
+        !evict(attacher, entry, request.used + request.next_cost - request.budget))
+        tracker_refuse(tracker, entry, group, NOTE_NO_DESCRIPTORS, 1);
     if (decision == BUDGET_BEGIN)
-        begin(tracker, task, group);
+        begin(tracker, entry, group);
     if (decision == BUDGET_BEGIN || decision == BUDGET_CONTINUE)
-        continue_attaching(tracker, task, deadline);
+        continue_attaching(tracker, entry, deadline);
     return decision != BUDGET_SKIP;
 }
 
@@ -258,14 +263,14 @@ bool attacher_work(Attacher *attacher, double deadline) {
     return true;
 }
 
-void attacher_await_exec(Attacher *attacher, const Task *task) {
-    for (EventSet events; (events = lacking(attacher->tracker, task));) {
-        begin(attacher->tracker, task, events_first_group(events))->from_exec = true;
-        continue_attaching(attacher->tracker, task, INFINITY);
+void attacher_await_exec(Attacher *attacher, Entry *entry) {
+    for (EventSet events; (events = lacking(attacher->tracker, entry));) {
+        begin(attacher->tracker, entry, events_first_group(events))->from_exec = true;
+        continue_attaching(attacher->tracker, entry, INFINITY);
     }
 }
 
 void attacher_free(Attacher *attacher) {
-    task_list_free(&attacher->queue);
+    free(attacher->queue.items);
     free(attacher->candidates);
 }

@@ -5,17 +5,17 @@
 #include "counters/tracker.h"
 
 typedef struct {
-    const Task *task;
+    Entry *entry;
     double ran_at;
 } EvictionCandidate;
 
 /* Set `tracker`, and zero the rest. */
 typedef struct {
     Tracker *tracker;
-    const Snapshot *snapshot;
-    TaskList queue; /* Tasks that need counters: the active ones, busiest first, then sleepers. */
+    const EntryList *processes;
+    EntryList queue; /* Tasks that need counters: the active ones, busiest first, then sleepers. */
     size_t next;
-    size_t unqueued; /* How many processes, from the start of the snapshot, are still to be searched
+    size_t unqueued; /* How many processes, from the start of the list, are still to be searched
                         for sleepers. */
     bool cut_short; /* The last refresh interrupted the queue, so a sleeper may be half attached. */
     EvictionCandidate *candidates; /* Tasks whose counters can be taken away, idlest first. NULL
@@ -24,12 +24,12 @@ typedef struct {
 } Attacher;
 
 /* Queues the tasks that lack counters. The queue is valid until the next refresh. */
-void attacher_plan(Attacher *attacher, const Snapshot *snapshot);
+void attacher_plan(Attacher *attacher, const EntryList *processes);
 
 /* Opens and closes counters until `deadline`. Returns whether work is left. */
 bool attacher_work(Attacher *attacher, double deadline);
 
 /* Attaches to a task that has yet to exec, so that it is counted from its first instruction. */
-void attacher_await_exec(Attacher *attacher, const Task *task);
+void attacher_await_exec(Attacher *attacher, Entry *entry);
 
 void attacher_free(Attacher *attacher);

@@ -24,10 +24,10 @@ void command_counters_open(CommandCounters *command, CounterPool *pool, EventSet
     }
 }
 
-void command_counters_observe(CommandCounters *command, const Snapshot *snapshot) {
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
-        const Task *process = snapshot->processes.items[i];
-        if (!process->watched || !process->ran)
+void command_counters_observe(CommandCounters *command, const EntryList *processes) {
+    for (size_t i = 0; i < processes->count; i++) {
+        const Task *process = processes->items[i]->task;
+        if (!processes->items[i]->watched || !process->ran)
             continue;
         command->seen_resident_bytes = MAX(command->seen_resident_bytes, process->resident_bytes);
         for (size_t id = 0; id < ACTIVITY_COUNT; id++)
@@ -40,10 +40,10 @@ static void raise_to_seen(const CommandCounters *command, Task *summary) {
     for (size_t id = 0; id < ACTIVITY_COUNT; id++) {
         const Activity *activity = task_activity(summary, id);
         if (activity->total_notes == NOTE_PARTIAL && command->seen[id] > activity->total)
-            *task_edit_activity(summary, id) =
+            *usage_edit_activity(&summary->usage, id) =
                 (Activity){command->seen[id], command->seen[id], NOTE_PARTIAL, NOTE_PARTIAL};
     }
-    Activity *cpu = task_edit_activity(summary, ACTIVITY_CPU);
+    Activity *cpu = usage_edit_activity(&summary->usage, ACTIVITY_CPU);
     summary->cpu_seconds = cpu->delta = cpu->total =
         MAX(cpu->total, task_activity(summary, ACTIVITY_SYSTEM)->total);
     summary->resident_bytes = MAX(summary->resident_bytes, command->seen_resident_bytes);
@@ -51,7 +51,7 @@ static void raise_to_seen(const CommandCounters *command, Task *summary) {
 
 void command_counters_sum(CommandCounters *command, const CounterPool *pool, Task *summary) {
     raise_to_seen(command, summary);
-    summary->uncounted = command->refusal ? command->refusal : NOTE_NOT_COUNTED;
+    summary->usage.uncounted = command->refusal ? command->refusal : NOTE_NOT_COUNTED;
     for (PerfCounter *counter = command->counters; counter; counter = counter->next) {
         Tally tallies[GROUP_EVENTS_MAX];
         if (perf_counter_delta(counter, pool, tallies) != 0)
@@ -61,7 +61,8 @@ void command_counters_sum(CommandCounters *command, const CounterPool *pool, Tas
             /* A setuid exec takes the counters off a descendant. */
             if (pool->saw_detached || counter_fell_short(next->enabled, summary->cpu_seconds))
                 next->notes = notes_merge(next->notes, NOTE_PARTIAL);
-            *task_add_count(summary, events_first(rest)) = (Count){*next, *next, summary->seconds};
+            *usage_edit_count(&summary->usage, events_first(rest)) =
+                (Count){*next, *next, summary->usage.seconds};
         }
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "counters/perf_counter.h"
-#include "model/snapshot.h"
+#include "proc/entry.h"
 
 /* Zero-initialise it. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
 void command_counters_open(CommandCounters *command, CounterPool *pool, EventSet events, pid_t pid);
 
 /* Call it after each refresh while there is a command. */
-void command_counters_observe(CommandCounters *command, const Snapshot *snapshot);
+void command_counters_observe(CommandCounters *command, const EntryList *processes);
 
 /* Completes `summary`, which must have the kernel's accounts and its duration already. */
 void command_counters_sum(CommandCounters *command, const CounterPool *pool, Task *summary);

@@ -6,55 +6,58 @@
 #include <stdlib.h>
 
 typedef struct {
-    Counting counting;
+    Probe probe;
     Tracker tracker;
     Attacher attacher;
 } PerProcess;
 
-static PerProcess *self(Counting *counting) {
-    return (PerProcess *)counting;
+static PerProcess *self(Probe *probe) {
+    return (PerProcess *)probe;
 }
 
-static void plan(Counting *counting, const Needs *needs, Snapshot *snapshot) {
-    tracker_plan(&self(counting)->tracker, needs, snapshot);
-    attacher_plan(&self(counting)->attacher, snapshot);
+static void want(Probe *probe, Draft *draft) {
+    tracker_plan(&self(probe)->tracker, draft);
+    attacher_plan(&self(probe)->attacher, &draft->processes);
 }
 
-static bool work(Counting *counting, double deadline) {
-    return attacher_work(&self(counting)->attacher, deadline);
+static void collect(Probe *probe, Draft *draft) {
+    tracker_collect(&self(probe)->tracker, draft);
+    attacher_plan(&self(probe)->attacher, &draft->processes);
 }
 
-static void collect(Counting *counting, Snapshot *snapshot) {
-    tracker_collect(&self(counting)->tracker, snapshot);
-    attacher_plan(&self(counting)->attacher, snapshot);
+static bool work(Probe *probe, double deadline) {
+    return attacher_work(&self(probe)->attacher, deadline);
 }
 
-static bool explain(Counting *counting, Snapshot *snapshot) {
-    return tracker_explain(&self(counting)->tracker, snapshot);
+static bool amend(Probe *probe, Draft *draft) {
+    (void)draft;
+    return tracker_explain(&self(probe)->tracker);
 }
 
-static void await_exec(Counting *counting, const Task *process) {
-    attacher_await_exec(&self(counting)->attacher, process);
-    for (size_t i = 0; i < process->threads.count; i++)
-        attacher_await_exec(&self(counting)->attacher, process->threads.items[i]);
+static void await_exec(Probe *probe, Entry *process) {
+    attacher_await_exec(&self(probe)->attacher, process);
+    const EntryList threads = entry_threads(process);
+    for (size_t i = 0; i < threads.count; i++)
+        attacher_await_exec(&self(probe)->attacher, threads.items[i]);
 }
 
-static void close_counting(Counting *counting) {
-    attacher_free(&self(counting)->attacher);
-    tracker_free(&self(counting)->tracker);
-    free(counting);
+static void close_probe(Probe *probe, Draft *draft) {
+    (void)draft;
+    attacher_free(&self(probe)->attacher);
+    tracker_free(&self(probe)->tracker);
+    free(probe);
 }
 
-Counting *per_process_open(CounterPool *pool) {
-    static const CountingKind kind = {.plan = plan,
-                                      .collect = collect,
-                                      .close = close_counting,
-                                      .work = work,
-                                      .explain = explain,
-                                      .await_exec = await_exec};
+Probe *per_process_open(CounterPool *pool) {
+    static const ProbeKind kind = {.want = want,
+                                   .collect = collect,
+                                   .work = work,
+                                   .amend = amend,
+                                   .await_exec = await_exec,
+                                   .close = close_probe};
     PerProcess *counting = alloc_array(1, sizeof *counting);
-    counting->counting.kind = &kind;
+    counting->probe.kind = &kind;
     counting->tracker.pool = pool;
     counting->attacher.tracker = &counting->tracker;
-    return &counting->counting;
+    return &counting->probe;
 }

@@ -1,8 +1,9 @@
-/* Counting with PerfCounters that are made and deleted for each process as they are needed. */
+/* The probe that counts with PerfCounters, which are made and deleted for each process as they are
+ * needed. */
 #pragma once
 
-#include "counters/counting.h"
 #include "counters/perf_counter.h"
+#include "probe.h"
 
 /* The pool must outlive it. */
-Counting *per_process_open(CounterPool *pool);
+Probe *per_process_open(CounterPool *pool);

@@ -11,8 +11,9 @@ enum {
     PARTIAL_READINGS_MAX = 4
 }; /* Readings after which a counter that misses threads is replaced. */
 
-EventSet counter_needs_of(const CounterNeeds *needs, const Task *task) {
-    if (!task->process->watched)
+EventSet counter_needs_of(const CounterNeeds *needs, const Entry *entry) {
+    const Task *task = entry->task;
+    if (!entry->process->watched)
         return 0;
     if (task_is_thread(task))
         return threads_have_rows(task->process, needs->threads) ? needs->events : 0;
@@ -47,23 +48,24 @@ static void drop(Tracker *tracker, uint64_t slot) {
     free(tracked);
 }
 
-TaskCounters *tracker_find_or_add(Tracker *tracker, const Task *task) {
+TaskCounters *tracker_find_or_add(Tracker *tracker, const Entry *entry) {
+    const Task *task = entry->task;
     TaskCounters *tracked = tracker_find(tracker, task);
     if (tracked)
         return tracked;
     drop(tracker, task_slot(task));
     tracked = alloc_array(1, sizeof *tracked);
-    *tracked = (TaskCounters){.key = task->key, .ran_at = task->ran ? task->read_at : 0};
+    *tracked = (TaskCounters){.key = task->key, .ran_at = task->ran ? entry->read_at : 0};
     map_put(&tracker->tasks, task_slot(task), tracked);
     return tracked;
 }
 
-void tracker_refuse(Tracker *tracker, const Task *task, EventSet events, Notes why, uint32_t wait) {
-    TaskCounters *tracked = tracker_find_or_add(tracker, task);
+void tracker_refuse(Tracker *tracker, Entry *entry, EventSet events, Notes why, uint32_t wait) {
+    TaskCounters *tracked = tracker_find_or_add(tracker, entry);
     tracked->refused |= events;
     tracked->refusal = why;
     tracked->retry_at = tracker->refresh + wait;
-    task_list_add(&tracker->refused, task);
+    entry_list_add(&tracker->refused, entry);
 }
 
 bool tracker_close_retired(Tracker *tracker, double deadline) {
@@ -89,18 +91,21 @@ static Notes why_uncounted(const Task *task, const TaskCounters *tracked) {
     const Notes refusal = tracked ? tracked->refusal : 0;
     if (refusal == NOTE_DENIED)
         return refusal;
-    if (!task->ran && !(task->activities[ACTIVITY_CPU].notes & NOTES_MISSING))
+    if (!task->ran && !(task->usage.activities[ACTIVITY_CPU].notes & NOTES_MISSING))
         return 0;
     return refusal ? refusal : NOTE_PENDING;
 }
 
 /* Adds an interval with no count to each of `events`. An event that has never had a Count on this
  * task needs none. */
-static void add_nothing(Task *task, EventSet events, Notes notes) {
-    for (events &= task->counted; events; events &= events - 1) {
-        Count *count = task_add_count(task, events_first(events));
+static void add_nothing(Entry *entry, EventSet events, Notes notes) {
+    if (!entry->task->ran && usage_counts_are_zero(&entry->task->usage, events, notes))
+        return;
+    Task *task = entry_edit(entry);
+    for (events &= task->usage.counted; events; events &= events - 1) {
+        Count *count = usage_edit_count(&task->usage, events_first(events));
         count->delta = (Tally){.notes = notes};
-        count->seconds = task->seconds;
+        count->seconds = 0;
         tally_accumulate(&count->total, &count->delta, task->ran);
     }
 }
@@ -108,7 +113,7 @@ static void add_nothing(Task *task, EventSet events, Notes notes) {
 static void add_reading(Task *task, EventSet events, const Tally *deltas,
                         CounterTransition transition, double seconds) {
     for (; events; events &= events - 1, deltas++) {
-        Count *count = task_add_count(task, events_first(events));
+        Count *count = usage_edit_count(&task->usage, events_first(events));
         count->seconds = seconds;
         count->delta =
             transition.delta == NOTE_NOT_COUNTED ? (Tally){.notes = NOTE_NOT_COUNTED} : *deltas;
@@ -137,8 +142,9 @@ static bool misses_threads(PerfCounter *counter, CounterPool *pool, const Task *
                                 !perf_counter_follow_threads(counter, pool));
 }
 
-static void read_counter(Tracker *tracker, PerfCounter *counter, Task *task, Observation seen,
+static void read_counter(Tracker *tracker, PerfCounter *counter, Entry *entry, Observation seen,
                          double seconds) {
+    const Task *task = entry->task;
     Tally deltas[GROUP_EVENTS_MAX];
     if (may_have_run(task) || counter->state == COUNTER_UNREAD) {
         seen.uncovered = misses_threads(counter, tracker->pool, task);
@@ -152,31 +158,33 @@ static void read_counter(Tracker *tracker, PerfCounter *counter, Task *task, Obs
      * between two refreshes. */
     seen.uncovered = seen.uncovered || (counter->target == TARGET_LISTED_THREADS &&
                                         seen.cpu_seconds > 2 * seen.enabled + 0.01);
-    seen.just_wanted = !(counter->group & counter_needs_of(&tracker->collected, task));
+    seen.just_wanted = !(counter->group & counter_needs_of(&tracker->collected, entry));
     const CounterTransition transition = counter_transition((CounterState)counter->state, &seen);
     counter->state = (uint8_t)transition.next;
     if (seen.outcome == READING_SKIPPED) {
-        add_nothing(task, counter->group, 0);
+        add_nothing(entry, counter->group, 0);
         return;
     }
-    add_reading(task, counter->group, deltas, transition, seconds);
+    add_reading(entry_edit(entry), counter->group, deltas, transition, seconds);
     if (counter->partial && ++counter->partial_readings == PARTIAL_READINGS_MAX)
         counter->state = COUNTER_BROKEN;
     if (counter->state == COUNTER_DETACHED)
         tracker->pool->saw_detached = true;
 }
 
-double tracker_cpu_bound(const Task *task) {
+double tracker_cpu_bound(const Entry *entry) {
+    const Task *task = entry->task;
     /* A thread of another process has no CPU clock that we can read, but it cannot gain more than
      * wall time. */
-    return task_is_thread(task) ? task->cpu_seconds + clock_steady() - task->read_at
+    return task_is_thread(task) ? task->cpu_seconds + clock_steady() - entry->read_at
                                 : process_status_cpu_seconds(task->key.pid, task->cpu_seconds);
 }
 
-static void read_counters(Tracker *tracker, TaskCounters *tracked, Task *task) {
+static void read_counters(Tracker *tracker, TaskCounters *tracked, Entry *entry) {
+    const Task *task = entry->task;
     const bool reads = may_have_run(task);
-    const double now = reads ? clock_steady() : task->read_at;
-    const double since = tracked->read_at > 0 ? tracked->read_at : task->read_at - task->seconds;
+    const double now = reads ? clock_steady() : entry->read_at;
+    const double since = tracked->read_at > 0 ? tracked->read_at : entry->read_at - entry->seconds;
     const Observation seen = {
         .cpu_seconds =
             task->cpu_seconds > tracked->cpu_seconds ? task->cpu_seconds - tracked->cpu_seconds : 0,
@@ -187,45 +195,65 @@ static void read_counters(Tracker *tracker, TaskCounters *tracked, Task *task) {
     EventSet to_replace = seen.lost_at_exec ? tracked->held : 0;
     for (PerfCounter *counter = tracked->counters; counter; counter = counter->next) {
         if (counter->state != COUNTER_OPENING)
-            read_counter(tracker, counter, task, seen, now - since);
+            read_counter(tracker, counter, entry, seen, now - since);
         to_replace |= counter_needs_replacing((CounterState)counter->state) ? counter->group : 0;
     }
     tracked->read_at = reads ? now : 0;
     if (reads)
-        tracked->cpu_seconds = tracker_cpu_bound(task);
+        tracked->cpu_seconds = tracker_cpu_bound(entry);
     tracker_retire(tracker, tracked, seen.lost_at_exec ? 0 : ~to_replace);
 }
 
-/* Retires the task's counters that are not wanted. Returns its record, or NULL. */
-static TaskCounters *adjust(Tracker *tracker, Task *task, EventSet wanted) {
-    TaskCounters *tracked = tracker_find(tracker, task);
+/* Closes the task's counters that are no longer wanted. Returns its TaskCounters, or NULL. */
+static TaskCounters *retire_unwanted(Tracker *tracker, const Entry *entry) {
+    TaskCounters *tracked = tracker_find(tracker, entry->task);
     if (tracked)
-        tracker_retire(tracker, tracked, wanted);
-    task_keep_counts(task, wanted);
-    task->uncounted = why_uncounted(task, tracked);
+        tracker_retire(tracker, tracked, counter_needs_of(&tracker->needs, entry));
     return tracked;
 }
 
-/* Gives the task its counts. Returns whether it still has a record. */
-static bool collect(Tracker *tracker, Task *task) {
-    const EventSet wanted = counter_needs_of(&tracker->needs, task);
-    TaskCounters *tracked = adjust(tracker, task, wanted);
+/* A task that has ended has no CPU clock, but its counters know how long it ran. */
+static void add_last_cpu_time(Task *task) {
+    Activity *cpu = &task->usage.activities[ACTIVITY_CPU];
+    for (EventSet rest = task->usage.counted; rest; rest &= rest - 1) {
+        const double unseen = task_count(task, events_first(rest))->delta.enabled - cpu->delta;
+        if (unseen <= 0)
+            continue;
+        cpu->delta += unseen;
+        cpu->total += unseen;
+        task->cpu_seconds += unseen;
+    }
+}
+
+static void collect_task(void *context, Entry *entry) {
+    Tracker *tracker = context;
+    const EventSet wanted = counter_needs_of(&tracker->needs, entry);
+    TaskCounters *tracked = retire_unwanted(tracker, entry);
     const EventSet lacking = wanted & ~(tracked ? tracked->held : 0);
-    add_nothing(task, lacking, task->uncounted);
-    task->gaps |= task->ran ? lacking & tracker->needs.events : 0;
+    const Notes uncounted = why_uncounted(entry->task, tracked);
+    const bool ran = entry->task->ran;
+    if (ran || entry->task->usage.counted & ~wanted || entry->task->usage.uncounted != uncounted) {
+        Usage *usage = &entry_edit(entry)->usage;
+        usage_keep_counts(usage, wanted);
+        usage->uncounted = uncounted;
+        usage->gaps |= ran ? lacking & tracker->needs.events : 0;
+    }
+    add_nothing(entry, lacking, uncounted);
     if (!tracked)
-        return false;
+        return;
     tracked->seen_at = tracker->refresh;
-    if (task->ran) {
-        tracked->ran_at = task->read_at;
-        if (task->process->execed || tracker->refresh >= tracked->retry_at)
+    if (ran) {
+        tracked->ran_at = entry->read_at;
+        if (entry->process->task->execed || tracker->refresh >= tracked->retry_at)
             tracked->refused = 0;
     }
-    read_counters(tracker, tracked, task);
-    if (!task->ended && (tracked->counters || (wanted && tracked->refusal)))
-        return true;
-    drop(tracker, task_slot(task));
-    return false;
+    read_counters(tracker, tracked, entry);
+    if (entry->task->ended && entry->process->task->ran)
+        add_last_cpu_time(entry_edit(entry));
+    if (!entry->task->ended && (tracked->counters || (wanted && tracked->refusal)))
+        tracker->seen++;
+    else
+        drop(tracker, task_slot(entry->task));
 }
 
 /* A thread leaves the snapshot without ending when its process's threads are no longer followed. */
@@ -239,27 +267,22 @@ static void drop_unseen(Tracker *tracker) {
     }
 }
 
-void tracker_collect(Tracker *tracker, Snapshot *snapshot) {
+void tracker_collect(Tracker *tracker, const Draft *draft) {
     tracker->refresh++;
-    tracker->refused.count = 0;
-    size_t seen = 0;
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
-        const Task *process = task_list_walk(&snapshot->processes, i);
-        seen += collect(tracker, snapshot_edit(snapshot, process));
-        for (size_t j = 0; j < process->threads.count; j++)
-            seen += collect(tracker, snapshot_edit(snapshot, process->threads.items[j]));
-    }
-    if (seen < tracker->tasks.count)
+    tracker->refused.count = tracker->seen = 0;
+    draft_for_each_task(draft, collect_task, tracker);
+    if (tracker->seen < tracker->tasks.count)
         drop_unseen(tracker);
     tracker->collected = tracker->needs;
-    tracker->collected_at = snapshot->now;
+    tracker->collected_at = draft->snapshot.now;
 }
 
-static void replan(Tracker *tracker, Task *task) {
-    adjust(tracker, task, counter_needs_of(&tracker->needs, task));
+static void replan(void *tracker, Entry *entry) {
+    retire_unwanted(tracker, entry);
 }
 
-void tracker_plan(Tracker *tracker, const Needs *needs, Snapshot *snapshot) {
+void tracker_plan(Tracker *tracker, const Draft *draft) {
+    const Needs *needs = &draft->needs;
     const EventSet countable = events_countable(needs->events);
     tracker->needs = (CounterNeeds){
         .events = events_with_groups(needs->wants.events & countable) & countable,
@@ -268,25 +291,20 @@ void tracker_plan(Tracker *tracker, const Needs *needs, Snapshot *snapshot) {
         .threads = needs->threads,
         .by_name = needs->selection.pid_count > 0,
     };
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
-        const Task *process = task_list_walk(&snapshot->processes, i);
-        replan(tracker, snapshot_edit(snapshot, process));
-        for (size_t j = 0; j < process->threads.count; j++)
-            replan(tracker, snapshot_edit(snapshot, process->threads.items[j]));
-    }
+    draft_for_each_task(draft, replan, tracker);
 }
 
-bool tracker_explain(Tracker *tracker, Snapshot *snapshot) {
+bool tracker_explain(Tracker *tracker) {
     bool changed = false;
     for (size_t i = 0; i < tracker->refused.count; i++) {
-        Task *task = snapshot_edit(snapshot, tracker->refused.items[i]);
+        Task *task = entry_edit(tracker->refused.items[i]);
         const TaskCounters *tracked = tracker_find(tracker, task);
         const Notes why = why_uncounted(task, tracked);
-        changed = changed || why != task->uncounted;
-        task->uncounted = why;
+        changed = changed || why != task->usage.uncounted;
+        task->usage.uncounted = why;
         const EventSet lacking = tracked && why ? tracked->refused & ~tracked->held : 0;
-        for (EventSet rest = task->counted & lacking; rest; rest &= rest - 1) {
-            Tally *delta = &task_add_count(task, events_first(rest))->delta;
+        for (EventSet rest = task->usage.counted & lacking; rest; rest &= rest - 1) {
+            Tally *delta = &usage_edit_count(&task->usage, events_first(rest))->delta;
             delta->notes = delta->notes == NOTE_PENDING ? why : delta->notes;
         }
     }
@@ -300,5 +318,5 @@ void tracker_free(Tracker *tracker) {
             tracker_retire(tracker, tracker->tasks.slots[i].value, 0);
     tracker_close_retired(tracker, INFINITY);
     map_free_values(&tracker->tasks);
-    task_list_free(&tracker->refused);
+    free(tracker->refused.items);
 }

@@ -4,7 +4,7 @@
 #include "base/map.h"
 #include "counters/counter_state.h"
 #include "counters/perf_counter.h"
-#include "model/snapshot.h"
+#include "probe.h"
 
 /* The part of Needs that says which tasks count which events. Each set holds only whole groups that
  * can be counted. */
@@ -39,33 +39,36 @@ typedef struct {
     CounterNeeds collected; /* `needs` as it was at the last refresh. */
     double collected_at;
     uint32_t refresh;
+    size_t seen;          /* How many of `tasks` this refresh has had so far. */
     Map tasks;            /* TaskCounters, by task_slot(). */
-    TaskList refused;     /* Tasks refused since the last refresh, whose notes do not say so yet. */
+    EntryList refused;    /* Tasks refused since the last refresh, whose notes do not say so yet. */
     PerfCounter *retired; /* Counters that are no longer read, and are still to be closed. */
 } Tracker;
 
 /* The events that the task should count. */
-EventSet counter_needs_of(const CounterNeeds *needs, const Task *task);
+EventSet counter_needs_of(const CounterNeeds *needs, const Entry *entry);
 
-void tracker_plan(Tracker *tracker, const Needs *needs, Snapshot *snapshot);
-void tracker_collect(Tracker *tracker, Snapshot *snapshot);
-bool tracker_explain(Tracker *tracker, Snapshot *snapshot);
+void tracker_plan(Tracker *tracker, const Draft *draft);
+void tracker_collect(Tracker *tracker, const Draft *draft);
+/* Replaces the note `pending` where the attacher has since learnt why a counter cannot be opened.
+ * Returns whether any note changed. */
+bool tracker_explain(Tracker *tracker);
 void tracker_free(Tracker *tracker);
 
 /* For the attacher. */
 
 /* NULL if the task has no record. */
 TaskCounters *tracker_find(const Tracker *tracker, const Task *task);
-TaskCounters *tracker_find_or_add(Tracker *tracker, const Task *task);
+TaskCounters *tracker_find_or_add(Tracker *tracker, const Entry *entry);
 
 /* An upper bound on the CPU time that the task has used by now. */
-double tracker_cpu_bound(const Task *task);
+double tracker_cpu_bound(const Entry *entry);
 
 /* Moves the task's counters to `retired`, except those of `kept`. Its totals stay. */
 void tracker_retire(Tracker *tracker, TaskCounters *tracked, EventSet kept);
 
 /* Notes that `events` could not be opened, and are not to be tried for `wait` refreshes. */
-void tracker_refuse(Tracker *tracker, const Task *task, EventSet events, Notes why, uint32_t wait);
+void tracker_refuse(Tracker *tracker, Entry *entry, EventSet events, Notes why, uint32_t wait);
 
 /* Returns whether all retired counters are closed. */
 bool tracker_close_retired(Tracker *tracker, double deadline);

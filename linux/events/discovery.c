@@ -40,7 +40,7 @@ static struct perf_event_attr cycles_on(const Cores *cores, size_t core_type) {
 }
 
 /* Finds out in which ways an event that opens here may still count wrongly. */
-static void probe_trust(Pmu *pmu, Probe *trial) {
+static void probe_trust(Pmu *pmu, EventProbe *trial) {
     const Cores *cores = &pmu->cores;
     const bool arm = cores->items[0].designs & DESIGN_ARM;
     const struct perf_event_attr cycles = cycles_on(cores, 0);
@@ -51,7 +51,7 @@ static void probe_trust(Pmu *pmu, Probe *trial) {
         pmu->trial = trial;
 }
 
-Pmu *pmu_open_at(const char *root, Probe *probe, Probe *trial, GroupProbe *group_probe,
+Pmu *pmu_open_at(const char *root, EventProbe *probe, EventProbe *trial, GroupProbe *group_probe,
                  Scope wanted, Notes off) {
     Pmu *pmu = alloc_array(1, sizeof *pmu);
     pmu->root = root;

@@ -10,8 +10,8 @@
 
 struct Pmu {
     const char *root;
-    Probe *probe;
-    Probe *trial; /* NULL where an event that opens can be trusted to count. */
+    EventProbe *probe;
+    EventProbe *trial; /* NULL where an event that opens can be trusted to count. */
     GroupProbe *group_probe;
     Notes off;
     Cores cores;
@@ -26,7 +26,7 @@ struct Pmu {
 };
 
 /* pmu_open() for the machine whose /sys and /proc are under `root`, which must outlast it. */
-Pmu *pmu_open_at(const char *root, Probe *probe, Probe *trial, GroupProbe *group_probe,
+Pmu *pmu_open_at(const char *root, EventProbe *probe, EventProbe *trial, GroupProbe *group_probe,
                  Scope wanted, Notes off);
 
 /* An event with no code yet, in the scope that all rows share. */

@@ -53,7 +53,7 @@ int probe_kernel_group(const struct perf_event_attr *members, size_t count, bool
 /* The kernel checks flags and permission before it looks the event up, so ENOENT for a software
  * event that does not exist means yes. An open that succeeds can take 10 ms: the first one on a
  * machine waits for every CPU to turn the scheduler's hooks on. */
-static int probe_checks(Probe *probe, Scope scope, bool inherit_thread) {
+static int probe_checks(EventProbe *probe, Scope scope, bool inherit_thread) {
     const Event absent = {.codes = {{.type = PERF_TYPE_SOFTWARE, .config = UINT16_MAX}},
                           .exclude_kernel = scope == SCOPE_USER};
     struct perf_event_attr attributes = perf_attributes(&absent, 0);
@@ -63,10 +63,10 @@ static int probe_checks(Probe *probe, Scope scope, bool inherit_thread) {
     return failure == ENOENT ? 0 : failure;
 }
 
-int probe_permission(Probe *probe, Scope scope) {
+int probe_permission(EventProbe *probe, Scope scope) {
     return probe_checks(probe, scope, false);
 }
 
-bool probe_inherit_thread(Probe *probe) {
+bool probe_inherit_thread(EventProbe *probe) {
     return probe_checks(probe, SCOPE_USER, true) == 0;
 }

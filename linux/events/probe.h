@@ -4,9 +4,9 @@
 #include "events/perf_open.h"
 
 /* Returns 0 if the event opens, or else an errno value. */
-typedef int Probe(const struct perf_event_attr *attributes);
+typedef int EventProbe(const struct perf_event_attr *attributes);
 
-Probe probe_kernel;
+EventProbe probe_kernel;
 
 /* Returns ENOSPC if events that each open alone do not fit on the PMU together, or else 0. With
  * `must_run`, the group must also be scheduled: the kernel accepts one that needs a counter which
@@ -16,6 +16,6 @@ typedef int GroupProbe(const struct perf_event_attr *members, size_t count, bool
 GroupProbe probe_kernel_group;
 
 /* Returns 0 if this process may count in that scope, or else an errno value. */
-int probe_permission(Probe *probe, Scope scope);
+int probe_permission(EventProbe *probe, Scope scope);
 
-bool probe_inherit_thread(Probe *probe);
+bool probe_inherit_thread(EventProbe *probe);

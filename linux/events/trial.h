@@ -6,4 +6,4 @@
 
 /* Returns 0 if the event counted, ENODATA if it was on a counter throughout and counted nothing,
  * and another errno value if the trial shows neither. */
-Probe trial_run;
+EventProbe trial_run;

@@ -5,14 +5,14 @@
 #include <string.h>
 
 static bool take_command(Entry *entry, SlowJob *job) {
-    Task *task = &entry->task;
+    Task *task = entry_edit(entry);
     const bool outdated = entry->command_outdated;
     entry->command_outdated = outdated && entry->stale & SOURCE_COMMAND;
     /* A process that is exiting has none. It keeps the one that it had, unless that was another
      * program's. */
     if ((job->error != 0 && job->error != -EFBIG) || job->text.length == 0) {
         if (outdated && task->command)
-            task_set_text(&task->command, "");
+            shared_text_assign(&task->command, "");
         return outdated;
     }
     parse_cmdline(&job->text, &task->program_start, &task->program_end);
@@ -20,13 +20,13 @@ static bool take_command(Entry *entry, SlowJob *job) {
         buffer_add(&job->text, "...");
     const bool changed = !task->command || strcmp(task->command, job->text.data) != 0;
     entry->retitles = entry->retitles || (changed && !outdated);
-    task_set_text(&task->command, job->text.data);
+    shared_text_assign(&task->command, job->text.data);
     return changed;
 }
 
 static bool take_answer(Scanner *scanner, SlowJob *job) {
     Entry *entry = map_get(&scanner->by_pid, (uint64_t)job->key.pid);
-    if (!entry || !task_key_equal(entry->task.key, job->key))
+    if (!entry || !task_key_equal(entry->task->key, job->key))
         return false;
     entry->awaited &= ~(Sources)job->source;
     return job->source == SOURCE_COMMAND ? take_command(entry, job)

@@ -1,4 +1,6 @@
-/* A task, with what the scanner remembers of it between refreshes. Nothing here does any I/O. */
+/* A task as the live feed knows it: its newest record, and what the scanner remembers of it between
+ * refreshes. An entry stays in place for the life of its task, while the record is replaced
+ * whenever it changes after a snapshot has taken it. Nothing here does any I/O. */
 #pragma once
 
 #include "model/task.h"
@@ -13,7 +15,7 @@ typedef struct {
 
 /* The threads of a process, while they are followed. */
 typedef struct {
-    EntryList entries;      /* In the order of their IDs. */
+    EntryList entries;      /* In the order of their IDs, as are the records in Task.threads. */
     Sources sources;        /* What they were last read for. */
     uint64_t clock;         /* The process's CPU clock just before that. */
     uint64_t unlisted_time; /* Nanoseconds that went to threads that have ended. */
@@ -26,8 +28,11 @@ typedef enum { KEPT_STAT, KEPT_THREAD_STAT, KEPT_STATM, KEPT_COUNT } Kept;
 typedef enum { HINT_NONE, HINT_RAN, HINT_FINISHED } RunHint;
 
 struct Entry {
-    Task task;
-    Entry *process;                       /* Itself, for a process. */
+    const Task *task; /* To change it, call entry_edit(). */
+    bool watched;   /* Chosen, and of the right user. Nothing but `stat` is read for the others. */
+    double read_at; /* The end of its last interval, on the steady clock. */
+    double seconds; /* The length of that interval. */
+    Entry *process; /* Itself, for a process. */
     ThreadSet *threads;                   /* NULL unless something needs them. */
     uint64_t raw[ACTIVITY_FIRST_DERIVED]; /* The last readings. Times are in nanoseconds. */
     uint64_t image, rough_pages;          /* From `stat`, to notice an exec and a change of size. */
@@ -65,10 +70,24 @@ Entry *entry_new(int32_t pid, Entry *process, double now);
 /* Its kept descriptors and threads must be gone. */
 void entry_free(Entry *entry);
 
+/* The entry's record, ready for writing. It may be a new copy, as may those of its process and of
+ * that one's other threads, so read `task` again afterwards. */
+Task *entry_edit(Entry *entry);
+
+/* Empty unless its threads are followed. */
+static inline EntryList entry_threads(const Entry *process) {
+    return process->threads ? process->threads->entries : (EntryList){0};
+}
+
+/* As usage_add_interval(), but it leaves the record shared if nothing would change. */
+void entry_add_interval(Entry *entry, ActivityId id, double delta, Notes notes, bool ran);
+
 /* Starts a new interval. */
 void entry_visit(Entry *entry, double now);
 
-/* These sources are to be read again, and the fleeting ones among them are unknown until then. */
+void entry_mark_ran(Entry *entry);
+
+/* These sources are to be read again, and the expiring ones among them are unknown until then. */
 void entry_outdate(Entry *entry, Sources sources);
 
 /* Takes a new reading of an activity. The first gives a delta only if the task was born since. */
@@ -85,5 +104,14 @@ void entry_rest(Entry *entry);
 
 /* It is gone, and what /proc would have said of its last interval with it. */
 void entry_end(Entry *entry);
+
+/* Item `i`, in a walk over thousands: later ones are brought into the cache meanwhile. */
+static inline Entry *entry_list_walk(const EntryList *list, size_t i) {
+    if (i + 2 * (size_t)PREFETCH_AHEAD < list->count)
+        prefetch(list->items[i + 2 * (size_t)PREFETCH_AHEAD], sizeof(Entry));
+    if (i + PREFETCH_AHEAD < list->count)
+        task_prefetch(list->items[i + PREFETCH_AHEAD]->task);
+    return list->items[i];
+}
 
 void entry_list_add(EntryList *list, Entry *entry);

@@ -15,7 +15,7 @@ static int read_accounts(Procfs *procfs, const char *path, Entry *entry) {
     const int result = procfs_read_short(procfs, path, NULL);
     if (result != 0)
         return result;
-    return parse_stat_extras(procfs->text.data, task_own_extras(&entry->task)) ? 0 : -ESRCH;
+    return parse_stat_extras(procfs->text.data, task_edit_extras(entry_edit(entry))) ? 0 : -ESRCH;
 }
 
 static int read_segments(Procfs *procfs, const char *path, Entry *entry) {
@@ -24,32 +24,30 @@ static int read_segments(Procfs *procfs, const char *path, Entry *entry) {
     const int result = procfs_read_short(procfs, path, NULL);
     if (result != 0 || !parse_numbers(procfs->text.data, pages, FIELDS))
         return result ? result : -ESRCH;
-    int64_t *numbers = task_own_extras(&entry->task)->numbers;
-    numbers[EXTRA_TEXT_BYTES] = (int64_t)(pages[TEXT] * (uint64_t)getpagesize());
-    numbers[EXTRA_DATA_BYTES] = (int64_t)(pages[DATA] * (uint64_t)getpagesize());
+    Extras *extras = task_edit_extras(entry_edit(entry));
+    extras->text_bytes = (int64_t)(pages[TEXT] * (uint64_t)getpagesize());
+    extras->data_bytes = (int64_t)(pages[DATA] * (uint64_t)getpagesize());
     return 0;
 }
 
+static int64_t optional_field(const Procfs *procfs, const char *key) {
+    uint64_t number;
+    return parse_field(procfs->text.data, key, &number) ? (int64_t)number : -1;
+}
+
 static int read_io_totals(Procfs *procfs, const char *path, Entry *entry) {
-    static const struct {
-        const char *key;
-        ExtraId id;
-    } fields[] = {
-        {"rchar", EXTRA_BYTES_READ},
-        {"wchar", EXTRA_BYTES_WRITTEN},
-        {"syscr", EXTRA_READ_CALLS},
-        {"syscw", EXTRA_WRITE_CALLS},
-        {"read_bytes", EXTRA_STORAGE_READ},
-        {"write_bytes", EXTRA_STORAGE_WRITTEN},
-        {"cancelled_write_bytes", EXTRA_STORAGE_CANCELLED},
-    };
     const int result = procfs_read_short(procfs, path, NULL);
-    for (size_t i = 0; result == 0 && i < LENGTH(fields); i++) {
-        uint64_t number;
-        task_own_extras(&entry->task)->numbers[fields[i].id] =
-            parse_field(procfs->text.data, fields[i].key, &number) ? (int64_t)number : -1;
-    }
-    return result;
+    if (result != 0)
+        return result;
+    Extras *extras = task_edit_extras(entry_edit(entry));
+    extras->bytes_read = optional_field(procfs, "rchar");
+    extras->bytes_written = optional_field(procfs, "wchar");
+    extras->read_calls = optional_field(procfs, "syscr");
+    extras->write_calls = optional_field(procfs, "syscw");
+    extras->storage_read = optional_field(procfs, "read_bytes");
+    extras->storage_written = optional_field(procfs, "write_bytes");
+    extras->storage_cancelled = optional_field(procfs, "cancelled_write_bytes");
+    return 0;
 }
 
 static int read_io_priority(Procfs *procfs, const char *path, Entry *entry) {
@@ -57,12 +55,12 @@ static int read_io_priority(Procfs *procfs, const char *path, Entry *entry) {
     (void)path;
     if (procfs->foreign)
         return -ENOENT;
-    const long priority = syscall(SYS_ioprio_get, OF_TASK, entry->task.key.pid);
+    const long priority = syscall(SYS_ioprio_get, OF_TASK, entry->task->key.pid);
     if (priority < 0)
         return -errno;
     const long kind = priority / IO_CLASS_STEP;
-    const long level = kind == IO_CLASS_NONE ? (entry->task.nice + 20) / NICE_PER_LEVEL : priority;
-    Extras *extras = task_own_extras(&entry->task);
+    const long level = kind == IO_CLASS_NONE ? (entry->task->nice + 20) / NICE_PER_LEVEL : priority;
+    Extras *extras = task_edit_extras(entry_edit(entry));
     if (kind == IO_CLASS_IDLE)
         snprintf(extras->io_priority, sizeof extras->io_priority, "id");
     else
@@ -72,10 +70,11 @@ static int read_io_priority(Procfs *procfs, const char *path, Entry *entry) {
 }
 
 static int read_directory(Procfs *procfs, const char *path, Entry *entry) {
-    const bool has_none = entry->task.state[0] == 'Z';
+    const bool has_none = entry->task->state[0] == 'Z';
     const int result = has_none ? 0 : procfs_read_link(procfs, path);
     if (result == 0)
-        task_set_text(&task_own_extras(&entry->task)->directory, has_none ? "" : procfs->text.data);
+        shared_text_assign(&task_edit_extras(entry_edit(entry))->directory,
+                           has_none ? "" : procfs->text.data);
     return result;
 }
 
@@ -83,13 +82,13 @@ static int read_container(Procfs *procfs, const char *path, Entry *entry) {
     const int result = procfs_read_short(procfs, path, NULL);
     if (result != 0)
         return result;
-    Extras *extras = task_own_extras(&entry->task);
+    Extras *extras = task_edit_extras(entry_edit(entry));
     const char *pids = parse_find_field(procfs->text.data, "NSpid");
     uint64_t numbers[2];
     extras->in_namespace = pids && parse_numbers(pids, numbers, LENGTH(numbers));
-    char *name = entry->task.cgroup ? cgroup_container(entry->task.cgroup) : NULL;
+    char *name = entry->task->cgroup ? cgroup_container(entry->task->cgroup) : NULL;
     const char *unnamed = extras->in_namespace ? "pid-namespace" : "";
-    task_set_text(&extras->container, name ? name : unnamed);
+    shared_text_assign(&extras->container, name ? name : unnamed);
     free(name);
     return 0;
 }
@@ -100,7 +99,7 @@ static int read_security(Procfs *procfs, const char *path, Entry *entry) {
     if (result != 0)
         return result == -EINVAL ? -ENOENT : result;
     buffer_truncate(&procfs->text, strcspn(procfs->text.data, "\n"));
-    task_set_text(&task_own_extras(&entry->task)->security, procfs->text.data);
+    shared_text_assign(&task_edit_extras(entry_edit(entry))->security, procfs->text.data);
     return 0;
 }
 

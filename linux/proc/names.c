@@ -1,8 +1,10 @@
 #include "proc/names.h"
 
 #include "base/alloc.h"
+#include "base/shared_text.h"
 
 #include <pwd.h>
+#include <stdlib.h>
 #include <sys/sysmacros.h>
 
 /* From the kernel's list of devices. */
@@ -14,14 +16,20 @@ static const struct {
     {188, 0, 511, "ttyUSB"},      {204, 64, 77, "ttyAMA"}, {229, 0, 255, "hvc"},
 };
 
+/* It frees `name`. */
+static const char *remember(Map *names, uint32_t key, char *name) {
+    const char *shared = shared_text_new(name);
+    free(name);
+    map_put(names, key, (char *)shared);
+    return shared;
+}
+
 const char *names_user(Map *users, uint32_t uid) {
-    char *name = map_get(users, uid);
-    if (!name) {
-        const struct passwd *entry = getpwuid(uid);
-        name = entry ? alloc_string(entry->pw_name) : alloc_format("%u", uid);
-        map_put(users, uid, name);
-    }
-    return name;
+    const char *known = map_get(users, uid);
+    if (known)
+        return known;
+    const struct passwd *entry = getpwuid(uid);
+    return remember(users, uid, entry ? alloc_string(entry->pw_name) : alloc_format("%u", uid));
 }
 
 static char *terminal_name(unsigned major_number, unsigned minor_number) {
@@ -37,12 +45,14 @@ static char *terminal_name(unsigned major_number, unsigned minor_number) {
 }
 
 const char *names_terminal(Map *terminals, uint32_t device) {
-    if (device == 0)
-        return "";
-    char *name = map_get(terminals, device);
-    if (!name) {
-        name = terminal_name(major(device), minor(device));
-        map_put(terminals, device, name);
-    }
-    return name;
+    const char *known = map_get(terminals, device);
+    if (known || device == 0)
+        return known;
+    return remember(terminals, device, terminal_name(major(device), minor(device)));
+}
+
+void names_free(Map *names) {
+    for (size_t i = 0; i < names->capacity; i++)
+        shared_text_release(names->slots[i].value);
+    map_free(names);
 }

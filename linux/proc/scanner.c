@@ -26,29 +26,30 @@ static bool is_gone(int error) {
 static void end(Scanner *scanner, Entry *entry) {
     sched_merge_choose_activities(scanner, entry, true);
     entry_end(entry);
-    map_put(&scanner->departed, (uint64_t)entry->task.key.pid, entry);
-    map_remove(&scanner->by_pid, (uint64_t)entry->task.key.pid);
+    map_put(&scanner->departed, (uint64_t)entry->task->key.pid, entry);
+    map_remove(&scanner->by_pid, (uint64_t)entry->task->key.pid);
     task_files_release(&scanner->files, entry);
-    scanner->snapshot->totals_lost = scanner->snapshot->totals_lost || entry->task.watched;
+    scanner->snapshot->totals_lost = scanner->snapshot->totals_lost || entry->watched;
 }
 
 /* A process that has ended since the report was taken stays until the next report has its last
  * counts. */
 static bool awaits_report(const Scanner *scanner, Entry *entry) {
     if (!scanner->report || entry->run_hint == HINT_FINISHED || entry->overdue ||
-        entry->task.state[0] == 'Z')
+        entry->task->state[0] == 'Z')
         return false;
     entry->overdue = true;
-    entry->task.state[0] = 'R';
+    entry_edit(entry)->state[0] = 'R';
     entry_rest(entry);
     return true;
 }
 
 static void take_stat(Scanner *scanner, Entry *entry, const ProcStat *stat, uint64_t clock) {
-    Task *task = &entry->task;
+    Task *task = entry_edit(entry);
     if (scanner->files.procfs.foreign) {
         clock = system_nanoseconds(&scanner->snapshot->system, stat->cpu_ticks);
-        task->ran = task->ran || (entry->primed && clock != entry->raw[ACTIVITY_CPU]);
+        if (entry->primed && clock != entry->raw[ACTIVITY_CPU])
+            entry_mark_ran(entry);
     }
     const bool postponed =
         stat->state == 'Z' && stat->threads <= 1 && awaits_report(scanner, entry);
@@ -75,7 +76,7 @@ static void take_stat(Scanner *scanner, Entry *entry, const ProcStat *stat, uint
 static void read_process(Scanner *scanner, Entry *entry, uint64_t clock) {
     ProcStat stat;
     const int result = task_files_read_stat(&scanner->files, entry, &stat);
-    if (result == 0 && stat.start_ticks == entry->task.key.start_ticks) {
+    if (result == 0 && stat.start_ticks == entry->task->key.start_ticks) {
         take_stat(scanner, entry, &stat, clock);
     } else if (result == 0 || is_gone(result)) {
         if (result == 0 || !awaits_report(scanner, entry))
@@ -90,7 +91,7 @@ static void read_process(Scanner *scanner, Entry *entry, uint64_t clock) {
 
 /* A runnable or waiting process can change its state without gaining any time. */
 static bool is_unsettled(const Entry *entry) {
-    return entry->task.state[0] == 'R' || entry->task.state[0] == 'D' ||
+    return entry->task->state[0] == 'R' || entry->task->state[0] == 'D' ||
            !entry_is_primed(entry, ACTIVITY_CPU);
 }
 
@@ -103,7 +104,7 @@ static void rest(Scanner *scanner, Entry *entry) {
 }
 
 static bool has_turn(const Entry *entry, uint64_t refresh, uint32_t rate) {
-    return ((uint32_t)entry->task.key.pid + (uint32_t)refresh) % rate == 0;
+    return ((uint32_t)entry->task->key.pid + (uint32_t)refresh) % rate == 0;
 }
 
 /* Whether to read what can change while its threads sleep. Only their own rows show that. */
@@ -127,38 +128,39 @@ static void doubt_title(const Scanner *scanner, Entry *entry) {
 /* Where the kernel says who ran, a sleeper need not be asked. Being reaped does not make it run. */
 static bool may_have_changed(const Scanner *scanner, const Entry *entry) {
     return !scanner->report || scanner->report->lossy || entry->run_hint != HINT_NONE ||
-           is_unsettled(entry) || entry->task.state[0] == 'Z';
+           is_unsettled(entry) || entry->task->state[0] == 'Z';
 }
 
 /* The rows on the screen are read anyway, so the other sleepers can wait longer, unless the order
  * or the groups depend on them. */
 static uint32_t idle_rate_of(const Scanner *scanner) {
     const Needs *needs = scanner->needs;
-    const bool can_wait =
-        needs->responsive && needs->idle_rate > 1 && !(needs->wants.sources & SOURCES_RESTLESS);
+    const bool can_wait = needs->responsive && needs->idle_rate > 1 &&
+                          !(needs->wants.sources & SOURCES_CHANGING_ASLEEP);
     return needs->idle_rate * (can_wait ? UNSEEN_TURNS : 1);
 }
 
 static void visit(Scanner *scanner, Entry *entry, double now) {
-    Task *task = &entry->task;
     const bool foreign = scanner->files.procfs.foreign;
     entry_visit(entry, now);
     sched_merge_choose_activities(scanner, entry, false);
     uint64_t clock = entry->raw[ACTIVITY_CPU];
-    const bool alive =
-        foreign || !may_have_changed(scanner, entry) || cpu_clock_read(task->key.pid, &clock);
-    task->ran = !foreign && alive && clock != entry->raw[ACTIVITY_CPU];
+    const bool alive = foreign || !may_have_changed(scanner, entry) ||
+                       cpu_clock_read(entry->task->key.pid, &clock);
+    const bool ran = !foreign && alive && clock != entry->raw[ACTIVITY_CPU];
+    if (ran)
+        entry_mark_ran(entry);
     const bool its_turn =
         foreign || has_turn(entry, scanner->snapshot->refreshes, idle_rate_of(scanner));
     /* Off the screen, `stat` tells well enough whether `statm` is worth reading. */
     if (its_turn)
-        entry->stale |=
-            scanner->needs->responsive ? SOURCES_RESTLESS & ~SOURCE_STATM : SOURCES_RESTLESS;
-    if (alive && !task->ran && !foreign)
+        entry->stale |= scanner->needs->responsive ? SOURCES_CHANGING_ASLEEP & ~SOURCE_STATM
+                                                   : SOURCES_CHANGING_ASLEEP;
+    if (alive && !ran && !foreign)
         rest(scanner, entry);
     if (!alive && !awaits_report(scanner, entry))
         end(scanner, entry);
-    else if (alive && (task->ran || foreign || is_unsettled(entry)))
+    else if (alive && (ran || foreign || is_unsettled(entry)))
         read_process(scanner, entry, clock);
     else if (alive && its_turn)
         task_files_fill(&scanner->files, entry, SOURCE_STAT);
@@ -182,9 +184,10 @@ static void admit(Scanner *scanner, pid_t pid, RunHint run_hint) {
         entry_free(entry);
         return;
     }
-    entry->task.born = scanner_is_newborn(scanner, (TaskKey){pid, stat.start_ticks});
-    entry->task.ran = entry->task.born;
-    entry->task.seconds = snapshot->interval;
+    entry->seconds = snapshot->interval;
+    entry_edit(entry)->born = scanner_is_newborn(scanner, (TaskKey){pid, stat.start_ticks});
+    if (entry->task->born)
+        entry_mark_ran(entry);
     sched_merge_choose_activities(scanner, entry, false);
     entry->run_hint = (uint8_t)run_hint;
     take_stat(scanner, entry, &stat, clock);
@@ -194,7 +197,7 @@ static void admit(Scanner *scanner, pid_t pid, RunHint run_hint) {
         task_files_fill(&scanner->files, entry,
                         SOURCE_OWNER | (scanner->needs->wants.sources & SOURCE_CGROUP));
     map_put(&scanner->by_pid, (uint64_t)pid, entry);
-    entry_list_add(&scanner->processes, entry);
+    entry_list_add(scanner->processes, entry);
 }
 
 static int walk(Scanner *scanner) {
@@ -211,7 +214,7 @@ static void admit_reported(Scanner *scanner) {
     const SchedReport *report = scanner->report;
     for (size_t i = 0; i < report->process_count; i++) {
         const ProcessDelta *delta = &report->processes[i];
-        if (!delta->task && delta->key.pid > 0 &&
+        if (!delta->entry && delta->key.pid > 0 &&
             !map_get(&scanner->by_pid, (uint64_t)delta->key.pid))
             admit(scanner, delta->key.pid, delta->finished ? HINT_FINISHED : HINT_RAN);
     }
@@ -226,7 +229,7 @@ static int admit_new(Scanner *scanner, Births births) {
     /* Trying a PID costs less than listing one. Under `hidepid` a process can come into sight with
      * no fork. */
     if (births.kind == BIRTHS_ANYWHERE || scanner->must_walk || scanner->files.procfs.foreign ||
-        (size_t)(births.last - births.first) > scanner->processes.count ||
+        (size_t)(births.last - births.first) > scanner->processes->count ||
         (scanner->snapshot->refreshes % scanner->needs->idle_rate == 0 && procfs_hides_pids()))
         return walk(scanner);
     for (int32_t pid = births.first; births.kind == BIRTHS_IN_RANGE && pid <= births.last; pid++)
@@ -238,13 +241,13 @@ static int admit_new(Scanner *scanner, Births births) {
 /* The totals of a process that has ended go to its nearest living ancestor. */
 static void name_heirs(Scanner *scanner) {
     enum { GENERATIONS_MAX = 256 };
-    for (size_t i = 0; scanner->departed.count > 0 && i < scanner->processes.count; i++) {
-        Entry *entry = scanner->processes.items[i];
-        const Entry *heir = entry->task.ended && entry->task.watched && !entry->heir ? entry : NULL;
-        for (size_t j = 0; heir && heir->task.ended && j < GENERATIONS_MAX; j++)
+    for (size_t i = 0; scanner->departed.count > 0 && i < scanner->processes->count; i++) {
+        Entry *entry = scanner->processes->items[i];
+        const Entry *heir = entry->task->ended && entry->watched && !entry->heir ? entry : NULL;
+        for (size_t j = 0; heir && heir->task->ended && j < GENERATIONS_MAX; j++)
             heir = scanner_parent_of(scanner, heir);
-        if (heir && !heir->task.ended)
-            entry->heir = heir->task.key.pid;
+        if (heir && !heir->task->ended)
+            entry->heir = heir->task->key.pid;
     }
 }
 
@@ -256,11 +259,11 @@ static void discard(Scanner *scanner, Entry *entry) {
 
 /* Being given to a new parent does not move a child's clock. */
 static void reread_orphans(Scanner *scanner) {
-    for (size_t i = 0; i < scanner->processes.count; i++) {
-        Entry *entry = scanner->processes.items[i];
-        const Entry *parent = map_get(&scanner->by_pid, (uint64_t)entry->task.ppid);
-        if (entry->task.ppid != 0 && !entry->task.ran &&
-            (!parent || parent->task.state[0] == 'Z' || parent->task.born)) {
+    for (size_t i = 0; i < scanner->processes->count; i++) {
+        Entry *entry = scanner->processes->items[i];
+        const Entry *parent = map_get(&scanner->by_pid, (uint64_t)entry->task->ppid);
+        if (entry->task->ppid != 0 && !entry->task->ran &&
+            (!parent || parent->task->state[0] == 'Z' || parent->task->born)) {
             entry->stale |= SOURCE_STAT;
             task_files_fill(&scanner->files, entry, SOURCE_STAT);
         }
@@ -268,14 +271,15 @@ static void reread_orphans(Scanner *scanner) {
 }
 
 static void linger(Scanner *scanner, Entry *entry) {
-    entry->task.ran = entry->task.born = entry->at_rest = false;
+    Task *task = entry_edit(entry);
+    task->ran = task->born = entry->at_rest = false;
     entry_rest(entry);
     thread_scan_forget(&scanner->threads, entry);
 }
 
 /* Those that began and ended in one interval are too many to stay. */
-static bool has_stayed_enough(const Scanner *scanner, const Task *ended) {
-    return ended->born || ended->key.pid == 0 ||
+static bool has_stayed_enough(const Scanner *scanner, const Entry *ended) {
+    return ended->task->born || ended->task->key.pid == 0 ||
            scanner->snapshot->now - ended->read_at >= scanner->needs->linger_seconds;
 }
 
@@ -283,31 +287,29 @@ static void bequeath(Scanner *scanner, const Entry *entry) {
     Entry *heir = map_get(&scanner->by_pid, (uint64_t)entry->heir);
     heir = heir ? heir : map_get(&scanner->departed, (uint64_t)entry->heir);
     if (heir && entry->heir)
-        task_bequeath(&heir->task, &entry->task);
+        task_add_departed(entry_edit(heir), entry->task);
 }
 
 /* Returns whether any of them has ended, or become a zombie. */
 static bool visit_known(Scanner *scanner) {
-    EntryList *processes = &scanner->processes;
+    EntryList *processes = scanner->processes;
     bool deaths = false;
     size_t kept = 0;
     double now = clock_steady();
     for (size_t i = 0; i < processes->count; i++) {
-        Entry *entry = processes->items[i];
-        const Task *task = &entry->task;
-        if (i + PREFETCH_AHEAD < processes->count)
-            prefetch(processes->items[i + PREFETCH_AHEAD], sizeof *entry);
-        if (task->ended && has_stayed_enough(scanner, task)) {
+        Entry *entry = entry_list_walk(processes, i);
+        if (entry->task->ended && has_stayed_enough(scanner, entry)) {
             bequeath(scanner, entry);
             discard(scanner, entry);
             continue;
         }
         processes->items[kept++] = entry;
-        if (task->ended) {
+        if (entry->task->ended) {
             linger(scanner, entry);
             continue;
         }
         visit(scanner, entry, now);
+        const Task *task = entry->task;
         if (task->ran || entry->threads || i % SLEEPERS_PER_TIMESTAMP == 0)
             now = clock_steady();
         deaths = deaths || task->ended || (task->ran && task->state[0] == 'Z');
@@ -319,8 +321,8 @@ static bool visit_known(Scanner *scanner) {
 bool scanner_prepare(Scanner *scanner, double deadline) {
     if (scanner->files.procfs.foreign)
         return false;
-    for (; scanner->prepared < scanner->processes.count; scanner->prepared++) {
-        Entry *entry = scanner->processes.items[scanner->prepared];
+    for (; scanner->prepared < scanner->processes->count; scanner->prepared++) {
+        Entry *entry = scanner->processes->items[scanner->prepared];
         const bool due = threads_are_due(scanner, entry, scanner->snapshot->refreshes + 1);
         if (!thread_scan_prepare(&scanner->threads, entry, due, deadline) ||
             (entry->threads && entry->threads->staged && clock_steady() > deadline))
@@ -341,7 +343,7 @@ int scanner_read(Scanner *scanner, SchedReport *report) {
     if (report)
         sched_merge_mark_running(scanner);
     scanner->saw_deaths = visit_known(scanner);
-    scanner->first_new = scanner->processes.count;
+    scanner->first_new = scanner->processes->count;
     scanner->behind = scanner->prepared = 0;
     return admit_new(scanner, births);
 }
@@ -354,15 +356,13 @@ void scanner_merge(Scanner *scanner) {
     if (scanner->saw_deaths)
         reread_orphans(scanner);
     watching_choose(scanner, first_new);
-    snapshot->processes.count = 0;
-    for (size_t i = 0; i < scanner->processes.count; i++) {
-        Entry *entry = scanner->processes.items[i];
+    for (size_t i = 0; i < scanner->processes->count; i++) {
+        Entry *entry = scanner->processes->items[i];
         watching_select(scanner, entry, 0);
         snapshot->children_ignored =
-            snapshot->children_ignored || (entry->task.watched && entry->ignores_children);
+            snapshot->children_ignored || (entry->watched && entry->ignores_children);
         if (i >= first_new)
             thread_scan(&scanner->threads, entry, true);
-        task_list_add(&snapshot->processes, &entry->task);
     }
     if (scanner->report) {
         sched_merge_add_activities(scanner);
@@ -372,11 +372,12 @@ void scanner_merge(Scanner *scanner) {
     scanner->last_uptime = snapshot->system.boot_clock;
 }
 
-int scanner_open(Scanner *scanner, const char *root, Snapshot *snapshot, const Needs *needs,
-                 size_t kept_limit) {
+int scanner_open(Scanner *scanner, const char *root, Draft *draft, size_t kept_limit) {
     TaskFiles *files = &scanner->files;
-    scanner->snapshot = snapshot;
-    scanner->needs = needs;
+    Snapshot *snapshot = scanner->snapshot = &draft->snapshot;
+    const Needs *needs = scanner->needs = &draft->needs;
+    scanner->processes = &draft->processes;
+    draft->procfs = &files->procfs;
     scanner->threads = (ThreadScan){.files = files, .snapshot = snapshot, .needs = needs};
     files->kept_limit = kept_limit;
     files->page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
@@ -391,10 +392,9 @@ int scanner_open(Scanner *scanner, const char *root, Snapshot *snapshot, const N
 }
 
 void scanner_close(Scanner *scanner) {
-    for (size_t i = 0; i < scanner->processes.count; i++)
-        discard(scanner, scanner->processes.items[i]);
-    free(scanner->processes.items);
-    task_list_free(&scanner->snapshot->processes);
+    for (size_t i = 0; i < scanner->processes->count; i++)
+        discard(scanner, scanner->processes->items[i]);
+    free(scanner->processes->items);
     system_scan_free(&scanner->system);
     thread_scan_free(&scanner->threads);
     map_free(&scanner->by_pid);

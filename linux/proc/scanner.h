@@ -7,8 +7,7 @@
 /* `scanner` starts zeroed, must not move, and is to be closed whether or not this succeeds. `root`
  * is NULL for the real /proc. It may keep `kept_limit` files open. Returns 0 or a negative errno.
  */
-int scanner_open(Scanner *scanner, const char *root, Snapshot *snapshot, const Needs *needs,
-                 size_t kept_limit);
+int scanner_open(Scanner *scanner, const char *root, Draft *draft, size_t kept_limit);
 void scanner_close(Scanner *scanner);
 
 /* As a feed's prepare(). */

@@ -1,17 +1,17 @@
 /* What the scanner keeps, for the files that work on it. */
 #pragma once
 
-#include "proc/sched_report.h"
+#include "probe.h"
 #include "proc/system_scan.h"
 #include "proc/threads/thread_scan.h"
 
 typedef struct {
-    Snapshot *snapshot;
+    Snapshot *snapshot; /* These three are the draft's. */
     const Needs *needs;
+    EntryList *processes;
     TaskFiles files;
     SystemScan system;
     ThreadScan threads;
-    EntryList processes;
     Map by_pid;          /* The entries of live processes. */
     Map departed;        /* Those that have ended in this refresh. */
     SchedReport *report; /* During a refresh that has one. */
@@ -35,9 +35,9 @@ static inline bool scanner_is_newborn(const Scanner *scanner, TaskKey key) {
 /* Alive, or ended in this refresh; NULL if it is neither. */
 static inline Entry *scanner_parent_of(const Scanner *scanner, const Entry *child) {
     const Map *const places[] = {&scanner->by_pid, &scanner->departed};
-    for (size_t i = 0; i < 2 && child->task.ppid != 0; i++) {
-        Entry *parent = map_get(places[i], (uint64_t)child->task.ppid);
-        if (parent && task_key_start(parent->task.key) <= task_key_start(child->task.key))
+    for (size_t i = 0; i < 2 && child->task->ppid != 0; i++) {
+        Entry *parent = map_get(places[i], (uint64_t)child->task->ppid);
+        if (parent && task_key_start(parent->task->key) <= task_key_start(child->task->key))
             return parent;
     }
     return NULL;

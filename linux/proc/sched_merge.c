@@ -8,13 +8,9 @@
 
 enum { ANCESTORS_MAX = 64, LAST_STEPS_NS = 1000000 };
 
-static Entry *entry_of(const Scanner *scanner, const ProcessDelta *delta) {
-    return (Entry *)snapshot_edit(scanner->snapshot, delta->task);
-}
-
 static Entry *find(const Map *entries, TaskKey key) {
     Entry *entry = map_get(entries, (uint64_t)key.pid);
-    return entry && task_key_equal(entry->task.key, key) ? entry : NULL;
+    return entry && task_key_equal(entry->task->key, key) ? entry : NULL;
 }
 
 void sched_merge_mark_running(Scanner *scanner) {
@@ -24,7 +20,7 @@ void sched_merge_mark_running(Scanner *scanner) {
         Entry *entry = find(&scanner->by_pid, delta->key);
         if (!entry)
             continue;
-        delta->task = &entry->task;
+        delta->entry = entry;
         entry->run_hint = delta->finished ? HINT_FINISHED : HINT_RAN;
     }
 }
@@ -33,7 +29,7 @@ void sched_merge_choose_activities(const Scanner *scanner, Entry *process, bool 
     const Needs *needs = scanner->needs;
     Activities supplied = 0;
     if (scanner->report) {
-        const bool focus = task_key_equal(process->task.key, needs->focus);
+        const bool focus = task_key_equal(process->task->key, needs->focus);
         supplied = (Activities)((1U << ACTIVITY_FIRST_SUMMED) - 1) |
                    activities_of(focus ? SOURCES_SUMMED : needs->wants.sources);
         supplied &= (Activities) ~(scanner->report->lacking | (ends ? 0 : ACTIVITIES_OFF_CPU));
@@ -63,7 +59,7 @@ static void take_thread(Task *task, const ThreadDelta *thread_delta) {
  * finished, the next one will have its last counts, and it gets its last row then. */
 static Entry *add_departed(Scanner *scanner, const ProcessDelta *delta) {
     Entry *entry = entry_new(delta->key.pid, NULL, scanner->snapshot->now);
-    Task *task = &entry->task;
+    Task *task = entry_edit(entry);
     task->key = delta->key;
     task->born = delta->key.pid != 0 && scanner_is_newborn(scanner, delta->key);
     task->thread_count = (int32_t)delta->thread_count;
@@ -74,7 +70,7 @@ static Entry *add_departed(Scanner *scanner, const ProcessDelta *delta) {
     if (ends)
         entry_end(entry);
     map_put(ends ? &scanner->departed : &scanner->by_pid, (uint64_t)delta->key.pid, entry);
-    entry_list_add(&scanner->processes, entry);
+    entry_list_add(scanner->processes, entry);
     return entry;
 }
 
@@ -94,9 +90,9 @@ static void take_exit(Scanner *scanner, Task *task, const ExitRecord *record) {
     task->priority = record->priority;
     task->nice = record->nice;
     task->kernel = record->kernel;
-    task->tty = names_terminal(&scanner->files.terminals, record->tty);
+    shared_text_share(&task->tty, names_terminal(&scanner->files.terminals, record->tty));
     task->uid = record->uid;
-    task->user = names_user(&scanner->files.users, record->uid);
+    shared_text_share(&task->user, names_user(&scanner->files.users, record->uid));
     task->known |= SOURCE_OWNER;
     if (!task->ended)
         return;
@@ -110,13 +106,13 @@ static bool has_command(const Task *task) {
 }
 
 static void take_record(Scanner *scanner, Entry *entry, uint64_t started, ExitRecord *record) {
-    Task *task = &entry->task;
+    Task *task = entry_edit(entry);
     if (record->exited)
         take_exit(scanner, task, record);
     record->reported = task->ended ? started : 0;
     if (!record->command || (has_command(task) && !(task->ended && record->just_execed)))
         return;
-    task_set_text(&task->command, record->command);
+    shared_text_assign(&task->command, record->command);
     entry->command_outdated = entry->command_outdated && !record->just_execed;
     task->program_start = record->program_start;
     task->program_end = record->program_end;
@@ -131,10 +127,10 @@ static ExitRecord *find_record(const Scanner *scanner, TaskKey key) {
 static const char *last_cgroup(Scanner *scanner, Entry *entry) {
     const char *path = NULL;
     for (size_t i = 0; entry && i < ANCESTORS_MAX; i++, entry = scanner_parent_of(scanner, entry)) {
-        const ExitRecord *record = find_record(scanner, entry->task.key);
+        const ExitRecord *record = find_record(scanner, entry->task->key);
         if (!record || !record->exited) {
             task_files_fill(&scanner->files, entry, SOURCE_CGROUP);
-            return entry->task.cgroup ? entry->task.cgroup : path;
+            return entry->task->cgroup ? entry->task->cgroup : path;
         }
         path = record->cgroup;
         if (!record->in_parents_cgroup)
@@ -145,21 +141,21 @@ static const char *last_cgroup(Scanner *scanner, Entry *entry) {
 
 /* Without an exec a process has its parent's command line. */
 static void inherit_command(const Scanner *scanner, Entry *entry) {
-    Task *task = &entry->task;
+    Task *task = entry_edit(entry);
     for (size_t i = 0; i < ANCESTORS_MAX && !has_command(task); i++) {
         entry = scanner_parent_of(scanner, entry);
-        if (!entry || strcmp(entry->task.comm, task->comm) != 0)
+        if (!entry || strcmp(entry->task->comm, task->comm) != 0)
             return;
-        if (!has_command(&entry->task))
+        if (!has_command(entry->task))
             continue;
-        task_set_text(&task->command, entry->task.command);
-        task->program_start = entry->task.program_start;
-        task->program_end = entry->task.program_end;
+        shared_text_assign(&task->command, entry->task->command);
+        task->program_start = entry->task->program_start;
+        task->program_end = entry->task->program_end;
     }
 }
 
 static void inherit(Scanner *scanner, Entry *entry) {
-    const ExitRecord *record = find_record(scanner, entry->task.key);
+    const ExitRecord *record = find_record(scanner, entry->task->key);
     if (!record || !record->exited)
         return;
     inherit_command(scanner, entry);
@@ -167,8 +163,8 @@ static void inherit(Scanner *scanner, Entry *entry) {
     const char *cgroup = wanted ? last_cgroup(scanner, entry) : NULL;
     if (!cgroup)
         return;
-    task_set_text(&entry->task.cgroup, cgroup);
-    entry->task.known |= SOURCE_CGROUP;
+    shared_text_assign(&entry_edit(entry)->cgroup, cgroup);
+    entry_edit(entry)->known |= SOURCE_CGROUP;
     entry->stale &= ~(Sources)SOURCE_CGROUP;
 }
 
@@ -177,39 +173,39 @@ void sched_merge_describe(Scanner *scanner) {
     ProcessDelta *const end = report->processes + report->process_count;
     for (ProcessDelta *delta = report->processes; delta < end; delta++) {
         ExitRecord *record = find_record(scanner, delta->key);
-        Entry *entry = delta->task ? entry_of(scanner, delta) : find(&scanner->by_pid, delta->key);
+        Entry *entry = delta->entry ? delta->entry : find(&scanner->by_pid, delta->key);
         if (!entry && deserves_entry(delta, record))
             entry = add_departed(scanner, delta);
-        delta->task = entry ? &entry->task : NULL;
+        delta->entry = entry;
         if (entry && record && record->started >= delta->started)
             take_record(scanner, entry, delta->started, record);
     }
     for (ProcessDelta *delta = report->processes; delta < end; delta++)
-        if (delta->task)
-            inherit(scanner, entry_of(scanner, delta));
+        if (delta->entry)
+            inherit(scanner, delta->entry);
 }
 
 static void add_gains(const Scanner *scanner, Entry *entry, const uint64_t *gains,
                       Activities doubtful) {
-    Task *task = &entry->task;
+    Task *task = entry_edit(entry);
     for (ActivityId id = 0; id < ACTIVITY_COUNT; id++)
         if (entry->process->supplied >> id & 1)
-            task_add_interval(task, id, activity_amount_of(id, gains[id]),
-                              doubtful >> id & 1 ? NOTE_PARTIAL : 0, true);
-    task->ran = true;
-    task->seconds = scanner->snapshot->interval;
+            usage_add_interval(&task->usage, id, activity_amount_of(id, gains[id]),
+                               doubtful >> id & 1 ? NOTE_PARTIAL : 0, true);
+    entry->seconds = scanner->snapshot->interval;
+    entry_mark_ran(entry);
     entry->at_rest = false;
     if (task->born)
         task->counted_since = scanner->snapshot->now - snapshot_age_of(scanner->snapshot, task);
     /* A process that is gone has no CPU clock to read. */
     if (task->ended || !entry_is_primed(entry, ACTIVITY_CPU))
-        task->cpu_seconds += task->activities[ACTIVITY_CPU].delta;
+        task->cpu_seconds += task->usage.activities[ACTIVITY_CPU].delta;
 }
 
 /* Computes a thread's gains in the interval. Returns the activities that may be incomplete. */
 static Activities thread_gains(const Scanner *scanner, const ThreadDelta *thread_delta,
                                const Entry *known, uint64_t gains[ACTIVITY_COUNT]) {
-    Activities doubtful = thread_delta->incomplete ? UINT16_MAX : 0;
+    Activities doubtful = thread_delta->incomplete ? UINT32_MAX : 0;
     for (ActivityId id = 0; id < ACTIVITY_COUNT; id++) {
         gains[id] = thread_delta->amounts[id];
         if (!(ACTIVITIES_OFF_CPU >> id & 1))
@@ -229,20 +225,21 @@ static Activities thread_gains(const Scanner *scanner, const ThreadDelta *thread
 
 static Entry *add_thread(Scanner *scanner, Entry *process, const ThreadDelta *thread_delta) {
     Entry *thread = entry_new(thread_delta->key.pid, process, scanner->snapshot->now);
-    thread->task.key = thread_delta->key;
-    thread->task.born = scanner_is_newborn(scanner, thread_delta->key);
-    thread->task.priority = process->task.priority;
-    thread->task.nice = process->task.nice;
-    take_thread(&thread->task, thread_delta);
-    if (thread_delta->dead || process->task.ended)
+    Task *task = entry_edit(thread);
+    task->key = thread_delta->key;
+    task->born = scanner_is_newborn(scanner, thread_delta->key);
+    task->priority = process->task->priority;
+    task->nice = process->task->nice;
+    take_thread(task, thread_delta);
+    if (thread_delta->dead || process->task->ended)
         entry_end(thread);
     thread_scan_adopt(process, thread);
     return thread;
 }
 
 static void add_process_gains(Scanner *scanner, const ProcessDelta *delta, Activities doubt) {
-    Entry *process = entry_of(scanner, delta);
-    const bool has_rows = threads_have_rows(&process->task, scanner->needs->threads) ||
+    Entry *process = delta->entry;
+    const bool has_rows = threads_have_rows(process->task, scanner->needs->threads) ||
                           task_key_equal(delta->key, scanner->needs->focus);
     uint64_t sums[ACTIVITY_COUNT] = {0};
     Activities doubtful = doubt;
@@ -256,9 +253,9 @@ static void add_process_gains(Scanner *scanner, const ProcessDelta *delta, Activ
         if (thread)
             add_gains(scanner, thread, gains, unsure);
         /* The thread may have been renamed since /proc last showed it. */
-        if (thread && thread->task.ended)
-            take_name(&thread->task, thread_delta->comm);
-        thread_delta->task = thread && has_rows ? &thread->task : NULL;
+        if (thread && thread->task->ended)
+            take_name(entry_edit(thread), thread_delta->comm);
+        thread_delta->entry = has_rows ? thread : NULL;
         for (size_t id = 0; id < ACTIVITY_COUNT; id++)
             sums[id] += gains[id];
         doubtful |= unsure;
@@ -267,20 +264,20 @@ static void add_process_gains(Scanner *scanner, const ProcessDelta *delta, Activ
 }
 
 static void mark_partial_if_ran(Entry *entry) {
-    for (ActivityId id = 0; entry->task.ran && id < ACTIVITY_COUNT; id++)
+    for (ActivityId id = 0; entry->task->ran && id < ACTIVITY_COUNT; id++)
         if (entry->process->supplied >> id & 1)
-            task_add_interval(&entry->task, id, 0, NOTE_PARTIAL, true);
+            entry_add_interval(entry, id, 0, NOTE_PARTIAL, true);
 }
 
 void sched_merge_add_activities(Scanner *scanner) {
     const SchedReport *report = scanner->report;
-    for (size_t i = 0; report->lossy && i < scanner->processes.count; i++) {
-        Entry *process = scanner->processes.items[i];
+    for (size_t i = 0; report->lossy && i < scanner->processes->count; i++) {
+        Entry *process = scanner->processes->items[i];
         mark_partial_if_ran(process);
         for (size_t j = 0; process->threads && j < process->threads->entries.count; j++)
             mark_partial_if_ran(process->threads->entries.items[j]);
     }
     for (size_t i = 0; i < report->process_count; i++)
-        if (report->processes[i].task)
-            add_process_gains(scanner, &report->processes[i], report->lossy ? UINT16_MAX : 0);
+        if (report->processes[i].entry)
+            add_process_gains(scanner, &report->processes[i], report->lossy ? UINT32_MAX : 0);
 }

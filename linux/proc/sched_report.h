@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "model/task.h"
+#include "proc/entry.h"
 
 enum { SCHED_COMM_SIZE = 16 };
 
@@ -17,7 +17,7 @@ typedef struct {
     bool incomplete; /* The kernel left some of its switches unreported. */
     /* Gains, in the units of Entry.raw. ACTIVITIES_OFF_CPU are counted from its start instead. */
     uint64_t amounts[ACTIVITY_COUNT];
-    const Task *task; /* Set by the merge. NULL if the thread has no row. */
+    Entry *entry; /* Set by the merge. NULL if the thread has no row. */
 } ThreadDelta;
 
 /* These also rise while a thread is off the CPU, so they are read from /proc while the thread
@@ -32,8 +32,8 @@ typedef struct {
     uint64_t started;
     ThreadDelta *threads;
     size_t thread_count;
-    bool finished;    /* None of its threads will do any more work. */
-    const Task *task; /* Set by the merge. NULL if /proc hides the process. */
+    bool finished; /* None of its threads will do any more work. */
+    Entry *entry;  /* Set by the merge. NULL if /proc hides the process. */
 } ProcessDelta;
 
 /* What BPF recorded at a process's last exec and at its exit. */

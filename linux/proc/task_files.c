@@ -11,17 +11,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Only these can be left out of a kernel. Without any other file, the task is gone. */
-enum {
-    SOURCES_OPTIONAL = SOURCE_WCHAN | SOURCE_SYSCALL | SOURCE_CGROUP | SOURCE_PROPORTIONAL |
-                       SOURCE_IO_TOTALS | SOURCE_IO_PRIORITY | SOURCE_SECURITY,
-};
-
 void task_files_close(TaskFiles *files) {
     slow_reader_close(files->slow);
     procfs_close(&files->procfs);
-    map_free_values(&files->users);
-    map_free_values(&files->terminals);
+    names_free(&files->users);
+    names_free(&files->terminals);
     buffer_free(&files->scratch);
 }
 
@@ -34,7 +28,7 @@ ProcPath task_files_path(const TaskFiles *files, pid_t pid, pid_t tid, const cha
 }
 
 static ProcPath path_of(const TaskFiles *files, const Entry *entry, const char *name) {
-    const Task *task = &entry->task;
+    const Task *task = entry->task;
     return task_files_path(files, task->process->key.pid,
                            task_is_thread(task) ? task->key.pid : entry->live_thread, name);
 }
@@ -44,7 +38,7 @@ static ProcPath path_of(const TaskFiles *files, const Entry *entry, const char *
 static int read_kept(TaskFiles *files, Entry *entry, Kept which, const char *path) {
     int *kept = &entry->kept[which];
     const bool was_open = *kept >= 0;
-    const bool active = (entry->task.ran && !entry->task.born) || entry->filled_at;
+    const bool active = (entry->task->ran && !entry->task->born) || entry->filled_at;
     const bool keep =
         !entry->live_thread && (was_open || (active && files->kept < files->kept_limit));
     const int result = procfs_read_short(&files->procfs, path, keep ? kept : NULL);
@@ -70,7 +64,7 @@ static int read_stat(TaskFiles *files, Entry *entry, Kept which, ProcPath path, 
 }
 
 int task_files_read_stat(TaskFiles *files, Entry *entry, ProcStat *stat) {
-    const Task *task = &entry->task;
+    const Task *task = entry->task;
     return read_stat(files, entry, KEPT_STAT,
                      task_is_thread(task) ? path_of(files, entry, "stat")
                                           : procfs_path(task->key.pid, 0, "stat"),
@@ -78,7 +72,7 @@ int task_files_read_stat(TaskFiles *files, Entry *entry, ProcStat *stat) {
 }
 
 void task_files_describe(TaskFiles *files, Entry *entry, const ProcStat *stat) {
-    Task *task = &entry->task;
+    Task *task = entry_edit(entry);
     const bool new_image = stat->image && stat->image != entry->image;
     task->execed = task->execed || (new_image && entry->image && !task_is_thread(task));
     entry->image = new_image ? stat->image : entry->image;
@@ -87,7 +81,7 @@ void task_files_describe(TaskFiles *files, Entry *entry, const ProcStat *stat) {
         entry->stale |= SOURCE_REPLACED;
     }
     if (new_image && task->command)
-        task_set_text(&task->command, "");
+        shared_text_assign(&task->command, "");
     /* Another user's exec shows only in the name. */
     if (new_image || strcmp(stat->comm, task->comm) != 0) {
         task->known &= ~(Sources)SOURCE_COMMAND;
@@ -105,7 +99,7 @@ void task_files_describe(TaskFiles *files, Entry *entry, const ProcStat *stat) {
     task->nice = stat->nice;
     task->thread_count = stat->threads;
     task->processor = stat->processor;
-    task->tty = names_terminal(&files->terminals, stat->tty);
+    shared_text_share(&task->tty, names_terminal(&files->terminals, stat->tty));
     task->known |= SOURCE_STAT;
     entry->stale &= ~(Sources)SOURCE_STAT;
     entry->live_thread = 0;
@@ -130,7 +124,7 @@ static int read_file(TaskFiles *files, const Entry *entry, const char *name) {
 }
 
 static int read_description(TaskFiles *files, Entry *entry) {
-    const Task *task = &entry->task;
+    const Task *task = entry->task;
     ProcStat stat;
     /* The main thread's file says the same, and the kernel need not add up all threads for it. */
     const bool by_thread = !task_is_thread(task) && task->thread_count > 1 && !files->procfs.copy;
@@ -157,8 +151,8 @@ static int read_owner(TaskFiles *files, Entry *entry) {
             return -errno;
         ids[1] = status.st_uid;
     }
-    entry->task.uid = (uint32_t)ids[1];
-    entry->task.user = names_user(&files->users, entry->task.uid);
+    entry_edit(entry)->uid = (uint32_t)ids[1];
+    shared_text_share(&entry_edit(entry)->user, names_user(&files->users, entry->task->uid));
     return 0;
 }
 
@@ -169,11 +163,11 @@ static int read_statm(TaskFiles *files, Entry *entry) {
         return result ? result : -ESRCH;
     /* An exiting process detaches its memory before it frees it, which can take seconds. It still
      * holds that memory while `statm` reads 0, so the last figures stand. */
-    if (pages[0] == 0 && !entry->task.kernel && strchr("RD", entry->task.state[0]))
-        return entry->task.virtual_bytes > 0 ? 0 : -ESRCH;
-    entry->task.virtual_bytes = pages[0] * files->page_bytes;
-    entry->task.resident_bytes = pages[1] * files->page_bytes;
-    entry->task.shared_bytes = pages[2] * files->page_bytes;
+    if (pages[0] == 0 && !entry->task->kernel && strchr("RD", entry->task->state[0]))
+        return entry->task->virtual_bytes > 0 ? 0 : -ESRCH;
+    entry_edit(entry)->virtual_bytes = pages[0] * files->page_bytes;
+    entry_edit(entry)->resident_bytes = pages[1] * files->page_bytes;
+    entry_edit(entry)->shared_bytes = pages[2] * files->page_bytes;
     return 0;
 }
 
@@ -183,22 +177,22 @@ static bool has_memory(const Task *task) {
 
 static int read_swap(TaskFiles *files, Entry *entry) {
     uint64_t kibibytes = 0;
-    const bool can_swap = has_memory(&entry->task);
+    const bool can_swap = has_memory(entry->task);
     const int result = can_swap ? read_file(files, entry, "status") : 0;
     if (result != 0 || (can_swap && !parse_field(files->procfs.text.data, "VmSwap", &kibibytes)))
         return result ? result : -ESRCH;
-    entry->task.swapped_bytes = kibibytes * 1024;
+    entry_edit(entry)->swapped_bytes = kibibytes * 1024;
     return 0;
 }
 
 static int read_cgroup(TaskFiles *files, Entry *entry) {
     /* Under cgroup v1, a task that is exiting is shown in the root. */
-    if (entry->task.cgroup && entry->task.state[0] == 'Z')
+    if (entry->task->cgroup && entry->task->state[0] == 'Z')
         return 0;
     const int result = read_file(files, entry, "cgroup");
     if (result != 0 || !parse_cgroup(files->procfs.text.data, &files->scratch))
         return result ? result : -ESRCH;
-    task_set_text(&entry->task.cgroup, files->scratch.data);
+    shared_text_assign(&entry_edit(entry)->cgroup, files->scratch.data);
     return 0;
 }
 
@@ -207,29 +201,29 @@ static int read_oom(TaskFiles *files, Entry *entry) {
     const int result = read_file(files, entry, "oom_score");
     if (result != 0 || !parse_numbers(files->procfs.text.data, &score, 1))
         return result ? result : -ESRCH;
-    entry->task.oom_score = (int32_t)score;
+    entry_edit(entry)->oom_score = (int32_t)score;
     return 0;
 }
 
 static int read_exe(TaskFiles *files, Entry *entry) {
-    if (entry->task.kernel || entry->task.state[0] == 'Z')
+    if (entry->task->kernel || entry->task->state[0] == 'Z')
         return 0;
     const int result = procfs_read_link(&files->procfs, path_of(files, entry, "exe").text);
     if (result == 0)
-        task_set_text(&entry->task.exe, files->procfs.text.data);
+        shared_text_assign(&entry_edit(entry)->exe, files->procfs.text.data);
     return result;
 }
 
 static int request(TaskFiles *files, Entry *entry, Source source, const char *name) {
     if (entry->awaited & source ||
-        !slow_reader_request(files->slow, path_of(files, entry, name), entry->task.key, source))
+        !slow_reader_request(files->slow, path_of(files, entry, name), entry->task->key, source))
         return -EAGAIN;
     entry->awaited |= source;
     return 0;
 }
 
 static int request_command(TaskFiles *files, Entry *entry) {
-    return entry->task.kernel ? 0 : request(files, entry, SOURCE_COMMAND, "cmdline");
+    return entry->task->kernel ? 0 : request(files, entry, SOURCE_COMMAND, "cmdline");
 }
 
 /* These stay as they were, known or not, until the answer comes. */
@@ -241,23 +235,23 @@ static int request_later(TaskFiles *files, Entry *entry, Source source, const ch
 
 static int take_proportional(Entry *entry, const char *text) {
     uint64_t kibibytes[2] = {0};
-    if (has_memory(&entry->task) && !parse_field(text, "Pss", &kibibytes[0]))
+    if (has_memory(entry->task) && !parse_field(text, "Pss", &kibibytes[0]))
         return -ESRCH;
     parse_field(text, "SwapPss", &kibibytes[1]);
-    int64_t *numbers = task_own_extras(&entry->task)->numbers;
-    numbers[EXTRA_PROPORTIONAL_BYTES] = (int64_t)(kibibytes[0] * 1024);
-    numbers[EXTRA_PROPORTIONAL_SWAP_BYTES] = (int64_t)(kibibytes[1] * 1024);
+    Extras *extras = task_edit_extras(entry_edit(entry));
+    extras->proportional_bytes = (int64_t)(kibibytes[0] * 1024);
+    extras->proportional_swap_bytes = (int64_t)(kibibytes[1] * 1024);
     return 0;
 }
 
 static int request_proportional(TaskFiles *files, Entry *entry) {
-    return has_memory(&entry->task)
+    return has_memory(entry->task)
                ? request_later(files, entry, SOURCE_PROPORTIONAL, "smaps_rollup")
                : take_proportional(entry, "");
 }
 
 static int request_replaced(TaskFiles *files, Entry *entry) {
-    return has_memory(&entry->task) ? request_later(files, entry, SOURCE_REPLACED, "maps") : 0;
+    return has_memory(entry->task) ? request_later(files, entry, SOURCE_REPLACED, "maps") : 0;
 }
 
 static int read_wchan(TaskFiles *files, Entry *entry) {
@@ -269,16 +263,16 @@ static int read_wchan(TaskFiles *files, Entry *entry) {
     if (hidden && !files->procfs.copy &&
         procfs_read_link(&files->procfs, path_of(files, entry, "cwd").text) == -EACCES)
         return -EACCES;
-    task_set_text(&entry->task.wchan, hidden ? "" : files->procfs.text.data);
+    shared_text_assign(&entry_edit(entry)->wchan, hidden ? "" : files->procfs.text.data);
     return 0;
 }
 
 static int read_syscall(TaskFiles *files, Entry *entry) {
     SyscallName name = {""};
-    const int result = entry->task.kernel ? 0 : read_file(files, entry, "syscall");
-    if (result != 0 || (!entry->task.kernel && !parse_syscall(files->procfs.text.data, &name)))
+    const int result = entry->task->kernel ? 0 : read_file(files, entry, "syscall");
+    if (result != 0 || (!entry->task->kernel && !parse_syscall(files->procfs.text.data, &name)))
         return result ? result : -ESRCH;
-    task_set_text(&entry->task.syscall, name.text);
+    shared_text_assign(&entry_edit(entry)->syscall, name.text);
     return 0;
 }
 
@@ -316,13 +310,13 @@ static bool is_there(const TaskFiles *files, const Entry *entry) {
 
 /* After a passing fault the source stays stale, and its values are unknown until it is read. */
 static void note_result(const TaskFiles *files, Entry *entry, Source source, int result) {
-    Task *task = &entry->task;
     const Notes notes = result == 0 ? 0 : task_files_notes(files, result);
     const bool optional = result == -ENOENT && source & SOURCES_OPTIONAL && is_there(files, entry);
     const bool gone = !files->procfs.copy && (result == -ESRCH || (result == -ENOENT && !optional));
     if (gone || result == -EAGAIN)
         return;
     const Sources others = ~(Sources)source;
+    Task *task = entry_edit(entry);
     task->known = (task->known & others) | (result == 0 ? source : 0);
     task->denied = (task->denied & others) | (notes == NOTE_DENIED ? source : 0);
     task->absent =
@@ -333,18 +327,18 @@ static void note_result(const TaskFiles *files, Entry *entry, Source source, int
 
 void task_files_fill(TaskFiles *files, Entry *entry, Sources sources) {
     Entry *process = entry->process;
-    if (entry->task.ended || !(sources & (entry->stale | process->stale)))
+    if (entry->task->ended || !(sources & (entry->stale | process->stale)))
         return;
     sources |= sources & SOURCE_CONTAINER ? SOURCE_CGROUP : 0;
     for (size_t i = 0; i < LENGTH(readers); i++) {
         const Source source = readers[i].source;
-        Entry *holder = (Sources)source & SOURCES_SHARED ? process : entry;
+        Entry *holder = (Sources)source & SOURCES_PER_PROCESS ? process : entry;
         if (sources & holder->stale & source)
             note_result(files, holder, source, readers[i].read(files, holder));
     }
     for (const ExtraReader *reader = extra_readers; reader < extra_readers + extra_reader_count;
          reader++) {
-        Entry *holder = (Sources)reader->source & SOURCES_SHARED ? process : entry;
+        Entry *holder = (Sources)reader->source & SOURCES_PER_PROCESS ? process : entry;
         if (sources & holder->stale & reader->source)
             note_result(
                 files, holder, reader->source,
@@ -353,12 +347,12 @@ void task_files_fill(TaskFiles *files, Entry *entry, Sources sources) {
 }
 
 static bool take_replaced(TaskFiles *files, Entry *entry, bool deleted) {
-    const uint8_t before = entry->task.replaced;
-    entry->task.replaced = deleted ? REPLACED_LIBRARY : REPLACED_NOTHING;
+    const Replaced before = entry->task->replaced;
+    entry_edit(entry)->replaced = deleted ? REPLACED_LIBRARY : REPLACED_NOTHING;
     if (deleted && procfs_read_link(&files->procfs, path_of(files, entry, "exe").text) == 0 &&
         text_ends_with(files->procfs.text.data, " (deleted)"))
-        entry->task.replaced = REPLACED_PROGRAM;
-    return entry->task.replaced != before;
+        entry_edit(entry)->replaced = REPLACED_PROGRAM;
+    return entry->task->replaced != before;
 }
 
 bool task_files_take(TaskFiles *files, Entry *entry, const SlowJob *job) {

@@ -16,13 +16,6 @@ typedef struct {
     uint64_t page_bytes;
 } TaskFiles;
 
-enum {
-    /* What can change while a task sleeps. */
-    SOURCES_RESTLESS = SOURCE_STAT | SOURCE_STATM | SOURCE_SWAP | SOURCE_CGROUP | SOURCE_OOM |
-                       SOURCE_ACCOUNTS | SOURCE_PROPORTIONAL | SOURCE_IO_PRIORITY |
-                       SOURCE_CONTAINER,
-};
-
 void task_files_close(TaskFiles *files);
 
 /* The path of one of a thread's files, or with `tid` 0 of the process's. */

@@ -11,12 +11,13 @@ static void choose_descendants(Scanner *scanner, size_t first_new) {
     const pid_t reaper = scanner->needs->selection.command ? getpid() : -1;
     for (bool changed = true; changed;) {
         changed = false;
-        for (size_t i = first_new; i < scanner->processes.count; i++) {
-            Task *task = &scanner->processes.items[i]->task;
-            const Entry *parent = scanner_parent_of(scanner, scanner->processes.items[i]);
+        for (size_t i = first_new; i < scanner->processes->count; i++) {
+            Entry *entry = scanner->processes->items[i];
+            const Task *task = entry->task;
+            const Entry *parent = scanner_parent_of(scanner, entry);
             const bool orphan = task->ppid == reaper && !helper_is(task->key.pid);
-            if (!task->chosen && (orphan || (parent && parent->task.chosen)))
-                task->chosen = changed = true;
+            if (!task->chosen && (orphan || (parent && parent->task->chosen)))
+                entry_edit(entry)->chosen = changed = true;
         }
     }
 }
@@ -24,14 +25,14 @@ static void choose_descendants(Scanner *scanner, size_t first_new) {
 static void choose(const Scanner *scanner, int32_t pid) {
     Entry *entry = map_get(&scanner->by_pid, (uint64_t)pid);
     if (entry)
-        entry->task.chosen = true;
+        entry_edit(entry)->chosen = true;
 }
 
 void watching_choose(Scanner *scanner, size_t first_new) {
     const Selection *selection = &scanner->needs->selection;
     if (selection->pid_count == 0 && selection->command == 0) {
-        for (size_t i = first_new; i < scanner->processes.count; i++)
-            scanner->processes.items[i]->task.chosen = true;
+        for (size_t i = first_new; i < scanner->processes->count; i++)
+            entry_edit(scanner->processes->items[i])->chosen = true;
     } else if (scanner->snapshot->refreshes == 1) {
         for (size_t i = 0; i < selection->pid_count; i++)
             choose(scanner, selection->pids[i]);
@@ -43,55 +44,66 @@ void watching_choose(Scanner *scanner, size_t first_new) {
     }
 }
 
+/* History has the sources that it keeps from when a process is first seen. They seldom change but
+ * at an exec, so otherwise they are read again only now and then. */
+static Sources kept_sources_due(const Scanner *scanner, const Task *task) {
+    const Needs *needs = scanner->needs;
+    const bool has_turn = scanner->snapshot->refreshes % needs->idle_rate == 0;
+    const Sources tried = task->known | task->denied | task->absent;
+    return task->execed || (task->ran && has_turn) ? needs->kept : needs->kept & ~tried;
+}
+
 void watching_select(Scanner *scanner, Entry *entry, Sources left_out) {
     const Needs *needs = scanner->needs;
-    Task *task = &entry->task;
-    if (task->chosen && needs->selection.by_user)
+    if (entry->task->chosen && needs->selection.by_user)
         task_files_fill(&scanner->files, entry, SOURCE_OWNER);
-    task->watched = selection_covers(&needs->selection, task);
-    if (!task->watched)
+    const Task *task = entry->task;
+    entry->watched = selection_covers(&needs->selection, task);
+    if (!entry->watched)
         return;
     /* Read once ahead of time, so that a search or a sort by memory has little left to read. */
     const Sources ahead = needs->responsive ? SOURCE_COMMAND | (needs->shown & SOURCE_STATM) : 0;
-    const Sources unread = ahead & ~task->known & ~(task->ran ? (Sources)SOURCES_FLEETING : 0);
-    const Sources extra = unread | (task->born ? needs->shown & ~(Sources)SOURCE_REPLACED : 0);
+    const Sources unread = ahead & ~task->known & ~(task->ran ? (Sources)SOURCES_EXPIRING : 0);
+    const Sources extra = unread | kept_sources_due(scanner, task) |
+                          (task->born ? needs->shown & ~(Sources)SOURCE_REPLACED : 0);
     task_files_fill(&scanner->files, entry, (needs->wants.sources | extra) & ~left_out);
 }
 
 void watching_replan(Scanner *scanner) {
-    scanner->behind = scanner->needs->responsive ? scanner->processes.count : 0;
+    scanner->behind = scanner->needs->responsive ? scanner->processes->count : 0;
     scanner->prepared = 0;
-    for (size_t i = 0; i < scanner->processes.count; i++)
-        watching_select(scanner, scanner->processes.items[i], scanner->needs->deferred);
+    for (size_t i = 0; i < scanner->processes->count; i++)
+        watching_select(scanner, scanner->processes->items[i], scanner->needs->deferred);
 }
 
 bool watching_catch_up(Scanner *scanner, double deadline) {
     while (scanner->behind > 0 && clock_steady() < deadline)
-        watching_select(scanner, scanner->processes.items[--scanner->behind], 0);
+        watching_select(scanner, scanner->processes->items[--scanner->behind], 0);
     return scanner->behind > 0;
 }
 
-/* NULL for a task that has ended, or that is not the scanner's. */
+/* NULL for a task that has ended. */
 static Entry *find(const Scanner *scanner, const Task *task) {
     Entry *entry = map_get(&scanner->by_pid, (uint64_t)task->process->key.pid);
     if (entry && task_is_thread(task))
         entry = entry->threads ? roll_find_thread(entry, task->key.pid) : NULL;
-    return entry && &entry->task == task ? entry : NULL;
+    return entry && task_key_equal(entry->task->key, task->key) ? entry : NULL;
 }
 
 static void freshen(Entry *entry, uint32_t refresh, Fill fill) {
-    if (fill == FILL_AGAIN || (entry->filled_at != refresh && !entry->task.ran))
-        entry->stale |= SOURCES_RESTLESS;
+    if (fill == FILL_AGAIN || (entry->filled_at != refresh && !entry->task->ran))
+        entry->stale |= SOURCES_CHANGING_ASLEEP;
     entry->filled_at = refresh;
 }
 
-void watching_fill(Scanner *scanner, const Task *task, Sources sources, Fill fill) {
+bool watching_fill(Scanner *scanner, const Task *task, Sources sources, Fill fill) {
     Entry *entry = find(scanner, task);
     if (!entry)
-        return;
+        return false;
     if (fill != FILL_CHANGED) {
         freshen(entry, (uint32_t)scanner->snapshot->refreshes, fill);
         freshen(entry->process, (uint32_t)scanner->snapshot->refreshes, fill);
     }
     task_files_fill(&scanner->files, entry, sources | SOURCE_STAT);
+    return entry->process->task->references == 1;
 }

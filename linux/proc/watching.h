@@ -16,5 +16,5 @@ void watching_replan(Scanner *scanner);
 /* Reads what has been deferred, until `deadline` passes. Returns whether more is left. */
 bool watching_catch_up(Scanner *scanner, double deadline);
 
-/* As a feed's fill(). */
-void watching_fill(Scanner *scanner, const Task *task, Sources sources, Fill fill);
+/* As a feed's fill(). Returns whether the task's record is one that no snapshot has yet. */
+bool watching_fill(Scanner *scanner, const Task *task, Sources sources, Fill fill);

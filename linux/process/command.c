@@ -340,10 +340,10 @@ void command_account(Command *command, const Snapshot *snapshot, Task *summary) 
     const Activities unknown = 1 << ACTIVITY_WAIT | 1 << ACTIVITY_MIGRATIONS |
                                1 << ACTIVITY_BLOCKED | 1 << ACTIVITY_THROTTLED;
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
-        task_add_interval(summary, id, command->spent[id],
-                          unknown >> id & 1 ? NOTE_UNSUPPORTED : notes, false);
+        usage_add_interval(&summary->usage, id, command->spent[id],
+                           unknown >> id & 1 ? NOTE_UNSUPPORTED : notes, false);
     summary->resident_bytes = command->peak_bytes;
     summary->known |= SOURCE_STATM;
     summary->ended_unseen = command->ended_unseen;
-    summary->cpu_seconds = summary->activities[ACTIVITY_CPU].total;
+    summary->cpu_seconds = summary->usage.activities[ACTIVITY_CPU].total;
 }

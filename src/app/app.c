@@ -88,7 +88,7 @@ static bool check_pids(App *app) {
 }
 
 static Status begin_replay(App *app) {
-    engine_plan(app->engine)->paused = true;
+    engine_pause(app->engine, true);
     if (engine_seek(app->engine, (SeekGoal){SEEK_FROM, 1, 0}))
         return STATUS_OK;
     error_set(&app->error, "%s holds no interval to show", app->options.replay);

@@ -26,7 +26,8 @@ typedef struct {
     size_t screen;     /* The index in `settings` of the screen to start with. */
     StringList extras; /* The columns that -e and --formula add. */
     StringList warnings;
-    Feed *feed;
+    Feed *feed;     /* NULL with --replay. The engine owns this and the next. */
+    Replay *replay; /* NULL without it. */
     Engine *engine;
     Store *store;           /* Of --record or --replay. */
     SpellingList spellings; /* How each event of -e was spelled, for the recording. */

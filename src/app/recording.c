@@ -41,7 +41,7 @@ bool recording_open_feed(App *app) {
         return error_set(&app->error, "%s has nothing at that time: it runs from %s to %s",
                          options->replay, format_date_and_time(held.first).text,
                          format_date_and_time(held.last).text);
-    app->feed = replay_open(source, replay);
+    app->replay = replay_open(source, replay);
     return true;
 }
 

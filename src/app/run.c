@@ -56,7 +56,8 @@ static bool open_engine(App *app) {
     else
         app->feed = live_feed_open(
             (LiveOptions){options->proc_root, options->scope, options->no_counters}, &app->error);
-    app->engine = app->feed ? engine_open(app->feed) : NULL;
+    if (app->feed || app->replay)
+        app->engine = app->feed ? engine_open(app->feed) : engine_open_replay(app->replay);
     return app->engine != NULL;
 }
 
@@ -131,8 +132,6 @@ void app_free(App *app) {
     buffer_free(&app->text);
     command_free(app->command);
     column_list_free(&app->command_columns);
-    if (app->feed)
-        app->feed->kind->close(app->feed);
     engine_close(app->engine);
     recording_close(app);
     store_close(app->store, &app->error);

@@ -30,6 +30,10 @@ void *alloc_reserve(void *items, size_t *capacity, size_t needed, size_t size) {
     return alloc_resize(items, *capacity, size);
 }
 
+void *alloc_copy(const void *items, size_t count, size_t size) {
+    return count ? memcpy(alloc_resize(NULL, count, size), items, count * size) : NULL;
+}
+
 char *alloc_string(const char *text) {
     return checked(strdup(text));
 }

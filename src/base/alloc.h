@@ -14,6 +14,8 @@ void *alloc_array(size_t count, size_t size) __attribute__((returns_nonnull));
 void *alloc_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
 void *alloc_reserve(void *items, size_t *capacity, size_t needed, size_t size)
     __attribute__((returns_nonnull));
+/* NULL if `count` is 0. */
+void *alloc_copy(const void *items, size_t count, size_t size);
 char *alloc_string(const char *text) __attribute__((returns_nonnull));
 char *alloc_substring(const char *text, size_t length) __attribute__((returns_nonnull));
 char *alloc_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

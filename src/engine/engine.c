@@ -1,11 +1,8 @@
 #include "engine/state.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
-#include "table/groups/audit.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const double pause_patience = 0.02;
 
@@ -13,65 +10,50 @@ static bool parse_event(void *engine, const char *spec, Event *event, Error *err
     return engine_parse_event(engine, spec, event, error);
 }
 
-Engine *engine_open(Feed *feed) {
+static Engine *open_on(Feed *live, Replay *recording) {
     Engine *engine = alloc_array(1, sizeof *engine);
-    engine->feed = feed;
+    engine->live = live;
+    engine->past = recording;
+    engine->ring = history_ring_open();
     engine->plan.query.filter = "";
     engine->plan.idle_rate = 1;
     engine->catalog.parse_event = parse_event;
     engine->catalog.context = engine;
     Events *events = &engine->catalog.events;
-    for (; events->count < EVENT_BUILTIN_COUNT; events->count++)
-        feed->kind->builtin_event(feed, (EventId)events->count, &events->items[events->count]);
+    for (; events->count < EVENT_BUILTIN_COUNT; events->count++) {
+        if (live)
+            live->kind->builtin_event(live, (EventId)events->count, &events->items[events->count]);
+        else
+            replay_builtin_event(recording, (EventId)events->count, &events->items[events->count]);
+    }
+    snapshot_assign(&engine_shown(engine)->snapshot,
+                    live ? live->kind->snapshot(live) : replay_state(recording)->snapshot);
     return engine;
 }
 
-void engine_swap_times(Engine *engine) {
-    const Aside shown = {engine->feed, engine->ledger, engine->basis};
-    engine->feed = engine->aside.feed;
-    engine->ledger = engine->aside.ledger;
-    engine->basis = engine->aside.basis;
-    engine->aside = shown;
+Engine *engine_open(Feed *live) {
+    return open_on(live, NULL);
 }
 
-void engine_drop_aside(Engine *engine) {
-    engine->aside.feed->kind->close(engine->aside.feed);
-    ledger_free(&engine->aside.ledger);
-    free(engine->aside.basis.filter);
-    engine->aside = (Aside){0};
-}
-
-static bool is_past(const Feed *feed) {
-    return feed->kind->seek != NULL;
-}
-
-/* The one that the engine was opened on. */
-static Feed *own_feed(const Engine *engine) {
-    return engine->aside.feed && !is_past(engine->aside.feed) ? engine->aside.feed : engine->feed;
-}
-
-/* Between two calls of this, the engine's own feed is the one in place. */
-static void swap_if_rewound(Engine *engine) {
-    if (engine->aside.feed)
-        engine_swap_times(engine);
+Engine *engine_open_replay(Replay *recording) {
+    return open_on(NULL, recording);
 }
 
 void engine_close(Engine *engine) {
     if (!engine)
         return;
-    swap_if_rewound(engine);
-    if (engine->aside.feed)
-        engine_drop_aside(engine);
     profiler_close(&engine->dismissed);
+    replay_close(engine->past);
+    if (engine->live)
+        engine->live->kind->close(engine->live);
     history_ring_close(engine->ring);
     table_free(&engine->table);
-    ledger_free(&engine->ledger);
+    grouped_free(&engine->present);
+    grouped_free(&engine->replayed);
     precedents_free(&engine->precedents);
     marks_free(&engine->marks);
-    task_list_free(&engine->members);
     column_list_free(&engine->plan.columns);
     catalog_free(&engine->catalog);
-    free(engine->basis.filter);
     free(engine);
 }
 
@@ -80,7 +62,7 @@ Plan *engine_plan(Engine *engine) {
 }
 
 const Snapshot *engine_snapshot(const Engine *engine) {
-    return engine->feed->snapshot;
+    return engine->past ? engine->replayed.snapshot : engine->present.snapshot;
 }
 
 const Table *engine_table(const Engine *engine) {
@@ -91,32 +73,34 @@ const Needs *engine_needs(const Engine *engine) {
     return &engine->needs;
 }
 
+/* A replay learns of an added event only at the next engine_apply(). */
 const Events *engine_events(const Engine *engine) {
-    return engine->feed->events && engine->feed->events->count == engine->catalog.events.count
-               ? engine->feed->events
-               : &engine->catalog.events;
+    const Events *replayed = engine->past ? &replay_state(engine->past)->events : NULL;
+    return replayed && replayed->count == engine->catalog.events.count ? replayed
+                                                                       : &engine->catalog.events;
 }
 
 const Ability *engine_ability(const Engine *engine) {
-    return &engine->feed->ability;
+    return engine->past ? &replay_state(engine->past)->ability : &engine->live->ability;
 }
 
+/* While the screen is rewound, the last verdicts are those of the present, and do not apply. */
 Context engine_context(const Engine *engine) {
     return (Context){engine_snapshot(engine), engine_events(engine), engine->plan.mode,
-                     engine->aside.feed && engine->feed->kind->seek ? NULL : &engine->precedents};
+                     engine->live && engine->past ? NULL : &engine->precedents};
 }
 
 double engine_coverage(const Engine *engine) {
-    return snapshot_coverage(engine_snapshot(engine),
-                             engine->table_events & events_countable(engine_events(engine)),
-                             engine->needs.threads);
+    return snapshot_coverage(engine_snapshot(engine), &engine->needs,
+                             engine->table_events & events_countable(engine_events(engine)));
 }
 
 bool engine_has_watched(const Engine *engine) {
     const TaskList *processes = &engine_snapshot(engine)->processes;
     for (size_t i = 0; i < processes->count; i++) {
         const Task *process = processes->items[i];
-        if (process->watched && !process->ended && process->state[0] != 'Z')
+        if (selection_covers(&engine->needs.selection, process) && !process->ended &&
+            process->state[0] != 'Z')
             return true;
     }
     return false;
@@ -127,301 +111,284 @@ Catalog *engine_catalog(Engine *engine) {
 }
 
 bool engine_parse_event(Engine *engine, const char *spec, Event *event, Error *error) {
-    return own_feed(engine)->kind->parse_event(own_feed(engine), spec, event, error);
+    return engine->live ? engine->live->kind->parse_event(engine->live, spec, event, error)
+                        : replay_parse_event(engine->past, spec, event, error);
 }
 
 void engine_list_events(Engine *engine, EventVisitor *visit, void *context) {
-    own_feed(engine)->kind->list_events(own_feed(engine), visit, context);
-}
-
-typedef void LedgerStep(Ledger *, const TaskList *, const Snapshot *, EventSet);
-
-static void step_ledger(Engine *engine, LedgerStep *step) {
-    const Snapshot *snapshot = engine_snapshot(engine);
-    engine->members.count = 0;
-    if (engine->ledger.by != GROUP_BY_NONE)
-        table_select_members(&engine->plan.query, engine->ledger.by, snapshot, &engine->members);
-    step(&engine->ledger, &engine->members, snapshot, engine->needs.wants.events);
-    if (engine->ledger.by == GROUP_BY_CGROUP)
-        audit_cgroups(&engine->ledger, snapshot);
-}
-
-static void seed_ledger(Engine *engine) {
-    const Plan *plan = &engine->plan;
-    engine->ledger.by = plan->group_by;
-    engine->ledger.limit = plan->group_limit;
-    engine->ledger.was_reset = plan->was_reset;
-    alloc_assign(&engine->basis.filter, plan->query.filter);
-    engine->basis.selection = plan->query.selection;
-    engine->basis.kernel_threads = plan->query.kernel_threads;
-    engine->basis.hides_containers = plan->query.hides_containers;
-    step_ledger(engine, ledger_seed);
-}
-
-static bool ledger_fits(const Engine *engine) {
-    const LedgerBasis *basis = &engine->basis;
-    const Query *query = &engine->plan.query;
-    return engine->ledger.by == engine->plan.group_by && basis->filter &&
-           strcmp(basis->filter, query->filter) == 0 &&
-           selection_equal(&basis->selection, &query->selection) &&
-           basis->kernel_threads == query->kernel_threads &&
-           basis->hides_containers == query->hides_containers;
-}
-
-static void build_table(Engine *engine) {
-    const Context context = engine_context(engine);
-    table_build(&engine->table, &engine->plan.query, &engine->ledger, &engine->marks, &context);
-}
-
-void engine_rebuild(Engine *engine) {
-    if (!ledger_fits(engine))
-        seed_ledger(engine);
-    build_table(engine);
-}
-
-void engine_reseed(Engine *engine) {
-    seed_ledger(engine);
-    build_table(engine);
-}
-
-void engine_remember(Engine *engine) {
-    const Feed *live = own_feed(engine);
-    if (engine->unremembered && engine->history_bytes > 0) {
-        const Scene scene = {live->snapshot, &engine->needs, &live->ability, NULL, FRAME_INTERVAL};
-        history_ring_add(engine->ring, &scene, engine->history_seconds, engine->history_bytes);
-    }
-    engine->unremembered = false;
-}
-
-static void restart_now(Engine *engine) {
-    engine->feed->kind->restart_totals(engine->feed);
-    seed_ledger(engine);
-}
-
-/* Any row may be scrolled to, so all are read now, as they would have been for the screen. */
-static void freeze(Engine *engine) {
-    const Sources shown = engine->needs.shown & ~(Sources)SOURCE_REPLACED;
-    const TaskList *processes = &engine_snapshot(engine)->processes;
-    for (size_t i = 0; i < processes->count; i++) {
-        const Task *process = processes->items[i];
-        engine_fill_task(engine, process, (process->watched ? shown : 0) | SOURCE_OWNER,
-                         FILL_CHANGED);
-        for (size_t j = 0; engine->needs.threads && j < process->threads.count; j++)
-            engine_fill_task(engine, process->threads.items[j], shown, FILL_CHANGED);
-    }
-    engine_collect(engine, pause_patience);
-    engine->frozen = true;
-}
-
-/* Of what a paused snapshot lacks, those sources too that are not deltas. */
-static bool lacks_sources(const Needs *had, const Needs *needs) {
-    const Sources read = had->wants.sources | had->shown | SOURCE_STAT | SOURCE_OWNER;
-    return (needs->wants.sources | needs->shown) & ~read & ~(Sources)SOURCE_COMMAND;
+    if (engine->live)
+        engine->live->kind->list_events(engine->live, visit, context);
+    else
+        replay_list_events(engine->past, visit, context);
 }
 
 void engine_record(Engine *engine, Wants wants) {
     engine->recorded = wants;
 }
 
-/* Returns whether something new must be measured. */
-static bool apply_live(Engine *engine, const Needs *needs) {
-    if (engine->plan.paused && !engine->frozen)
-        freeze(engine);
-    engine->frozen = engine->plan.paused;
-    NeedsChange change = plan_compare_needs(&engine->needs, needs);
-    const bool unread = engine->frozen && lacks_sources(&engine->needs, needs);
-    /* The feed forgets at once the counts that are no longer wanted. */
-    if (change != CHANGE_NONE || engine->needs.system_wide != needs->system_wide ||
-        !task_key_equal(engine->needs.focus, needs->focus))
-        engine_remember(engine);
-    if (!engine->frozen) {
-        const bool was_system_wide = engine->feed->ability.system_wide;
-        engine->needs = *needs;
-        engine->feed->kind->want(engine->feed, needs);
-        change = engine->feed->ability.system_wide == was_system_wide ? change : CHANGE_TOTALS;
+void engine_build_table(Engine *engine) {
+    const Context context = engine_context(engine);
+    table_build(&engine->table, &engine->plan.query, &engine_shown(engine)->ledger, &engine->marks,
+                &context);
+}
+
+void engine_show_past(Engine *engine) {
+    grouped_start(&engine->replayed, replay_state(engine->past)->snapshot, &engine->plan,
+                  engine->needs.wants.events);
+    engine_build_table(engine);
+}
+
+/* The live feed, unless there is none or the engine is paused. */
+static Feed *running_feed(const Engine *engine) {
+    return engine->plan.paused ? NULL : engine->live;
+}
+
+/* Takes the feed's newest snapshot of the present interval. Returns whether that is a new one. */
+static bool revise_present(Engine *engine) {
+    const Snapshot *snapshot = engine->live->kind->snapshot(engine->live);
+    if (snapshot == engine->present.snapshot)
+        return false;
+    grouped_revise(&engine->present, snapshot);
+    history_ring_revise(engine->ring, snapshot);
+    return true;
+}
+
+static void show_revision(Engine *engine) {
+    if (revise_present(engine) && !engine->past)
+        engine_build_table(engine);
+}
+
+static void restart_now(Engine *engine) {
+    Feed *live = engine->live;
+    live->kind->restart_totals(live);
+    grouped_start(&engine->present, live->kind->snapshot(live), &engine->plan,
+                  engine->needs.wants.events);
+}
+
+/* Any row may be scrolled to during a pause, so all are read first. */
+void engine_pause(Engine *engine, bool paused) {
+    Feed *live = running_feed(engine);
+    if (paused && live) {
+        const Needs *needs = &engine->needs;
+        const Sources shown = needs->shown & ~(Sources)SOURCE_REPLACED;
+        const TaskList *processes = &engine->present.snapshot->processes;
+        for (size_t i = 0; i < processes->count; i++) {
+            const Task *process = processes->items[i];
+            const Sources own = selection_covers(&needs->selection, process) ? shown : 0;
+            live->kind->fill(live, process, own | SOURCE_OWNER, FILL_CHANGED);
+            for (size_t j = 0; needs->threads && j < process->threads.count; j++)
+                live->kind->fill(live, process->threads.items[j], shown, FILL_CHANGED);
+        }
+        live->kind->collect(live, pause_patience);
+        show_revision(engine);
     }
-    if (!engine->frozen && change == CHANGE_TOTALS && engine_snapshot(engine)->refreshes > 0) {
+    engine->plan.paused = paused;
+}
+
+/* True if a needed file was not read before pausing. */
+static bool lacks_sources(const Needs *had, const Needs *needs) {
+    const Sources read = had->wants.sources | had->shown | SOURCE_STAT | SOURCE_OWNER;
+    return (needs->wants.sources | needs->shown) & ~read & ~(Sources)SOURCE_COMMAND;
+}
+
+/* Returns whether something new must be measured. */
+static bool tell_feed(Engine *engine, const Needs *needs) {
+    Feed *live = engine->live;
+    NeedsChange change = plan_compare_needs(&engine->needs, needs);
+    if (engine->plan.paused)
+        return change != CHANGE_NONE || lacks_sources(&engine->needs, needs);
+    const bool was_system_wide = live->ability.system_wide;
+    engine->needs = *needs;
+    live->kind->want(live, needs);
+    if (live->ability.system_wide != was_system_wide)
+        change = CHANGE_TOTALS;
+    if (change == CHANGE_TOTALS && engine->present.snapshot->refreshes > 0) {
         restart_now(engine);
         engine->restart_due = true;
-    } else if (!ledger_fits(engine)) {
-        seed_ledger(engine);
+    } else {
+        revise_present(engine);
     }
-    return change != CHANGE_NONE || unread;
+    return change != CHANGE_NONE;
 }
 
-void engine_want_facets(Engine *engine, Facets facets) {
-    if (facets == engine->plan.facets)
-        return;
-    engine->plan.facets = facets;
-    if (engine->frozen)
-        return;
-    engine->needs.facets = facets;
-    own_feed(engine)->kind->want(own_feed(engine), &engine->needs);
-}
-
-static void apply_past(Engine *engine, const Needs *needs) {
-    const bool more_events = engine->feed->events->count != needs->events->count;
-    engine->feed->kind->want(engine->feed, needs);
-    if (more_events || !ledger_fits(engine))
-        seed_ledger(engine);
-}
-
-static void remember_verdicts(Engine *engine) {
-    const Context context = engine_context(engine);
-    engine->precedents.counted = engine->needs.wants.events | engine->needs.focus_events;
-    if (engine->needs.wants.verdict || engine->needs.focus.pid)
-        precedents_advance(&engine->precedents, &engine->ledger, &context);
+static void tell_replay(Engine *engine, const Needs *needs) {
+    const ReplayState *state = replay_state(engine->past);
+    const bool more_events = state->events.count != needs->events->count;
+    replay_want(engine->past, needs);
+    if (more_events)
+        grouped_start(&engine->replayed, state->snapshot, &engine->plan, needs->wants.events);
+    else
+        grouped_revise(&engine->replayed, state->snapshot);
+    grouped_follow_plan(&engine->replayed, &engine->plan, needs->wants.events);
 }
 
 bool engine_apply(Engine *engine) {
     const Events *events = &engine->catalog.events;
-    Needs needs =
-        plan_needs(&engine->plan, is_past(own_feed(engine)) ? engine_events(engine) : events);
+    Needs needs = plan_needs(&engine->plan, engine->live ? events : engine_events(engine));
     needs.events = events;
-    const EventSet table_events = needs.wants.events;
+    if (!engine->live || !engine->plan.paused)
+        engine->table_events = needs.wants.events;
     needs.wants.events |= engine->recorded.events;
     needs.wants.sources |= engine->recorded.sources;
-    needs.cgroup_times = needs.cgroup_times || engine->recorded.sources & SOURCE_CGROUP;
-    needs.describes_cpus = needs.describes_cpus || engine->recorded.sources;
+    needs.cgroup_times |= (engine->recorded.sources & SOURCE_CGROUP) != 0;
+    needs.describes_cpus |= engine->recorded.sources != 0;
+    needs.kept = engine->keeps_history ? SOURCE_OWNER | SOURCE_CGROUP : 0;
+    needs.deferred |= needs.responsive ? needs.kept & ~needs.wants.sources : 0;
     bool unmeasured = false;
-    if (is_past(own_feed(engine))) {
-        engine->needs = needs;
+    if (engine->live) {
+        unmeasured = tell_feed(engine, &needs);
+        grouped_follow_plan(&engine->present, &engine->plan, engine->needs.wants.events);
     } else {
-        swap_if_rewound(engine);
-        unmeasured = apply_live(engine, &needs);
-        swap_if_rewound(engine);
+        engine->needs = needs;
     }
-    engine->table_events = engine->frozen ? engine->table_events : table_events;
-    if (is_past(engine->feed))
-        apply_past(engine, &needs);
-    build_table(engine);
+    if (engine->past)
+        tell_replay(engine, &needs);
+    engine_build_table(engine);
     return unmeasured;
 }
 
+void engine_want_facets(Engine *engine, Facets facets) {
+    Feed *live = running_feed(engine);
+    const bool changed = facets != engine->plan.facets;
+    engine->plan.facets = facets;
+    if (!changed || !live)
+        return;
+    engine->needs.facets = facets;
+    live->kind->want(live, &engine->needs);
+    show_revision(engine);
+}
+
 bool engine_prepare(Engine *engine, double deadline) {
-    return own_feed(engine)->kind->prepare(own_feed(engine), deadline);
+    return engine->live && engine->live->kind->prepare(engine->live, deadline);
+}
+
+static void remember_verdicts(Engine *engine, const GroupedSnapshot *grouped,
+                              const Events *events) {
+    const Needs *needs = &engine->needs;
+    const Context context = {grouped->snapshot, events, engine->plan.mode, &engine->precedents};
+    engine->precedents.counted = needs->wants.events | needs->focus_events;
+    if (needs->wants.verdict || needs->focus.pid)
+        precedents_advance(&engine->precedents, &grouped->ledger, &context);
 }
 
 static bool refresh_live(Engine *engine, double patience, Error *error) {
-    engine_remember(engine);
-    if (!engine->feed->kind->next(engine->feed, error))
+    Feed *live = engine->live;
+    const bool first = engine->present.snapshot->refreshes == 0;
+    history_ring_revise(engine->ring, live->kind->snapshot(live));
+    if (!live->kind->next(live, error))
         return false;
-    if (engine->needs.wants.sources & SOURCES_SLOW)
-        engine_collect(engine, patience);
-    if (!engine->aside.feed)
-        marks_prune(&engine->marks, engine_snapshot(engine));
-    if (engine->restart_due || engine_snapshot(engine)->refreshes == 1)
+    if (engine->needs.wants.sources & SOURCES_BLOCKING)
+        live->kind->collect(live, patience);
+    if (engine->restart_due || first)
         restart_now(engine);
-    else if (engine->ledger.by != GROUP_BY_NONE)
-        step_ledger(engine, ledger_advance);
+    else
+        grouped_advance(&engine->present, live->kind->snapshot(live), engine->needs.wants.events);
     engine->restart_due = false;
-    remember_verdicts(engine);
-    engine->unremembered = engine_snapshot(engine)->refreshes > 1;
-    engine->described = 0;
+    const Snapshot *snapshot = engine->present.snapshot;
+    remember_verdicts(engine, &engine->present, &engine->catalog.events);
+    if (!first)
+        history_ring_add(engine->ring,
+                         &(Scene){snapshot, &engine->needs, &live->ability, NULL, FRAME_INTERVAL});
+    if (!engine->past) {
+        marks_prune(&engine->marks, snapshot);
+        engine_build_table(engine);
+    }
     return true;
 }
 
 /* Groups carry their totals on only from one interval to the very next. */
-static bool refresh_past(Engine *engine, Error *error) {
-    Feed *feed = engine->feed;
-    const bool started = feed->moment.number > 0;
-    const double totals_since = feed->snapshot->totals_since;
-    const bool found = feed->kind->next(feed, error);
-    const bool continues = found && started && feed->moment.role == FRAME_INTERVAL &&
-                           feed->snapshot->totals_since == totals_since &&
-                           !(feed->snapshot->breaks & BREAK_DAMAGE);
+static bool refresh_replay(Engine *engine, Error *error) {
+    const ReplayState *state = replay_state(engine->past);
+    const bool started = state->moment.number > 0;
+    const double totals_since = state->snapshot->totals_since;
+    const bool found = replay_next(engine->past, error);
+    const bool continues = found && started && state->moment.role == FRAME_INTERVAL &&
+                           state->snapshot->totals_since == totals_since &&
+                           !(state->snapshot->breaks & BREAK_DAMAGE);
     /* What a verdict rests on depends on the events that the machine had. */
     engine->needs.wants = plan_needs(&engine->plan, engine_events(engine)).wants;
     engine->table_events = engine->needs.wants.events;
-    if (!continues)
-        seed_ledger(engine);
-    else if (engine->ledger.by != GROUP_BY_NONE)
-        step_ledger(engine, ledger_advance);
-    remember_verdicts(engine);
+    if (continues)
+        grouped_advance(&engine->replayed, state->snapshot, engine->table_events);
+    else
+        grouped_start(&engine->replayed, state->snapshot, &engine->plan, engine->table_events);
+    remember_verdicts(engine, &engine->replayed, engine_events(engine));
+    engine_build_table(engine);
     return found;
 }
 
 bool engine_refresh(Engine *engine, double patience, Error *error) {
-    swap_if_rewound(engine);
-    const bool refreshed =
-        is_past(engine->feed) ? refresh_past(engine, error) : refresh_live(engine, patience, error);
-    swap_if_rewound(engine);
-    if (!engine->aside.feed)
-        build_table(engine);
-    return refreshed;
+    return engine->live ? refresh_live(engine, patience, error) : refresh_replay(engine, error);
 }
 
-void engine_fill_task(Engine *engine, const Task *task, Sources sources, Fill fill) {
-    if (!engine->frozen)
-        engine->feed->kind->fill(engine->feed, task, sources, fill);
+void engine_fill_tasks(Engine *engine, const Task *const *tasks, size_t count, Sources sources) {
+    Feed *live = running_feed(engine);
+    if (!live || engine->past)
+        return;
+    for (size_t i = 0; i < count; i++)
+        live->kind->fill(live, tasks[i], sources, FILL_CHANGED);
+    show_revision(engine);
+}
+
+/* The shown sources that a row of several processes needs from each of them. */
+static Sources summed_sources(const Engine *engine) {
+    Wants wants = {0};
+    for (size_t i = 0; i < engine->plan.columns.count; i++) {
+        const Column *column = engine->plan.columns.items[i];
+        if (column->summed || column->formula)
+            column_add_wants(column, &wants);
+    }
+    return wants.sources & engine->needs.shown;
 }
 
 void engine_fill_rows(Engine *engine, size_t first, size_t count, Fill fill) {
-    const Sources shown = engine->needs.shown;
-    Sources summable = 0;
-    for (size_t i = 0; i < engine->plan.columns.count; i++) {
-        const Column *column = engine->plan.columns.items[i];
-        Wants wants = {0};
-        column_add_wants(column, &wants);
-        summable |= column->summed || column->formula ? wants.sources & shown : 0;
-    }
+    Feed *live = running_feed(engine);
+    if (!live || engine->past)
+        return;
+    const Sources summed = summed_sources(engine);
     for (size_t i = first; i < engine->table.count && i - first < count; i++) {
         const Row *row = &engine->table.rows[i];
         if (row->task)
-            engine_fill_task(engine, row->task, shown, fill);
-        for (size_t j = 0; summable && j < row->member_count; j++)
-            engine_fill_task(engine, row->members[j], summable, FILL_CHANGED);
+            live->kind->fill(live, row->task, engine->needs.shown, fill);
+        for (size_t j = 0; summed && j < row->member_count; j++)
+            live->kind->fill(live, row->members[j], summed, FILL_CHANGED);
     }
     const Task *focus =
         engine->plan.focus.pid ? snapshot_find(engine_snapshot(engine), engine->plan.focus) : NULL;
     if (focus)
-        engine_fill_task(engine, focus, SOURCE_OWNER | SOURCE_COMMAND | SOURCE_STATM | SOURCE_SWAP,
+        live->kind->fill(live, focus, SOURCE_OWNER | SOURCE_COMMAND | SOURCE_STATM | SOURCE_SWAP,
                          fill);
-}
-
-/* The past can be sorted and grouped anew, so it needs the owners and cgroups of rows that were
- * never shown. They seldom change but at the start of a program. */
-static bool describe_for_history(Engine *engine, Feed *live, double deadline) {
-    const Sources sources = SOURCE_OWNER | SOURCE_CGROUP;
-    const TaskList *processes = &live->snapshot->processes;
-    if (engine->history_bytes == 0 || !engine->unremembered)
-        return false;
-    const bool turn = live->snapshot->refreshes % engine->needs.idle_rate == 0;
-    while (engine->described < processes->count) {
-        const Task *process = processes->items[engine->described++];
-        const Sources tried = process->known | process->denied | process->absent;
-        if (!process->watched || !(sources & ~tried || process->execed || (process->ran && turn)))
-            continue;
-        live->kind->fill(live, process, sources, FILL_CHANGED);
-        if (clock_steady() > deadline)
-            return true;
-    }
-    return false;
+    show_revision(engine);
 }
 
 bool engine_work(Engine *engine, double deadline) {
-    Feed *feed = own_feed(engine);
-    return !engine->frozen &&
-           (feed->kind->work(feed, deadline) || describe_for_history(engine, feed, deadline));
+    Feed *live = running_feed(engine);
+    return live && live->kind->work(live, deadline);
 }
 
 int engine_descriptor(Engine *engine) {
-    return engine->frozen ? -1 : own_feed(engine)->kind->descriptor(own_feed(engine));
+    Feed *live = running_feed(engine);
+    return live ? live->kind->descriptor(live) : -1;
 }
 
 bool engine_collect(Engine *engine, double patience) {
-    return !engine->frozen && own_feed(engine)->kind->collect(own_feed(engine), patience);
+    Feed *live = running_feed(engine);
+    if (!live || !live->kind->collect(live, patience))
+        return false;
+    show_revision(engine);
+    return true;
 }
 
 void engine_restart_totals(Engine *engine) {
-    engine->restart_due = engine->restart_due || !engine->frozen;
-    if (!engine->frozen)
-        return;
-    restart_now(engine);
-    build_table(engine);
+    if (!engine->plan.paused) {
+        engine->restart_due = true;
+    } else if (engine->live) {
+        restart_now(engine);
+        engine_build_table(engine);
+    }
 }
 
 void engine_add_rest(Engine *engine, const Task *whole) {
-    ledger_add_rest(&engine->ledger, whole);
-    build_table(engine);
+    ledger_add_rest(&engine->present.ledger, &whole->usage);
+    engine_build_table(engine);
 }

@@ -3,15 +3,18 @@
 #pragma once
 
 #include "engine/plan.h"
+#include "history/replay.h"
 #include "model/feed.h"
 
 typedef struct Engine Engine;
 
-/* The feed is given the engine's table of events, so close that first. */
-Engine *engine_open(Feed *feed);
+/* The engine closes the feed or the replay that it is given. */
+Engine *engine_open(Feed *live);
+Engine *engine_open_replay(Replay *recording);
 void engine_close(Engine *engine);
 
-/* None of these does any I/O. */
+/* None of these does any I/O. What they return is valid until a call further down changes it. To
+ * keep the snapshot for longer, hold it. */
 
 /* Call engine_apply() after changing it. */
 Plan *engine_plan(Engine *engine);
@@ -37,6 +40,10 @@ void engine_record(Engine *engine, Wants wants);
 /* Rebuilds the table from the data in hand. Returns whether something new must be measured. */
 bool engine_apply(Engine *engine);
 
+/* While it is paused, the engine keeps showing the same snapshot and does not call the feed. Call
+ * engine_apply() afterwards. */
+void engine_pause(Engine *engine, bool paused);
+
 /* Changes only that part of the plan, which needs no new table. */
 void engine_want_facets(Engine *engine, Facets facets);
 
@@ -47,7 +54,8 @@ bool engine_refresh(Engine *engine, double patience, Error *error);
 
 /* Reads what only shown rows need, for those of these rows that exist and for the focus. */
 void engine_fill_rows(Engine *engine, size_t first, size_t count, Fill fill);
-void engine_fill_task(Engine *engine, const Task *task, Sources sources, Fill fill);
+/* Reads `sources` for some tasks of the snapshot. */
+void engine_fill_tasks(Engine *engine, const Task *const *tasks, size_t count, Sources sources);
 
 /* The feed's work between refreshes: see FeedKind. */
 bool engine_work(Engine *engine, double deadline);

@@ -29,7 +29,7 @@ static bool is_closed(const Engine *engine, const Row *row) {
 
 static void set_closed(Engine *engine, const Row *row, bool closed) {
     Ledger *ledger = row->group && row->group->kind == GROUP_FOLD ? &engine->table.folds.ledger
-                                                                  : &engine->ledger;
+                                                                  : &engine_shown(engine)->ledger;
     if (row->group)
         ledger_find(ledger, row->group->name)->opened = !closed;
     else

@@ -1,88 +1,73 @@
 #include "engine/past.h"
 
 #include "engine/state.h"
-#include "history/replay.h"
 
 Tense engine_tense(const Engine *engine) {
-    return engine->aside.feed ? TENSE_REWOUND : engine->feed->kind->seek ? TENSE_REPLAY : TENSE_NOW;
+    return !engine->live ? TENSE_REPLAY : engine->past ? TENSE_REWOUND : TENSE_NOW;
 }
 
 const Moment *engine_moment(const Engine *engine) {
-    return &engine->feed->moment;
+    return &replay_state(engine->past)->moment;
 }
 
 const Snapshot *engine_present(const Engine *engine) {
-    return (engine->aside.feed ? engine->aside.feed : engine->feed)->snapshot;
+    return engine->live ? engine->present.snapshot : engine->replayed.snapshot;
 }
 
 void engine_keep_history(Engine *engine, double seconds, size_t bytes) {
-    if (engine_tense(engine) == TENSE_REPLAY)
-        return;
-    engine->history_seconds = seconds;
-    engine->history_bytes = bytes;
-    if (!engine->ring)
-        engine->ring = history_ring_open();
-    if (bytes == 0)
-        history_ring_clear(engine->ring);
+    history_ring_limit(engine->ring, seconds, bytes);
+    engine->keeps_history = bytes > 0;
 }
 
-Feed *engine_open_scout(Engine *engine, int32_t only) {
-    if (engine_tense(engine) == TENSE_REPLAY)
-        return replay_fork(engine->feed, only);
-    return engine->ring ? replay_open(history_ring_frames(engine->ring),
-                                      (ReplayOptions){.selected = true, .only = only})
-                        : NULL;
+Replay *engine_open_history(Engine *engine, int32_t only) {
+    Replay *history = engine->live ? replay_open(history_ring_frames(engine->ring),
+                                                 (ReplayOptions){.selected = true, .only = only})
+                                   : replay_fork(engine->past, only);
+    replay_want(history, &engine->needs);
+    return history;
 }
 
 bool engine_period(Engine *engine, Period *period) {
-    engine_remember(engine);
-    FrameSource *source = engine_tense(engine) == TENSE_REPLAY ? replay_frames(engine->feed)
-                          : engine->ring                       ? history_ring_frames(engine->ring)
-                                                               : NULL;
-    return source && frame_source_period(source, period);
+    return frame_source_period(
+        engine->live ? history_ring_frames(engine->ring) : replay_frames(engine->past), period);
 }
 
-static void come_back(Engine *engine) {
-    engine_swap_times(engine);
-    engine_drop_aside(engine);
-    engine_rebuild(engine);
+static void return_to_present(Engine *engine) {
+    replay_close(engine->past);
+    engine->past = NULL;
+    grouped_free(&engine->replayed);
+    engine_build_table(engine);
 }
 
-/* The history ends with the present snapshot, which is where the first step starts from. */
+/* The history ends with the present interval, which is where the first step back starts from. */
 static bool rewind_live(Engine *engine, SeekGoal where) {
-    Feed *past = engine_open_scout(engine, 0);
-    if (!past)
-        return false;
-    past->kind->want(past, &engine->needs);
+    Replay *history = engine_open_history(engine, 0);
     const bool started = where.kind != SEEK_BACK ||
-                         past->kind->seek(past, (SeekGoal){SEEK_UP_TO, FRAME_NUMBER_MAX, 0});
-    if (!started || !past->kind->seek(past, where)) {
-        past->kind->close(past);
+                         replay_seek(history, (SeekGoal){SEEK_UP_TO, FRAME_NUMBER_MAX, 0});
+    if (!started || !replay_seek(history, where)) {
+        replay_close(history);
         return false;
     }
-    engine->aside.feed = past;
-    engine_swap_times(engine);
-    engine_reseed(engine);
+    engine->past = history;
+    engine_show_past(engine);
     return true;
 }
 
 bool engine_seek(Engine *engine, SeekGoal where) {
-    engine_remember(engine);
-    const Tense tense = engine_tense(engine);
-    if (tense == TENSE_NOW)
+    if (!engine->past)
         return where.kind != SEEK_ON && rewind_live(engine, where);
-    const bool found = engine->feed->kind->seek(engine->feed, where);
-    if (!found && tense == TENSE_REWOUND && where.kind == SEEK_ON) {
-        come_back(engine);
+    const bool found = replay_seek(engine->past, where);
+    if (!found && engine->live && where.kind == SEEK_ON) {
+        return_to_present(engine);
         return true;
     }
-    engine_reseed(engine);
+    engine_show_past(engine);
     return found;
 }
 
 void engine_return(Engine *engine) {
     if (engine_tense(engine) == TENSE_REWOUND)
-        come_back(engine);
+        return_to_present(engine);
     else if (engine_tense(engine) == TENSE_REPLAY)
         engine_seek(engine, (SeekGoal){SEEK_UP_TO, FRAME_NUMBER_MAX, 0});
 }

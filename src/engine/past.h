@@ -4,13 +4,14 @@
 #include "base/calendar.h"
 #include "engine/engine.h"
 
-/* Keeps at least the last `seconds` of a live feed, in at most `bytes`; with 0 bytes, nothing. */
+/* Keeps at least the last `seconds` of a live feed, in at most `bytes`; with 0 bytes, nothing.
+ * What history needs besides the plan is read from the next engine_apply() on. */
 void engine_keep_history(Engine *engine, double seconds, size_t bytes);
 
 typedef enum { TENSE_NOW, TENSE_REWOUND, TENSE_REPLAY } Tense;
 
 Tense engine_tense(const Engine *engine);
-/* Where a snapshot of the past stands. */
+/* Where the shown snapshot stands. The tense must not be TENSE_NOW. */
 const Moment *engine_moment(const Engine *engine);
 /* The feed's own snapshot, which goes on while the past is shown. */
 const Snapshot *engine_present(const Engine *engine);

@@ -23,7 +23,7 @@ typedef struct {
     bool hurried;    /* The first frame is yet to be shown, and what is slow to load must wait. */
     bool system_wide;
     bool cpu_ipc; /* Each CPU's is shown, if counting is system-wide. */
-    bool paused;  /* The snapshot is kept just as it is. */
+    bool paused;  /* Set by engine_pause(). */
     double linger_seconds;
     size_t lent_descriptors;
 } Plan;

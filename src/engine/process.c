@@ -24,7 +24,7 @@ bool engine_read_control(Engine *engine, const Target *target, Control *control,
 }
 
 Inspection *engine_inspect(Engine *engine, TaskKey process, Aspect aspect) {
-    return inspection_start(engine->feed->proc_root, process, aspect);
+    return inspection_start(engine->live->proc_root, process, aspect);
 }
 
 InspectionState engine_take_inspection(Inspection *inspection, StringList *lines, Error *error) {

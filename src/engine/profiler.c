@@ -6,7 +6,7 @@
 
 bool profiler_start(Profiler *profiler, Engine *engine, const ProfileRequest *request,
                     const Event *event, Error *error) {
-    const Feed *feed = engine->feed;
+    const Feed *feed = engine->live;
     *profiler = (Profiler){0};
     if (feed->ability.off && request->pid_count == 1)
         return error_set(error, "cannot sample process %d: %s", *request->pids,

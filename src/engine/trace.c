@@ -11,10 +11,10 @@
 enum { LOOK_BACK = 600 };
 
 void trace_free(TimeTrace *trace) {
-    if (trace->scout)
-        trace->scout->kind->close(trace->scout);
+    replay_close(trace->reader);
     column_list_free(&trace->columns);
     free(trace->values);
+    task_list_free(&trace->members);
     *trace = (TimeTrace){0};
 }
 
@@ -30,13 +30,15 @@ static Value highest(const TaskList *tasks, const Column *column, const Context 
     return notes.any ? most : (Value){0, sum_notes(&notes, 0)};
 }
 
-static Value machine_value(Engine *engine, const Column *column, const Context *context) {
+static Value machine_value(const Engine *engine, TimeTrace *trace, const Column *column,
+                           const Context *context) {
     const TaskList *processes = &context->snapshot->processes;
-    TaskList *tasks = &engine->members;
+    TaskList *tasks = &trace->members;
     tasks->count = 0;
     for (size_t i = 0; i < processes->count; i++) {
         const Task *process = processes->items[i];
-        if (process->watched && (process->ran || column->kind == COLUMN_FIELD || tasks->count == 0))
+        if (selection_covers(&engine->needs.selection, process) &&
+            (process->ran || column->kind == COLUMN_FIELD || tasks->count == 0))
             task_list_add(tasks, process);
     }
     if (column->kind != COLUMN_RATIO || tasks->count == 0)
@@ -53,9 +55,9 @@ static void drop_points(TimeTrace *trace, size_t count) {
 }
 
 static void add_point(Engine *engine, TimeTrace *trace) {
-    const Feed *scout = trace->scout;
+    const ReplayState *state = replay_state(trace->reader);
     const Context context = {
-        .snapshot = scout->snapshot, .events = scout->events, .mode = COUNTS_RATE};
+        .snapshot = state->snapshot, .events = &state->events, .mode = COUNTS_RATE};
     const double *shares = context.snapshot->system.all_cpus.shares;
     double load = 0;
     for (size_t kind = 0; kind < TIME_KIND_COUNT; kind++)
@@ -63,13 +65,13 @@ static void add_point(Engine *engine, TimeTrace *trace) {
     if (trace->count == TRACE_POINTS_MAX)
         drop_points(trace, 1);
     Value *values = trace->values + trace->count * trace->columns.count;
-    trace->points[trace->count++] = (TracePoint){scout->moment.number, context.snapshot->timestamp,
+    trace->points[trace->count++] = (TracePoint){state->moment.number, context.snapshot->timestamp,
                                                  (float)load, context.snapshot->breaks};
     const Row row = {.task = trace->process.pid ? snapshot_find(context.snapshot, trace->process)
                                                 : NULL};
     for (size_t i = 0; i < trace->columns.count; i++) {
         const Column *column = trace->columns.items[i];
-        values[i] = !trace->process.pid ? machine_value(engine, column, &context)
+        values[i] = !trace->process.pid ? machine_value(engine, trace, column, &context)
                     : row.task          ? row_cell(&row, column, &context).value
                                         : (Value){0, NOTE_BLANK};
     }
@@ -78,7 +80,7 @@ static void add_point(Engine *engine, TimeTrace *trace) {
 static bool still_serves(const TimeTrace *trace, const Engine *engine, const ColumnList *columns,
                          TaskKey process, int64_t shown) {
     return trace->count > 0 && task_key_equal(trace->process, process) &&
-           trace->scout->events->count == engine->catalog.events.count &&
+           replay_state(trace->reader)->events.count == engine->catalog.events.count &&
            trace->columns.count == columns->count &&
            memcmp(trace->columns.items, columns->items, columns->count * sizeof(Column *)) == 0 &&
            shown >= trace->points[0].number &&
@@ -92,24 +94,20 @@ static void start(Engine *engine, TimeTrace *trace, const ColumnList *columns, T
     for (size_t i = 0; i < columns->count; i++)
         column_list_add(&trace->columns, columns->items[i]);
     trace->values = alloc_array(TRACE_POINTS_MAX * columns->count, sizeof(Value));
-    Feed *scout = trace->scout = engine_open_scout(engine, process.pid);
-    if (!scout)
-        return;
-    scout->kind->want(scout, &engine->needs);
-    if (scout->kind->seek(scout, (SeekGoal){SEEK_FROM, shown - LOOK_BACK, 0}))
+    trace->reader = engine_open_history(engine, process.pid);
+    if (replay_seek(trace->reader, (SeekGoal){SEEK_FROM, shown - LOOK_BACK, 0}))
         add_point(engine, trace);
 }
 
 void engine_trace(Engine *engine, TimeTrace *trace, const ColumnList *columns, TaskKey process) {
-    engine_remember(engine);
-    const FrameRange kept = engine->ring ? history_ring_range(engine->ring) : (FrameRange){0, 0};
+    const FrameRange kept = history_ring_range(engine->ring);
     const int64_t shown =
         engine_tense(engine) == TENSE_NOW ? kept.last : engine_moment(engine)->number;
     if (!still_serves(trace, engine, columns, process, shown))
         start(engine, trace, columns, process, shown);
     while (trace->count > 0 &&
            (trace->count < TRACE_POINTS_MAX || trace->points[trace->count - 1].number < shown) &&
-           trace->scout->kind->seek(trace->scout, (SeekGoal){.kind = SEEK_ON}))
+           replay_seek(trace->reader, (SeekGoal){.kind = SEEK_ON}))
         add_point(engine, trace);
     size_t gone = 0;
     while (gone < trace->count && trace->points[gone].number < kept.first)

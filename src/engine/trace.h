@@ -21,7 +21,8 @@ typedef struct {
     ColumnList columns;
     TaskKey process;
     Value *values; /* Of each point, for each column. */
-    Feed *scout;
+    Replay *reader;
+    TaskList members; /* Working memory. */
 } TimeTrace;
 
 /* Brings it up to date, which is cheap while the columns and the process stay the same. The values

@@ -7,33 +7,26 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* One item of a frame's list of tasks. Threads and departed totals are items of their own. */
 typedef struct {
-    Task task;
-    double seconds; /* As the frames have it: 0 while nothing happens. */
-    uint64_t touched_at;
-} DecodedTask;
-
-typedef struct {
-    DecodedTask *decoded;
-    int32_t pid;
+    const Task *task; /* A reference. */
     uint32_t role;
-} Seat;
+} FrameItem;
 
 typedef struct {
-    Seat *items;
+    FrameItem *items;
     size_t count, capacity;
-} SeatList;
+} FrameItemList;
 
 struct FrameDecoder {
     const Events *reader_events;
     Unpacker unpacker;
     Dialect dialect;
     Decoded state;
-    uint64_t frames;   /* Ever decoded. */
     uint64_t expected; /* The place in its stretch of the frame that can follow; 0 for none. */
     Activities unrecorded;
 
-    SeatList seats, earlier;
+    FrameItemList listed, earlier;
     size_t counts; /* Of all the tasks. */
     Cpu *cpus;
     CgroupTime *cgroups;
@@ -50,26 +43,23 @@ Decoded *decoder_state(FrameDecoder *decoder) {
     return &decoder->state;
 }
 
-static void drop(FrameDecoder *decoder, DecodedTask *decoded) {
-    decoder->counts -= events_count(decoded->task.counted);
-    decoded->task.departed = NULL; /* It has a seat of its own. */
-    task_release(&decoded->task);
-    free(decoded);
+static void drop(FrameDecoder *decoder, const Task *task) {
+    decoder->counts -= events_count(task->usage.counted);
+    task_release(task);
 }
 
 static void drop_cgroups(FrameDecoder *decoder) {
-    for (size_t *count = &decoder->state.snapshot.cgroup_count; *count > 0;)
-        fields_release(SHAPE_CGROUP, &decoder->cgroups[--*count]);
+    for (size_t i = 0; i < decoder->state.snapshot.cgroup_count; i++)
+        shared_text_release(decoder->cgroups[i].path);
+    decoder->state.snapshot.cgroup_count = 0;
 }
 
 static void forget(FrameDecoder *decoder) {
-    for (size_t i = 0; i < decoder->seats.count; i++)
-        drop(decoder, decoder->seats.items[i].decoded);
-    decoder->seats.count = 0;
+    for (size_t i = 0; i < decoder->listed.count; i++)
+        drop(decoder, decoder->listed.items[i].task);
+    decoder->listed.count = 0;
     decoder->expected = 0;
     drop_cgroups(decoder);
-    task_list_free(&decoder->state.snapshot.processes);
-    task_list_free(&decoder->state.snapshot.processors);
     spelling_list_free(&decoder->state.spellings);
     decoder->state.snapshot = (Snapshot){0};
     decoder->state.conditions = (Conditions){0};
@@ -80,8 +70,7 @@ void decoder_close(FrameDecoder *decoder) {
         return;
     forget(decoder);
     unpacker_free(&decoder->unpacker);
-    dialect_free(&decoder->dialect);
-    free(decoder->seats.items);
+    free(decoder->listed.items);
     free(decoder->earlier.items);
     free(decoder->cpus);
     free(decoder->cgroups);
@@ -153,7 +142,7 @@ static void unpack_machine(FrameDecoder *decoder) {
     while (unpack_count(unpacker, snapshot->cgroup_count < FRAME_CGROUPS_MAX)) {
         RESERVE(decoder->cgroups, decoder->cgroup_capacity, snapshot->cgroup_count + 1);
         CgroupTime *cgroup = &decoder->cgroups[snapshot->cgroup_count++];
-        *cgroup = (CgroupTime){.path = alloc_string("")};
+        *cgroup = (CgroupTime){.path = shared_text_new("")};
         fields_unpack(unpacker, &decoder->dialect, SHAPE_CGROUP, cgroup);
     }
     snapshot->cgroups = decoder->cgroups;
@@ -164,98 +153,94 @@ static void unpack_activities(FrameDecoder *decoder, Task *task) {
         const int id = decoder->dialect.words[VOCABULARY_ACTIVITIES][lead - 1];
         Activity unknown = {0};
         fields_unpack(&decoder->unpacker, &decoder->dialect, SHAPE_ACTIVITY,
-                      id < 0 ? &unknown : task_edit_activity(task, (size_t)id));
+                      id < 0 ? &unknown : usage_edit_activity(&task->usage, (size_t)id));
     }
 }
 
 static void unpack_counts(FrameDecoder *decoder, Task *task) {
     Unpacker *unpacker = &decoder->unpacker;
-    const EventSet counted = task->counted ^ fields_unpack_events(unpacker, &decoder->dialect);
-    decoder->counts += events_count(counted) - events_count(task->counted);
+    const EventSet counted =
+        task->usage.counted ^ fields_unpack_events(unpacker, &decoder->dialect);
+    decoder->counts += events_count(counted) - events_count(task->usage.counted);
     unpacker->failed = unpacker->failed || decoder->counts > FRAME_COUNTS_MAX;
-    task_keep_counts(task, counted);
-    for (EventSet rest = counted & ~task->counted; rest; rest &= rest - 1)
-        *task_add_count(task, events_first(rest)) = (Count){0};
+    usage_keep_counts(&task->usage, counted);
+    for (EventSet rest = counted & ~task->usage.counted; rest; rest &= rest - 1)
+        *usage_edit_count(&task->usage, events_first(rest)) = (Count){0};
     for (size_t lead; (lead = unpack_count(unpacker, FRAME_EVENTS_MAX));) {
         const int event = decoder->dialect.events[lead - 1];
         const bool wanted = event >= 0 && task_count(task, (size_t)event);
         Count unwanted = {0};
         fields_unpack(unpacker, &decoder->dialect, SHAPE_COUNT,
-                      wanted ? task_add_count(task, (size_t)event) : &unwanted);
+                      wanted ? usage_edit_count(&task->usage, (size_t)event) : &unwanted);
     }
 }
 
 /* What the rest of the program takes for granted. */
 static void make_sound(Task *task) {
-    task->user = task->user ? task->user : "";
+    if (!task->user)
+        task->user = shared_text_new("");
     task->replaced = task->replaced <= REPLACED_PROGRAM ? task->replaced : REPLACED_NOTHING;
     if (task->command && *task->command &&
         (task->program_start > task->program_end || task->program_end > strlen(task->command)))
         task->program_start = task->program_end = 0;
 }
 
-static void unpack_task(FrameDecoder *decoder, Seat *seat) {
-    DecodedTask *decoded = seat->decoded;
-    Task *task = &decoded->task;
-    task->seconds = decoded->seconds;
+static void unpack_task(FrameDecoder *decoder, FrameItem *item) {
+    Task *task = task_edit(&item->task);
     fields_unpack(&decoder->unpacker, &decoder->dialect, SHAPE_TASK, task);
     if (unpack_count(&decoder->unpacker, 1))
-        fields_unpack(&decoder->unpacker, &decoder->dialect, SHAPE_EXTRAS, task_own_extras(task));
+        fields_unpack(&decoder->unpacker, &decoder->dialect, SHAPE_EXTRAS, task_edit_extras(task));
     unpack_activities(decoder, task);
     unpack_counts(decoder, task);
     make_sound(task);
-    decoded->seconds = task->seconds;
-    decoded->touched_at = decoder->frames;
-    seat->pid = task->key.pid;
 }
 
-static Seat new_seat(const FrameDecoder *decoder, uint64_t role) {
-    DecodedTask *decoded = alloc_array(1, sizeof *decoded);
-    fields_init_task(&decoded->task);
+static FrameItem new_item(const FrameDecoder *decoder, uint64_t role) {
+    Task *task = fields_blank_task();
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
         if (decoder->unrecorded >> id & 1)
-            *task_edit_activity(&decoded->task, id) =
+            *usage_edit_activity(&task->usage, id) =
                 (Activity){.notes = NOTE_NOT_RECORDED, .total_notes = NOTE_NOT_RECORDED};
-    return (Seat){.decoded = decoded, .role = role < UINT32_MAX ? (uint32_t)role : UINT32_MAX};
+    return (FrameItem){.task = task, .role = role < UINT32_MAX ? (uint32_t)role : UINT32_MAX};
 }
 
-static Seat *add_seats(SeatList *list, const Seat *seats, size_t count) {
+static FrameItem *add_items(FrameItemList *list, const FrameItem *listed, size_t count) {
     RESERVE(list->items, list->capacity, list->count + count);
     list->count += count;
-    return memcpy(list->items + list->count - count, seats, count * sizeof *seats);
+    return memcpy(list->items + list->count - count, listed, count * sizeof *listed);
 }
 
 static void unpack_tasks(FrameDecoder *decoder) {
     Unpacker *unpacker = &decoder->unpacker;
-    const SeatList earlier = decoder->seats;
-    SeatList *seats = &decoder->seats;
-    *seats = decoder->earlier;
-    seats->count = 0;
+    const FrameItemList earlier = decoder->listed;
+    FrameItemList *listed = &decoder->listed;
+    *listed = decoder->earlier;
+    listed->count = 0;
     decoder->earlier = earlier;
     size_t passed = 0;
     for (uint64_t lead; (lead = unpack_number(unpacker));) {
         const ListStep step = (ListStep)(lead & LIST_ADD);
         const uint64_t argument = lead >> LIST_BITS;
         const uint64_t taken = step == LIST_ADD ? 0 : step == LIST_CHANGE ? 1 : argument;
-        if (taken > earlier.count - passed || seats->count > FRAME_TASKS_MAX) {
+        if (taken > earlier.count - passed || listed->count > FRAME_TASKS_MAX) {
             unpacker->failed = true;
             break;
         }
         if (step == LIST_ADD) {
-            const Seat seat = new_seat(decoder, argument);
-            unpack_task(decoder, add_seats(seats, &seat, 1));
+            const FrameItem item = new_item(decoder, argument);
+            unpack_task(decoder, add_items(listed, &item, 1));
         } else if (step == LIST_CHANGE) {
-            unpack_task(decoder, add_seats(seats, &earlier.items[passed], 1));
+            unpack_task(decoder, add_items(listed, &earlier.items[passed], 1));
         } else if (step == LIST_KEEP) {
-            add_seats(seats, &earlier.items[passed], (size_t)taken);
+            add_items(listed, &earlier.items[passed], (size_t)taken);
         }
         for (size_t i = 0; step == LIST_DROP && i < taken; i++)
-            drop(decoder, earlier.items[passed + i].decoded);
+            drop(decoder, earlier.items[passed + i].task);
         passed += (size_t)taken;
     }
     unpacker->failed = unpacker->failed || passed < earlier.count;
     for (; passed < earlier.count; passed++)
-        drop(decoder, earlier.items[passed].decoded);
+        drop(decoder, earlier.items[passed].task);
 }
 
 bool decoder_decode(FrameDecoder *decoder, const Buffer *bytes) {
@@ -268,9 +253,7 @@ bool decoder_decode(FrameDecoder *decoder, const Buffer *bytes) {
         unpack_preamble(decoder);
     }
     unpacker->failed = unpacker->failed || (!whole && (place == 0 || place != decoder->expected));
-    decoder->frames++;
     decoder->expected = place + 1;
-    decoder->state.snapshot.processes.count = decoder->state.snapshot.processors.count = 0;
     fields_unpack(unpacker, &decoder->dialect, SHAPE_CONDITIONS, &decoder->state.conditions);
     unpack_machine(decoder);
     unpack_tasks(decoder);
@@ -279,35 +262,30 @@ bool decoder_decode(FrameDecoder *decoder, const Buffer *bytes) {
     return !unpacker->failed;
 }
 
-static Task *seated(const Seat *seat, const Snapshot *snapshot) {
-    Task *task = &seat->decoded->task;
-    task->threads.count = 0;
-    task->departed = NULL;
-    task->seconds = seat->decoded->seconds != 0 ? seat->decoded->seconds : snapshot->interval;
-    return task;
-}
-
-void decoder_publish(FrameDecoder *decoder, int32_t only) {
-    Snapshot *snapshot = &decoder->state.snapshot;
-    Task *process = NULL;
-    snapshot->processes.count = snapshot->processors.count = 0;
-    for (size_t i = 0; i < decoder->seats.count; i++) {
-        const Seat *seat = &decoder->seats.items[i];
-        if (seat->role == ROLE_PROCESS) {
-            process = !only || seat->pid == only ? seated(seat, snapshot) : NULL;
-            if (process)
-                task_list_add(&snapshot->processes, process);
-        } else if (seat->role == ROLE_PROCESSOR) {
-            task_list_add(&snapshot->processors, seated(seat, snapshot));
-        } else if (process && seat->role == ROLE_DEPARTED) {
-            process->departed = seated(seat, snapshot);
-        } else if (process && seat->role == ROLE_THREAD) {
-            seat->decoded->task.process = process;
-            task_list_add(&process->threads, seated(seat, snapshot));
+/* The process in `listed[0]`, with the threads and departed totals that follow it. The result is a
+ * reference: to the decoder's own record if nothing follows. */
+static const Task *assemble_process(const FrameItem *listed, const FrameItem *end) {
+    const Task *process = task_hold(listed->task);
+    for (const FrameItem *item = listed + 1; item < end && item->role != ROLE_PROCESS; item++) {
+        if (item->role == ROLE_DEPARTED) {
+            task_set_departed(task_edit(&process), &item->task->usage);
+        } else if (item->role == ROLE_THREAD) {
+            Task *whole = task_edit(&process);
+            task_list_add(&whole->threads, task_copy(item->task, whole));
         }
     }
+    return process;
 }
 
-bool decoder_touched(const FrameDecoder *decoder, const Task *task) {
-    return ((const DecodedTask *)task)->touched_at == decoder->frames;
+const Snapshot *decoder_snapshot(const FrameDecoder *decoder, int32_t only) {
+    Snapshot draft = decoder->state.snapshot;
+    for (size_t i = 0; i < decoder->listed.count; i++) {
+        const FrameItem *item = &decoder->listed.items[i];
+        if (item->role == ROLE_PROCESS && (!only || item->task->key.pid == only))
+            task_list_add(&draft.processes,
+                          assemble_process(item, decoder->listed.items + decoder->listed.count));
+        else if (item->role == ROLE_PROCESSOR)
+            task_list_add(&draft.processors, task_hold(item->task));
+    }
+    return snapshot_seal_and_release(&draft);
 }

@@ -9,7 +9,7 @@ typedef struct FrameDecoder FrameDecoder;
 /* What the last frame has said, but for its tasks. */
 typedef struct {
     Conditions conditions;          /* Its sets are of the reader's events. */
-    Snapshot snapshot;              /* The lists in it are empty until decoder_publish(). */
+    Snapshot snapshot;              /* A draft with no tasks. */
     Event events[FRAME_EVENTS_MAX]; /* By the frame's own numbers, as are the next three. */
     EventKey keys[FRAME_EVENTS_MAX];
     SpellingList spellings;
@@ -26,9 +26,7 @@ void decoder_close(FrameDecoder *decoder);
 bool decoder_decode(FrameDecoder *decoder, const Buffer *bytes);
 Decoded *decoder_state(FrameDecoder *decoder);
 
-/* Lists the tasks in the snapshot, which is left out of decoding since most frames are only passed
- * through. With `only` not 0, it lists just the processes of that PID. */
-void decoder_publish(FrameDecoder *decoder, int32_t only);
-
-/* Whether the last frame has said anything of this task of the snapshot. */
-bool decoder_touched(const FrameDecoder *decoder, const Task *task);
+/* The last frame as a snapshot, to which the caller gets a reference. It is made only on request,
+ * since most frames are just passed through. With `only` not 0, it has just the processes of that
+ * PID. */
+const Snapshot *decoder_snapshot(const FrameDecoder *decoder, int32_t only);

@@ -5,56 +5,48 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { STRETCH_BYTES_MIN = 512 * 1024, STRETCH_BYTES_FACTOR = 4 };
 
-/* In an identity: the task belongs to the process before it, and is looked for only there. */
-enum { BELONGS = 1 };
-
-/* What a reader knows of one task. Most tasks sleep, so those have a digest in place of a copy, and
- * are written anew if it changes. */
+/* A task as a reader of the last frame knows it. */
 typedef struct {
-    uint64_t identity, digest;
-    Task *copy;
-} Shadow;
+    const Task *process; /* A reference, which keeps `task` alive. */
+    const Task *task;    /* For ROLE_DEPARTED, the process. */
+    TaskRole role;
+} Known;
 
 typedef struct {
-    Shadow *items;
+    Known *items;
     size_t count, capacity;
-} ShadowList;
+} KnownList;
 
 struct FrameEncoder {
     Packer packer;
     size_t stretch_limit;
     size_t frames, whole_bytes, change_bytes; /* Of this stretch. */
+    const Task *blank;
 
     size_t event_count;
     Conditions conditions;
-    Snapshot snapshot;
+    Snapshot snapshot; /* Only its own fields are valid, and not its lists. */
     Cpu *cpus;
     size_t cpu_count;
-    ShadowList shadows, earlier;
-    size_t passed; /* Of the earlier ones. */
-    size_t kept;   /* Unchanged tasks that are yet to be told of. */
+    KnownList known, earlier; /* Of this frame so far, and of the one before. */
+    size_t passed;            /* Of `earlier`: those that this frame has dealt with. */
+    size_t kept;              /* Unchanged tasks for which no step has been written yet. */
 };
 
 FrameEncoder *encoder_open(size_t stretch_frames) {
     FrameEncoder *encoder = alloc_array(1, sizeof *encoder);
     encoder->stretch_limit = stretch_frames;
+    encoder->blank = fields_blank_task();
     return encoder;
 }
 
-static void drop_copy(Task *copy) {
-    if (copy)
-        task_release(copy);
-    free(copy);
-}
-
 static void forget(FrameEncoder *encoder) {
-    for (size_t i = 0; i < encoder->shadows.count; i++)
-        drop_copy(encoder->shadows.items[i].copy);
-    encoder->shadows.count = encoder->cpu_count = 0;
+    for (size_t i = 0; i < encoder->known.count; i++)
+        task_release(encoder->known.items[i].process);
+    encoder->known.count = encoder->cpu_count = 0;
     encoder->frames = encoder->change_bytes = 0;
     encoder->conditions = (Conditions){0};
     encoder->snapshot = (Snapshot){0};
@@ -64,94 +56,52 @@ void encoder_close(FrameEncoder *encoder) {
     if (!encoder)
         return;
     forget(encoder);
+    task_release(encoder->blank);
     packer_free(&encoder->packer);
     free(encoder->cpus);
-    free(encoder->shadows.items);
+    free(encoder->known.items);
     free(encoder->earlier.items);
     free(encoder);
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    hash = (hash ^ word) * 0x9E3779B97F4A7C15ULL;
-    return hash ^ hash >> 32;
-}
+/* These two return whether anything differed. */
 
-/* Four lanes let the CPU work on several words at once. A change to one word always shows. */
-static inline uint64_t mix_bytes(uint64_t hash, const void *bytes, size_t size) {
-    uint64_t lanes[4] = {hash, 1, 2, 3};
-#pragma GCC unroll 64
-    for (size_t i = 0; i < size / sizeof hash; i++) {
-        uint64_t word;
-        memcpy(&word, (const char *)bytes + i * sizeof word, sizeof word);
-        lanes[i % LENGTH(lanes)] = mix(lanes[i % LENGTH(lanes)], word);
-    }
-    return mix(mix(mix(mix(0, lanes[0]), lanes[1]), lanes[2]), lanes[3]);
-}
-
-/* The length of an interval matters only where something happened in it. */
-static void view_task(Task *view, const Task *task) {
-    memcpy(view, task, sizeof *view);
-    bool moved = task->ran;
-    for (size_t id = 0; id < ACTIVITY_FIRST_SUMMED; id++)
-        moved = moved || task->activities[id].delta != 0;
-    for (size_t id = ACTIVITY_FIRST_SUMMED; task->summed && id < ACTIVITY_COUNT; id++)
-        moved = moved || task_activity(task, id)->delta != 0;
-    view->seconds = moved ? task->seconds : 0;
-    view->read_at = 0;
-}
-
-static void view_count(Count *view, const Count *count) {
-    memcpy(view, count, sizeof *view);
-    if (count->delta.enabled == 0 && tally_sum(&count->delta, ALL_CORE_TYPES) == 0)
-        view->seconds = 0;
-}
-
-/* A string's address stands for it: task_set_text() moves one that it changes. */
-static uint64_t digest_of(const Task *view) {
-    uint64_t digest = mix_bytes(0, view, sizeof *view);
-    if (view->summed)
-        digest = mix_bytes(digest, view->summed,
-                           (ACTIVITY_COUNT - ACTIVITY_FIRST_SUMMED) * sizeof(Activity));
-    if (view->extras)
-        digest = mix_bytes(digest, view->extras, sizeof *view->extras);
-    const Count *next = view->counts;
-    for (EventSet rest = view->counted; rest; rest &= rest - 1) {
-        Count count;
-        view_count(&count, next++);
-        digest = mix_bytes(digest, &count, sizeof count);
-    }
-    return digest;
-}
-
-static bool pack_changes(Packer *packer, Task *copy, const Task *view) {
-    bool any = fields_pack(packer, SHAPE_TASK, copy, view, 0);
-    any = any || (view->extras && !copy->extras);
-    pack_number(packer, view->extras != NULL);
-    if (view->extras)
-        any = fields_pack(packer, SHAPE_EXTRAS, task_own_extras(copy), view->extras, 0) || any;
-    const size_t held = copy->summed || view->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED;
-    for (size_t id = 0; id < held; id++) {
-        Activity activity = *task_activity(copy, id);
-        if (!fields_pack(packer, SHAPE_ACTIVITY, &activity, task_activity(view, id), id + 1))
-            continue;
-        *task_edit_activity(copy, id) = activity;
-        any = true;
-    }
+static bool pack_usage(Packer *packer, const Usage *old, const Usage *new) {
+    bool any = old->counted != new->counted;
+    const size_t held = old->summed || new->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED;
+    for (size_t id = 0; id < held; id++)
+        any |= fields_pack(packer, SHAPE_ACTIVITY, usage_activity(old, id), usage_activity(new, id),
+                           id + 1);
     pack_number(packer, 0);
-    any = any || copy->counted != view->counted;
-    fields_pack_events(packer, copy->counted ^ view->counted);
-    task_keep_counts(copy, view->counted);
-    for (EventSet rest = view->counted; rest; rest &= rest - 1) {
+    fields_pack_events(packer, old->counted ^ new->counted);
+    for (EventSet rest = new->counted; rest; rest &= rest - 1) {
+        static const Count none;
         const size_t event = events_first(rest);
-        Count count;
-        view_count(&count, task_count(view, event));
-        if (!task_count(copy, event))
-            *task_add_count(copy, event) = (Count){0};
-        any =
-            fields_pack(packer, SHAPE_COUNT, task_add_count(copy, event), &count, event + 1) || any;
+        const Count *before = usage_count(old, event);
+        any |= fields_pack(packer, SHAPE_COUNT, before ? before : &none, usage_count(new, event),
+                           event + 1);
     }
     pack_number(packer, 0);
     return any;
+}
+
+static bool pack_changes(Packer *packer, const Task *old, const Task *new) {
+    static const Extras none;
+    bool any = fields_pack(packer, SHAPE_TASK, old, new, 0);
+    pack_number(packer, new->extras != NULL);
+    if (new->extras) {
+        any |= !old->extras;
+        any |= fields_pack(packer, SHAPE_EXTRAS, old->extras ? old->extras : &none, new->extras, 0);
+    }
+    return pack_usage(packer, &old->usage, &new->usage) || any;
+}
+
+/* The format has a process's departed totals as a task of their own, which is made in `room`. */
+static const Task *frame_task(Known known, Task *room) {
+    if (known.role != ROLE_DEPARTED)
+        return known.task;
+    *room = (Task){.usage = *known.task->departed};
+    return room;
 }
 
 static void pack_step(FrameEncoder *encoder, ListStep step, uint64_t argument) {
@@ -165,97 +115,94 @@ static void drop_until(FrameEncoder *encoder, size_t end) {
     if (end > encoder->passed)
         pack_step(encoder, LIST_DROP, end - encoder->passed);
     for (; encoder->passed < end; encoder->passed++)
-        drop_copy(encoder->earlier.items[encoder->passed].copy);
+        task_release(encoder->earlier.items[encoder->passed].process);
 }
 
-/* Tasks keep their order, so this seldom looks far. One that is missed is merely written anew. */
-static Shadow *find_earlier(FrameEncoder *encoder, uint64_t identity, bool born) {
-    const ShadowList *earlier = &encoder->earlier;
+static bool belongs_to_process(TaskRole role) {
+    return role == ROLE_THREAD || role == ROLE_DEPARTED;
+}
+
+/* A frame cannot take a task's extras away, so one that has lost them counts as another. */
+static bool is_same_task(Known old, Known new) {
+    return old.role == new.role &&task_key_equal(old.task->key, new.task->key) &&
+           (new.task->extras || !old.task->extras);
+}
+
+/* Drops the earlier tasks before the one that matches. Tasks keep their order, so this seldom looks
+ * far. One that is missed is merely written anew. */
+static bool find_earlier(FrameEncoder *encoder, Known task) {
+    const KnownList *earlier = &encoder->earlier;
     for (size_t i = encoder->passed; i < earlier->count; i++) {
-        if (earlier->items[i].identity == identity) {
+        if (is_same_task(earlier->items[i], task)) {
             drop_until(encoder, i);
-            return &earlier->items[i];
+            return true;
         }
-        if (born || (identity & BELONGS && !(earlier->items[i].identity & BELONGS)))
+        if (task.task->born ||
+            (belongs_to_process(task.role) && !belongs_to_process(earlier->items[i].role)))
             break;
     }
-    return NULL;
+    return false;
 }
 
 /* The step is written ahead, and taken back if nothing follows from it. */
-static void pack_known(FrameEncoder *encoder, Task *copy, const Task *view) {
+static void pack_changed(FrameEncoder *encoder, Known old, Known new) {
     const size_t length = encoder->packer.bytes.length;
     const size_t kept = encoder->kept;
+    Task rooms[2];
     pack_step(encoder, LIST_CHANGE, 0);
-    if (pack_changes(&encoder->packer, copy, view))
+    if (pack_changes(&encoder->packer, frame_task(old, &rooms[0]), frame_task(new, &rooms[1])))
         return;
     buffer_truncate(&encoder->packer.bytes, length);
     encoder->kept = kept + 1;
 }
 
-static Task *pack_new(FrameEncoder *encoder, const Task *view, TaskRole role) {
-    Task *copy = alloc_array(1, sizeof *copy);
-    fields_init_task(copy);
-    pack_step(encoder, LIST_ADD, role);
-    pack_changes(&encoder->packer, copy, view);
-    if (view->ran)
-        return copy;
-    drop_copy(copy);
-    return NULL;
-}
-
-static void pack_task(FrameEncoder *encoder, const Task *task, TaskRole role, TaskKey key) {
-    Task view;
-    view_task(&view, task);
-    Shadow shadow = {
-        .identity = mix(mix(0, (uint64_t)role << 32 | (uint32_t)key.pid), key.start_ticks) << 1 |
-                    (role == ROLE_THREAD || role == ROLE_DEPARTED ? BELONGS : 0),
-        .digest = digest_of(&view),
-    };
-    const Shadow *earlier = find_earlier(encoder, shadow.identity, task->born);
-    if (earlier && earlier->digest == shadow.digest && !task->ran) {
-        shadow.copy = earlier->copy;
+static void pack_task(FrameEncoder *encoder, const Task *process, const Task *task, TaskRole role) {
+    const Known new = {process, task, role};
+    const Known *next = &encoder->earlier.items[encoder->passed];
+    if (encoder->passed < encoder->earlier.count && next->task == task && next->role == role) {
+        /* A record never changes, so the same record needs no comparing. */
         encoder->kept++;
         encoder->passed++;
-    } else if (earlier && earlier->copy && (task->extras || !earlier->copy->extras)) {
-        shadow.copy = earlier->copy;
-        pack_known(encoder, shadow.copy, &view);
-        encoder->passed++;
+    } else if (find_earlier(encoder, new)) {
+        const Known old = encoder->earlier.items[encoder->passed++];
+        pack_changed(encoder, old, new);
+        task_hold(process);
+        task_release(old.process);
     } else {
-        drop_until(encoder, encoder->passed + (earlier != NULL));
-        shadow.copy = pack_new(encoder, &view, role);
+        Task room;
+        pack_step(encoder, LIST_ADD, role);
+        pack_changes(&encoder->packer, encoder->blank, frame_task(new, &room));
+        task_hold(process);
     }
-    ShadowList *shadows = &encoder->shadows;
-    if (shadows->count == shadows->capacity)
-        RESERVE(shadows->items, shadows->capacity, shadows->count + 1);
-    shadows->items[shadows->count++] = shadow;
+    KnownList *known = &encoder->known;
+    if (known->count == known->capacity)
+        RESERVE(known->items, known->capacity, known->count + 1);
+    known->items[known->count++] = new;
 }
 
 static void pack_tasks(FrameEncoder *encoder, const Scene *scene) {
-    const ShadowList spare = encoder->earlier;
-    encoder->earlier = encoder->shadows;
-    encoder->shadows = spare;
-    encoder->shadows.count = encoder->passed = 0;
+    const Needs *needs = scene->needs;
+    const KnownList spare = encoder->earlier;
+    encoder->earlier = encoder->known;
+    encoder->known = spare;
+    encoder->known.count = encoder->passed = 0;
+    RESERVE(encoder->earlier.items, encoder->earlier.capacity, 1);
     const TaskList *processes = &scene->snapshot->processes;
     for (size_t i = 0; i < processes->count; i++) {
-        const Task *process = processes->items[i];
-        if (i + PREFETCH_AHEAD < processes->count)
-            prefetch(processes->items[i + PREFETCH_AHEAD], sizeof *process);
-        if (!process->watched && !process->summary)
+        const Task *process = task_list_walk(processes, i);
+        if (!selection_covers(&needs->selection, process) && !process->summary)
             continue;
-        pack_task(encoder, process, ROLE_PROCESS, process->key);
+        pack_task(encoder, process, process, ROLE_PROCESS);
         if (process->departed)
-            pack_task(encoder, process->departed, ROLE_DEPARTED, process->key);
-        if (scene->needs->threads == THREADS_HIDDEN &&
-            !task_key_equal(process->key, scene->needs->focus))
+            pack_task(encoder, process, process, ROLE_DEPARTED);
+        if (needs->threads == THREADS_HIDDEN && !task_key_equal(process->key, needs->focus))
             continue;
         for (size_t j = 0; j < process->threads.count; j++)
-            pack_task(encoder, process->threads.items[j], ROLE_THREAD,
-                      process->threads.items[j]->key);
+            pack_task(encoder, process, process->threads.items[j], ROLE_THREAD);
     }
     const TaskList *processors = &scene->snapshot->processors;
     for (size_t i = 0; i < processors->count; i++)
-        pack_task(encoder, processors->items[i], ROLE_PROCESSOR, (TaskKey){.start_ticks = i});
+        pack_task(encoder, processors->items[i], processors->items[i], ROLE_PROCESSOR);
     drop_until(encoder, encoder->earlier.count);
     pack_step(encoder, LIST_KEEP, 0);
 }
@@ -293,14 +240,17 @@ static void pack_conditions(FrameEncoder *encoder, const Scene *scene) {
     snprintf(conditions.obstacle, sizeof conditions.obstacle, "%s",
              scene->ability->obstacle ? scene->ability->obstacle : "");
     fields_pack(&encoder->packer, SHAPE_CONDITIONS, &encoder->conditions, &conditions, 0);
+    encoder->conditions = conditions;
 }
 
 static void pack_machine(FrameEncoder *encoder, const Scene *scene) {
     Packer *packer = &encoder->packer;
     const Selection *selection = &scene->needs->selection;
     Snapshot snapshot = *scene->snapshot;
-    snapshot.selective = selection->pid_count > 0 || selection->command || selection->by_user;
+    if (selection->pid_count > 0 || selection->command || selection->by_user)
+        snapshot.selective = true;
     fields_pack(packer, SHAPE_SNAPSHOT, &encoder->snapshot, &snapshot, 0);
+    encoder->snapshot = snapshot;
 
     const CpuList *cpus = &snapshot.system.cpus;
     const size_t count = cpus->count < FRAME_CPUS_MAX ? cpus->count : FRAME_CPUS_MAX;
@@ -310,15 +260,14 @@ static void pack_machine(FrameEncoder *encoder, const Scene *scene) {
         encoder->cpu_count = count;
     }
     pack_number(packer, count);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         fields_pack(packer, SHAPE_CPU, &encoder->cpus[i], &cpus->items[i], 0);
-
-    for (size_t i = 0, packed = 0; i < snapshot.cgroup_count && packed < FRAME_CGROUPS_MAX; i++) {
-        CgroupTime blank = {0};
-        if (snapshot.cgroups[i].seconds > 0)
-            packed += fields_pack(packer, SHAPE_CGROUP, &blank, &snapshot.cgroups[i], 1);
-        fields_release(SHAPE_CGROUP, &blank);
+        encoder->cpus[i] = cpus->items[i];
     }
+
+    for (size_t i = 0, packed = 0; i < snapshot.cgroup_count && packed < FRAME_CGROUPS_MAX; i++)
+        if (snapshot.cgroups[i].seconds > 0)
+            packed += fields_pack(packer, SHAPE_CGROUP, &(CgroupTime){0}, &snapshot.cgroups[i], 1);
     pack_number(packer, 0);
 }
 

@@ -3,7 +3,6 @@
 #include "base/alloc.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 typedef enum { FORM_NUMBER, FORM_REAL, FORM_TEXT, FORM_EVENTS } WireForm;
@@ -17,47 +16,40 @@ static const struct {
     [FIELD_AMOUNT] = {FORM_REAL, 0, 1e30},    [FIELD_SECONDS] = {FORM_REAL, -1e12, 1e12},
     [FIELD_FIGURE] = {FORM_REAL, -1, 0x1p63}, [FIELD_SHARE] = {FORM_REAL, 0, 1},
     [FIELD_GAUGE] = {FORM_NUMBER, 0, 1},      [FIELD_CHARS] = {FORM_TEXT, 0, 0},
-    [FIELD_TEXT] = {FORM_TEXT, 0, 0},         [FIELD_LABEL] = {FORM_TEXT, 0, 0},
-    [FIELD_EVENTS] = {FORM_EVENTS, 0, 0},
+    [FIELD_TEXT] = {FORM_TEXT, 0, 0},         [FIELD_EVENTS] = {FORM_EVENTS, 0, 0},
 };
 
-static const void *place_in(const void *structure, const FrameField *field) {
-    return (const char *)structure + field->offset;
-}
-
-static void *place_of(void *structure, const FrameField *field) {
+static void *place_of(void *structure, const Field *field) {
     return (char *)structure + field->offset;
 }
 
-static double in_range(const FrameField *field, double real) {
+static double in_range(const Field *field, double real) {
     const double least = type_table[field->type].least;
     const double most = type_table[field->type].most;
     return isnan(real) ? 0 : real < least ? least : real > most ? most : real;
 }
 
-static double get_real(const void *structure, const FrameField *field) {
-    return in_range(field, *(const double *)place_in(structure, field));
+static double get_real(const void *structure, const Field *field) {
+    return in_range(field, *(const double *)field_place(structure, field));
 }
 
-static double expected_real(const void *structure, const FrameField *field) {
-    return field->grows ? get_real(structure, field) + get_real(structure, field - 1) : 0;
+/* `old` has the field's last value, and `new` already has the new value of the row above. */
+static double expected_real(const void *old, const void *new, const Field *field) {
+    return field->grows ? get_real(old, field) + get_real(new, field - 1) : 0;
 }
 
-static uint64_t get_number(const void *structure, const FrameField *field) {
-    const void *place = place_in(structure, field);
+static uint64_t get_number(const void *structure, const Field *field) {
+    const void *place = field_place(structure, field);
     if (field->type == FIELD_GAUGE)
         return (uint64_t)rint(get_real(structure, field) * gauge_steps);
     if (field->type == FIELD_SIGNED) {
         const int64_t number = *(const int32_t *)place;
         return (uint64_t)(number < 0 ? -2 * number - 1 : 2 * number);
     }
-    return field->size == 1   ? *(const uint8_t *)place
-           : field->size == 2 ? *(const uint16_t *)place
-           : field->size == 4 ? *(const uint32_t *)place
-                              : *(const uint64_t *)place;
+    return field_bits(structure, field);
 }
 
-static void set_number(void *structure, const FrameField *field, uint64_t number) {
+static void set_number(void *structure, const Field *field, uint64_t number) {
     void *place = place_of(structure, field);
     if (field->type == FIELD_GAUGE)
         *(double *)place = in_range(field, (double)number / gauge_steps);
@@ -75,45 +67,37 @@ static void set_number(void *structure, const FrameField *field, uint64_t number
         *(uint64_t *)place = number;
 }
 
-static const char *get_text(const void *structure, const FrameField *field) {
-    const void *place = place_in(structure, field);
-    const char *text = field->type == FIELD_CHARS ? place : *(const char *const *)place;
-    return text ? text : "";
-}
-
-static void set_text(void *structure, const FrameField *field, const char *text) {
+static void set_text(void *structure, const Field *field, const char *text) {
     void *place = place_of(structure, field);
     if (field->type == FIELD_CHARS)
         *(char *)mempcpy(place, text, strnlen(text, field->size - 1)) = '\0';
-    else if (field->type == FIELD_LABEL)
-        *(const char **)place = text;
     else if (*text || *(const char **)place)
-        task_set_text(place, text);
+        shared_text_assign(place, text);
 }
 
-static void copy(void *to, const void *from, const FrameField *field) {
-    if (type_table[field->type].form == FORM_TEXT)
-        set_text(to, field, get_text(from, field));
+static void copy(void *to, const void *from, const Field *field) {
+    if (field->type == FIELD_TEXT)
+        shared_text_share(place_of(to, field), *(const char *const *)field_place(from, field));
     else
-        memcpy(place_of(to, field), place_in(from, field), field->size);
+        memcpy(place_of(to, field), field_place(from, field), field->size);
 }
 
 /* With a size that it knows, the compiler makes this one comparison. */
-static bool has_same_word(const void *a, const void *b, const FrameField *field) {
+static bool has_same_word(const void *a, const void *b, const Field *field) {
     return field->size == sizeof(uint64_t) &&
-           memcmp(place_in(a, field), place_in(b, field), sizeof(uint64_t)) == 0;
+           memcmp(field_place(a, field), field_place(b, field), sizeof(uint64_t)) == 0;
 }
 
-static bool differs(const void *a, const void *b, const FrameField *field) {
+static bool differs(const void *a, const void *b, const Field *field) {
     if (has_same_word(a, b, field))
         return false;
     switch (type_table[field->type].form) {
     case FORM_REAL:
         return get_real(a, field) != get_real(b, field);
     case FORM_TEXT:
-        return strcmp(get_text(a, field), get_text(b, field)) != 0;
+        return strcmp(field_text(a, field), field_text(b, field)) != 0;
     case FORM_EVENTS:
-        return memcmp(place_in(a, field), place_in(b, field), field->size) != 0;
+        return memcmp(field_place(a, field), field_place(b, field), field->size) != 0;
     default:
         return get_number(a, field) != get_number(b, field);
     }
@@ -149,10 +133,10 @@ EventSet fields_unpack_events(Unpacker *unpacker, const Dialect *dialect) {
     return events;
 }
 
-bool fields_pack(Packer *packer, ShapeId shape, void *old, const void *new, uint64_t lead) {
+bool fields_pack(Packer *packer, ShapeId shape, const void *old, const void *new, uint64_t lead) {
     bool any = false;
     for (size_t i = 0; i < shape_table[shape].count; i++) {
-        const FrameField *field = &shape_table[shape].fields[i];
+        const Field *field = &shape_table[shape].fields[i];
         if (!differs(old, new, field))
             continue;
         if (!any && lead)
@@ -161,23 +145,22 @@ bool fields_pack(Packer *packer, ShapeId shape, void *old, const void *new, uint
         pack_number(packer, i + 1);
         const WireForm form = type_table[field->type].form;
         if (form == FORM_REAL)
-            pack_real(packer, get_real(new, field), expected_real(old, field));
+            pack_real(packer, get_real(new, field), expected_real(old, new, field));
         else if (form == FORM_TEXT)
-            pack_text(packer, get_text(new, field));
+            pack_text(packer, field_text(new, field));
         else if (form == FORM_EVENTS)
-            fields_pack_events(packer, *(const EventSet *)place_in(new, field));
+            fields_pack_events(packer, *(const EventSet *)field_place(new, field));
         else
             pack_number(packer, get_number(new, field));
-        copy(old, new, field);
     }
     if (any || !lead)
         pack_number(packer, 0);
     return any;
 }
 
-static const FrameField *find_field(ShapeId shape, const char *name, WireForm form) {
+static const Field *find_field(ShapeId shape, const char *name, WireForm form) {
     for (size_t i = 0; i < shape_table[shape].count; i++) {
-        const FrameField *field = &shape_table[shape].fields[i];
+        const Field *field = &shape_table[shape].fields[i];
         if (strcmp(field->name, name) == 0 && type_table[field->type].form == form)
             return field;
     }
@@ -209,7 +192,7 @@ static void unpack_words(Unpacker *unpacker, Vocabulary vocabulary, int *numbers
         if (vocabulary == VOCABULARY_NOTES)
             numbers[i] = __builtin_ctz(NOTE_NOT_RECORDED);
         for (size_t own = 0; schema_word(vocabulary, own); own++)
-            if (strcmp(schema_word(vocabulary, own), word) == 0 && strcmp(word, UNUSED_WORD) != 0)
+            if (strcmp(schema_word(vocabulary, own), word) == 0)
                 numbers[i] = (int)own;
     }
     unpacker->failed = unpacker->failed || *word;
@@ -232,7 +215,7 @@ uint64_t fields_renumber(uint64_t set, const int *numbers) {
     return renumbered;
 }
 
-static uint64_t own_number(const Dialect *dialect, const FrameField *field, uint64_t number) {
+static uint64_t own_number(const Dialect *dialect, const Field *field, uint64_t number) {
     switch (field->type) {
     case FIELD_NOTES:
         return fields_renumber(number, dialect->words[VOCABULARY_NOTES]);
@@ -243,25 +226,18 @@ static uint64_t own_number(const Dialect *dialect, const FrameField *field, uint
     }
 }
 
-static const char *label_for(Dialect *dialect, const char *text) {
-    const uint64_t slot = map_probe(&dialect->labels, map_hash_text(text), map_is_same_text, text);
-    if (!map_get(&dialect->labels, slot))
-        map_put(&dialect->labels, slot, alloc_string(text));
-    return map_get(&dialect->labels, slot);
-}
-
 /* A field that this release lacks is read all the same, to get past it. */
 static void unpack_field(Unpacker *unpacker, Dialect *dialect, FieldMatch match, void *structure) {
-    const FrameField *field = match.field;
+    const Field *field = match.field;
     if (match.form == FORM_REAL) {
-        const double real = unpack_real(unpacker, field ? expected_real(structure, field) : 0);
+        const double real =
+            unpack_real(unpacker, field ? expected_real(structure, structure, field) : 0);
         if (field)
             *(double *)place_of(structure, field) = in_range(field, real);
     } else if (match.form == FORM_TEXT) {
         const char *text = unpack_text(unpacker);
         if (field)
-            set_text(structure, field,
-                     field->type == FIELD_LABEL ? label_for(dialect, text) : text);
+            set_text(structure, field, text);
     } else if (match.form == FORM_EVENTS) {
         const EventSet events = fields_unpack_events(unpacker, dialect);
         if (field)
@@ -278,13 +254,9 @@ void fields_unpack(Unpacker *unpacker, Dialect *dialect, ShapeId shape, void *st
         unpack_field(unpacker, dialect, dialect->fields[shape][number - 1], structure);
 }
 
-void dialect_free(Dialect *dialect) {
-    map_free_values(&dialect->labels);
-}
-
 void fields_merge(ShapeId shape, void *whole, const void *part, double weight) {
     for (size_t i = 0; i < shape_table[shape].count; i++) {
-        const FrameField *field = &shape_table[shape].fields[i];
+        const Field *field = &shape_table[shape].fields[i];
         void *place = place_of(whole, field);
         if (field->merge == MERGE_APART)
             continue;
@@ -299,13 +271,9 @@ void fields_merge(ShapeId shape, void *whole, const void *part, double weight) {
     }
 }
 
-void fields_release(ShapeId shape, void *structure) {
-    for (size_t i = 0; i < shape_table[shape].count; i++)
-        if (shape_table[shape].fields[i].type == FIELD_TEXT)
-            free(*(char **)place_of(structure, &shape_table[shape].fields[i]));
-}
-
-void fields_init_task(Task *task) {
-    task_init(task, NULL);
-    task->uncounted = 0;
+Task *fields_blank_task(void) {
+    Task *task = task_new(NULL);
+    task->chosen = true;
+    task->usage.uncounted = 0;
+    return task;
 }

@@ -7,15 +7,15 @@
 /* Writes this release's shapes and vocabularies. */
 void fields_pack_schema(Packer *packer);
 
-/* Writes where `new` differs from `old`, and brings `old` up to it. If anything does, a `lead` that
+/* Writes where `new` differs from `old`. If anything does, a `lead` that
  * is not 0 goes first, and a 0 last; without a lead the 0 is always written. Returns whether
  * anything differed. */
-bool fields_pack(Packer *packer, ShapeId shape, void *old, const void *new, uint64_t lead);
+bool fields_pack(Packer *packer, ShapeId shape, const void *old, const void *new, uint64_t lead);
 
 void fields_pack_events(Packer *packer, EventSet events);
 
 typedef struct {
-    const FrameField *field; /* NULL if this release has none of that name and form. */
+    const Field *field; /* NULL if this release has none of that name and form. */
     uint8_t form;
 } FieldMatch;
 
@@ -25,7 +25,6 @@ typedef struct {
     size_t field_counts[SHAPE_KIND_COUNT];
     int words[VOCABULARY_COUNT][WORDS_MAX]; /* -1 for one that is unknown. */
     int events[FRAME_EVENTS_MAX];           /* The same. The decoder fills these in. */
-    Map labels;
 } Dialect;
 
 void fields_unpack_schema(Unpacker *unpacker, Dialect *dialect);
@@ -34,13 +33,9 @@ void fields_unpack(Unpacker *unpacker, Dialect *dialect, ShapeId shape, void *st
 EventSet fields_unpack_events(Unpacker *unpacker, const Dialect *dialect);
 /* The bits of a file's set, moved to the places that `numbers` gives. */
 uint64_t fields_renumber(uint64_t set, const int *numbers);
-void dialect_free(Dialect *dialect);
 
 /* Joins `part` to `whole`, of which it is the share `weight`. With a weight of 1 it replaces it. */
 void fields_merge(ShapeId shape, void *whole, const void *part, double weight);
 
-/* Frees the structure's own strings. */
-void fields_release(ShapeId shape, void *structure);
-
 /* A task as a frame takes it to be before it says otherwise. */
-void fields_init_task(Task *task);
+Task *fields_blank_task(void);

@@ -4,161 +4,144 @@
 #include "history/fields.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-typedef struct {
-    Task task;
-    uint64_t seen_at; /* The serial of the last part that had it. */
-    bool blank;       /* Nothing has been added in this interval. */
+struct JoinedTask {
+    Task *sum; /* Never shared, and with no threads. */
+    JoinedList threads;
+    const JoinedTask *process; /* NULL for a process. */
     uint64_t slot;
-    double longest_wait; /* Of any part in this interval. */
-} JoinedTask;
+    uint64_t seen_at;    /* The serial of the last part that had it. */
+    size_t parts;        /* Of this joined interval, those that had it. */
+    double longest_wait; /* In any of those. */
+};
 
 static const uint64_t processor_slots = (uint64_t)1 << 40; /* Past those of any PID. */
 
-static JoinedTask *joined_of(Joiner *joiner, const Task *task) {
-    return (JoinedTask *)snapshot_edit(&joiner->snapshot, task);
-}
-
 /* Drops the tasks that were last seen before part `serial`. */
-static void sweep(Joiner *joiner, TaskList *list, uint64_t serial) {
+static void drop_unseen(Joiner *joiner, JoinedList *list, uint64_t serial) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
-        JoinedTask *joined = joined_of(joiner, list->items[i]);
-        Task *task = &joined->task;
+        JoinedTask *joined = list->items[i];
         const bool stays = joined->seen_at >= serial;
-        sweep(joiner, &task->threads, stays ? serial : UINT64_MAX);
-        joined->blank = true;
+        drop_unseen(joiner, &joined->threads, stays ? serial : UINT64_MAX);
+        joined->parts = 0;
         if (stays) {
-            list->items[kept++] = task;
+            list->items[kept++] = joined;
             continue;
         }
         if (map_get(&joiner->tasks, joined->slot) == joined)
             map_remove(&joiner->tasks, joined->slot);
-        task_release(task);
+        task_release(joined->sum);
+        free(joined->threads.items);
         free(joined);
     }
     list->count = kept;
 }
 
 void joiner_begin(Joiner *joiner) {
-    sweep(joiner, &joiner->snapshot.processes, joiner->serial);
-    sweep(joiner, &joiner->snapshot.processors, joiner->serial);
-    for (size_t i = 0; i < joiner->cgroup_count; i++) {
-        fields_release(SHAPE_CGROUP, joiner->cgroups[i]);
-        free(joiner->cgroups[i]);
-    }
-    map_clear(&joiner->cgroup_places);
-    joiner->parts = joiner->cgroup_count = joiner->snapshot.cgroup_count = 0;
+    drop_unseen(joiner, &joiner->processes, joiner->serial);
+    drop_unseen(joiner, &joiner->processors, joiner->serial);
+    text_index_clear(&joiner->cgroup_places);
+    joiner->parts = joiner->draft.cgroup_count = 0;
 }
 
-static void add_activities(Task *task, const Task *part, bool blank, bool own_totals) {
-    for (size_t id = 0; id < ACTIVITY_COUNT; id++) {
-        if (id >= ACTIVITY_FIRST_SUMMED && !part->summed && !task->summed)
-            break;
-        const Activity *term = task_activity(part, id);
-        Activity *sum = task_edit_activity(task, id);
-        sum->delta = (blank ? 0 : sum->delta) + term->delta;
-        sum->notes = blank ? notes_accumulate(NOTE_PENDING, term->notes, part->ran)
-                           : notes_accumulate(sum->notes, term->notes, part->ran);
-        sum->total = own_totals ? sum->total + term->delta : term->total;
-        sum->total_notes = own_totals ? notes_accumulate(sum->total_notes, term->notes, part->ran)
-                                      : term->total_notes;
+static void clear_deltas(Usage *usage) {
+    for (size_t id = 0; id < (usage->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED); id++) {
+        Activity *activity = usage_edit_activity(usage, id);
+        activity->delta = 0;
+        activity->notes = NOTE_PENDING;
     }
+    for (EventSet rest = usage->counted; rest; rest &= rest - 1)
+        usage_edit_count(usage, events_first(rest))->delta = (Tally){.notes = NOTE_PENDING};
+    usage->uncounted = NOTE_PENDING;
 }
 
-static void add_counts(Task *task, const Task *part, bool blank, bool own_totals) {
-    if (blank)
-        task->uncounted = NOTE_PENDING;
-    for (EventSet rest = task->counted | part->counted; rest; rest &= rest - 1) {
-        const size_t event = events_first(rest);
-        const Count *counted = task_count(part, event);
-        const Count term = counted
-                               ? *counted
-                               : (Count){.delta.notes = task_uncounted_notes(part, event, false),
-                                         .total.notes = task_uncounted_notes(part, event, true)};
-        Count *sum = task_add_count(task, event);
-        if (blank)
-            sum->delta = (Tally){.notes = NOTE_PENDING};
-        tally_accumulate(&sum->delta, &term.delta, part->ran);
-        sum->seconds = term.seconds;
-        if (own_totals)
-            tally_accumulate(&sum->total, &term.delta, part->ran);
-        else
-            sum->total = term.total;
+static void copy_totals(Usage *usage, const Usage *part) {
+    for (size_t id = 0; id < (usage->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED); id++) {
+        Activity *activity = usage_edit_activity(usage, id);
+        activity->total = usage_activity(part, id)->total;
+        activity->total_notes = usage_activity(part, id)->total_notes;
     }
-    task->uncounted = notes_accumulate(task->uncounted, part->uncounted, part->ran);
-    if (!own_totals)
-        task->gaps = part->gaps;
-    else if (part->ran && part->uncounted)
-        task->gaps |= ~part->counted;
+    for (EventSet rest = usage->counted; rest; rest &= rest - 1)
+        usage_edit_count(usage, events_first(rest))->total =
+            usage_tally(part, events_first(rest), true);
+    usage->gaps = part->gaps;
 }
 
-/* The name comes from the part in which it waited longest. */
-static void add_rival(JoinedTask *joined, const Task *part) {
-    const char *name = part->waits_for ? part->waits_for : "";
-    const double wait = *name ? task_activity(part, ACTIVITY_WAIT)->delta : -1;
-    if (!joined->blank && wait <= joined->longest_wait)
+static void add_usage(Usage *sum, const Task *part, bool own_totals) {
+    const Usage *term = &part->usage;
+    const EventSet events = sum->counted | term->counted;
+    usage_add(sum, USAGE_DELTAS, term, USAGE_DELTAS, events, part->ran);
+    for (EventSet rest = term->counted; rest; rest &= rest - 1)
+        usage_edit_count(sum, events_first(rest))->seconds =
+            usage_count(term, events_first(rest))->seconds;
+    if (own_totals) {
+        usage_add(sum, USAGE_TOTALS, term, USAGE_DELTAS, events, part->ran);
+        sum->gaps |= part->ran && term->uncounted ? ~term->counted : 0;
+    } else {
+        copy_totals(sum, term);
+    }
+    sum->uncounted = notes_accumulate(sum->uncounted, term->uncounted, part->ran);
+}
+
+/* WAITS_FOR comes from the part in which the task waited longest. */
+static void add_waits_for(JoinedTask *joined, const Task *part) {
+    const bool named = part->waits_for && *part->waits_for;
+    const double wait = named ? task_activity(part, ACTIVITY_WAIT)->delta : -1;
+    if (joined->parts > 0 && wait <= joined->longest_wait)
         return;
     joined->longest_wait = wait;
-    if (*name || joined->task.waits_for)
-        task_set_text(&joined->task.waits_for, name);
+    shared_text_share(&joined->sum->waits_for, part->waits_for);
 }
 
-/* Those that leave after the first part keep rows of their own, and must not count twice. Totals
- * that began later than the frames' cannot be had for the departed. */
-static void add_departed(Joiner *joiner, Task *task, const Task *part, bool blank) {
-    if (joiner->own_totals) {
-        task->ever_lost_children = task->ever_lost_children || part->departed;
-    } else if (blank && part->departed) {
-        if (!task->departed) {
-            Task *sum = alloc_array(1, sizeof *sum);
-            task_init(sum, NULL);
-            task->departed = sum;
-        }
-        Task *sum = snapshot_edit(&joiner->snapshot, task->departed);
-        add_activities(sum, part->departed, true, false);
-        add_counts(sum, part->departed, true, false);
-    }
+/* Descendants that leave after the first part keep rows of their own, and must not count twice. So
+ * only the first part's `departed` is taken. It cannot be cut to totals that began later. */
+static void add_departed(const Joiner *joiner, const JoinedTask *joined, const Task *part) {
+    if (part->departed && joiner->own_totals)
+        joined->sum->ever_lost_children = true;
+    else if (part->departed && joined->parts == 0)
+        task_set_departed(joined->sum, part->departed);
 }
 
-/* `list` is where it goes if it is new. */
-static Task *add_task(Joiner *joiner, FrameDecoder *decoder, const Task *part, Task *process,
-                      TaskList *list, uint64_t slot) {
+/* A task that is new goes into `list`. */
+static JoinedTask *add_task(Joiner *joiner, const Task *part, const JoinedTask *process,
+                            JoinedList *list, uint64_t slot) {
     JoinedTask *joined = map_get(&joiner->tasks, slot);
-    const bool known = joined && task_key_equal(joined->task.key, part->key) &&
-                       (!process || joined->task.process == process);
+    const bool known =
+        joined && task_key_equal(joined->sum->key, part->key) && joined->process == process;
     if (!known) {
         joined = alloc_array(1, sizeof *joined);
-        joined->blank = true;
-        task_init(&joined->task, process);
-        joined->slot = slot;
+        *joined = (JoinedTask){.sum = task_new(NULL), .process = process, .slot = slot};
+        joined->sum->chosen = true;
         map_put(&joiner->tasks, slot, joined);
-        task_list_add(list, &joined->task);
+        list->items =
+            alloc_reserve(list->items, &list->capacity, list->count + 1, sizeof(JoinedTask *));
+        list->items[list->count++] = joined;
     }
-    Task *task = &joined->task;
-    /* The totals of a newcomer began no sooner than ours. */
+    Task *sum = joined->sum;
+    /* A new task's recorded totals need no rebasing. */
     const bool own_totals = joiner->own_totals && known;
-    if (joined->blank || decoder_touched(decoder, part)) {
-        fields_merge(SHAPE_TASK, task, part, joined->blank ? 1 : 0);
-        if (part->extras)
-            fields_merge(SHAPE_EXTRAS, task_own_extras(task), part->extras, 1);
+    if (joined->parts == 0)
+        clear_deltas(&sum->usage);
+    fields_merge(SHAPE_TASK, sum, part, joined->parts == 0 ? 1 : 0);
+    if (part->extras)
+        fields_merge(SHAPE_EXTRAS, task_edit_extras(sum), part->extras, 1);
+    add_usage(&sum->usage, part, own_totals);
+    if (own_totals) {
+        sum->ever_lost_children |= part->lost_children;
+    } else {
+        sum->ever_lost_children = part->ever_lost_children;
+        sum->counted_since = part->counted_since;
     }
-    add_activities(task, part, joined->blank, own_totals);
-    add_counts(task, part, joined->blank, own_totals);
-    if (!own_totals)
-        task->counted_since = part->counted_since;
-    task->ever_lost_children =
-        own_totals ? task->ever_lost_children || part->lost_children : part->ever_lost_children;
-    add_rival(joined, part);
-    add_departed(joiner, task, part, joined->blank);
+    add_waits_for(joined, part);
+    add_departed(joiner, joined, part);
     joined->seen_at = joiner->serial;
-    joined->blank = false;
-    return task;
+    joined->parts++;
+    return joined;
 }
 
 static void add_cpus(Joiner *joiner, const CpuList *part, double weight) {
-    CpuList *cpus = &joiner->snapshot.system.cpus;
+    CpuList *cpus = &joiner->draft.system.cpus;
     const bool same = cpus->count == part->count;
     joiner->cpus = alloc_resize(joiner->cpus, part->count, sizeof(Cpu));
     *cpus = (CpuList){joiner->cpus, part->count};
@@ -166,103 +149,114 @@ static void add_cpus(Joiner *joiner, const CpuList *part, double weight) {
         fields_merge(SHAPE_CPU, &joiner->cpus[i], &part->items[i], same ? weight : 1);
 }
 
-static bool has_path(const void *cgroup, const void *path) {
-    return strcmp(((const CgroupTime *)cgroup)->path, path) == 0;
-}
-
 static void add_cgroup(Joiner *joiner, const CgroupTime *part) {
-    Map *places = &joiner->cgroup_places;
-    const uint64_t slot = map_probe(places, map_hash_text(part->path), has_path, part->path);
-    CgroupTime *cgroup = map_get(places, slot);
-    if (!cgroup) {
-        cgroup = alloc_array(1, sizeof *cgroup);
-        cgroup->path = alloc_string(part->path);
-        map_put(places, slot, cgroup);
-        joiner->cgroups = alloc_reserve(joiner->cgroups, &joiner->cgroup_capacity,
-                                        joiner->cgroup_count + 1, sizeof(CgroupTime *));
-        joiner->cgroups[joiner->cgroup_count++] = cgroup;
+    Snapshot *draft = &joiner->draft;
+    const size_t place = text_index_add(&joiner->cgroup_places, part->path);
+    if (place == draft->cgroup_count) {
+        draft->cgroups = RESERVE(joiner->cgroups, joiner->cgroup_capacity, place + 1);
+        draft->cgroup_count++;
+        joiner->cgroups[place] = (CgroupTime){.path = joiner->cgroup_places.texts[place]};
     }
-    fields_merge(SHAPE_CGROUP, cgroup, part, 0);
+    joiner->cgroups[place].seconds += part->seconds;
 }
 
-void joiner_add(Joiner *joiner, FrameDecoder *decoder) {
-    Snapshot *snapshot = &joiner->snapshot;
-    const Snapshot *part = &decoder_state(decoder)->snapshot;
+void joiner_add(Joiner *joiner, const Snapshot *part) {
+    Snapshot *draft = &joiner->draft;
     const bool first = joiner->parts++ == 0;
-    const bool timed = snapshot->interval > 0 && part->interval > 0;
+    const bool timed = draft->interval > 0 && part->interval > 0;
     const double weight = first   ? 1
-                          : timed ? part->interval / (snapshot->interval + part->interval)
+                          : timed ? part->interval / (draft->interval + part->interval)
                                   : 0;
     joiner->serial++;
-    const MachineFigures before = snapshot->system.machine;
-    fields_merge(SHAPE_SNAPSHOT, snapshot, part, weight);
+    const MachineFigures before = draft->system.machine;
+    fields_merge(SHAPE_SNAPSHOT, draft, part, weight);
     if (!first)
-        machine_join_notes(&snapshot->system.machine, &before);
-    snapshot->system.pressure_notes =
-        notes_merge(first ? 0 : snapshot->system.pressure_notes, part->system.pressure_notes);
+        machine_join_notes(&draft->system.machine, &before);
+    draft->system.pressure_notes =
+        notes_merge(first ? 0 : draft->system.pressure_notes, part->system.pressure_notes);
     if (!joiner->own_totals) {
-        snapshot->totals_since = part->totals_since;
-        snapshot->totals_lost = part->totals_lost;
+        draft->totals_since = part->totals_since;
+        draft->totals_lost = part->totals_lost;
     }
     add_cpus(joiner, &part->system.cpus, weight);
     for (size_t i = 0; i < part->cgroup_count; i++)
         add_cgroup(joiner, &part->cgroups[i]);
     for (size_t i = 0; i < part->processes.count; i++) {
         const Task *process = part->processes.items[i];
-        Task *joined =
-            add_task(joiner, decoder, process, NULL, &snapshot->processes, task_slot(process));
-        snapshot->totals_lost = snapshot->totals_lost || process->ended;
+        JoinedTask *joined =
+            add_task(joiner, process, NULL, &joiner->processes, task_slot(process));
+        draft->totals_lost |= process->ended;
         for (size_t j = 0; j < process->threads.count; j++)
-            add_task(joiner, decoder, process->threads.items[j], joined, &joined->threads,
+            add_task(joiner, process->threads.items[j], joined, &joined->threads,
                      task_slot(process->threads.items[j]));
     }
     for (size_t i = 0; i < part->processors.count; i++) {
         const Task *cpu = part->processors.items[i];
-        add_task(joiner, decoder, cpu, NULL, &snapshot->processors,
+        add_task(joiner, cpu, NULL, &joiner->processors,
                  processor_slots | (uint32_t)cpu->processor);
     }
 }
 
-/* A rate is over the whole interval, also for a task that lived through a part of it. */
-static void stretch_over(Joiner *joiner, const TaskList *tasks) {
-    for (size_t i = 0; i < tasks->count; i++) {
-        Task *task = &joined_of(joiner, tasks->items[i])->task;
-        task->seconds = joiner->snapshot.interval;
-        for (EventSet rest = task->counted; rest; rest &= rest - 1)
-            task_add_count(task, events_first(rest))->seconds = task->seconds;
-        stretch_over(joiner, &task->threads);
+/* A rate is over the whole joined interval, also for a task that lived through only a part of it.
+ * One that was alive but left out of some parts, as by --where, has only a lower bound. */
+static Task *make_record(const Joiner *joiner, const JoinedTask *joined, const Task *process) {
+    Task *record = task_copy(joined->sum, process);
+    Usage *usage = &record->usage;
+    if (joiner->parts > 1) {
+        usage->seconds = joiner->draft.interval;
+        for (EventSet rest = usage->counted; rest; rest &= rest - 1)
+            usage_edit_count(usage, events_first(rest))->seconds = usage->seconds;
     }
+    if (joiner->draft.selective && joined->parts < joiner->parts && !record->born &&
+        !record->ended) {
+        const Usage missing = usage_pending();
+        usage_add(usage, USAGE_DELTAS, &missing, USAGE_DELTAS, usage->counted, true);
+    }
+    for (size_t i = 0; i < joined->threads.count; i++)
+        if (joined->threads.items[i]->parts > 0)
+            task_list_add(&record->threads, make_record(joiner, joined->threads.items[i], record));
+    return record;
 }
 
-void joiner_end(Joiner *joiner) {
-    /* Those that left just before the first part still hold the interval before. */
-    sweep(joiner, &joiner->snapshot.processes, joiner->serial - joiner->parts + 1);
-    sweep(joiner, &joiner->snapshot.processors, joiner->serial - joiner->parts + 1);
-    if (joiner->parts > 1) {
-        stretch_over(joiner, &joiner->snapshot.processes);
-        stretch_over(joiner, &joiner->snapshot.processors);
+/* A task that no part had is left over from the joined interval before. */
+static TaskList make_records(const Joiner *joiner, const JoinedList *list) {
+    TaskList records = {0};
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i]->parts > 0)
+            task_list_add(&records, make_record(joiner, list->items[i], NULL));
+    return records;
+}
+
+const Snapshot *joiner_snapshot(Joiner *joiner) {
+    joiner->draft.processes = make_records(joiner, &joiner->processes);
+    joiner->draft.processors = make_records(joiner, &joiner->processors);
+    return snapshot_seal_and_release(&joiner->draft);
+}
+
+static void restart_totals_of(const JoinedList *list, double now) {
+    for (size_t i = 0; i < list->count; i++) {
+        task_restart_totals(list->items[i]->sum, now);
+        restart_totals_of(&list->items[i]->threads, now);
     }
-    joiner->listed = alloc_resize(joiner->listed, joiner->cgroup_count, sizeof(CgroupTime));
-    for (size_t i = 0; i < joiner->cgroup_count; i++)
-        joiner->listed[i] = *joiner->cgroups[i];
-    joiner->snapshot.cgroups = joiner->listed;
-    joiner->snapshot.cgroup_count = joiner->cgroup_count;
 }
 
 void joiner_restart_totals(Joiner *joiner) {
-    snapshot_restart_totals(&joiner->snapshot);
+    Snapshot *draft = &joiner->draft;
+    restart_totals_of(&joiner->processes, draft->now);
+    restart_totals_of(&joiner->processors, draft->now);
+    draft->totals_since = draft->now;
+    draft->totals_lost = false;
     joiner->own_totals = true;
 }
 
 void joiner_free(Joiner *joiner) {
     joiner->serial = UINT64_MAX;
     joiner_begin(joiner);
-    task_list_free(&joiner->snapshot.processes);
-    task_list_free(&joiner->snapshot.processors);
+    free(joiner->processes.items);
+    free(joiner->processors.items);
     map_free(&joiner->tasks);
-    map_free(&joiner->cgroup_places);
+    text_index_free(&joiner->cgroup_places);
     free(joiner->cpus);
     free(joiner->cgroups);
-    free(joiner->listed);
     *joiner = (Joiner){0};
 }

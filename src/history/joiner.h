@@ -1,29 +1,36 @@
-/* A snapshot that stands for several in a row, or whose totals began later than theirs. */
+/* Makes one snapshot of several consecutive ones, or one whose totals began later than theirs. */
 #pragma once
 
-#include "base/map.h"
-#include "history/decoder.h"
+#include "base/text_index.h"
+#include "model/snapshot.h"
+
+typedef struct JoinedTask JoinedTask;
+
+typedef struct {
+    JoinedTask **items;
+    size_t count, capacity;
+} JoinedList;
 
 /* Zero-initialise it. */
 typedef struct {
-    Snapshot snapshot;
+    Snapshot draft;  /* Its lists of tasks are empty. */
     size_t parts;    /* Added since joiner_begin(). */
-    bool own_totals; /* They are summed here, and not taken from the frames. */
+    bool own_totals; /* Totals are summed here, and not taken from the parts. */
     uint64_t serial; /* Of the last part. */
-    Map tasks;       /* By slot. */
-    Map cgroup_places;
+    JoinedList processes, processors;
+    Map tasks; /* JoinedTask, by slot. */
     Cpu *cpus;
-    CgroupTime **cgroups;
-    CgroupTime *listed;
-    size_t cgroup_count, cgroup_capacity;
+    CgroupTime *cgroups;
+    size_t cgroup_capacity;
+    TextIndex cgroup_places;
 } Joiner;
 
-/* Starts the next interval. Tasks that the last part lacked are forgotten. */
+/* Starts the next joined interval. Tasks that the last part lacked are forgotten. */
 void joiner_begin(Joiner *joiner);
-/* Adds the decoder's snapshot, which must be published and follow the last part. */
-void joiner_add(Joiner *joiner, FrameDecoder *decoder);
-/* Call it before using the snapshot. */
-void joiner_end(Joiner *joiner);
+/* `part` must follow the last one that was added. */
+void joiner_add(Joiner *joiner, const Snapshot *part);
+/* The parts since joiner_begin() as one. The caller gets a reference. */
+const Snapshot *joiner_snapshot(Joiner *joiner);
 
 void joiner_restart_totals(Joiner *joiner);
 /* Leaves it as new. */

@@ -13,8 +13,8 @@
 /* Times are printed and typed to the millisecond. */
 static const double time_slack = 0.0005;
 
-typedef struct {
-    Feed feed;
+struct Replay {
+    ReplayState state;
     ReplayOptions options;
     FrameRange range; /* Of the frames that are played. */
     Needs needs;
@@ -25,61 +25,52 @@ typedef struct {
     Map followed; /* The processes that have been chosen. */
 
     /* Of the snapshot, since the player may have moved on. */
-    Snapshot *snapshot;
-    int64_t begins; /* The number of its first frame. */
+    const Snapshot *frames; /* As they were recorded or joined, with every process; or NULL. */
+    int64_t begins;         /* The number of its first frame. */
     Breaks breaks;
     Conditions conditions;
     Events recorded; /* By our numbers. */
-    Events events;   /* The same, with a note on each that was not counted. */
 
     Player scout;     /* At the first frame, to say what the events are called. */
     StringList names; /* Of the events asked for. An event's code is its place here. */
-    Snapshot empty;
-} Replay;
-
-static Replay *self(Feed *feed) {
-    return (Replay *)feed;
-}
+};
 
 static uint64_t hash_of(TaskKey key) {
     return key.start_ticks << 24 ^ (uint64_t)key.pid;
 }
 
-/* Returns whether it has chosen one more. A descendant stays one when its parent has ended. */
-static bool choose_more(Replay *replay, Map *chosen) {
-    const TaskList *processes = &replay->snapshot->processes;
-    const bool descends = replay->needs.selection.descendants;
-    bool more = false;
-    for (size_t i = 0; i < processes->count; i++) {
-        Task *process = snapshot_edit(replay->snapshot, processes->items[i]);
-        if (process->chosen || !(map_get(chosen, (uint64_t)process->key.pid) ||
-                                 (descends && map_get(chosen, (uint64_t)process->ppid)) ||
-                                 map_get(&replay->followed, hash_of(process->key))))
-            continue;
-        more = process->chosen = true;
-        process->watched = selection_covers(&replay->needs.selection, process);
-        map_put(chosen, (uint64_t)process->key.pid, replay);
-        map_put(&replay->followed, hash_of(process->key), replay);
+/* Adds to `pids` the processes that -p names, and with --descendants what descends from those. A
+ * descendant stays one when its parent has ended. */
+static void choose_processes(Replay *replay, const TaskList *processes, Map *pids) {
+    const Selection *selection = &replay->needs.selection;
+    for (size_t i = 0; i < selection->pid_count; i++)
+        map_put(pids, (uint64_t)selection->pids[i], replay);
+    for (size_t before = SIZE_MAX; before != pids->count;) {
+        before = pids->count;
+        for (size_t i = 0; i < processes->count; i++) {
+            const Task *process = processes->items[i];
+            if (map_get(pids, (uint64_t)process->key.pid) ||
+                (selection->descendants && map_get(pids, (uint64_t)process->ppid)) ||
+                map_get(&replay->followed, hash_of(process->key))) {
+                map_put(pids, (uint64_t)process->key.pid, replay);
+                map_put(&replay->followed, hash_of(process->key), replay);
+            }
+        }
     }
-    return more && descends;
 }
 
-static void choose_processes(Replay *replay) {
-    const Selection *selection = &replay->needs.selection;
-    const TaskList *processes = &replay->snapshot->processes;
+static TaskList chosen_processes(Replay *replay, const TaskList *processes) {
     /* The live screen's history holds just what its own selection has chosen. */
-    const bool all = selection->pid_count == 0 || replay->options.selected;
-    for (size_t i = 0; i < processes->count; i++) {
-        Task *process = snapshot_edit(replay->snapshot, processes->items[i]);
-        process->chosen = all;
-        process->watched = selection_covers(selection, process);
-    }
-    Map chosen = {0};
-    for (size_t i = 0; i < selection->pid_count; i++)
-        map_put(&chosen, (uint64_t)selection->pids[i], replay);
-    while (!all && choose_more(replay, &chosen))
-        continue;
-    map_free(&chosen);
+    const bool all = replay->needs.selection.pid_count == 0 || replay->options.selected;
+    Map pids = {0};
+    if (!all)
+        choose_processes(replay, processes, &pids);
+    TaskList chosen = {0};
+    for (size_t i = 0; i < processes->count; i++)
+        if (all || map_get(&pids, (uint64_t)processes->items[i]->key.pid))
+            task_list_add(&chosen, processes->items[i]);
+    map_free(&pids);
+    return chosen;
 }
 
 static EventSet measured_events(const Replay *replay) {
@@ -90,12 +81,12 @@ static EventSet measured_events(const Replay *replay) {
     return (lacks_rows ? 0 : conditions->wants.events) | (focused ? conditions->focus_events : 0);
 }
 
-/* What depends on the needs as well as on the frame. */
+/* Makes the state's events and snapshot, which depend on the needs as well as on the frames. */
 static void adapt(Replay *replay) {
     const EventSet measured = measured_events(replay);
-    replay->events.count = replay->event_count;
+    replay->state.events.count = replay->event_count;
     for (size_t i = 0; i < replay->event_count; i++) {
-        Event *event = &replay->events.items[i];
+        Event *event = &replay->state.events.items[i];
         if (measured & event_bit(i)) {
             *event = replay->recorded.items[i];
             continue;
@@ -104,11 +95,15 @@ static void adapt(Replay *replay) {
         event->notes = NOTE_NOT_RECORDED;
         strcpy(event->meaning, "it was not counted at the time");
     }
-    replay->snapshot->past = true;
-    replay->snapshot->system.machine.unread = NOTE_NOT_RECORDED;
-    replay->snapshot->measured = replay->conditions.wants.sources;
-    replay->snapshot->breaks = replay->breaks;
-    choose_processes(replay);
+    Snapshot draft = replay->frames ? *replay->frames : (Snapshot){0};
+    draft.past = true;
+    draft.system.machine.unread = NOTE_NOT_RECORDED;
+    draft.measured = replay->conditions.wants.sources;
+    draft.breaks = replay->breaks;
+    draft.processes = chosen_processes(replay, &draft.processes);
+    snapshot_release(replay->state.snapshot);
+    replay->state.snapshot = snapshot_seal(&draft);
+    task_list_free(&draft.processes);
 }
 
 static void take_conditions(Replay *replay) {
@@ -118,13 +113,13 @@ static void take_conditions(Replay *replay) {
         if (state->event_numbers[i] >= 0)
             replay->recorded.items[state->event_numbers[i]] = state->events[i];
     const Conditions *conditions = &replay->conditions;
-    replay->feed.ability = (Ability){
+    replay->state.ability = (Ability){
         .scope = conditions->kernel_counted ? SCOPE_USER_KERNEL : SCOPE_USER,
         .off = conditions->off,
         .system_wide = state->snapshot.system_wide,
         .obstacle = *conditions->obstacle ? conditions->obstacle : NULL,
     };
-    replay->feed.moment = (Moment){
+    replay->state.moment = (Moment){
         .number = replay->player.number,
         .role = player_role(&replay->player),
         .by_name = conditions->by_name,
@@ -135,8 +130,10 @@ static void take_conditions(Replay *replay) {
     replay->ahead = false;
 }
 
-static void publish(Replay *replay, Snapshot *snapshot) {
-    replay->feed.snapshot = replay->snapshot = snapshot;
+/* It takes over the reference to `frames`, which may be NULL. */
+static void publish(Replay *replay, const Snapshot *frames) {
+    snapshot_release(replay->frames);
+    replay->frames = frames;
     adapt(replay);
 }
 
@@ -152,21 +149,22 @@ static bool in_time(const Replay *replay) {
 }
 
 static void join_frame(Replay *replay) {
-    decoder_publish(replay->player.decoder, replay->options.only);
-    joiner_add(&replay->joiner, replay->player.decoder);
+    const Snapshot *part = decoder_snapshot(replay->player.decoder, replay->options.only);
+    joiner_add(&replay->joiner, part);
+    snapshot_release(part);
 }
 
 /* An interval is long enough once the next frame would take it further from the length. */
 static void join_on(Replay *replay, int64_t last) {
     Player *player = &replay->player;
-    const Snapshot *joined = &replay->joiner.snapshot;
+    const Snapshot *joined = &replay->joiner.draft;
     while (joined->interval + frame_of(player)->interval / 2 < replay->options.length &&
            player_step(player, last)) {
         replay->ahead = player->breaks || player_role(player) != FRAME_INTERVAL || !in_time(replay);
         if (replay->ahead)
             return;
         join_frame(replay);
-        replay->feed.moment.number = player->number;
+        replay->state.moment.number = player->number;
     }
 }
 
@@ -174,32 +172,24 @@ static void join_on(Replay *replay, int64_t last) {
 static void show(Replay *replay, int64_t last) {
     Joiner *joiner = &replay->joiner;
     take_conditions(replay);
-    const Moment *moment = &replay->feed.moment;
+    const Moment *moment = &replay->state.moment;
     if (moment->role != FRAME_INTERVAL || replay->breaks & BREAK_DAMAGE)
         joiner_free(joiner);
     if (moment->role != FRAME_INTERVAL || (replay->options.length == 0 && !joiner->own_totals)) {
-        decoder_publish(replay->player.decoder, replay->options.only);
-        publish(replay, &decoder_state(replay->player.decoder)->snapshot);
+        publish(replay, decoder_snapshot(replay->player.decoder, replay->options.only));
         return;
     }
     joiner_begin(joiner);
     join_frame(replay);
     join_on(replay, last);
-    joiner_end(joiner);
-    publish(replay, &joiner->snapshot);
+    publish(replay, joiner_snapshot(joiner));
 }
 
-static void restart_totals(Feed *feed) {
-    Replay *replay = self(feed);
-    if (replay->snapshot == &replay->empty)
-        return;
-    if (replay->snapshot != &replay->joiner.snapshot) {
-        joiner_free(&replay->joiner);
-        join_frame(replay);
-        joiner_end(&replay->joiner);
-    }
+static void restart_totals(Replay *replay) {
+    if (replay->joiner.parts == 0)
+        joiner_add(&replay->joiner, replay->frames);
     joiner_restart_totals(&replay->joiner);
-    publish(replay, &replay->joiner.snapshot);
+    publish(replay, joiner_snapshot(&replay->joiner));
 }
 
 /* Shows the frames from `begins` to `ends` as they were shown before, or else nothing. */
@@ -208,7 +198,7 @@ static void restore(Replay *replay, int64_t begins, int64_t ends) {
     if (begins > 0 && player_go(&replay->player, begins, begins))
         show(replay, ends);
     else
-        publish(replay, &replay->empty);
+        publish(replay, NULL);
 }
 
 /* The frame before the first is where the totals of processes and groups start from. */
@@ -220,16 +210,15 @@ static bool open_before_first(Replay *replay) {
     const bool midway = player_role(player) == FRAME_INTERVAL;
     show(replay, before);
     if (midway)
-        restart_totals(&replay->feed);
-    replay->feed.moment.role = FRAME_OPENING;
+        restart_totals(replay);
+    replay->state.moment.role = FRAME_OPENING;
     player->lost = 0;
     return true;
 }
 
-static bool next(Feed *feed, Error *error) {
-    Replay *replay = self(feed);
+bool replay_next(Replay *replay, Error *error) {
     Player *player = &replay->player;
-    const bool started = feed->moment.number > 0;
+    const bool started = replay->state.moment.number > 0;
     if (!started && open_before_first(replay))
         return true;
     bool found =
@@ -245,7 +234,7 @@ static bool next(Feed *feed, Error *error) {
         return true;
     }
     replay->ahead = false;
-    publish(replay, &replay->empty);
+    publish(replay, NULL);
     return error_set(error, "there are no more frames");
 }
 
@@ -276,7 +265,7 @@ static bool go_back(Replay *replay, int64_t number) {
         player_go(player, label.number > replay->range.first ? label.number : replay->range.first,
                   ends);
     /* A break on the way leaves only what follows it. */
-    for (show(replay, ends); replay->feed.moment.number < ends; show(replay, ends))
+    for (show(replay, ends); replay->state.moment.number < ends; show(replay, ends))
         if (!replay->ahead && !player_step(player, ends))
             return false;
     return true;
@@ -290,10 +279,9 @@ static bool go_to_time(Replay *replay, double time) {
            go_back(replay, replay->range.last);
 }
 
-static bool seek(Feed *feed, SeekGoal where) {
-    Replay *replay = self(feed);
+bool replay_seek(Replay *replay, SeekGoal where) {
     const int64_t begins = replay->begins;
-    const int64_t ends = feed->moment.number;
+    const int64_t ends = replay->state.moment.number;
     joiner_free(&replay->joiner);
     const bool found = where.kind == SEEK_TO_TIME ? go_to_time(replay, where.time)
                        : where.kind == SEEK_ON    ? go_on(replay, ends + 1)
@@ -305,8 +293,7 @@ static bool seek(Feed *feed, SeekGoal where) {
     return found;
 }
 
-static void want(Feed *feed, const Needs *needs) {
-    Replay *replay = self(feed);
+void replay_want(Replay *replay, const Needs *needs) {
     replay->needs = *needs;
     if (replay->event_count == needs->events->count) {
         adapt(replay);
@@ -318,7 +305,7 @@ static void want(Feed *feed, const Needs *needs) {
     player_close(&replay->player);
     player_open(&replay->player, source, needs->events);
     replay->event_count = needs->events->count;
-    restore(replay, replay->begins, feed->moment.number);
+    restore(replay, replay->begins, replay->state.moment.number);
 }
 
 /* NULL if there is no frame to ask. */
@@ -340,26 +327,26 @@ static void name_event(Replay *replay, const char *name, Event *event) {
     strcpy(event->meaning, "an event of the recording");
 }
 
-static void builtin_event(Feed *feed, EventId id, Event *event) {
-    name_event(self(feed), schema_event_key(id, "").text, event);
+void replay_builtin_event(Replay *replay, EventId id, Event *event) {
+    name_event(replay, schema_event_key(id, "").text, event);
 }
 
-static bool parse_event(Feed *feed, const char *spec, Event *event, Error *error) {
+bool replay_parse_event(Replay *replay, const char *spec, Event *event, Error *error) {
     if (!*spec || strlen(spec) > EVENT_SPEC_MAX)
         return error_set(error, "an event is spelled with 1 to %d bytes", EVENT_SPEC_MAX);
-    const Decoded *state = first_frame(self(feed));
+    const Decoded *state = first_frame(replay);
     for (size_t i = 0; state && i < state->spellings.count; i++) {
         if (strcmp(state->spellings.items[i].spec, spec) == 0) {
             spec = state->keys[state->spellings.items[i].event].text;
             break;
         }
     }
-    name_event(self(feed), spec, event);
+    name_event(replay, spec, event);
     return true;
 }
 
-static void list_events(Feed *feed, EventVisitor *visit, void *context) {
-    const Decoded *state = first_frame(self(feed));
+void replay_list_events(Replay *replay, EventVisitor *visit, void *context) {
+    const Decoded *state = first_frame(replay);
     for (size_t i = 0; state && i < state->spellings.count; i++) {
         const Spelling *spelling = &state->spellings.items[i];
         visit(context,
@@ -367,31 +354,11 @@ static void list_events(Feed *feed, EventVisitor *visit, void *context) {
     }
 }
 
-static bool nothing_to_do(Feed *feed, double seconds) {
-    (void)feed;
-    (void)seconds;
-    return false;
-}
-
-static void fill(Feed *feed, const Task *task, Sources sources, Fill how) {
-    (void)feed;
-    (void)task;
-    (void)sources;
-    (void)how;
-}
-
-static int descriptor(Feed *feed) {
-    (void)feed;
-    return -1;
-}
-
-static size_t spare_descriptors(const Feed *feed) {
-    (void)feed;
-    return 0;
-}
-
-static void close_feed(Feed *feed) {
-    Replay *replay = self(feed);
+void replay_close(Replay *replay) {
+    if (!replay)
+        return;
+    snapshot_release(replay->frames);
+    snapshot_release(replay->state.snapshot);
     joiner_free(&replay->joiner);
     player_close(&replay->player);
     player_close(&replay->scout);
@@ -400,27 +367,9 @@ static void close_feed(Feed *feed) {
     free(replay);
 }
 
-static const FeedKind kind = {
-    .want = want,
-    .prepare = nothing_to_do,
-    .next = next,
-    .seek = seek,
-    .fill = fill,
-    .restart_totals = restart_totals,
-    .work = nothing_to_do,
-    .descriptor = descriptor,
-    .collect = nothing_to_do,
-    .builtin_event = builtin_event,
-    .parse_event = parse_event,
-    .list_events = list_events,
-    .spare_descriptors = spare_descriptors,
-    .close = close_feed,
-};
-
-Feed *replay_open(FrameSource *source, ReplayOptions options) {
+Replay *replay_open(FrameSource *source, ReplayOptions options) {
     Replay *replay = alloc_array(1, sizeof *replay);
-    replay->feed = (Feed){.kind = &kind, .snapshot = &replay->empty, .events = &replay->events};
-    replay->snapshot = &replay->empty;
+    replay->state.snapshot = snapshot_seal(&(Snapshot){0});
     replay->options = options;
     replay->player.source = source;
     replay->range = (FrameRange){1, FRAME_NUMBER_MAX};
@@ -428,19 +377,23 @@ Feed *replay_open(FrameSource *source, ReplayOptions options) {
         replay->range = (FrameRange){0, 0};
     else if (isinf(options.to))
         replay->range.last = FRAME_NUMBER_MAX;
-    return &replay->feed;
+    return replay;
 }
 
-Feed *replay_fork(Feed *feed, int32_t only) {
-    Feed *fork = replay_open(replay_frames(feed), (ReplayOptions){.only = only});
-    self(fork)->range = self(feed)->range;
+Replay *replay_fork(const Replay *replay, int32_t only) {
+    Replay *fork = replay_open(replay_frames(replay), (ReplayOptions){.only = only});
+    fork->range = replay->range;
     return fork;
 }
 
-FrameSource *replay_frames(Feed *feed) {
-    return self(feed)->player.source;
+const ReplayState *replay_state(const Replay *replay) {
+    return &replay->state;
 }
 
-uint64_t replay_lost(Feed *feed) {
-    return self(feed)->player.lost;
+FrameSource *replay_frames(const Replay *replay) {
+    return replay->player.source;
+}
+
+uint64_t replay_lost(const Replay *replay) {
+    return replay->player.lost;
 }

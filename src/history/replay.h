@@ -1,10 +1,13 @@
-/* The feed that plays frames back, from a recording or from the live screen's history. */
+/* Plays frames back as snapshots, from a recording or from the live screen's history. */
 #pragma once
 
 #include "history/frame_source.h"
 #include "model/feed.h"
+#include "model/moment.h"
 
-/* Zero-initialised, it gives each frame of the frame source as it is. */
+typedef struct Replay Replay;
+
+/* Zero-initialised, it gives each frame of the source as it is. */
 typedef struct {
     bool bounded;
     double from, to; /* Seconds since 1970. Totals start at `from`. */
@@ -13,13 +16,34 @@ typedef struct {
     int32_t only;    /* If not 0, the snapshots need hold no process but those of this PID. */
 } ReplayOptions;
 
-/* The frame source must outlast it. It has no snapshot until next() or seek() has succeeded. */
-Feed *replay_open(FrameSource *source, ReplayOptions options);
+/* What a replay shows at its present position. */
+typedef struct {
+    const Snapshot *snapshot; /* Empty until replay_next() or replay_seek() has succeeded. */
+    Moment moment;
+    Ability ability;
+    Events events; /* Those of the needs, as they were at the time. */
+} ReplayState;
 
-/* These take only a feed that the above has made. */
+/* The frame source must outlast it. */
+Replay *replay_open(FrameSource *source, ReplayOptions options);
+/* Another replay of the same frames, which shows them one at a time. */
+Replay *replay_fork(const Replay *replay, int32_t only);
+/* It accepts NULL. */
+void replay_close(Replay *replay);
 
-/* Another feed of the same frames, one at a time. */
-Feed *replay_fork(Feed *feed, int32_t only);
-FrameSource *replay_frames(Feed *feed);
+const ReplayState *replay_state(const Replay *replay);
+FrameSource *replay_frames(const Replay *replay);
 /* The frames that have been passed over because they, or one that they need, are damaged. */
-uint64_t replay_lost(Feed *feed);
+uint64_t replay_lost(const Replay *replay);
+
+/* Says which processes and events are wanted. Call it before moving. */
+void replay_want(Replay *replay, const Needs *needs);
+/* Moves to the next frame of any role, and carries the totals on. */
+bool replay_next(Replay *replay, Error *error);
+/* With no interval there, it fails and stays at the same time. */
+bool replay_seek(Replay *replay, SeekGoal where);
+
+/* These stand in for a live feed's, so that a replay never probes this machine. */
+void replay_builtin_event(Replay *replay, EventId id, Event *event);
+bool replay_parse_event(Replay *replay, const char *spec, Event *event, Error *error);
+void replay_list_events(Replay *replay, EventVisitor *visit, void *context);

@@ -30,11 +30,22 @@ struct HistoryRing {
     size_t count, capacity;
     int64_t added;
     size_t bytes, stretch_bytes;
+    double kept_seconds;
+    size_t kept_bytes;
+
+    /* The last of `frames`, until it is encoded. Its snapshot is a reference, or else NULL. */
+    Scene newest;
+    Needs newest_needs;
+    Ability newest_ability;
 };
+
+static void encode_newest(HistoryRing *ring);
 
 static bool read_frame(FrameSource *source, int64_t number, FrameDirection way, FrameLabel *label,
                        Buffer *bytes) {
-    const HistoryRing *ring = (HistoryRing *)source;
+    HistoryRing *ring = (HistoryRing *)source;
+    if (number >= ring->added)
+        encode_newest(ring);
     const int64_t first = history_ring_range(ring).first;
     if (ring->count == 0 || (way == FRAMES_FORWARD ? number > ring->added : number < first))
         return false;
@@ -102,7 +113,8 @@ FrameRange history_ring_range(const HistoryRing *ring) {
     return (FrameRange){ring->added - (int64_t)ring->count + 1, ring->added};
 }
 
-void history_ring_clear(HistoryRing *ring) {
+static void clear(HistoryRing *ring) {
+    snapshot_assign(&ring->newest.snapshot, NULL);
     drop_first(ring, ring->count);
     encoder_close(ring->encoder);
     ring->encoder = NULL;
@@ -111,7 +123,7 @@ void history_ring_clear(HistoryRing *ring) {
 void history_ring_close(HistoryRing *ring) {
     if (!ring)
         return;
-    history_ring_clear(ring);
+    clear(ring);
     compression_close(ring->compression);
     free(ring->frames);
     free(ring);
@@ -130,8 +142,7 @@ static void trim(HistoryRing *ring, double oldest, size_t bytes) {
     }
 }
 
-/* Returns a frame with no label. */
-static RingFrame keep(HistoryRing *ring, const Buffer *plain) {
+static void keep(HistoryRing *ring, const Buffer *plain, RingFrame *frame) {
     if (!ring->has_outgrown_plain && ring->bytes + plain->length > PLAIN_BYTES_MAX) {
         ring->has_outgrown_plain = true;
         privileges_suspend();
@@ -142,28 +153,55 @@ static RingFrame keep(HistoryRing *ring, const Buffer *plain) {
     const bool compressed =
         ring->compression && compression_shrink(ring->compression, plain, &shrunk);
     const Buffer *kept = compressed ? &shrunk : plain;
-    const RingFrame frame = {
-        .length = kept->length,
-        .bytes = memcpy(alloc_resize(NULL, kept->length, 1), kept->data, kept->length),
-        .compressed = compressed};
+    frame->length = kept->length;
+    frame->bytes = alloc_copy(kept->data, kept->length, 1);
+    frame->compressed = compressed;
     buffer_free(&shrunk);
-    return frame;
 }
 
-void history_ring_add(HistoryRing *ring, const Scene *scene, double seconds, size_t bytes) {
+static void encode_newest(HistoryRing *ring) {
+    if (!ring->newest.snapshot)
+        return;
     if (!ring->encoder)
         ring->encoder = encoder_open(RING_STRETCH_FRAMES);
-    const Encoded encoded = encoder_encode(
-        ring->encoder, scene, ring->count == 0 || ring->stretch_bytes > bytes / STRETCHES_MIN);
-    RingFrame frame = keep(ring, encoded.bytes);
+    const bool whole = ring->count == 1 || ring->stretch_bytes > ring->kept_bytes / STRETCHES_MIN;
+    const Encoded encoded = encoder_encode(ring->encoder, &ring->newest, whole);
+    RingFrame *frame = &ring->frames[ring->count - 1];
+    keep(ring, encoded.bytes, frame);
+    if (encoded.whole)
+        frame->label.start = frame->label.number;
+    ring->bytes += frame->length;
+    ring->stretch_bytes = encoded.whole ? 0 : ring->stretch_bytes + sizeof *frame + frame->length;
+    snapshot_assign(&ring->newest.snapshot, NULL);
+    trim(ring, frame->now - ring->kept_seconds, ring->kept_bytes);
+}
+
+void history_ring_limit(HistoryRing *ring, double seconds, size_t bytes) {
+    ring->kept_seconds = seconds;
+    ring->kept_bytes = bytes;
+    if (bytes == 0)
+        clear(ring);
+}
+
+void history_ring_add(HistoryRing *ring, const Scene *scene) {
+    encode_newest(ring);
+    if (ring->kept_bytes == 0)
+        return;
+    ring->newest_needs = *scene->needs;
+    ring->newest_ability = *scene->ability;
+    ring->newest = (Scene){snapshot_hold(scene->snapshot), &ring->newest_needs,
+                           &ring->newest_ability, scene->spellings, scene->role};
     const int64_t number = ++ring->added;
-    const int64_t start = encoded.whole ? number : ring->frames[ring->count - 1].label.start;
-    frame.label = (FrameLabel){number, start, scene->snapshot->timestamp};
-    frame.now = scene->snapshot->now;
+    const int64_t start = ring->count > 0 ? ring->frames[ring->count - 1].label.start : number;
     RESERVE(ring->frames, ring->capacity, ring->count + 1);
-    ring->frames[ring->count++] = frame;
-    const size_t size = sizeof frame + frame.length;
-    ring->bytes += size;
-    ring->stretch_bytes = encoded.whole ? 0 : ring->stretch_bytes + size;
-    trim(ring, scene->snapshot->now - seconds, bytes);
+    ring->frames[ring->count++] = (RingFrame){.label = {number, start, scene->snapshot->timestamp},
+                                              .now = scene->snapshot->now};
+    ring->bytes += sizeof(RingFrame);
+}
+
+void history_ring_revise(HistoryRing *ring, const Snapshot *snapshot) {
+    const Snapshot *newest = ring->newest.snapshot;
+    if (newest && newest->refreshes == snapshot->refreshes &&
+        newest->totals_since == snapshot->totals_since)
+        snapshot_assign(&ring->newest.snapshot, snapshot);
 }

@@ -6,12 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define AT(Type, member) offsetof(Type, member), sizeof(((Type *)0)->member)
-
 /* Left out on purpose:
- *   Task.read_at, Cpu.ticks       only the live feed reads them;
- *   Task.chosen, Task.watched     only watched tasks are kept, and the replay chooses anew;
- *   Task.seconds, Count.seconds   while every delta is 0, or each sleeper would change each time;
+ *   Cpu.ticks                     only the live feed reads them;
+ *   Task.chosen                   only watched tasks are kept, and the replay chooses anew;
  *   Snapshot.past, .measured, .breaks  the replay sets them;
  *   each CPU's frequency          it is noise, and the machine's range is kept;
  *   Snapshot.neighbours           they are found only for the process in the detail view;
@@ -22,131 +19,7 @@
     {name,          FIELD_FIGURE, AT(Snapshot, system.machine.figures[FIGURE_##id].number), MERGE_##join, false}, \
     {name "_notes", FIELD_NOTES,  AT(Snapshot, system.machine.figures[FIGURE_##id].notes),  MERGE_LAST,   false},
 
-static const FrameField task_fields[] = {
-    {"pid",            FIELD_SIGNED,   AT(Task, key.pid),         MERGE_LAST,  false},
-    {"start_ticks",    FIELD_UNSIGNED, AT(Task, key.start_ticks), MERGE_LAST,  false},
-    {"kernel",         FIELD_FLAG,     AT(Task, kernel),          MERGE_LAST,  false},
-    {"summary",        FIELD_FLAG,     AT(Task, summary),         MERGE_LAST,  false},
-    {"ran",            FIELD_FLAG,     AT(Task, ran),             MERGE_ANY,   false},
-    {"born",           FIELD_FLAG,     AT(Task, born),            MERGE_ANY,   false},
-    {"ended",          FIELD_FLAG,     AT(Task, ended),           MERGE_LAST,  false},
-    {"execed",         FIELD_FLAG,     AT(Task, execed),          MERGE_ANY,   false},
-    {"exiting",        FIELD_FLAG,     AT(Task, exiting),         MERGE_LAST,  false},
-    {"lost_children",  FIELD_FLAG,     AT(Task, lost_children),   MERGE_ANY,   false},
-    {"ever_lost_children", FIELD_FLAG, AT(Task, ever_lost_children), MERGE_APART, false},
-    {"ended_unseen",   FIELD_FLAG,     AT(Task, ended_unseen),    MERGE_LAST,  false},
-    {"replaced",       FIELD_UNSIGNED, AT(Task, replaced),        MERGE_LAST,  false},
-    {"known",          FIELD_SOURCES,  AT(Task, known),           MERGE_LAST,  false},
-    {"denied",         FIELD_SOURCES,  AT(Task, denied),          MERGE_LAST,  false},
-    {"absent",         FIELD_SOURCES,  AT(Task, absent),          MERGE_LAST,  false},
-    {"state",          FIELD_CHARS,    AT(Task, state),           MERGE_LAST,  false},
-    {"comm",           FIELD_CHARS,    AT(Task, comm),            MERGE_LAST,  false},
-    {"ppid",           FIELD_SIGNED,   AT(Task, ppid),            MERGE_LAST,  false},
-    {"priority",       FIELD_SIGNED,   AT(Task, priority),        MERGE_LAST,  false},
-    {"nice",           FIELD_SIGNED,   AT(Task, nice),            MERGE_LAST,  false},
-    {"thread_count",   FIELD_SIGNED,   AT(Task, thread_count),    MERGE_LAST,  false},
-    {"processor",      FIELD_SIGNED,   AT(Task, processor),       MERGE_LAST,  false},
-    {"oom_score",      FIELD_SIGNED,   AT(Task, oom_score),       MERGE_LAST,  false},
-    {"uid",            FIELD_UNSIGNED, AT(Task, uid),             MERGE_LAST,  false},
-    {"program_start",  FIELD_UNSIGNED, AT(Task, program_start),   MERGE_LAST,  false},
-    {"program_end",    FIELD_UNSIGNED, AT(Task, program_end),     MERGE_LAST,  false},
-    {"virtual_bytes",  FIELD_UNSIGNED, AT(Task, virtual_bytes),   MERGE_LAST,  false},
-    {"resident_bytes", FIELD_UNSIGNED, AT(Task, resident_bytes),  MERGE_LAST,  false},
-    {"shared_bytes",   FIELD_UNSIGNED, AT(Task, shared_bytes),    MERGE_LAST,  false},
-    {"swapped_bytes",  FIELD_UNSIGNED, AT(Task, swapped_bytes),   MERGE_LAST,  false},
-    {"cpu_seconds",    FIELD_SECONDS,  AT(Task, cpu_seconds),     MERGE_LAST,  false},
-    {"user",           FIELD_LABEL,    AT(Task, user),            MERGE_LAST,  false},
-    {"tty",            FIELD_LABEL,    AT(Task, tty),             MERGE_LAST,  false},
-    {"command",        FIELD_TEXT,     AT(Task, command),         MERGE_LAST,  false},
-    {"exe",            FIELD_TEXT,     AT(Task, exe),             MERGE_LAST,  false},
-    {"cgroup",         FIELD_TEXT,     AT(Task, cgroup),          MERGE_LAST,  false},
-    {"wchan",          FIELD_TEXT,     AT(Task, wchan),           MERGE_LAST,  false},
-    {"syscall",        FIELD_TEXT,     AT(Task, syscall),         MERGE_LAST,  false},
-    {"waits_for",      FIELD_TEXT,     AT(Task, waits_for),       MERGE_APART, false},
-    {"seconds",        FIELD_SECONDS,  AT(Task, seconds),         MERGE_LAST,  false},
-    {"counted_since",  FIELD_SECONDS,  AT(Task, counted_since),   MERGE_APART, false},
-    {"gaps",           FIELD_EVENTS,   AT(Task, gaps),            MERGE_APART, false},
-    {"uncounted",      FIELD_NOTES,    AT(Task, uncounted),       MERGE_APART, false},
-};
-
-#define EXTRA(name, id) {name, FIELD_UNSIGNED, AT(Extras, numbers[id]), MERGE_LAST, false}
-
-static const FrameField extras_fields[] = {
-    EXTRA("group", EXTRA_GROUP),
-    EXTRA("session", EXTRA_SESSION),
-    EXTRA("foreground_group", EXTRA_FOREGROUND_GROUP),
-    EXTRA("minor_faults", EXTRA_MINOR_FAULTS),
-    EXTRA("major_faults", EXTRA_MAJOR_FAULTS),
-    EXTRA("child_minor_faults", EXTRA_CHILD_MINOR_FAULTS),
-    EXTRA("child_major_faults", EXTRA_CHILD_MAJOR_FAULTS),
-    EXTRA("user_ticks", EXTRA_USER_TICKS),
-    EXTRA("system_ticks", EXTRA_SYSTEM_TICKS),
-    EXTRA("child_user_ticks", EXTRA_CHILD_USER_TICKS),
-    EXTRA("child_system_ticks", EXTRA_CHILD_SYSTEM_TICKS),
-    EXTRA("policy", EXTRA_POLICY),
-    EXTRA("text_bytes", EXTRA_TEXT_BYTES),
-    EXTRA("data_bytes", EXTRA_DATA_BYTES),
-    EXTRA("proportional_bytes", EXTRA_PROPORTIONAL_BYTES),
-    EXTRA("proportional_swap_bytes", EXTRA_PROPORTIONAL_SWAP_BYTES),
-    EXTRA("bytes_read", EXTRA_BYTES_READ),
-    EXTRA("bytes_written", EXTRA_BYTES_WRITTEN),
-    EXTRA("read_calls", EXTRA_READ_CALLS),
-    EXTRA("write_calls", EXTRA_WRITE_CALLS),
-    EXTRA("storage_read", EXTRA_STORAGE_READ),
-    EXTRA("storage_written", EXTRA_STORAGE_WRITTEN),
-    EXTRA("storage_cancelled", EXTRA_STORAGE_CANCELLED),
-    {"io_priority",  FIELD_CHARS, AT(Extras, io_priority),  MERGE_LAST, false},
-    {"in_namespace", FIELD_FLAG,  AT(Extras, in_namespace), MERGE_LAST, false},
-    {"directory",    FIELD_TEXT,  AT(Extras, directory),    MERGE_LAST, false},
-    {"container",    FIELD_TEXT,  AT(Extras, container),    MERGE_LAST, false},
-    {"security",     FIELD_TEXT,  AT(Extras, security),     MERGE_LAST, false},
-};
-
-static const char *const activity_names[ACTIVITY_COUNT] = {
-    [ACTIVITY_CPU] = "cpu",
-    [ACTIVITY_SYSTEM] = "system",
-    [ACTIVITY_FAULTS] = "faults",
-    [ACTIVITY_MAJOR_FAULTS] = "major_faults",
-    [ACTIVITY_WAIT] = "wait",
-    [ACTIVITY_SWITCHES] = "switches",
-    [ACTIVITY_MIGRATIONS] = "migrations",
-    [ACTIVITY_READ] = "read",
-    [ACTIVITY_WRITE] = "write",
-    [ACTIVITY_BLOCKED] = "blocked",
-    [ACTIVITY_THROTTLED] = "throttled",
-};
-
-static const struct {
-    Source source;
-    const char *name;
-} source_names[] = {
-    {SOURCE_STAT, "stat"},
-    {SOURCE_OWNER, "owner"},
-    {SOURCE_STATM, "statm"},
-    {SOURCE_SWAP, "swap"},
-    {SOURCE_CGROUP, "cgroup"},
-    {SOURCE_OOM, "oom"},
-    {SOURCE_EXE, "exe"},
-    {SOURCE_COMMAND, "command"},
-    {SOURCE_WCHAN, "wchan"},
-    {SOURCE_SYSCALL, "syscall"},
-    {SOURCE_WAIT, "wait"},
-    {SOURCE_SWITCHES, "switches"},
-    {SOURCE_MIGRATIONS, "migrations"},
-    {SOURCE_IO, "io"},
-    {SOURCE_WAITS_FOR, "rivals"},
-    {SOURCE_ACCOUNTS, "accounts"},
-    {SOURCE_SEGMENTS, "segments"},
-    {SOURCE_PROPORTIONAL, "proportional"},
-    {SOURCE_IO_TOTALS, "io_totals"},
-    {SOURCE_IO_PRIORITY, "io_priority"},
-    {SOURCE_DIRECTORY, "directory"},
-    {SOURCE_CONTAINER, "container"},
-    {SOURCE_SECURITY, "security"},
-    {SOURCE_REPLACED, "replaced"},
-};
-
-static const FrameField snapshot_fields[] = {
+static const Field snapshot_fields[] = {
     {"interval",         FIELD_SECONDS,  AT(Snapshot, interval),         MERGE_SUM,   false},
     {"now",              FIELD_SECONDS,  AT(Snapshot, now),              MERGE_LAST,  true},
     {"timestamp",        FIELD_SECONDS,  AT(Snapshot, timestamp),        MERGE_LAST,  false},
@@ -194,7 +67,7 @@ static const FrameField snapshot_fields[] = {
     MACHINE_FIGURES(FIGURE_FIELDS)
 };
 
-static const FrameField cpu_fields[] = {
+static const Field cpu_fields[] = {
     {"number",    FIELD_SIGNED, AT(Cpu, number),                 MERGE_LAST, false},
     {"nice",      FIELD_GAUGE,  AT(Cpu, shares[TIME_NICE]),      MERGE_MEAN, false},
     {"user",      FIELD_GAUGE,  AT(Cpu, shares[TIME_USER]),      MERGE_MEAN, false},
@@ -205,19 +78,19 @@ static const FrameField cpu_fields[] = {
     {"iowait",    FIELD_GAUGE,  AT(Cpu, iowait_share),           MERGE_MEAN, false},
 };
 
-static const FrameField cgroup_fields[] = {
+static const Field cgroup_fields[] = {
     {"path",    FIELD_TEXT,    AT(CgroupTime, path),    MERGE_LAST, false},
     {"seconds", FIELD_SECONDS, AT(CgroupTime, seconds), MERGE_SUM,  false},
 };
 
-static const FrameField activity_fields[] = {
+static const Field activity_fields[] = {
     {"delta",       FIELD_AMOUNT, AT(Activity, delta),       MERGE_APART, false},
     {"total",       FIELD_AMOUNT, AT(Activity, total),       MERGE_APART, true},
     {"notes",       FIELD_NOTES,  AT(Activity, notes),       MERGE_APART, false},
     {"total_notes", FIELD_NOTES,  AT(Activity, total_notes), MERGE_APART, false},
 };
 
-static const FrameField count_fields[] = {
+static const Field count_fields[] = {
     {"delta_0",       FIELD_AMOUNT,  AT(Count, delta.parts[0]), MERGE_APART, false},
     {"total_0",       FIELD_AMOUNT,  AT(Count, total.parts[0]), MERGE_APART, true},
     {"delta_1",       FIELD_AMOUNT,  AT(Count, delta.parts[1]), MERGE_APART, false},
@@ -235,7 +108,7 @@ static const FrameField count_fields[] = {
     {"seconds",       FIELD_SECONDS, AT(Count, seconds),        MERGE_APART, false},
 };
 
-static const FrameField event_fields[] = {
+static const Field event_fields[] = {
     {"name",           FIELD_CHARS,    AT(Event, name),           MERGE_LAST, false},
     {"meaning",        FIELD_CHARS,    AT(Event, meaning),        MERGE_LAST, false},
     {"notes",          FIELD_NOTES,    AT(Event, notes),          MERGE_LAST, false},
@@ -249,7 +122,7 @@ static const FrameField event_fields[] = {
     {"pipeline_3",     FIELD_UNSIGNED, AT(Event, pipelines[3]),   MERGE_LAST, false},
 };
 
-static const FrameField conditions_fields[] = {
+static const Field conditions_fields[] = {
     {"role",              FIELD_UNSIGNED, AT(Conditions, role),              MERGE_LAST, false},
     {"sources",           FIELD_SOURCES,  AT(Conditions, wants.sources),     MERGE_LAST, false},
     {"events",            FIELD_EVENTS,   AT(Conditions, wants.events),      MERGE_LAST, false},
@@ -264,7 +137,6 @@ static const FrameField conditions_fields[] = {
 };
 /* clang-format on */
 
-_Static_assert(EXTRA_COUNT == 23, "extras_fields has a row for each one");
 _Static_assert(FACET_STALL_IRQ == 1 << 13, "recordings hold these bits, so a new Facet goes last");
 _Static_assert(CORE_TYPES_MAX == 4, "count_fields has rows for each core type");
 
@@ -274,8 +146,9 @@ const Shape shape_table[SHAPE_KIND_COUNT] = {
     [SHAPE_EVENT] = {"event", event_fields, LENGTH(event_fields)},
     [SHAPE_CPU] = {"cpu", cpu_fields, LENGTH(cpu_fields)},
     [SHAPE_CGROUP] = {"cgroup", cgroup_fields, LENGTH(cgroup_fields)},
-    [SHAPE_TASK] = {"task", task_fields, LENGTH(task_fields)},
-    [SHAPE_EXTRAS] = {"extras", extras_fields, LENGTH(extras_fields)},
+    [SHAPE_TASK] = {"task", task_field_table, TASK_FIELDS_END},
+    [SHAPE_EXTRAS] = {"extras", task_field_table + TASK_FIELDS_END,
+                      EXTRAS_FIELDS_END - TASK_FIELDS_END},
     [SHAPE_ACTIVITY] = {"activity", activity_fields, LENGTH(activity_fields)},
     [SHAPE_COUNT] = {"count", count_fields, LENGTH(count_fields)},
 };
@@ -285,10 +158,7 @@ const char *schema_word(Vocabulary vocabulary, size_t number) {
         return number < NOTE_COUNT ? note_table[number].name : NULL;
     if (vocabulary == VOCABULARY_ACTIVITIES)
         return number < ACTIVITY_COUNT ? activity_names[number] : NULL;
-    for (size_t i = 0; i < LENGTH(source_names); i++)
-        if ((size_t)__builtin_ctz(source_names[i].source) == number)
-            return source_names[i].name;
-    return number < (size_t)__builtin_ctz(SOURCE_END) ? UNUSED_WORD : NULL;
+    return number < SOURCE_COUNT ? source_names[number] : NULL;
 }
 
 EventKey schema_event_key(size_t number, const char *name) {

@@ -1,43 +1,10 @@
 /* What a frame holds: a table of named fields for each kind of structure. The encoder, the decoder
- * and the joiner know nothing else of them, so a new field is one row in schema.c. */
+ * and the joiner know nothing else of them, so a new field is one row: in
+ * model/task_fields.h for a task, and otherwise in schema.c. */
 #pragma once
 
 #include "model/feed.h"
-
-typedef enum {
-    FIELD_UNSIGNED, /* Of any size. */
-    FIELD_FLAG,
-    FIELD_SIGNED, /* int32_t. */
-    FIELD_NOTES,
-    FIELD_SOURCES,
-    FIELD_EVENTS,
-    FIELD_AMOUNT,  /* A double from 0 up. */
-    FIELD_SECONDS, /* A double that may be negative, and that fits an integer. */
-    FIELD_FIGURE,  /* A double from -1 up. */
-    FIELD_SHARE,   /* A double from 0 to 1. */
-    FIELD_GAUGE,   /* The same, kept to four decimals. */
-    FIELD_CHARS,   /* An array of char. */
-    FIELD_TEXT,    /* A string that task_release() frees. */
-    FIELD_LABEL,   /* A string that belongs to the feed, and never changes. */
-    FIELD_TYPE_COUNT,
-} FieldType;
-
-/* What a field becomes when intervals are joined. */
-typedef enum {
-    MERGE_LAST,
-    MERGE_ANY,   /* Of a flag. */
-    MERGE_SUM,   /* Of a double. */
-    MERGE_MEAN,  /* Of a double, weighted by time. */
-    MERGE_APART, /* The joiner has its own rule. */
-} MergeRule;
-
-typedef struct {
-    const char *name; /* Part of the format: never change or reuse one. */
-    FieldType type;
-    size_t offset, size;
-    MergeRule merge;
-    bool grows; /* A double that is likely to have grown by the row above. */
-} FrameField;
+#include "model/moment.h"
 
 /* How the tasks of a frame were measured. */
 typedef struct {
@@ -67,7 +34,7 @@ typedef enum {
 
 typedef struct {
     const char *name;
-    const FrameField *fields;
+    const Field *fields;
     size_t count;
 } Shape;
 
@@ -80,8 +47,6 @@ typedef enum {
     VOCABULARY_ACTIVITIES,
     VOCABULARY_COUNT
 } Vocabulary;
-
-#define UNUSED_WORD "-"
 
 /* NULL past the last. */
 const char *schema_word(Vocabulary vocabulary, size_t number);

@@ -31,9 +31,10 @@ typedef struct {
     Selection selection;
     Wants wants;   /* Of every watched process. */
     Sources shown; /* Of the rows that are shown, and of a new process before it can vanish. */
+    Sources kept;  /* Of every watched process, so that history can be sorted and grouped anew. */
     ThreadRows threads;
-    TaskKey
-        focus; /* One process whose threads are followed, and which also counts `focus_events`. */
+    /* One process whose threads are followed, and which also counts `focus_events`. */
+    TaskKey focus;
     EventSet focus_events;
     /* Someone is waiting at the keys, so what takes long is done in slices between them. */
     bool responsive;

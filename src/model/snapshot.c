@@ -1,26 +1,80 @@
 #include "model/snapshot.h"
 
+#include <assert.h>
 #include <math.h>
+#include <stdlib.h>
 
 /* /proc/stat samples on the timer tick, so a few ticks either way mean nothing. */
 enum { NOISE_TICKS = 2 };
 
-Task *snapshot_edit(Snapshot *snapshot, const Task *task) {
-    (void)snapshot;
-    return (Task *)task;
+static TaskList hold_all(const TaskList *tasks) {
+    for (size_t i = 0; i < tasks->count; i++)
+        task_hold(tasks->items[i]);
+    return (TaskList){alloc_copy(tasks->items, tasks->count, sizeof(Task *)), tasks->count,
+                      tasks->count};
 }
 
-void snapshot_restart_totals(Snapshot *snapshot) {
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
-        const Task *process = snapshot->processes.items[i];
-        task_restart_totals(snapshot_edit(snapshot, process), snapshot->now);
-        for (size_t j = 0; j < process->threads.count; j++)
-            task_restart_totals(snapshot_edit(snapshot, process->threads.items[j]), snapshot->now);
-    }
-    for (size_t i = 0; i < snapshot->processors.count; i++)
-        task_restart_totals(snapshot_edit(snapshot, snapshot->processors.items[i]), snapshot->now);
-    snapshot->totals_since = snapshot->now;
-    snapshot->totals_lost = false;
+static void release_all(TaskList *tasks) {
+    for (size_t i = 0; i < tasks->count; i++)
+        task_release(tasks->items[i]);
+    task_list_free(tasks);
+}
+
+const Snapshot *snapshot_seal(const Snapshot *draft) {
+    Snapshot *snapshot = alloc_resize(NULL, 1, sizeof *snapshot);
+    *snapshot = *draft;
+    snapshot->references = 1;
+    snapshot->processes = hold_all(&draft->processes);
+    snapshot->processors = hold_all(&draft->processors);
+    CpuList *cpus = &snapshot->system.cpus;
+    cpus->items = alloc_copy(cpus->items, cpus->count, sizeof(Cpu));
+    MachineFigures *machine = &snapshot->system.machine;
+    machine->frequencies =
+        alloc_copy(machine->frequencies, machine->frequency_count, sizeof(Value));
+    snapshot->cgroups = alloc_copy(draft->cgroups, draft->cgroup_count, sizeof(CgroupTime));
+    for (size_t i = 0; i < draft->cgroup_count; i++)
+        shared_text_hold(draft->cgroups[i].path);
+    NeighbourList *neighbours = &snapshot->neighbours;
+    neighbours->items = alloc_copy(neighbours->items, neighbours->count, sizeof(Neighbour));
+    for (size_t i = 0; i < neighbours->count; i++)
+        task_hold(draft->neighbours.items[i].process);
+    return snapshot;
+}
+
+const Snapshot *snapshot_seal_and_release(Snapshot *draft) {
+    const Snapshot *snapshot = snapshot_seal(draft);
+    release_all(&draft->processes);
+    release_all(&draft->processors);
+    return snapshot;
+}
+
+const Snapshot *snapshot_hold(const Snapshot *snapshot) {
+    assert(snapshot->references > 0);
+    ((Snapshot *)snapshot)->references++;
+    return snapshot;
+}
+
+void snapshot_release(const Snapshot *snapshot) {
+    Snapshot *own = (Snapshot *)snapshot;
+    if (!own || --own->references > 0)
+        return;
+    release_all(&own->processes);
+    release_all(&own->processors);
+    for (size_t i = 0; i < own->cgroup_count; i++)
+        shared_text_release(own->cgroups[i].path);
+    for (size_t i = 0; i < own->neighbours.count; i++)
+        task_release(own->neighbours.items[i].process);
+    free((Cpu *)own->system.cpus.items);
+    free((Value *)own->system.machine.frequencies);
+    free((CgroupTime *)own->cgroups);
+    free((Neighbour *)own->neighbours.items);
+    free(own);
+}
+
+void snapshot_assign(const Snapshot **owner, const Snapshot *snapshot) {
+    const Snapshot *old = *owner;
+    *owner = snapshot ? snapshot_hold(snapshot) : NULL;
+    snapshot_release(old);
 }
 
 double snapshot_age_of(const Snapshot *snapshot, const Task *task) {
@@ -38,17 +92,18 @@ const Task *snapshot_find(const Snapshot *snapshot, TaskKey key) {
 
 static double counted_seconds(const Task *task, EventSet events) {
     bool counted = events == 0;
-    for (EventSet rest = events & task->counted; rest && !counted; rest &= rest - 1)
+    for (EventSet rest = events & task->usage.counted; rest && !counted; rest &= rest - 1)
         counted = !(task_count(task, events_first(rest))->delta.notes & NOTES_MISSING);
-    return counted ? task->activities[ACTIVITY_CPU].delta : 0;
+    return counted ? task->usage.activities[ACTIVITY_CPU].delta : 0;
 }
 
-double snapshot_coverage(const Snapshot *snapshot, EventSet events, ThreadRows threads) {
+double snapshot_coverage(const Snapshot *snapshot, const Needs *needs, EventSet events) {
+    const ThreadRows threads = needs->threads;
     double counted = 0;
     for (size_t i = 0; i < snapshot->processes.count; i++) {
         const Task *process = snapshot->processes.items[i];
         /* PID 0 holds what could not be charged to anyone. */
-        if (!process->watched || !process->ran || process->key.pid == 0)
+        if (!process->ran || process->key.pid == 0 || !selection_covers(&needs->selection, process))
             continue;
         if (threads != THREADS_ONLY)
             counted += counted_seconds(process, events);

@@ -1,4 +1,6 @@
-/* The whole machine as of one refresh. Only its feed writes it; all others get it const. */
+/* The whole machine for one interval, as an immutable value. A writer fills in a Snapshot of its
+ * own as a draft, and snapshot_seal() makes the value that everyone else sees. Nothing changes a
+ * sealed snapshot, and anyone on the main thread may hold a reference for as long as they like. */
 #pragma once
 
 #include "model/breaks.h"
@@ -65,7 +67,7 @@ static inline uint64_t system_nanoseconds(const System *system, uint64_t ticks) 
 
 /* The CPU seconds of a cgroup and its descendants in the last interval, by its own account. */
 typedef struct {
-    const char *path;
+    const char *path; /* A shared text. */
     double seconds;
 } CgroupTime;
 
@@ -86,6 +88,7 @@ typedef struct {
 } NeighbourList;
 
 typedef struct {
+    uint32_t references; /* 0 in a draft. */
     System system;
     TaskList processes;
     const CgroupTime *cgroups; /* Only if they are needed. */
@@ -99,9 +102,9 @@ typedef struct {
     bool totals_lost;      /* A watched process has ended since then. */
     bool children_ignored; /* A watched process has been seen to ignore SIGCHLD. */
 
-    bool past;        /* It comes from history, and the rest apply. */
-    bool selective;   /* Processes that were not watched then are left out. */
-    Sources measured; /* Were read of every watched process. */
+    bool past;        /* Replayed. The next three fields are valid only then. */
+    bool selective;   /* Processes that were not selected at the time are left out. */
+    Sources measured; /* The sources that were read for every watched process. */
     Breaks breaks;
 
     bool system_wide; /* It was counted that way. Only then do the rest mean anything. */
@@ -110,11 +113,16 @@ typedef struct {
     NeighbourList neighbours;
 } Snapshot;
 
-/* The one way to a task that can be written: it takes the snapshot that only a feed holds. */
-Task *snapshot_edit(Snapshot *snapshot, const Task *task);
-
-/* Totals start again from the last refresh. */
-void snapshot_restart_totals(Snapshot *snapshot);
+/* Copies the draft's arrays, and holds its records. The caller has the one reference. */
+const Snapshot *snapshot_seal(const Snapshot *draft) __attribute__((returns_nonnull));
+/* The same for a draft whose lists of tasks hold references. It leaves those lists empty. */
+const Snapshot *snapshot_seal_and_release(Snapshot *draft) __attribute__((returns_nonnull));
+/* Returns `snapshot`. */
+const Snapshot *snapshot_hold(const Snapshot *snapshot);
+/* It accepts NULL. */
+void snapshot_release(const Snapshot *snapshot);
+/* Makes *owner a reference to `snapshot`, and releases the one that it had. */
+void snapshot_assign(const Snapshot **owner, const Snapshot *snapshot);
 
 /* Seconds since the task started; NAN if the machine does not say. */
 double snapshot_age_of(const Snapshot *snapshot, const Task *task);
@@ -124,4 +132,4 @@ const Task *snapshot_find(const Snapshot *snapshot, TaskKey key);
 
 /* The share of the machine's busy time that went to watched processes while `events` were counted
  * on them, from 0 to 1. */
-double snapshot_coverage(const Snapshot *snapshot, EventSet events, ThreadRows threads);
+double snapshot_coverage(const Snapshot *snapshot, const Needs *needs, EventSet events);

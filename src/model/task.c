@@ -1,71 +1,47 @@
 #include "model/task.h"
 
-#include "base/alloc.h"
-
+#include <assert.h>
 #include <stdlib.h>
-#include <string.h>
 
-static const Activity unread = {.notes = NOTE_PENDING, .total_notes = NOTE_PENDING};
+#define AS_FIELD_IN(Type, member, type, merge)                                                     \
+    {#member, FIELD_##type, AT(Type, member), MERGE_##merge, false},
+#define AS_TASK_FIELD(c_type, member, type, source, merge, group)                                  \
+    AS_FIELD_IN(Task, member, type, merge)
+#define AS_EXTRAS_FIELD(c_type, member, type, source, merge, group)                                \
+    AS_FIELD_IN(Extras, member, type, merge)
+#define AS_NAME(id, name, traits) name,
 
-/* A task's parts are const so that a const Task is so all the way down. Its writer owns them. */
-static void *own(const void *part) {
-    return (void *)part;
-}
+/* clang-format off */
+const Field task_field_table[EXTRAS_FIELDS_END] = {
+    {"pid",         FIELD_SIGNED,   AT(Task, key.pid),         MERGE_LAST,  false},
+    {"start_ticks", FIELD_UNSIGNED, AT(Task, key.start_ticks), MERGE_LAST,  false},
+    {"seconds",     FIELD_SECONDS,  AT(Task, usage.seconds),   MERGE_LAST,  false},
+    {"gaps",        FIELD_EVENTS,   AT(Task, usage.gaps),      MERGE_APART, false},
+    {"uncounted",   FIELD_NOTES,    AT(Task, usage.uncounted), MERGE_APART, false},
+    TASK_FIELDS(SKIP_ROW, AS_TASK_FIELD)
+    EXTRAS_FIELDS(SKIP_ROW, AS_EXTRAS_FIELD)
+};
+/* clang-format on */
 
-void task_init(Task *task, const Task *process) {
-    *task = (Task){.process = process ? process : task, .uncounted = NOTE_PENDING};
-    for (size_t i = 0; i < ACTIVITY_FIRST_SUMMED; i++)
-        task->activities[i] = unread;
-}
-
-static void forget_departed(Task *task) {
-    if (task->departed)
-        task_release(own(task->departed));
-    free(own(task->departed));
-    task->departed = NULL;
-}
-
-void task_release(Task *task) {
-    forget_departed(task);
-    free(own(task->waits_for));
-    free(own(task->command));
-    free(own(task->exe));
-    free(own(task->cgroup));
-    free(own(task->wchan));
-    free(own(task->syscall));
-    if (task->extras) {
-        free(own(task->extras->directory));
-        free(own(task->extras->container));
-        free(own(task->extras->security));
-        free(own(task->extras));
-    }
-    free(own(task->summed));
-    free(own(task->counts));
-    task_list_free(&task->threads);
-}
-
-void task_set_text(const char **field, const char *text) {
-    char *owned = own(*field);
-    alloc_assign(&owned, text);
-    *field = owned;
-}
-
-Extras *task_own_extras(Task *task) {
-    if (!task->extras)
-        task->extras = alloc_array(1, sizeof *task->extras);
-    return own(task->extras);
-}
+const char *const source_names[SOURCE_COUNT] = {ALL_SOURCES(AS_NAME)};
 
 Notes task_source_notes(const Task *task, Sources source, bool offline) {
-    if (source & SOURCES_SHARED)
+    if (source & SOURCES_PER_PROCESS)
         task = task->process;
     if (task->denied & source)
         return NOTE_DENIED;
     if (task->absent & source)
         return offline ? NOTE_OFFLINE : NOTE_UNSUPPORTED;
-    if (source >= SOURCE_ACCOUNTS && !task->extras)
+    if (source & SOURCES_OF_EXTRAS && !task->extras)
         return NOTE_PENDING;
     return (task->known & source) == source ? 0 : NOTE_PENDING;
+}
+
+const void *task_field_holder(const Task *task, TaskFieldId id, Sources source) {
+    if (source & SOURCES_PER_PROCESS)
+        task = task->process;
+    assert(id < TASK_FIELDS_END || task->extras);
+    return id < TASK_FIELDS_END ? (const void *)task : task->extras;
 }
 
 const char *task_command(const Task *task) {
@@ -73,109 +49,104 @@ const char *task_command(const Task *task) {
     return command && *command ? command : task->process->comm;
 }
 
-static size_t place_of(EventSet counted, size_t event) {
-    return events_count(counted & (event_bit(event) - 1));
+Task *task_new(const Task *process) {
+    Task *task = alloc_array(1, sizeof *task);
+    task->references = 1;
+    task->process = process ? process : task;
+    task->usage = usage_pending();
+    return task;
 }
 
-const Count *task_count(const Task *task, size_t event) {
-    return task->counted & event_bit(event) ? &task->counts[place_of(task->counted, event)] : NULL;
+const Task *task_hold(const Task *process) {
+    assert(!task_is_thread(process));
+    ((Task *)process)->references++;
+    return process;
 }
 
-Notes task_uncounted_notes(const Task *task, size_t event, bool total) {
-    return task->uncounted | (total && task->gaps & event_bit(event) ? NOTE_PARTIAL : 0);
+static void hold_text(const char *text) {
+    shared_text_hold(text);
 }
 
-Count *task_add_count(Task *task, size_t event) {
-    const size_t place = place_of(task->counted, event);
-    Count *counts = own(task->counts);
-    if (!(task->counted & event_bit(event))) {
-        const size_t count = events_count(task->counted);
-        task->counts = counts = alloc_resize(counts, count + 1, sizeof(Count));
-        memmove(counts + place + 1, counts + place, (count - place) * sizeof(Count));
-        counts[place] = (Count){
-            .delta.notes = task_uncounted_notes(task, event, false),
-            .total.notes = task_uncounted_notes(task, event, true),
-        };
-        task->counted |= event_bit(event);
+static void for_each_text(const Task *task, void (*visit)(const char *text)) {
+    for (size_t id = 0; id < (task->extras ? EXTRAS_FIELDS_END : TASK_FIELDS_END); id++) {
+        const Field *field = &task_field_table[id];
+        const void *holder = id < TASK_FIELDS_END ? (const void *)task : task->extras;
+        if (field->type == FIELD_TEXT)
+            visit(*(const char *const *)field_place(holder, field));
     }
-    return &counts[place];
 }
 
-void task_keep_counts(Task *task, EventSet events) {
-    if (!(task->counted & ~events))
+void task_release(const Task *task) {
+    Task *own = (Task *)task;
+    if (!own || --own->references > 0)
         return;
-    Count *counts = own(task->counts);
-    size_t kept = 0;
-    for (size_t event = 0; event < EVENT_MAX; event++)
-        if (task->counted & events & event_bit(event))
-            counts[kept++] = counts[place_of(task->counted, event)];
-    task->counted &= events;
-    task->counts = alloc_resize(counts, kept, sizeof(Count));
+    for (size_t i = 0; i < own->threads.count; i++)
+        task_release(own->threads.items[i]);
+    task_list_free(&own->threads);
+    for_each_text(own, shared_text_release);
+    task_set_departed(own, NULL);
+    usage_free(&own->usage);
+    free((Extras *)own->extras);
+    free(own);
 }
 
-const Activity *task_activity(const Task *task, size_t id) {
-    if (id < ACTIVITY_FIRST_SUMMED)
-        return &task->activities[id];
-    return task->summed ? &task->summed[id - ACTIVITY_FIRST_SUMMED] : &unread;
+Task *task_copy(const Task *task, const Task *process) {
+    Task *copy = alloc_copy(task, 1, sizeof *task);
+    copy->references = 1;
+    copy->process = process ? process : copy;
+    copy->usage = usage_copy(&task->usage);
+    copy->extras = alloc_copy(task->extras, task->extras != NULL, sizeof(Extras));
+    for_each_text(copy, hold_text);
+    copy->departed = NULL;
+    task_set_departed(copy, task->departed);
+    const size_t count = task->threads.count;
+    copy->threads =
+        (TaskList){alloc_copy(task->threads.items, count, sizeof(Task *)), count, count};
+    for (size_t i = 0; i < count; i++)
+        copy->threads.items[i] = task_copy(task->threads.items[i], copy);
+    return copy;
 }
 
-Activity *task_edit_activity(Task *task, size_t id) {
-    if (id < ACTIVITY_FIRST_SUMMED)
-        return &task->activities[id];
-    Activity *summed = own(task->summed);
-    if (!summed) {
-        task->summed = summed = alloc_array(ACTIVITY_COUNT - ACTIVITY_FIRST_SUMMED, sizeof *summed);
-        for (size_t i = 0; i < ACTIVITY_COUNT - ACTIVITY_FIRST_SUMMED; i++)
-            summed[i] = unread;
+Extras *task_edit_extras(Task *task) {
+    if (!task->extras)
+        task->extras = alloc_array(1, sizeof *task->extras);
+    return (Extras *)task->extras;
+}
+
+void task_set_departed(Task *task, const Usage *totals) {
+    Usage *old = (Usage *)task->departed;
+    if (totals) {
+        const Usage copy = usage_copy(totals);
+        task->departed = alloc_copy(&copy, 1, sizeof copy);
+    } else {
+        task->departed = NULL;
     }
-    return &summed[id - ACTIVITY_FIRST_SUMMED];
+    if (old)
+        usage_free(old);
+    free(old);
 }
 
-void task_add_interval(Task *task, size_t id, double delta, Notes notes, bool ran) {
-    if (task_activity(task, id) == &unread && notes == NOTE_PENDING && !ran)
-        return;
-    Activity *activity = task_edit_activity(task, id);
-    activity->delta = delta;
-    activity->notes = notes;
-    activity->total += delta;
-    activity->total_notes = notes_accumulate(activity->total_notes, notes, ran);
+void task_add_departed(Task *ancestor, const Task *descendant) {
+    if (!ancestor->departed) {
+        Usage nothing = usage_pending();
+        nothing.uncounted = 0;
+        task_set_departed(ancestor, &nothing);
+    }
+    const Usage *const terms[] = {&descendant->usage, descendant->departed};
+    for (size_t i = 0; i < LENGTH(terms) && terms[i]; i++)
+        usage_add((Usage *)ancestor->departed, USAGE_TOTALS, terms[i], USAGE_TOTALS,
+                  terms[i]->counted, true);
+    if (descendant->ever_lost_children)
+        ancestor->ever_lost_children = true;
 }
 
 void task_restart_totals(Task *task, double now) {
-    for (size_t id = 0; id < (task->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED); id++) {
-        Activity *activity = task_edit_activity(task, id);
-        activity->total = 0;
-        activity->total_notes = activity->notes & NOTES_MISSING;
-    }
-    Count *counts = own(task->counts);
-    for (size_t i = 0; i < events_count(task->counted); i++)
-        counts[i].total = (Tally){.notes = counts[i].delta.notes & NOTES_MISSING};
-    task->gaps = 0;
-    forget_departed(task);
+    usage_restart_totals(&task->usage);
+    task_set_departed(task, NULL);
     task->ever_lost_children = false;
     task->counted_since = now;
-}
-
-static void add_totals(Task *sum, const Task *task) {
-    for (size_t id = 0; id < ACTIVITY_COUNT; id++)
-        task_add_interval(sum, id, task_activity(task, id)->total,
-                          task_activity(task, id)->total_notes, true);
-    for (EventSet rest = task->counted; rest; rest &= rest - 1)
-        tally_accumulate(&task_add_count(sum, events_first(rest))->total,
-                         &task_count(task, events_first(rest))->total, true);
-}
-
-void task_bequeath(Task *heir, const Task *descendant) {
-    if (!heir->departed) {
-        Task *sum = alloc_array(1, sizeof *sum);
-        task_init(sum, NULL);
-        sum->uncounted = 0;
-        heir->departed = sum;
-    }
-    add_totals(own(heir->departed), descendant);
-    if (descendant->departed)
-        add_totals(own(heir->departed), descendant->departed);
-    heir->ever_lost_children = heir->ever_lost_children || descendant->ever_lost_children;
+    for (size_t i = 0; i < task->threads.count; i++)
+        task_restart_totals((Task *)task->threads.items[i], now);
 }
 
 void task_list_add(TaskList *list, const Task *task) {

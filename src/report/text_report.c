@@ -144,7 +144,7 @@ static void add_summary(Buffer *out, const Report *report) {
         buffer_add(out, "\n");
     }
     /* Memory and CPU time come from the same accounts, so both are partial or neither is. */
-    const char *mark = task->activities[ACTIVITY_CPU].notes ? "~" : "";
+    const char *mark = task->usage.activities[ACTIVITY_CPU].notes ? "~" : "";
     buffer_truncate(&text, 0);
     buffer_format(
         &text, "%s%s", mark,

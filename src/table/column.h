@@ -68,6 +68,7 @@ typedef struct {
     bool stands_in;  /* A field that has a rougher value until its source is read. */
     bool restless;   /* A field of `stat` that others can change while the task sleeps. */
     bool summarised; /* A field that a command's summary has. */
+    bool in_ticks;   /* A field that holds clock ticks, and is shown in seconds. */
     bool per_cpu;    /* A rate that is divided by the number of CPUs. */
     bool is_command; /* It takes the tree's lines, a group's name and the spare room. */
     bool detailed;   /* The detail view lists it, though its section is not. */
@@ -78,7 +79,7 @@ typedef struct {
     double (*number)(const Task *task,
                      const Snapshot *snapshot); /* NAN if the machine does not say. */
     const char *(*text)(const Task *task);
-    ExtraId extra; /* For a field that has neither of those. */
+    TaskFieldId field; /* For a field that has neither of those functions. */
     Metric metric, divisor;
     Share share; /* A ratio of slots. Its `metric` is the first of the events that it needs. */
     double scale;

@@ -1,6 +1,6 @@
 #include "base/alloc.h"
+#include "model/request.h"
 #include "table/column.h"
-#include "table/extra_fields.h"
 #include "table/verdict/rules.h"
 
 #include <math.h>
@@ -18,6 +18,12 @@ const SectionInfo section_table[SECTION_COUNT] = {
     [SECTION_ADDED] = {"Added", true, true},
 };
 
+/* What a column takes from its field's row. It needs no source for `stat`, which is always read. */
+enum { GROUP_OWN, GROUP_SUM };
+#define AS_CONSTANTS(c_type, member, type, source, merge, group)                                   \
+    SOURCE_OF_##member = SOURCE_##source & ~SOURCE_STAT, SUMMED_##member = GROUP_##group,
+enum { ALL_FIELDS(AS_CONSTANTS) };
+
 #define NUMBER(function, expression)                                                               \
     static double function(const Task *task, const Snapshot *snapshot) {                           \
         (void)task;                                                                                \
@@ -33,33 +39,28 @@ const SectionInfo section_table[SECTION_COUNT] = {
 NUMBER(pid, task->key.pid)
 NUMBER(ppid, task->process->ppid)
 NUMBER(tgid, task->process->key.pid)
-NUMBER(priority, task->priority)
-NUMBER(nice_value, task->nice)
 NUMBER(thread_count, task->process->thread_count)
 NUMBER(processor, task->processor < 0 ? NAN : (double)task->processor)
-NUMBER(virtual_bytes, task->process->virtual_bytes)
-NUMBER(resident_bytes, task->process->resident_bytes)
-NUMBER(shared_bytes, task->process->shared_bytes)
 NUMBER(private_bytes, count_gain(task->process->shared_bytes, task->process->resident_bytes))
-NUMBER(swapped_bytes, task->process->swapped_bytes)
-NUMBER(cpu_seconds, task->cpu_seconds)
-NUMBER(oom_score, task->process->oom_score)
-NUMBER(elapsed, task->summary ? task->seconds : snapshot_age_of(snapshot, task))
-NUMBER(uid, task->process->uid)
+NUMBER(elapsed, task->summary ? task->usage.seconds : snapshot_age_of(snapshot, task))
 NUMBER(one, 1)
-TEXT(user, task->process->user)
-TEXT(state, task->state)
 TEXT(tty, task->process->tty)
-TEXT(cgroup, task->process->cgroup)
-TEXT(comm, task->comm)
-TEXT(exe, task->process->exe)
-TEXT(waits_for, task->waits_for)
-TEXT(wchan, task->wchan)
-TEXT(system_call, task->syscall)
 
 static double memory_percent(const Task *task, const Snapshot *snapshot) {
     const uint64_t total = snapshot->system.memory.total;
     return total ? 100 * (double)task->process->resident_bytes / (double)total : NAN;
+}
+
+static double effective_bytes(const Task *task, const Snapshot *snapshot) {
+    (void)snapshot;
+    const Extras *extras = task->process->extras;
+    return (double)extras->proportional_bytes + (double)extras->proportional_swap_bytes;
+}
+
+static const char *policy(const Task *task) {
+    const int64_t number = task->extras->policy;
+    return number >= 0 && number < POLICY_COUNT && policy_names[number] ? policy_names[number]
+                                                                        : "?";
 }
 
 static double start_time(const Task *task, const Snapshot *snapshot) {
@@ -73,8 +74,11 @@ static double start_time(const Task *task, const Snapshot *snapshot) {
     .text = (function), .format = FORMAT_TEXT, .width = (width_), .ascending = true
 #define AS_MEMORY(function, source_)                                                               \
     AS_NUMBER(function, FORMAT_BYTES, 5), .source = (source_), .summed = true
-#define AS_EXTRA(id, source_, format_, width_)                                                     \
-    .extra = EXTRA_##id, .source = SOURCE_##source_, .format = (format_), .width = (width_)
+#define AS_FIELD(member, format_, width_)                                                          \
+    .field = TASK_FIELD_##member, .source = SOURCE_OF_##member, .summed = SUMMED_##member,         \
+    .format = (format_), .width = (width_)
+#define AS_TEXT_FIELD(member, width_) AS_FIELD(member, FORMAT_TEXT, width_), .ascending = true
+#define AS_TICKS(member) AS_FIELD(member, FORMAT_CPU_TIME, 8), .in_ticks = true
 #define AS_COUNT(metric_)                                                                          \
     .kind = COLUMN_COUNT, .metric = (metric_), .format = FORMAT_COUNT, .width = 6
 #define AS_RATE(metric_, scale_, format_)                                                          \
@@ -94,13 +98,13 @@ const Column column_table[] = {
     {"TGID", "TGID", "ID of the process that a thread belongs to",
      SECTION_PROCESS, AS_NUMBER(tgid, FORMAT_INTEGER, 5), .ascending = true},
     {"USER", "USER", "Effective user's name, or the UID if it has none",
-     SECTION_PROCESS, AS_TEXT(user, 7), .source = SOURCE_OWNER, .hue = HUE_OWNER},
+     SECTION_PROCESS, AS_TEXT_FIELD(user, 7), .hue = HUE_OWNER},
     {"STATE", "S", "R running, S asleep, D waiting, T stopped, Z zombie, I idle, X ended",
-     SECTION_PROCESS, AS_TEXT(state, 1), .hue = HUE_STATE},
+     SECTION_PROCESS, AS_TEXT_FIELD(state, 1), .hue = HUE_STATE},
     {"PRIORITY", "PRI", "The kernel's priority; negative for real time",
-     SECTION_PROCESS, AS_NUMBER(priority, FORMAT_INTEGER, 3), .yields = 6, .restless = true},
+     SECTION_PROCESS, AS_FIELD(priority, FORMAT_INTEGER, 3), .yields = 6, .restless = true},
     {"NICE", "NI", "Nice value, from -20 (favoured) to 19",
-     SECTION_PROCESS, AS_NUMBER(nice_value, FORMAT_INTEGER, 3), .hue = HUE_NICE, .yields = 3,
+     SECTION_PROCESS, AS_FIELD(nice, FORMAT_INTEGER, 3), .hue = HUE_NICE, .yields = 3,
      .restless = true},
     {"NLWP", "NLWP", "Number of threads",
      SECTION_PROCESS, AS_NUMBER(thread_count, FORMAT_INTEGER, 4), .summed = true},
@@ -113,18 +117,18 @@ const Column column_table[] = {
      SECTION_PROCESS, AS_NUMBER(memory_percent, FORMAT_PERCENT, 4), .source = SOURCE_STATM,
      .summed = true, .stands_in = true, .yields = 2},
     {"M_VIRT", "VIRT", "Size of the address space",
-     SECTION_PROCESS, AS_MEMORY(virtual_bytes, SOURCE_STATM), .stands_in = true, .yields = 5},
+     SECTION_PROCESS, AS_FIELD(virtual_bytes, FORMAT_BYTES, 5), .stands_in = true, .yields = 5},
     {"M_RESIDENT", "RES", "Resident memory",
-     SECTION_PROCESS, AS_MEMORY(resident_bytes, SOURCE_STATM), .stands_in = true, .summarised = true,
+     SECTION_PROCESS, AS_FIELD(resident_bytes, FORMAT_BYTES, 5), .stands_in = true, .summarised = true,
      .detailed = true},
     {"M_SHARE", "SHR", "Resident memory that is backed by files or shared",
-     SECTION_PROCESS, AS_MEMORY(shared_bytes, SOURCE_STATM), .yields = 4},
+     SECTION_PROCESS, AS_FIELD(shared_bytes, FORMAT_BYTES, 5), .yields = 4},
     {"M_PRIV", "PRIV", "Resident memory that is not shared",
      SECTION_PROCESS, AS_MEMORY(private_bytes, SOURCE_STATM), .detailed = true},
     {"M_SWAP", "SWAP", "Private memory that is swapped out",
-     SECTION_PROCESS, AS_MEMORY(swapped_bytes, SOURCE_SWAP), .detailed = true},
+     SECTION_PROCESS, AS_FIELD(swapped_bytes, FORMAT_BYTES, 5), .detailed = true},
     {"TIME", "TIME+", "CPU time since it started",
-     SECTION_PROCESS, AS_NUMBER(cpu_seconds, FORMAT_CPU_TIME, 8), .summed = true,
+     SECTION_PROCESS, AS_FIELD(cpu_seconds, FORMAT_CPU_TIME, 8),
      .summarised = true, .yields = 1},
     {"STARTTIME", "START", "When it started",
      SECTION_PROCESS, AS_NUMBER(start_time, FORMAT_DATE, 5)},
@@ -133,13 +137,13 @@ const Column column_table[] = {
     {"TTY", "TTY", "Controlling terminal",
      SECTION_PROCESS, AS_TEXT(tty, 6)},
     {"CGROUP", "CGROUP", "Control group's path; for a group, its unit or container",
-     SECTION_PROCESS, AS_TEXT(cgroup, 12), .source = SOURCE_CGROUP},
+     SECTION_PROCESS, AS_TEXT_FIELD(cgroup, 12)},
     {"OOM", "OOM", "How likely it is to be killed when memory runs out",
-     SECTION_PROCESS, AS_NUMBER(oom_score, FORMAT_INTEGER, 4), .source = SOURCE_OOM},
+     SECTION_PROCESS, AS_FIELD(oom_score, FORMAT_INTEGER, 4)},
     {"COMM", "COMM", "The kernel's short name for it",
-     SECTION_PROCESS, AS_TEXT(comm, 15), .summarised = true},
+     SECTION_PROCESS, AS_TEXT_FIELD(comm, 15), .summarised = true},
     {"EXE", "EXE", "Path of the program",
-     SECTION_PROCESS, AS_TEXT(exe, 12), .source = SOURCE_EXE},
+     SECTION_PROCESS, AS_TEXT_FIELD(exe, 12)},
     {"COMMAND", "Command", "Command line",
      SECTION_PROCESS, AS_TEXT(task_command, 12), .source = SOURCE_COMMAND, .stands_in = true,
      .summarised = true, .is_command = true},
@@ -239,62 +243,62 @@ const Column column_table[] = {
      SECTION_BOTTLENECK, AS_SHARE(SHARE_MEMORY, EVENT_TOPDOWN_MEMORY), .yields = 3},
 
     {"WAITS_FOR", "WAITS FOR", "Who most had the CPU while it waited for that; needs -a",
-     SECTION_THREADS, AS_TEXT(waits_for, 15), .source = SOURCE_WAITS_FOR},
+     SECTION_THREADS, AS_TEXT_FIELD(waits_for, 15)},
     {"WCHAN", "WCHAN", "The kernel function that it sleeps in",
-     SECTION_THREADS, AS_TEXT(wchan, 12), .source = SOURCE_WCHAN},
+     SECTION_THREADS, AS_TEXT_FIELD(wchan, 12)},
     {"SYSCALL", "SYSCALL", "The system call that it sleeps in",
-     SECTION_THREADS, AS_TEXT(system_call, 10), .source = SOURCE_SYSCALL},
+     SECTION_THREADS, AS_TEXT_FIELD(syscall, 10)},
     {"PROCESSES", "PROCS", "Number of processes that the row sums",
      SECTION_THREADS, AS_NUMBER(one, FORMAT_INTEGER, 5), .summed = true},
 
     {"PGRP", "PGRP", "Process group ID",
-     SECTION_ACCOUNTS, AS_EXTRA(GROUP, ACCOUNTS, FORMAT_INTEGER, 5), .ascending = true},
+     SECTION_ACCOUNTS, AS_FIELD(group, FORMAT_INTEGER, 5), .ascending = true},
     {"SESSION", "SID", "Session ID",
-     SECTION_ACCOUNTS, AS_EXTRA(SESSION, ACCOUNTS, FORMAT_INTEGER, 5), .ascending = true},
+     SECTION_ACCOUNTS, AS_FIELD(session, FORMAT_INTEGER, 5), .ascending = true},
     {"TPGID", "TPGID", "Foreground process group of its terminal; -1 if it has none",
-     SECTION_ACCOUNTS, AS_EXTRA(FOREGROUND_GROUP, ACCOUNTS, FORMAT_INTEGER, 5), .ascending = true},
+     SECTION_ACCOUNTS, AS_FIELD(foreground_group, FORMAT_INTEGER, 5), .ascending = true},
     {"UTIME", "UTIME+", "CPU time in user mode since it started",
-     SECTION_ACCOUNTS, AS_EXTRA(USER_TICKS, ACCOUNTS, FORMAT_CPU_TIME, 8), .summed = true},
+     SECTION_ACCOUNTS, AS_TICKS(user_ticks)},
     {"STIME", "STIME+", "CPU time in kernel mode since it started",
-     SECTION_ACCOUNTS, AS_EXTRA(SYSTEM_TICKS, ACCOUNTS, FORMAT_CPU_TIME, 8), .summed = true},
+     SECTION_ACCOUNTS, AS_TICKS(system_ticks)},
     {"CUTIME", "CUTIME+", "User time of the children that it has reaped",
-     SECTION_ACCOUNTS, AS_EXTRA(CHILD_USER_TICKS, ACCOUNTS, FORMAT_CPU_TIME, 8), .summed = true},
+     SECTION_ACCOUNTS, AS_TICKS(child_user_ticks)},
     {"CSTIME", "CSTIME+", "Kernel time of the children that it has reaped",
-     SECTION_ACCOUNTS, AS_EXTRA(CHILD_SYSTEM_TICKS, ACCOUNTS, FORMAT_CPU_TIME, 8), .summed = true},
+     SECTION_ACCOUNTS, AS_TICKS(child_system_ticks)},
     {"MINFLT", "MINFLT", "Minor page faults since it started",
-     SECTION_ACCOUNTS, AS_EXTRA(MINOR_FAULTS, ACCOUNTS, FORMAT_COUNT, 6), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(minor_faults, FORMAT_COUNT, 6)},
     {"MAJFLT", "MAJFLT", "Major page faults since it started",
-     SECTION_ACCOUNTS, AS_EXTRA(MAJOR_FAULTS, ACCOUNTS, FORMAT_COUNT, 6), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(major_faults, FORMAT_COUNT, 6)},
     {"CMINFLT", "CMINFLT", "Minor faults of the children that it has reaped",
-     SECTION_ACCOUNTS, AS_EXTRA(CHILD_MINOR_FAULTS, ACCOUNTS, FORMAT_COUNT, 6), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(child_minor_faults, FORMAT_COUNT, 6)},
     {"CMAJFLT", "CMAJFLT", "Major faults of the children that it has reaped",
-     SECTION_ACCOUNTS, AS_EXTRA(CHILD_MAJOR_FAULTS, ACCOUNTS, FORMAT_COUNT, 6), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(child_major_faults, FORMAT_COUNT, 6)},
     {"M_TRS", "CODE", "Size of its program's code",
-     SECTION_ACCOUNTS, AS_EXTRA(TEXT_BYTES, SEGMENTS, FORMAT_BYTES, 5), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(text_bytes, FORMAT_BYTES, 5)},
     {"M_DRS", "DATA", "Size of its data and stack",
-     SECTION_ACCOUNTS, AS_EXTRA(DATA_BYTES, SEGMENTS, FORMAT_BYTES, 5), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(data_bytes, FORMAT_BYTES, 5)},
     {"M_PSS", "PSS", "Resident memory, with each page divided among its users",
-     SECTION_ACCOUNTS, AS_EXTRA(PROPORTIONAL_BYTES, PROPORTIONAL, FORMAT_BYTES, 5), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(proportional_bytes, FORMAT_BYTES, 5)},
     {"M_PSSWP", "PSSWP", "Swapped memory, divided in the same way",
-     SECTION_ACCOUNTS, AS_EXTRA(PROPORTIONAL_SWAP_BYTES, PROPORTIONAL, FORMAT_BYTES, 5), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(proportional_swap_bytes, FORMAT_BYTES, 5)},
     {"M_EPSS", "EPSS", "The sum of M_PSS and M_PSSWP",
-     SECTION_ACCOUNTS, AS_MEMORY(extra_effective_bytes, SOURCE_PROPORTIONAL)},
+     SECTION_ACCOUNTS, AS_MEMORY(effective_bytes, SOURCE_PROPORTIONAL)},
     {"RCHAR", "RCHAR", "Bytes read by system calls since it started",
-     SECTION_ACCOUNTS, AS_EXTRA(BYTES_READ, IO_TOTALS, FORMAT_BYTES, 5), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(bytes_read, FORMAT_BYTES, 5)},
     {"WCHAR", "WCHAR", "Bytes written by system calls since it started",
-     SECTION_ACCOUNTS, AS_EXTRA(BYTES_WRITTEN, IO_TOTALS, FORMAT_BYTES, 5), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(bytes_written, FORMAT_BYTES, 5)},
     {"SYSCR", "READ_SYSC", "System calls that read",
-     SECTION_ACCOUNTS, AS_EXTRA(READ_CALLS, IO_TOTALS, FORMAT_COUNT, 6), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(read_calls, FORMAT_COUNT, 6)},
     {"SYSCW", "WRITE_SYSC", "System calls that write",
-     SECTION_ACCOUNTS, AS_EXTRA(WRITE_CALLS, IO_TOTALS, FORMAT_COUNT, 6), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(write_calls, FORMAT_COUNT, 6)},
     {"RBYTES", "IO_R", "Bytes read from storage since it started",
-     SECTION_ACCOUNTS, AS_EXTRA(STORAGE_READ, IO_TOTALS, FORMAT_BYTES, 5), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(storage_read, FORMAT_BYTES, 5)},
     {"WBYTES", "IO_W", "Bytes sent to storage since it started",
-     SECTION_ACCOUNTS, AS_EXTRA(STORAGE_WRITTEN, IO_TOTALS, FORMAT_BYTES, 5), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(storage_written, FORMAT_BYTES, 5)},
     {"CNCLWB", "IO_C", "Bytes of those that were cancelled by truncation",
-     SECTION_ACCOUNTS, AS_EXTRA(STORAGE_CANCELLED, IO_TOTALS, FORMAT_BYTES, 5), .summed = true},
+     SECTION_ACCOUNTS, AS_FIELD(storage_cancelled, FORMAT_BYTES, 5)},
     {"ST_UID", "UID", "Effective user's ID",
-     SECTION_ACCOUNTS, AS_NUMBER(uid, FORMAT_INTEGER, 5), .source = SOURCE_OWNER, .ascending = true},
+     SECTION_ACCOUNTS, AS_FIELD(uid, FORMAT_INTEGER, 5), .ascending = true},
     {"PERCENT_NORM_CPU", "NCPU%", "CPU time, 100 for all cores together",
      SECTION_ACCOUNTS, AS_RATE(METRIC_ACTIVITY + ACTIVITY_CPU, 100, FORMAT_PERCENT),
      .per_cpu = true},
@@ -302,15 +306,15 @@ const Column column_table[] = {
      SECTION_ACCOUNTS, AS_COUNT(METRIC_ACTIVITY + ACTIVITY_SWITCHES), .source = SOURCE_SWITCHES,
      .sampled_as = "context-switches"},
     {"SCHEDULERPOLICY", "SCHED", "Scheduling policy",
-     SECTION_ACCOUNTS, AS_TEXT(extra_policy, 5), .source = SOURCE_ACCOUNTS},
+     SECTION_ACCOUNTS, AS_TEXT(policy, 5), .source = SOURCE_ACCOUNTS},
     {"IO_PRIORITY", "IO", "R for real time or B for best effort, and the level; id for idle",
-     SECTION_ACCOUNTS, AS_TEXT(extra_io_priority, 2), .source = SOURCE_IO_PRIORITY},
+     SECTION_ACCOUNTS, AS_TEXT_FIELD(io_priority, 2)},
     {"CWD", "CWD", "Working directory",
-     SECTION_ACCOUNTS, AS_TEXT(extra_directory, 12), .source = SOURCE_DIRECTORY},
+     SECTION_ACCOUNTS, AS_TEXT_FIELD(directory, 12)},
     {"CONTAINER", "CONTAINER", "The container that it runs in, if any",
-     SECTION_ACCOUNTS, AS_TEXT(extra_container, 9), .source = SOURCE_CONTAINER},
+     SECTION_ACCOUNTS, AS_TEXT_FIELD(container, 9)},
     {"SECATTR", "SECATTR", "Label from SELinux or AppArmor",
-     SECTION_ACCOUNTS, AS_TEXT(extra_security, 10), .source = SOURCE_SECURITY},
+     SECTION_ACCOUNTS, AS_TEXT_FIELD(security, 10)},
 };
 /* clang-format on */
 

@@ -1,6 +1,5 @@
 #include "table/row.h"
 
-#include "table/extra_fields.h"
 #include "table/formula.h"
 #include "table/groups/group.h"
 #include "table/verdict/evidence.h"
@@ -26,58 +25,58 @@ static double per_second(double amount, double seconds, CountMode mode) {
     return mode != COUNTS_RATE ? amount : seconds > 0 ? amount / seconds : 0;
 }
 
-static Value activity_amount(const Task *task, size_t id, CountMode mode) {
-    const Activity *activity = task_activity(task, id);
+static Value activity_amount(const Usage *usage, size_t id, CountMode mode) {
+    const Activity *activity = usage_activity(usage, id);
     if (mode == COUNTS_TOTAL)
         return (Value){activity->total, activity->total_notes};
-    return (Value){per_second(activity->delta, task->seconds, mode), activity->notes};
+    return (Value){per_second(activity->delta, usage->seconds, mode), activity->notes};
 }
 
-static Value event_amount(const Task *task, size_t event, CoreTypes core_types, bool on_cpu,
+static Value event_amount(const Usage *usage, size_t event, CoreTypes core_types, bool on_cpu,
                           CountMode mode) {
-    const Count *count = task_count(task, event);
+    const Count *count = usage_count(usage, event);
     if (!count)
-        return (Value){0, task_uncounted_notes(task, event, mode == COUNTS_TOTAL)};
+        return (Value){0, usage_tally(usage, event, mode == COUNTS_TOTAL).notes};
     const Tally *tally = mode == COUNTS_TOTAL ? &count->total : &count->delta;
     const double amount = on_cpu ? tally->enabled : tally_sum(tally, core_types);
     return (Value){per_second(amount, count->seconds, mode), tally->notes};
 }
 
-static Fraction share_fraction(const Task *task, Share share, const Events *events,
+static Fraction share_fraction(const Usage *usage, Share share, const Events *events,
                                CountMode mode) {
-    const Slots slots = topdown_slots(task, share, events, mode == COUNTS_TOTAL);
-    const Count *count = task_count(task, EVENT_TOPDOWN);
+    const Slots slots = topdown_slots(usage, share, events, mode == COUNTS_TOTAL);
+    const Count *count = usage_count(usage, EVENT_TOPDOWN);
     const double seconds = count ? count->seconds : 0;
     return (Fraction){per_second(slots.taken, seconds, mode), per_second(slots.all, seconds, mode),
                       slots.notes};
 }
 
-static Fraction task_fraction(const Task *task, const Column *column, const Events *events,
-                              CountMode mode) {
+static Fraction usage_fraction(const Usage *usage, const Column *column, const Events *events,
+                               CountMode mode) {
     if (column->share)
-        return share_fraction(task, column->share, events, mode);
+        return share_fraction(usage, column->share, events, mode);
     Value first;
     Value second = {0};
     if (column->metric == METRIC_IO) {
-        first = activity_amount(task, ACTIVITY_READ, mode);
-        const Value written = activity_amount(task, ACTIVITY_WRITE, mode);
+        first = activity_amount(usage, ACTIVITY_READ, mode);
+        const Value written = activity_amount(usage, ACTIVITY_WRITE, mode);
         first = (Value){first.number + written.number, notes_merge(first.notes, written.notes)};
     } else if (column->metric == METRIC_USER) {
-        first = activity_amount(task, ACTIVITY_CPU, mode);
-        const Value system = activity_amount(task, ACTIVITY_SYSTEM, mode);
+        first = activity_amount(usage, ACTIVITY_CPU, mode);
+        const Value system = activity_amount(usage, ACTIVITY_SYSTEM, mode);
         first = (Value){first.number > system.number ? first.number - system.number : 0,
                         notes_merge(first.notes, system.notes)};
     } else if (column->metric >= METRIC_ACTIVITY) {
-        first = activity_amount(task, column->metric - (size_t)METRIC_ACTIVITY, mode);
+        first = activity_amount(usage, column->metric - (size_t)METRIC_ACTIVITY, mode);
     } else if (column->kind != COLUMN_RATIO) {
-        first = event_amount(task, column->metric, ALL_CORE_TYPES, false, mode);
+        first = event_amount(usage, column->metric, ALL_CORE_TYPES, false, mode);
     } else {
         const bool on_cpu = column->divisor == METRIC_ON_CPU;
         const size_t divisor = on_cpu ? column->metric : column->divisor;
         const CoreTypes both =
             events->items[column->metric].counted_on & events->items[divisor].counted_on;
-        first = event_amount(task, column->metric, both, false, mode);
-        second = event_amount(task, divisor, both, on_cpu, mode);
+        first = event_amount(usage, column->metric, both, false, mode);
+        second = event_amount(usage, divisor, both, on_cpu, mode);
     }
     return (Fraction){first.number, second.number, notes_merge(first.notes, second.notes)};
 }
@@ -100,11 +99,11 @@ static Fraction member_fraction(const Row *row, const Column *column, const Even
     for (size_t i = 0; i < row->member_count; i++) {
         const Task *member = row->members[i];
         const bool ran =
-            mode == COUNTS_TOTAL ? member->activities[ACTIVITY_CPU].total > 0 : member->ran;
-        add_term(&sum, &notes, task_fraction(member, column, events, mode), column, ran);
+            mode == COUNTS_TOTAL ? member->usage.activities[ACTIVITY_CPU].total > 0 : member->ran;
+        add_term(&sum, &notes, usage_fraction(&member->usage, column, events, mode), column, ran);
         /* A branch keeps the totals of those that have ended. */
         if (row->task && member->departed && mode == COUNTS_TOTAL)
-            add_term(&sum, &notes, task_fraction(member->departed, column, events, mode), column,
+            add_term(&sum, &notes, usage_fraction(member->departed, column, events, mode), column,
                      true);
     }
     sum.notes = sum_notes(&notes, 0);
@@ -142,11 +141,11 @@ static Fraction row_fraction(const Row *row, const Column *column, const Events 
         return (Fraction){.notes = notes_merge(machine, 0)};
     Fraction fraction;
     if (row->group && mode == COUNTS_TOTAL)
-        fraction = task_fraction(&row->group->sum, column, events, mode);
+        fraction = usage_fraction(&row->group->sum, column, events, mode);
     else if (row->group || row->members)
         fraction = member_fraction(row, column, events, mode);
     else
-        fraction = task_fraction(row->task, column, events, mode);
+        fraction = usage_fraction(&row->task->usage, column, events, mode);
     if (row->group && (mode == COUNTS_TOTAL ? row->group->ever_short : row->group->is_short))
         fraction.notes |= NOTE_PARTIAL;
     if (row->task && row->members && misses_descendants(row, mode))
@@ -169,16 +168,24 @@ static Value counted_value(const Row *row, const Column *column, const Context *
 }
 
 /* The CPU clock goes with its process, so the time of one that has ended may lack its last part. */
-static Notes cpu_doubt(const Task *task) {
-    return task->activities[ACTIVITY_CPU].total_notes & NOTES_ESTIMATE;
+static Notes cpu_doubt(const Usage *usage) {
+    return usage->activities[ACTIVITY_CPU].total_notes & NOTES_ESTIMATE;
 }
 
 static Notes field_doubt(const Task *task, Format format) {
     /* A summary's peak of memory comes from the same accounts as its CPU time. */
     if ((format == FORMAT_CPU_TIME && (task->summary || task->ended)) ||
         (format == FORMAT_BYTES && task->summary))
-        return cpu_doubt(task);
+        return cpu_doubt(&task->usage);
     return format == FORMAT_DURATION && task->ended_unseen ? NOTE_APPROXIMATE : 0;
+}
+
+static double number_of(const Task *task, const Column *column, const Snapshot *snapshot) {
+    if (column->number)
+        return column->number(task, snapshot);
+    const double number = field_number(task_field_holder(task, column->field, column->source),
+                                       &task_field_table[column->field]);
+    return column->in_ticks ? number * snapshot->system.tick_seconds : number;
 }
 
 static Cell field_cell(const Task *task, const Column *column, const Snapshot *snapshot) {
@@ -190,14 +197,16 @@ static Cell field_cell(const Task *task, const Column *column, const Snapshot *s
     notes = notes == NOTE_PENDING && column->stands_in ? 0 : notes;
     if (notes)
         return (Cell){.value.notes = notes};
-    if (!column->text) {
-        const double number =
-            column->number ? column->number(task, snapshot) : extra_number(task, column, snapshot);
+    if (column->format != FORMAT_TEXT) {
+        const double number = number_of(task, column, snapshot);
         const Notes unknown = snapshot->offline ? NOTE_OFFLINE : NOTE_UNSUPPORTED;
         const Notes doubt = field_doubt(task, column->format);
         return (Cell){.value = isnan(number) ? (Value){0, unknown} : (Value){number, doubt}};
     }
-    const char *text = column->text(task);
+    const char *text = column->text
+                           ? column->text(task)
+                           : field_text(task_field_holder(task, column->field, column->source),
+                                        &task_field_table[column->field]);
     const bool unsure = column->source == SOURCE_WAITS_FOR && snapshot->waits_for_lost;
     return (Cell){.text = text ? text : "", .value.notes = unsure ? NOTE_PARTIAL : 0};
 }
@@ -239,7 +248,7 @@ static double span(const Row *row, const Column *formula, const Context *context
     const Snapshot *snapshot = context->snapshot;
     const bool single = row->task && !row->members;
     if (context->mode == COUNTS_DELTA)
-        return single && row->task->ran ? row->task->seconds : snapshot->interval;
+        return single && row->task->ran ? row->task->usage.seconds : snapshot->interval;
     if (context->mode == COUNTS_TOTAL)
         return single ? total_span(row->task, formula, snapshot)
                       : snapshot->now - snapshot->totals_since;
@@ -285,10 +294,9 @@ static Cell measured_cell(const Row *row, const Column *column, const Context *c
     }
     if (column->kind != COLUMN_FIELD)
         return (Cell){.value = counted_value(row, column, context)};
-    if (row->group && column->format == FORMAT_CPU_TIME && column->number &&
-        context->mode == COUNTS_TOTAL)
+    if (row->group && column->field == TASK_FIELD_cpu_seconds && context->mode == COUNTS_TOTAL)
         return (Cell){
-            .value = {row->group->sum.cpu_seconds,
+            .value = {row->group->cpu_seconds,
                       cpu_doubt(&row->group->sum) | (row->group->ever_short ? NOTE_PARTIAL : 0)}};
     if (row->group && row->member_count > 0 && is_common(row->group, column))
         return field_cell(row->members[0], column, context->snapshot);

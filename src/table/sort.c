@@ -63,7 +63,8 @@ static void sort_items(SortItem *items, size_t count, Order *order) {
  * use. */
 static uint64_t tie_of(const Row *row, bool missing) {
     const uint64_t identity = row->task ? task_slot(row->task) : row->group->place;
-    const double busy = missing && row->task ? row->task->activities[ACTIVITY_CPU].delta * 1e4 : 0;
+    const double busy =
+        missing && row->task ? row->task->usage.activities[ACTIVITY_CPU].delta * 1e4 : 0;
     const uint32_t idleness = busy < UINT32_MAX ? UINT32_MAX - (uint32_t)busy : 0;
     return (uint64_t)idleness << 32 | (identity & UINT32_MAX);
 }

@@ -81,7 +81,7 @@ void ui_refreshed(Ui *ui) {
 }
 
 void ui_answered(Ui *ui) {
-    if (engine_needs(ui->engine)->wants.sources & SOURCES_SLOW)
+    if (engine_needs(ui->engine)->wants.sources & SOURCES_BLOCKING)
         ui_apply(ui);
     update_view(ui);
 }
@@ -146,8 +146,8 @@ void ui_render(Ui *ui, int width, int height) {
         ui->table.role = TABLE_FOCUSED;
         ui->table.height = height;
     }
-    timeline_fill(ui);
     const RowRange filled = fill(ui);
+    timeline_fill(ui);
     draw(ui, width, height);
     const RowRange sight = table_view_sight(ui);
     if (sight.count == 0 ||

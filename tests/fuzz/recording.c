@@ -55,8 +55,8 @@ static void write_reports(Engine *engine) {
 }
 
 static void play(FrameSource *source, uint8_t choices) {
-    Feed *feed = replay_open(source, (ReplayOptions){.length = choices & 1 ? 1e6 : 0});
-    Engine *engine = engine_open(feed);
+    Engine *engine =
+        engine_open_replay(replay_open(source, (ReplayOptions){.length = choices & 1 ? 1e6 : 0}));
     Plan *plan = engine_plan(engine);
     for (size_t i = choices % COLUMN_STRIDE; i < column_table_count; i += COLUMN_STRIDE)
         column_list_add(&plan->columns, &column_table[i]);
@@ -76,7 +76,6 @@ static void play(FrameSource *source, uint8_t choices) {
     engine_trace(engine, trace, &(ColumnList){&plan->query.sort, 1, 1}, (TaskKey){0});
     trace_free(trace);
     free(trace);
-    feed->kind->close(feed);
     engine_close(engine);
 }
 

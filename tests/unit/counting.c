@@ -77,7 +77,7 @@ static void a_refusal_is_told_before_the_next_refresh(void **state) {
     assert_value(fake_process_value(process, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_PENDING);
     fake.counting->kind->work(fake.counting, INFINITY);
     assert_value(fake_process_value(process, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_PENDING);
-    assert_true(fake.counting->kind->explain(fake.counting, &fake.snapshot));
+    assert_true(fake.counting->kind->amend(fake.counting, &fake.draft));
     assert_value(fake_process_value(process, EVENT_CYCLES, COUNTS_DELTA), 0, NOTE_DENIED);
 }
 
@@ -99,7 +99,7 @@ static void a_running_process_whose_clock_stands_still_is_read(void **state) {
     (void)state;
     FakeProcess *process = fake_process_start(0, 1);
     begin_counting();
-    process->task->state[0] = 'R';
+    entry_edit(process->entry)->state[0] = 'R';
     fake_process_run(process, 8);
     process->cpu = 0;
     assert_interval(process, 0, 8, 0);
@@ -174,8 +174,8 @@ static void check(Value shown, double truth, Census *census, uint64_t seed) {
 static void check_all(Census *census, uint64_t seed) {
     for (const FakeProcess *process = fake.processes; process < fake.processes + FAKE_PROCESSES;
          process++) {
-        for (EventSet rest = process->task ? events_with_groups(fake.needs.wants.events) : 0; rest;
-             rest &= rest - 1) {
+        for (EventSet rest = process->entry ? events_with_groups(fake.draft.needs.wants.events) : 0;
+             rest; rest &= rest - 1) {
             const size_t event = events_first(rest);
             check(fake_process_value(process, event, COUNTS_DELTA), process->deltas[event], census,
                   seed);

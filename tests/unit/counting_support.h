@@ -24,7 +24,7 @@ typedef struct {
     bool execed, gone;
 
     /* What the snapshot should show of it. */
-    Task *task;
+    Entry *entry;
     double at_refresh[FAKE_EVENTS], at_restart[FAKE_EVENTS], deltas[FAKE_EVENTS];
 } FakeProcess;
 
@@ -39,11 +39,10 @@ typedef struct {
     double now;
     FakeProcess processes[FAKE_PROCESSES];
     PerfCounter *counters[256];
-    Snapshot snapshot;
+    Draft draft;
     Events events;
-    Needs needs;
     CounterPool pool;
-    Counting *counting;
+    Probe *counting;
 } FakeMachine;
 
 static FakeMachine fake;
@@ -161,78 +160,82 @@ static inline FakeProcess *fake_process_start(size_t index, size_t threads) {
 }
 
 static inline void fake_process_forget(FakeProcess *process) {
-    if (process->task)
-        task_release(process->task);
-    free(process->task);
+    if (process->entry)
+        entry_free(process->entry);
     *process = (FakeProcess){0};
 }
 
 /* As the scanner would. */
 static inline void fake_process_scan(FakeProcess *process, int32_t pid) {
-    const bool known = process->task != NULL;
-    if (!known) {
-        task_init(process->task = alloc_array(1, sizeof(Task)), NULL);
-        process->task->key = (TaskKey){pid, process->birth};
-        process->task->chosen = process->task->watched = true;
-        process->task->thread_count = (int32_t)process->threads;
-        process->task->state[0] = 'S';
-    }
-    Task *task = process->task;
-    task->born = !known && fake.snapshot.refreshes > 1;
+    const bool known = process->entry != NULL;
+    if (!known)
+        process->entry = entry_new(pid, NULL, 0);
+    Task *task = entry_edit(process->entry);
+    task->key.start_ticks = process->birth;
+    task->chosen = process->entry->watched = true;
+    task->thread_count = (int32_t)process->threads;
+    if (!known)
+        task->state[0] = 'S';
+    task->born = !known && fake.draft.snapshot.refreshes > 1;
     task->ended = process->gone;
     task->ran = task->born || task->ended || (known && process->cpu != task->cpu_seconds);
     task->execed = process->execed;
-    task->seconds = fake.snapshot.interval;
-    task->read_at = fake.now;
-    task_add_interval(task, ACTIVITY_CPU, task->ended ? 0 : process->cpu - task->cpu_seconds,
-                      known || task->born ? 0 : NOTE_PENDING, false);
+    task->usage.seconds = process->entry->seconds = fake.draft.snapshot.interval;
+    process->entry->read_at = fake.now;
+    usage_add_interval(&task->usage, ACTIVITY_CPU,
+                       task->ended ? 0 : process->cpu - task->cpu_seconds,
+                       known || task->born ? 0 : NOTE_PENDING, false);
     task->cpu_seconds = task->ended ? task->cpu_seconds : process->cpu;
     process->execed = false;
     for (size_t event = 0; event < FAKE_EVENTS; event++) {
         process->deltas[event] = process->counts[event] - process->at_refresh[event];
         process->at_refresh[event] = process->counts[event];
     }
-    task_list_add(&fake.snapshot.processes, task);
+    entry_list_add(&fake.draft.processes, process->entry);
 }
 
 static inline void fake_refresh(void) {
-    Snapshot *snapshot = &fake.snapshot;
+    Snapshot *snapshot = &fake.draft.snapshot;
     fake.now += 1;
     snapshot->refreshes++;
     snapshot->interval = fake.now - snapshot->now;
     snapshot->now = fake.now;
-    snapshot->processes.count = 0;
+    fake.draft.processes.count = 0;
     for (int32_t i = 0; i < FAKE_PROCESSES; i++) {
         FakeProcess *process = &fake.processes[i];
-        if (process->gone && (!process->task || process->task->ended))
+        if (process->gone && (!process->entry || process->entry->task->ended))
             fake_process_forget(process);
         if (process->birth)
             fake_process_scan(process, i + 1);
     }
-    fake.counting->kind->collect(fake.counting, snapshot);
+    fake.counting->kind->collect(fake.counting, &fake.draft);
 }
 
 static inline void fake_restart_totals(void) {
-    snapshot_restart_totals(&fake.snapshot);
+    for (size_t i = 0; i < fake.draft.processes.count; i++)
+        task_restart_totals(entry_edit(fake.draft.processes.items[i]), fake.draft.snapshot.now);
+    fake.draft.snapshot.totals_since = fake.draft.snapshot.now;
     for (FakeProcess *process = fake.processes; process < fake.processes + FAKE_PROCESSES;
          process++)
         memcpy(process->at_restart, process->at_refresh, sizeof process->at_restart);
 }
 
 static inline void fake_want(EventSet events) {
-    fake.needs.wants.events = events;
-    fake.counting->kind->plan(fake.counting, &fake.needs, &fake.snapshot);
+    fake.draft.needs.wants.events = events;
+    fake.counting->kind->want(fake.counting, &fake.draft);
 }
 
 static inline void fake_work(double seconds) {
     fake.counting->kind->work(fake.counting, fake.now + seconds);
-    fake.counting->kind->explain(fake.counting, &fake.snapshot);
+    fake.counting->kind->amend(fake.counting, &fake.draft);
 }
 
 static inline Value fake_process_value(const FakeProcess *process, size_t event, CountMode mode) {
     static const char *const names[] = {"CYCLES", "INSTRUCTIONS", "L1D_READS", "L1D_READ_MISSES"};
-    const Context context = {.snapshot = &fake.snapshot, .events = &fake.events, .mode = mode};
-    return row_cell(&(Row){.task = process->task}, column_find_builtin(names[event]), &context)
+    const Context context = {
+        .snapshot = &fake.draft.snapshot, .events = &fake.events, .mode = mode};
+    return row_cell(&(Row){.task = process->entry->task}, column_find_builtin(names[event]),
+                    &context)
         .value;
 }
 
@@ -241,7 +244,7 @@ static inline int fake_open(void **state) {
     fake = (FakeMachine){.now = 100};
     while (fake.events.count < FAKE_EVENTS)
         fake.events.items[fake.events.count++] = (Event){.counted_on = 1, .runs_on = 1};
-    fake.needs.events = &fake.events;
+    fake.draft.needs.events = &fake.events;
     fake.pool = (CounterPool){.events = &fake.events, .budget = 1000, .inherits_threads = true};
     fake.counting = per_process_open(&fake.pool);
     return 0;
@@ -250,9 +253,9 @@ static inline int fake_open(void **state) {
 /* Fails if a descriptor is left. */
 static inline int fake_close(void **state) {
     (void)state;
-    fake.counting->kind->close(fake.counting);
+    fake.counting->kind->close(fake.counting, &fake.draft);
     for (size_t i = 0; i < FAKE_PROCESSES; i++)
         fake_process_forget(&fake.processes[i]);
-    task_list_free(&fake.snapshot.processes);
+    free(fake.draft.processes.items);
     return (int)fake.pool.used;
 }

@@ -1,6 +1,7 @@
 /* The engine, on a scripted feed. */
 #include "engine/engine.h"
 #include "engine/marking.h"
+#include "engine/past.h"
 #include "model_support.h"
 
 /* Each refresh gives every process its PID in cycles. */
@@ -9,6 +10,7 @@ typedef struct {
     World *world;
     Engine *engine;
     Needs needs;
+    const Snapshot *sealed;
     size_t calls;       /* Of the functions that may change the snapshot. */
     int32_t filled_sum; /* Of the PIDs. */
 } Script;
@@ -19,6 +21,16 @@ static Script *called(Feed *feed) {
     return script;
 }
 
+static const Snapshot *seal(Feed *feed) {
+    Script *script = (Script *)feed;
+    snapshot_release(script->sealed);
+    return script->sealed = snapshot_seal(&script->world->snapshot);
+}
+
+static void close_feed(Feed *feed) {
+    snapshot_release(((Script *)feed)->sealed);
+}
+
 static void want(Feed *feed, const Needs *needs) {
     called(feed)->needs = *needs;
 }
@@ -27,8 +39,10 @@ static bool next(Feed *feed, Error *error) {
     (void)error;
     Snapshot *snapshot = &called(feed)->world->snapshot;
     snapshot->refreshes++;
+    snapshot->now += snapshot->interval;
+    snapshot->timestamp += snapshot->interval;
     for (size_t i = 0; i < snapshot->processes.count; i++) {
-        Task *task = snapshot_edit(snapshot, snapshot->processes.items[i]);
+        Task *task = task_edit(&snapshot->processes.items[i]);
         use_cpu(task, 1);
         count_event(task, EVENT_CYCLES, task->key.pid, 0);
     }
@@ -42,7 +56,10 @@ static void fill(Feed *feed, const Task *task, Sources sources, Fill how) {
 }
 
 static void restart_totals(Feed *feed) {
-    snapshot_restart_totals(&called(feed)->world->snapshot);
+    Snapshot *snapshot = &called(feed)->world->snapshot;
+    for (size_t i = 0; i < snapshot->processes.count; i++)
+        task_restart_totals(task_edit(&snapshot->processes.items[i]), snapshot->now);
+    snapshot->totals_since = snapshot->now;
 }
 
 static bool nothing_left(Feed *feed, double seconds) {
@@ -74,6 +91,8 @@ static Value shown(Script *script, size_t row, const char *name) {
 static int script_open(void **state) {
     static const FeedKind kind = {.want = want,
                                   .next = next,
+                                  .snapshot = seal,
+                                  .close = close_feed,
                                   .fill = fill,
                                   .restart_totals = restart_totals,
                                   .work = nothing_left,
@@ -82,7 +101,7 @@ static int script_open(void **state) {
     world_open(state);
     Script *script = alloc_array(1, sizeof *script);
     script->world = *state;
-    script->feed = (Feed){.kind = &kind, .snapshot = &script->world->snapshot};
+    script->feed = (Feed){.kind = &kind};
     world_add(script->world, 1, 0, "init");
     world_add(script->world, 20, 1, "cc");
     world_add(script->world, 300, 20, "cc");
@@ -158,7 +177,7 @@ static void a_pause_reads_every_row_once_and_then_leaves_the_feed_alone(void **s
     Script *script = *state;
     Plan *plan = engine_plan(script->engine);
     refresh(script);
-    plan->paused = true;
+    engine_pause(script->engine, true);
     engine_apply(script->engine);
     assert_int_equal(script->filled_sum, 321);
     const size_t calls = script->calls;
@@ -170,7 +189,7 @@ static void a_pause_reads_every_row_once_and_then_leaves_the_feed_alone(void **s
     engine_collect(script->engine, 0);
     assert_int_equal(script->calls, calls);
     assert_value(shown(script, 0, "CYCLES"), 300, 0);
-    plan->paused = false;
+    engine_pause(script->engine, false);
     assert_true(engine_apply(script->engine));
     assert_true(script->needs.wants.events & event_bit(EVENT_BRANCHES));
 }
@@ -201,10 +220,73 @@ static void tags_and_folds_stay_with_a_process_and_not_with_its_pid(void **state
     assert_false(engine_is_tagged(script->engine, tasks[0]));
     assert_true(engine_is_tagged(script->engine, tasks[2]));
     for (size_t i = 1; i < 3; i++)
-        snapshot_edit(snapshot, tasks[i])->key.start_ticks++;
+        task_edit(&snapshot->processes.items[i])->key.start_ticks++;
     refresh(script);
     assert_int_equal(engine_table(script->engine)->count, 3);
     assert_false(engine_is_tagged(script->engine, tasks[2]));
+}
+
+static void keep_history_of(Script *script, size_t refreshes) {
+    engine_keep_history(script->engine, 600, 1 << 20);
+    engine_apply(script->engine);
+    for (size_t i = 0; i < refreshes; i++)
+        refresh(script);
+}
+
+static void rewinding_shows_earlier_intervals_while_the_present_goes_on(void **state) {
+    Script *script = *state;
+    Engine *engine = script->engine;
+    keep_history_of(script, 3);
+    assert_true(engine_seek(engine, (SeekGoal){.kind = SEEK_BACK}));
+    assert_value(shown(script, 1, "CYCLES"), 40, 0);
+    refresh(script);
+    assert_value(shown(script, 1, "CYCLES"), 40, 0);
+    assert_true(engine_seek(engine, (SeekGoal){.kind = SEEK_BACK}));
+    assert_false(engine_seek(engine, (SeekGoal){.kind = SEEK_BACK}));
+    assert_value(shown(script, 1, "CYCLES"), 20, 0);
+    for (int cycles = 40; cycles <= 80; cycles += 20) {
+        assert_true(engine_seek(engine, (SeekGoal){.kind = SEEK_ON}));
+        assert_int_equal(engine_tense(engine), TENSE_REWOUND);
+        assert_value(shown(script, 1, "CYCLES"), cycles, 0);
+    }
+    assert_true(engine_seek(engine, (SeekGoal){.kind = SEEK_ON}));
+    assert_int_equal(engine_tense(engine), TENSE_NOW);
+}
+
+static void groups_of_the_present_keep_their_totals_while_the_past_is_shown(void **state) {
+    Script *script = *state;
+    Engine *engine = script->engine;
+    engine_plan(engine)->group_by = GROUP_BY_COMM;
+    engine_plan(engine)->query.sort = column_find_builtin("CYCLES");
+    keep_history_of(script, 2);
+    assert_true(engine_seek(engine, (SeekGoal){.kind = SEEK_BACK}));
+    assert_value(shown(script, 0, "CYCLES"), 320, 0);
+    TaskList *processes = &script->world->snapshot.processes;
+    task_release(processes->items[--processes->count]);
+    refresh(script);
+    engine_return(engine);
+    assert_value(shown(script, 0, "CYCLES"), 660, 0);
+}
+
+static void history_has_what_was_read_for_an_interval_after_its_refresh(void **state) {
+    Script *script = *state;
+    keep_history_of(script, 1);
+    task_edit(&script->world->snapshot.processes.items[0])->nice = 5;
+    refresh(script);
+    assert_true(engine_seek(script->engine, (SeekGoal){.kind = SEEK_BACK}));
+    assert_value(shown(script, 0, "NICE"), 5, 0);
+}
+
+static void history_keeps_the_totals_that_an_interval_had_before_a_restart(void **state) {
+    Script *script = *state;
+    keep_history_of(script, 2);
+    show(script, "BRANCHES");
+    engine_apply(script->engine);
+    assert_value(shown(script, 1, "CYCLES"), 0, 0);
+    refresh(script);
+    assert_true(engine_seek(script->engine, (SeekGoal){.kind = SEEK_BACK}));
+    assert_value(shown(script, 1, "CYCLES"), 40, 0);
+    assert_value(shown(script, 1, "BRANCHES"), 0, NOTE_NOT_RECORDED);
 }
 
 #define SCRIPT_TEST(test) cmocka_unit_test_setup_teardown(test, script_open, script_close)
@@ -217,6 +299,10 @@ int main(void) {
         SCRIPT_TEST(totals_start_again_only_for_an_event_that_can_be_counted),
         SCRIPT_TEST(a_pause_reads_every_row_once_and_then_leaves_the_feed_alone),
         SCRIPT_TEST(a_group_starts_from_its_members_totals_and_follows_them),
+        SCRIPT_TEST(rewinding_shows_earlier_intervals_while_the_present_goes_on),
+        SCRIPT_TEST(groups_of_the_present_keep_their_totals_while_the_past_is_shown),
+        SCRIPT_TEST(history_has_what_was_read_for_an_interval_after_its_refresh),
+        SCRIPT_TEST(history_keeps_the_totals_that_an_interval_had_before_a_restart),
         SCRIPT_TEST(tags_and_folds_stay_with_a_process_and_not_with_its_pid),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

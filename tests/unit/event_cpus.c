@@ -58,7 +58,7 @@ static void each_core_has_its_design_and_its_cache_events(void **state) {
     const struct {
         const char *machine;
         size_t core_type;
-        Probe *kernel;
+        EventProbe *kernel;
         Designs designs;
         const char *codes;
     } cores[] = {
@@ -199,7 +199,8 @@ static int never_tried(const struct perf_event_attr *event) {
     return 0;
 }
 
-static Pmu *play_with_trial(Machine *machine, const char *name, Probe *kernel, Probe *trial) {
+static Pmu *play_with_trial(Machine *machine, const char *name, EventProbe *kernel,
+                            EventProbe *trial) {
     machine_unpack(machine, name);
     machine->trial = trial;
     return machine_probe(machine, kernel, SCOPE_WIDEST, 0);

@@ -99,7 +99,7 @@ static void each_lesser_problem_gets_its_command(void **state) {
 static void the_report_names_every_event_once_and_fits_a_screen(void **state) {
     const struct {
         const char *machine;
-        Probe *kernel;
+        EventProbe *kernel;
         const char *line;
     } cases[] = {
         {"skylake", kernel_intel, "approximate  L1D_WRITE_MISSES: L2 requests for ownership\n"},

@@ -66,7 +66,7 @@ static double made_up_count(uint64_t code) {
 }
 
 /* The machine is gone before anything is computed, as it is for a recording. */
-static void take_events(World *world, const char *name, Probe *trial) {
+static void take_events(World *world, const char *name, EventProbe *trial) {
     Machine machine = {0};
     machine_unpack(&machine, name);
     machine.trial = trial;
@@ -88,7 +88,7 @@ static Task *run_on(World *world, CoreTypes core_types) {
         count_event(task, id, 0, core_types & ~event->counted_on ? gap : 0);
         for (size_t type = 0; type < CORE_TYPES_MAX; type++)
             if ((event->counted_on & core_types) >> type & 1)
-                task_add_count(task, id)->delta.parts[type] =
+                usage_edit_count(&task->usage, id)->delta.parts[type] =
                     made_up_count(event->codes[type].config);
     }
     return task;

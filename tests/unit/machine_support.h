@@ -17,7 +17,7 @@
 
 typedef struct {
     char root[64];
-    Probe *trial; /* Without one, every event that opens counts. */
+    EventProbe *trial; /* Without one, every event that opens counts. */
     Pmu *pmu;
 } Machine;
 
@@ -90,14 +90,14 @@ static inline int any_group_fits(const struct perf_event_attr *members, size_t c
     return 0;
 }
 
-static inline Pmu *machine_probe(Machine *machine, Probe *kernel, Scope scope, Notes off) {
+static inline Pmu *machine_probe(Machine *machine, EventProbe *kernel, Scope scope, Notes off) {
     pmu_close(machine->pmu);
-    Probe *trial = machine->trial ? machine->trial : kernel_with_everything;
+    EventProbe *trial = machine->trial ? machine->trial : kernel_with_everything;
     machine->pmu = pmu_open_at(machine->root, kernel, trial, any_group_fits, scope, off);
     return machine->pmu;
 }
 
-static inline Pmu *machine_play(void **state, const char *name, Probe *kernel) {
+static inline Pmu *machine_play(void **state, const char *name, EventProbe *kernel) {
     machine_unpack(*state, name);
     return machine_probe(*state, kernel, SCOPE_WIDEST, 0);
 }

@@ -131,7 +131,7 @@ static void a_ratio_uses_only_the_core_types_that_have_both_events(void **state)
     events[EVENT_L1D_READS].counted_on = BOTH;
     Task *task = world_add(world, 10, 1, "a");
     count_event(task, EVENT_L1D_READ_MISSES, 50, NOTE_PARTIAL);
-    task_add_count(task, EVENT_L1D_READS)->delta = (Tally){.parts = {200, 800}};
+    usage_edit_count(&task->usage, EVENT_L1D_READS)->delta = (Tally){.parts = {200, 800}};
     assert_value(task_value(world, task, "L1D_READS"), 1000, 0);
     assert_value(task_value(world, task, "L1D_READ_MISS_PERCENT"), 25, NOTE_PARTIAL);
     events[EVENT_L1D_READS].counted_on = LITTLE;
@@ -141,7 +141,7 @@ static void a_ratio_uses_only_the_core_types_that_have_both_events(void **state)
 static void the_clock_speed_is_a_lower_bound_without_the_kernels_cycles(void **state) {
     World *world = *state;
     Task *task = world_add(world, 10, 1, "a");
-    task_add_count(task, EVENT_CYCLES)->delta = (Tally){.parts = {1.5e9}, .enabled = 0.5};
+    usage_edit_count(&task->usage, EVENT_CYCLES)->delta = (Tally){.parts = {1.5e9}, .enabled = 0.5};
     assert_value(task_value(world, task, "GHZ"), 3, 0);
     world->catalog.events.items[EVENT_CYCLES].exclude_kernel = true;
     assert_value(task_value(world, task, "GHZ"), 3, NOTE_PARTIAL);
@@ -154,7 +154,7 @@ static void what_the_machine_lacks_is_missing_for_a_sleeper_too(void **state) {
     world->catalog.events.items[EVENT_CYCLES].notes = NOTE_APPROXIMATE;
     assert_value(task_value(world, task, "IPC"), 0, NOTE_APPROXIMATE);
     world->catalog.events.items[EVENT_INSTRUCTIONS].notes = NOTE_UNSUPPORTED;
-    task->uncounted = NOTE_DENIED;
+    task->usage.uncounted = NOTE_DENIED;
     assert_value(task_value(world, task, "IPC"), 0, NOTE_UNSUPPORTED);
     assert_value(task_value(world, task, "CYCLES"), 0, NOTE_DENIED);
 }
@@ -166,12 +166,12 @@ static void counts_stay_with_their_events_as_others_come_and_go(void **state) {
     for (int step = 0; step < 1000; step++) {
         const size_t added = random_below(&seed, EVENT_MAX);
         count_event(task, added, (double)added, 0);
-        task_keep_counts(task, ~event_bit(random_below(&seed, EVENT_MAX)));
+        usage_keep_counts(&task->usage, ~event_bit(random_below(&seed, EVENT_MAX)));
         for (size_t event = 0; event < EVENT_MAX; event++)
-            if (task->counted & event_bit(event))
+            if (task->usage.counted & event_bit(event))
                 assert_number(task_count(task, event)->delta.parts[0], (double)event);
     }
-    assert_in_range(events_count(task->counted), 16, 48);
+    assert_in_range(events_count(task->usage.counted), 16, 48);
 }
 
 static void coverage_is_the_share_of_busy_time_that_had_counters(void **state) {
@@ -181,11 +181,13 @@ static void coverage_is_the_share_of_busy_time_that_had_counters(void **state) {
     count_event(counted, EVENT_CYCLES, 5, 0);
     use_cpu(world_add(world, 11, 1, "b"), 2);
     world->snapshot.system.busy_seconds = 4;
-    assert_number(snapshot_coverage(&world->snapshot, 0, THREADS_HIDDEN), 0.75);
-    assert_number(snapshot_coverage(&world->snapshot, event_bit(EVENT_CYCLES), THREADS_HIDDEN),
+    assert_number(snapshot_coverage(&world->snapshot, &(Needs){.threads = THREADS_HIDDEN}, 0),
+                  0.75);
+    assert_number(snapshot_coverage(&world->snapshot, &(Needs){.threads = THREADS_HIDDEN},
+                                    event_bit(EVENT_CYCLES)),
                   0.25);
     world->snapshot.system.busy_seconds = 2.9;
-    assert_number(snapshot_coverage(&world->snapshot, 0, THREADS_HIDDEN), 1);
+    assert_number(snapshot_coverage(&world->snapshot, &(Needs){.threads = THREADS_HIDDEN}, 0), 1);
 }
 
 int main(void) {

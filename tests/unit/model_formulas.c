@@ -164,7 +164,7 @@ static void a_newcomers_faults_count_from_its_start_and_its_events_from_attachin
     Task *task = world_add(world, 10, 1, "a");
     task->key.start_ticks = 99700;
     task->counted_since = world->snapshot.now - 2;
-    task_add_interval(task, ACTIVITY_FAULTS, 300, 0, true);
+    usage_add_interval(&task->usage, ACTIVITY_FAULTS, 300, 0, true);
     count_event(task, EVENT_CYCLES, 200, 0);
     assert_value(evaluate(world, task, "PAGE_FAULTS/SECONDS"), 100, 0);
     assert_value(evaluate(world, task, "CYCLES/SECONDS"), 100, 0);

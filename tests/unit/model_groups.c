@@ -51,7 +51,7 @@ static void ratios_and_formulas_come_from_the_sums(void **state) {
 static void an_uncounted_member_makes_the_sum_partial_only_if_it_ran(void **state) {
     World *world = *state;
     Task *denied = world_add(world, 10, 1, "a");
-    denied->uncounted = NOTE_DENIED;
+    denied->usage.uncounted = NOTE_DENIED;
     advance(world, GROUP_BY_COMM);
     assert_value(group_value(world, "a", "CYCLES"), 0, NOTE_DENIED);
     add_busy(world, "a", 100, 200);
@@ -182,7 +182,7 @@ static void two_cgroups_with_one_unit_name_stay_apart(void **state) {
     World *world = *state;
     add_busy(world, "a", 1, 0)->cgroup =
         alloc_string("/user.slice/user@1.service/app.slice/dbus.service");
-    add_busy(world, "a", 2, 0)->cgroup = alloc_string("/system.slice/dbus.service");
+    add_busy(world, "a", 2, 0)->cgroup = shared_text_new("/system.slice/dbus.service");
     advance(world, GROUP_BY_CGROUP);
     assert_value(group_value(world, "user@1.service/dbus.service", "CYCLES"), 1, 0);
     assert_value(group_value(world, "dbus.service", "CYCLES"), 2, 0);
@@ -199,9 +199,9 @@ static Value cycles_at_usage(World *world, double seconds) {
 
 static void a_cgroup_is_partial_when_it_and_those_below_explain_under_95_percent(void **state) {
     World *world = *state;
-    add_busy(world, "a", 10, 0)->cgroup = alloc_string("/job");
-    add_busy(world, "b", 20, 0)->cgroup = alloc_string("/job/step");
-    add_busy(world, "c", 40, 0)->cgroup = alloc_string("/job2");
+    add_busy(world, "a", 10, 0)->cgroup = shared_text_new("/job");
+    add_busy(world, "b", 20, 0)->cgroup = shared_text_new("/job/step");
+    add_busy(world, "c", 40, 0)->cgroup = shared_text_new("/job2");
     assert_value(cycles_at_usage(world, 0), 10, 0);
     assert_value(cycles_at_usage(world, 2.1), 10, 0);
     assert_value(cycles_at_usage(world, 2.15), 10, NOTE_PARTIAL);

@@ -77,9 +77,9 @@ static void a_ratio_of_few_events_follows_the_rest_and_missing_ones_go_by_cpu(vo
     add_with_ipc(world, "low", 1e9, 0.5);
     add_with_ipc(world, "brief", 1e5, 4);
     add_with_ipc(world, "high", 1e7, 2);
-    world_add(world, 8, 0, "idle")->uncounted = NOTE_DENIED;
+    world_add(world, 8, 0, "idle")->usage.uncounted = NOTE_DENIED;
     Task *busy = world_add(world, 9, 0, "busy");
-    busy->uncounted = NOTE_DENIED;
+    busy->usage.uncounted = NOTE_DENIED;
     use_cpu(busy, 1);
     world->query.sort = column_find_builtin("IPC");
     assert_rows(world, "high;low;brief?;busy;idle;");
@@ -158,8 +158,7 @@ static void a_filtered_tree_keeps_the_ancestors_of_each_match(void **state) {
 static void a_collapsed_row_sums_its_subtree_and_no_thread_twice(void **state) {
     World *world = *state;
     Task *make = add_family(world);
-    Task *thread = alloc_array(1, sizeof *thread);
-    task_init(thread, make);
+    Task *thread = task_new(make);
     thread->key.pid = 6;
     thread->comm[0] = 't';
     task_list_add(&make->threads, thread);

@@ -78,13 +78,8 @@ static inline int world_open(void **state) {
 
 static inline void world_clear(World *world) {
     TaskList *processes = &world->snapshot.processes;
-    for (size_t i = 0; i < processes->count; i++) {
-        Task *process = snapshot_edit(&world->snapshot, processes->items[i]);
-        for (size_t j = 0; j < process->threads.count; j++)
-            free(snapshot_edit(&world->snapshot, process->threads.items[j]));
-        task_release(process);
-        free(process);
-    }
+    for (size_t i = 0; i < processes->count; i++)
+        task_release(processes->items[i]);
     marks_free(&world->marks);
     processes->count = 0;
 }
@@ -102,33 +97,32 @@ static inline int world_close(void **state) {
 
 /* A sleeper, of which everything is known. */
 static inline Task *world_add(World *world, int32_t pid, int32_t ppid, const char *name) {
-    Task *task = alloc_array(1, sizeof *task);
-    task_init(task, NULL);
+    Task *task = task_new(NULL);
     task->key.pid = pid;
     task->ppid = ppid;
-    task->chosen = task->watched = true;
+    task->chosen = true;
     task->known = SOURCES_ALL;
-    task->uncounted = 0;
-    task->seconds = world->snapshot.interval;
+    task->usage.uncounted = 0;
+    task->usage.seconds = world->snapshot.interval;
     task->counted_since = world->snapshot.totals_since;
     snprintf(task->comm, sizeof task->comm, "%s", name);
     for (size_t i = 0; i < ACTIVITY_COUNT; i++)
-        task_add_interval(task, i, 0, 0, false);
+        usage_add_interval(&task->usage, i, 0, 0, false);
     task_list_add(&world->snapshot.processes, task);
     return task;
 }
 
 /* Gives the task one more interval of an event. */
 static inline void count_event(Task *task, size_t event, double amount, Notes notes) {
-    Count *count = task_add_count(task, event);
+    Count *count = usage_edit_count(&task->usage, event);
     count->delta = (Tally){.parts = {amount}, .notes = notes};
-    count->seconds = task->seconds;
+    count->seconds = task->usage.seconds;
     tally_accumulate(&count->total, &count->delta, true);
 }
 
 static inline void use_cpu(Task *task, double seconds) {
     task->ran = seconds > 0;
-    task_add_interval(task, ACTIVITY_CPU, seconds, 0, task->ran);
+    usage_add_interval(&task->usage, ACTIVITY_CPU, seconds, 0, task->ran);
 }
 
 static inline Value world_value(World *world, const Row *row, const char *name) {

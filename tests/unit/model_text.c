@@ -110,7 +110,7 @@ static void a_filter_has_alternatives_and_exclusions(void **state) {
 static void a_filter_sees_both_the_command_line_and_the_name(void **state) {
     World *world = *state;
     Task *task = world_add(world, 10, 1, "renamed");
-    task->command = alloc_string("python3 job.py");
+    task->command = shared_text_new("python3 job.py");
     assert_true(filter_matches_task("job.py", task));
     assert_true(filter_matches_task("renamed", task));
     assert_false(filter_matches_task("python !renamed", task));

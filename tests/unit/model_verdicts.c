@@ -13,12 +13,12 @@ typedef struct {
 
 static void behave(Task *task, Conduct conduct) {
     use_cpu(task, conduct.cpu);
-    task_add_interval(task, ACTIVITY_SYSTEM, conduct.system, 0, true);
-    task_add_interval(task, ACTIVITY_WAIT, conduct.wait, 0, true);
-    task_add_interval(task, ACTIVITY_THROTTLED, conduct.throttled, 0, true);
-    task_add_interval(task, ACTIVITY_BLOCKED, conduct.blocked, 0, true);
-    task_add_interval(task, ACTIVITY_FAULTS, conduct.faults, 0, true);
-    task_add_interval(task, ACTIVITY_MAJOR_FAULTS, conduct.major_faults, 0, true);
+    usage_add_interval(&task->usage, ACTIVITY_SYSTEM, conduct.system, 0, true);
+    usage_add_interval(&task->usage, ACTIVITY_WAIT, conduct.wait, 0, true);
+    usage_add_interval(&task->usage, ACTIVITY_THROTTLED, conduct.throttled, 0, true);
+    usage_add_interval(&task->usage, ACTIVITY_BLOCKED, conduct.blocked, 0, true);
+    usage_add_interval(&task->usage, ACTIVITY_FAULTS, conduct.faults, 0, true);
+    usage_add_interval(&task->usage, ACTIVITY_MAJOR_FAULTS, conduct.major_faults, 0, true);
 }
 
 static void take_away(World *world, EventSet events) {
@@ -71,15 +71,15 @@ static void nothing_is_claimed_that_was_not_measured(void **state) {
     take_away(world, EVENTS_TOPDOWN | EVENTS_TOPDOWN_MEMORY);
     Task *task = world_add(world, 1, 0, "busy");
     behave(task, (Conduct){.cpu = 2});
-    task->uncounted = NOTE_PENDING;
+    task->usage.uncounted = NOTE_PENDING;
     assert_bound(world, task, NULL, "pending");
-    task->uncounted = NOTE_DENIED;
+    task->usage.uncounted = NOTE_DENIED;
     assert_bound(world, task, NULL, "user");
-    task->uncounted = 0;
+    task->usage.uncounted = 0;
     assert_bound(world, task, NULL, "user");
-    task_add_interval(task, ACTIVITY_WAIT, 0, NOTE_PENDING, false);
+    usage_add_interval(&task->usage, ACTIVITY_WAIT, 0, NOTE_PENDING, false);
     assert_bound(world, task, NULL, "pending");
-    task_add_interval(task, ACTIVITY_WAIT, 0, NOTE_UNSUPPORTED, false);
+    usage_add_interval(&task->usage, ACTIVITY_WAIT, 0, NOTE_UNSUPPORTED, false);
     assert_bound(world, task, NULL, "~user");
     use_cpu(task, 0.1);
     assert_bound(world, task, NULL, "unsupported");

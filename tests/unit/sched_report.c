@@ -21,15 +21,14 @@ static Outcome outcome_of(uint64_t count, SwitchGap gap) {
 
     CounterPool pool = {.events = &events};
     const CpuCounters counters = {.pool = &pool, .open = 1};
-    Task task;
-    task_init(&task, NULL);
-    task.ran = true;
+    Task *task = task_new(NULL);
+    task->ran = true;
     event_sums_apply(&event_sums, &(IntervalInfo){.counters = &counters, .whole = 1, .seconds = 1},
-                     1, &task);
-    const Tally *delta = &task_count(&task, 0)->delta;
+                     1, task);
+    const Tally *delta = &task_count(task, 0)->delta;
     const Outcome outcome = {{tally_sum(delta, ALL_CORE_TYPES), delta->notes},
                              deltas.threads[0].incomplete};
-    task_release(&task);
+    task_release(task);
     deltas_free(&deltas);
     return outcome;
 }

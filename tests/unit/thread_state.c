@@ -18,14 +18,14 @@ static ThreadReading reading_of(int32_t tid, uint64_t ran_ms, uint64_t switches,
 
 /* One second passes. */
 static void take(Entry *thread, ThreadReading reading) {
-    entry_visit(thread, thread->task.read_at + 1);
+    entry_visit(thread, thread->read_at + 1);
     thread_take(thread, &reading, true);
-    thread->task.state[0] = reading.stat.state;
-    thread->task.known |= SOURCE_STAT;
+    entry_edit(thread)->state[0] = reading.stat.state;
+    entry_edit(thread)->known |= SOURCE_STAT;
 }
 
 static Value delta_of(const Entry *entry, ActivityId id) {
-    const Activity *activity = task_activity(&entry->task, id);
+    const Activity *activity = task_activity(entry->task, id);
     return (Value){activity->delta, activity->notes};
 }
 
@@ -60,7 +60,7 @@ static void only_what_can_have_changed_is_read(void **state) {
     assert_false(thread_needs_reading(crew->threads[1], SWEEP_ACTIVE, same));
     assert_true(thread_needs_reading(crew->threads[1], SWEEP_ACTIVE, (Figure){.raw = 101 * MS}));
     assert_true(thread_needs_reading(NULL, SWEEP_ACTIVE, same));
-    crew->threads[1]->task.state[0] = 'R';
+    entry_edit(crew->threads[1])->state[0] = 'R';
     assert_int_equal(sweep_choose(&crew->set, SOURCE_SWITCHES, 5, false), SWEEP_ACTIVE);
     assert_true(thread_needs_reading(crew->threads[1], SWEEP_ACTIVE, same));
 }
@@ -108,11 +108,11 @@ static void a_wait_is_credited_while_it_lasts_and_not_again_when_it_ends(void **
 static void a_thread_that_may_have_been_swapped_keeps_its_total_as_a_lower_bound(void **state) {
     Entry *thread = ((Crew *)*state)->threads[0];
     take(thread, reading_of(PROCESS, 110, 30, 'S'));
-    entry_visit(thread, thread->task.read_at + 1);
+    entry_visit(thread, thread->read_at + 1);
     thread_lose_track(thread);
     const ThreadReading other = reading_of(PROCESS, 900, 500, 'S');
     thread_take(thread, &other, true);
-    const Activity *switches = task_activity(&thread->task, ACTIVITY_SWITCHES);
+    const Activity *switches = task_activity(thread->task, ACTIVITY_SWITCHES);
     assert_value(((Value){switches->total, switches->total_notes}), 20, NOTE_PARTIAL);
     assert_value(delta_of(thread, ACTIVITY_SWITCHES), 0, NOTE_PENDING);
 }

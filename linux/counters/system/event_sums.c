@@ -77,7 +77,7 @@ static Tally delta_of(const EventSums *event_sums, const IntervalInfo *interval,
 }
 
 static void apply(const IntervalInfo *interval, size_t event, Tally delta, Task *task) {
-    Count *count = task_add_count(task, event);
+    Count *count = usage_edit_count(&task->usage, event);
     count->seconds = interval->seconds;
     if (interval->whole & event_bit(event) || !task->ran) {
         count->delta = delta;
@@ -96,6 +96,6 @@ void event_sums_apply(const EventSums *event_sums, const IntervalInfo *interval,
 
 void event_sums_apply_nothing(const IntervalInfo *interval, EventSet events, Task *task) {
     const Tally nothing = {.notes = task->ran ? interval->doubt : 0};
-    for (events &= task->ran ? events : task->counted; events; events &= events - 1)
+    for (events &= task->ran ? events : task->usage.counted; events; events &= events - 1)
         apply(interval, events_first(events), nothing, task);
 }

@@ -9,13 +9,13 @@
 static const double waiting_share_min = 0.01;
 
 typedef struct Delay {
-    const Task *waiter;
+    Entry *waiter;
     int32_t blocker;
     char name[KERNEL_COMM_SIZE + 1];
     double seconds;
 } Delay;
 
-static void add_delay(Neighbours *neighbours, const Task *waiter, const ProcessDelta *blocker,
+static void add_delay(Neighbours *neighbours, Entry *waiter, const ProcessDelta *blocker,
                       const TimeSlice *slice) {
     if (!waiter)
         return;
@@ -23,7 +23,7 @@ static void add_delay(Neighbours *neighbours, const Task *waiter, const ProcessD
     Delay *delay = &neighbours->delays[neighbours->delay_count++];
     *delay = (Delay){waiter, (int32_t)slice->pid, "", (double)slice->nanoseconds / 1e9};
     /* The slice has the name of a thread, so the process's name is preferred. */
-    memcpy(delay->name, blocker && blocker->task ? blocker->task->comm : slice->comm,
+    memcpy(delay->name, blocker && blocker->entry ? blocker->entry->task->comm : slice->comm,
            KERNEL_COMM_SIZE);
     if (slice->pid == PID_UNKNOWN)
         strcpy(delay->name, "(unknown)");
@@ -44,14 +44,15 @@ static void read_waits(Neighbours *neighbours, BpfBatch batch, const Deltas *del
         const int32_t tid = (int32_t)key->tid;
         const ThreadDelta *thread =
             bsearch(&tid, waiter->threads, waiter->thread_count, sizeof *thread, compare_thread);
-        add_delay(neighbours, waiter->task, blocker, slice);
-        add_delay(neighbours, thread ? thread->task : NULL, blocker, slice);
+        add_delay(neighbours, waiter->entry, blocker, slice);
+        add_delay(neighbours, thread ? thread->entry : NULL, blocker, slice);
     }
 }
 
 /* The kernel accounts for a wait only when it ends. A task that was runnable for the whole interval
  * waited for whatever ran on its CPU. */
-static void add_starvation(Neighbours *neighbours, const Task *task, const Deltas *deltas) {
+static void add_starvation(Neighbours *neighbours, Entry *entry, const Deltas *deltas) {
+    const Task *task = entry->task;
     if (task->ran || task->state[0] != 'R')
         return;
     for (const ProcessDelta *blocker = deltas->processes;
@@ -63,7 +64,7 @@ static void add_starvation(Neighbours *neighbours, const Task *task, const Delta
                 thread->processor == task->processor ? thread->amounts[ACTIVITY_CPU] : 0;
         memcpy(slice.comm, blocker->threads->comm, sizeof slice.comm);
         if (slice.nanoseconds > 0)
-            add_delay(neighbours, task, blocker, &slice);
+            add_delay(neighbours, entry, blocker, &slice);
     }
 }
 
@@ -76,7 +77,7 @@ static int compare_delays(const void *a, const void *b) {
 
 /* Sets `waits_for` of one waiter, and returns the first delay of the next. Blockers of one name
  * count as one. */
-static const Delay *name_worst(const Delay *first, const Delay *end, Snapshot *snapshot) {
+static const Delay *name_worst(const Delay *first, const Delay *end, const Snapshot *snapshot) {
     const Delay *worst = first;
     const Delay *delay = first;
     double most = 0;
@@ -88,26 +89,27 @@ static const Delay *name_worst(const Delay *first, const Delay *end, Snapshot *s
         all += delay->seconds;
     }
     if (all >= waiting_share_min * snapshot->interval)
-        task_set_text(&snapshot_edit(snapshot, first->waiter)->waits_for, worst->name);
+        shared_text_assign(&entry_edit(first->waiter)->waits_for, worst->name);
     return delay;
 }
 
 void neighbours_set_waits_for(Neighbours *neighbours, BpfBatch waits, const Deltas *deltas,
-                              Snapshot *snapshot) {
+                              const Draft *draft) {
     neighbours->delay_count = 0;
     read_waits(neighbours, waits, deltas);
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
-        const Task *process = snapshot->processes.items[i];
+    for (size_t i = 0; i < draft->processes.count; i++) {
+        Entry *process = entry_list_walk(&draft->processes, i);
         add_starvation(neighbours, process, deltas);
-        for (size_t j = 0; j < process->threads.count; j++)
-            add_starvation(neighbours, process->threads.items[j], deltas);
+        const EntryList threads = entry_threads(process);
+        for (size_t j = 0; j < threads.count; j++)
+            add_starvation(neighbours, threads.items[j], deltas);
     }
     if (neighbours->delay_count == 0)
         return;
     qsort(neighbours->delays, neighbours->delay_count, sizeof(Delay), compare_delays);
     const Delay *end = neighbours->delays + neighbours->delay_count;
     for (const Delay *delay = neighbours->delays; delay < end;)
-        delay = name_worst(delay, end, snapshot);
+        delay = name_worst(delay, end, &draft->snapshot);
 }
 
 typedef struct {
@@ -153,10 +155,10 @@ static bool overlap(const CpuMask *a, const CpuMask *b) {
     return common != 0;
 }
 
-void neighbours_list(Neighbours *neighbours, const Task *focus, const Deltas *deltas,
+void neighbours_list(Neighbours *neighbours, TaskKey focus, const Deltas *deltas,
                      const Processors *processors, Snapshot *snapshot) {
     RESERVE(neighbours->items, neighbours->capacity, deltas->process_count + 1);
-    const ProcessDelta *own = deltas_find(deltas, focus->key.pid);
+    const ProcessDelta *own = deltas_find(deltas, focus.pid);
     const CpuMask own_cpus = own ? cpus_of(deltas, own) : (CpuMask){{0}};
     CpuMask rings[CLOSE_NOT + 1] = {{{0}}};
     surround(&own_cpus, processors, rings);
@@ -165,12 +167,14 @@ void neighbours_list(Neighbours *neighbours, const Task *focus, const Deltas *de
         Closeness closeness = CLOSE_CPU;
         while (closeness < CLOSE_NOT && !overlap(&cpus, &rings[closeness]))
             closeness++;
-        neighbours->items[i] = (Neighbour){deltas->processes[i].task, 0, closeness};
+        const Entry *entry = deltas->processes[i].entry;
+        neighbours->items[i] = (Neighbour){entry ? entry->task : NULL, 0, closeness};
     }
     for (const Delay *delay = neighbours->delays;
          delay && delay < neighbours->delays + neighbours->delay_count; delay++) {
-        const ProcessDelta *blocker =
-            delay->waiter == focus ? deltas_find(deltas, delay->blocker) : NULL;
+        const Task *waiter = delay->waiter->task;
+        const bool of_focus = !task_is_thread(waiter) && task_key_equal(waiter->key, focus);
+        const ProcessDelta *blocker = of_focus ? deltas_find(deltas, delay->blocker) : NULL;
         if (!blocker)
             continue;
         neighbours->items[blocker - deltas->processes].held += delay->seconds;
@@ -180,9 +184,9 @@ void neighbours_list(Neighbours *neighbours, const Task *focus, const Deltas *de
     for (const Neighbour *item = neighbours->items;
          item < neighbours->items + deltas->process_count; item++)
         if (item->process && item->closeness != CLOSE_NOT &&
-            (item->process != focus || item->held > 0))
+            (!task_key_equal(item->process->key, focus) || item->held > 0))
             neighbours->items[kept++] = *item;
-    snapshot->neighbours = (NeighbourList){focus->key, neighbours->items, kept};
+    snapshot->neighbours = (NeighbourList){focus, neighbours->items, kept};
 }
 
 void neighbours_free(Neighbours *neighbours) {

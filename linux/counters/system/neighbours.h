@@ -2,6 +2,7 @@
 #pragma once
 
 #include "counters/system/processors.h"
+#include "probe.h"
 
 /* Zero-initialise it. */
 typedef struct {
@@ -13,11 +14,11 @@ typedef struct {
 
 /* Sets `waits_for` of the tasks that waited, from the entries of the map `waits`. */
 void neighbours_set_waits_for(Neighbours *neighbours, BpfBatch waits, const Deltas *deltas,
-                              Snapshot *snapshot);
+                              const Draft *draft);
 
 /* Lists the neighbours of `focus` in the snapshot. Call it after neighbours_set_waits_for(), with
  * every CPU located. */
-void neighbours_list(Neighbours *neighbours, const Task *focus, const Deltas *deltas,
+void neighbours_list(Neighbours *neighbours, TaskKey focus, const Deltas *deltas,
                      const Processors *processors, Snapshot *snapshot);
 
 void neighbours_free(Neighbours *neighbours);

@@ -16,8 +16,8 @@ static const Activities not_of_a_cpu =
 void processors_init(Processors *processors, size_t count, const Cores *cores) {
     *processors = (Processors){alloc_array(count, sizeof(Processor)), count, cores};
     for (size_t cpu = 0; cpu < count; cpu++) {
-        Task *task = &processors->items[cpu].task;
-        task_init(task, NULL);
+        Task *task = task_new(NULL);
+        processors->items[cpu].task = task;
         task->processor = (int32_t)cpu;
         task->ran = true;
         task->known = SOURCE_STAT | SOURCE_COMMAND;
@@ -55,14 +55,14 @@ const Processor *processors_locate(Processors *processors, size_t cpu, uint32_t 
         buffer_format(&words, ", cache of CPUs %s", cache.text);
     if (processors->cores->count > 0)
         buffer_format(&words, ", type %s", processors->cores->items[core_type].name);
-    task_set_text(&processor->task.command, words.data);
+    shared_text_assign(&task_edit(&processor->task)->command, words.data);
     buffer_free(&words);
     return processor;
 }
 
 void processors_add_interval(Processors *processors, size_t cpu, const CpuState *state,
                              uint32_t side, const IntervalInfo *interval, Snapshot *snapshot) {
-    Task *task = &processors->items[cpu].task;
+    Task *task = task_edit(&processors->items[cpu].task);
     EventSums event_sums = {0};
     uint64_t amounts[ACTIVITY_COUNT] = {0};
     for (const CpuSums *sums = state->totals[side]; sums < state->totals[side] + PLACEMENT_COUNT;
@@ -71,25 +71,31 @@ void processors_add_interval(Processors *processors, size_t cpu, const CpuState 
         deltas_add_stats(amounts, sums->stats);
         amounts[ACTIVITY_WAIT] += sums->stats[STAT_WAIT_TIME];
     }
-    task->seconds = interval->seconds;
+    task->usage.seconds = interval->seconds;
     for (ActivityId id = 0; id < ACTIVITY_COUNT; id++) {
         const Notes early = interval->seconds > 0 ? 0 : NOTE_PENDING;
         const Notes notes = (interval->lacking | not_of_a_cpu) >> id & 1 ? NOTE_UNSUPPORTED : early;
         const Notes doubt = event_sums.gap == GAP_NONE ? 0 : NOTE_PARTIAL;
-        task_add_interval(task, id, notes ? 0 : activity_amount_of(id, amounts[id]),
-                          notes ? notes : doubt, false);
+        usage_add_interval(&task->usage, id, notes ? 0 : activity_amount_of(id, amounts[id]),
+                           notes ? notes : doubt, false);
     }
-    task->cpu_seconds = task->activities[ACTIVITY_CPU].total;
+    task->cpu_seconds = task->usage.activities[ACTIVITY_CPU].total;
     /* A CPU's sums include the threads that found no room in the map. */
     IntervalInfo sure = *interval;
     sure.doubt = 0;
-    task_keep_counts(task, interval->counters->wanted);
+    usage_keep_counts(&task->usage, interval->counters->wanted);
     event_sums_apply(&event_sums, &sure, interval->counters->wanted, task);
     task_list_add(&snapshot->processors, task);
 }
 
+void processors_relist(const Processors *processors, Snapshot *snapshot) {
+    TaskList *listed = &snapshot->processors;
+    for (size_t i = 0; i < listed->count; i++)
+        listed->items[i] = processors->items[listed->items[i]->processor].task;
+}
+
 void processors_free(Processors *processors) {
     for (size_t cpu = 0; cpu < processors->count; cpu++)
-        task_release(&processors->items[cpu].task);
+        task_release(processors->items[cpu].task);
     free(processors->items);
 }

@@ -5,7 +5,7 @@
 #include "model/snapshot.h"
 
 typedef struct {
-    Task task;
+    const Task *task;
     bool located;
     int32_t core, cache; /* The first CPU of its core, and of its last-level cache; -1 if that is
                             not known. */
@@ -25,5 +25,8 @@ const Processor *processors_locate(Processors *processors, size_t cpu, uint32_t 
 /* Gives a CPU's task its interval, and adds the task to the snapshot. */
 void processors_add_interval(Processors *processors, size_t cpu, const CpuState *state,
                              uint32_t side, const IntervalInfo *interval, Snapshot *snapshot);
+
+/* Brings the snapshot's list up to date after records have been edited. */
+void processors_relist(const Processors *processors, Snapshot *snapshot);
 
 void processors_free(Processors *processors);

@@ -15,7 +15,7 @@ typedef struct {
 } Tracking;
 
 typedef struct {
-    Counting counting;
+    Probe probe;
     SchedReport report;
     Snapshot *snapshot;
     const Needs *needs;
@@ -35,8 +35,8 @@ typedef struct {
     Neighbours neighbours;
 } SystemWide;
 
-static SystemWide *self(Counting *counting) {
-    return (SystemWide *)counting;
+static SystemWide *self(Probe *probe) {
+    return (SystemWide *)probe;
 }
 
 static uint64_t tick_nanoseconds(const SystemWide *wide) {
@@ -44,28 +44,9 @@ static uint64_t tick_nanoseconds(const SystemWide *wide) {
 }
 
 /* The focused process's neighbours are shown with its events, so every task counts those. */
-static EventSet events_of(const SystemWide *wide, const Task *task) {
+static EventSet events_of(const SystemWide *wide, const Entry *entry) {
     const bool has_focus = wide->needs->focus.pid != 0;
-    return task->process->watched || has_focus ? wide->counters.wanted : 0;
-}
-
-/* A task that slept has counted nothing, with counters or without. */
-static void reset(const SystemWide *wide, Task *task) {
-    task_keep_counts(task, events_of(wide, task));
-    const bool slept = !task->ran && !(task->activities[ACTIVITY_CPU].notes & NOTES_MISSING);
-    task->uncounted = slept ? 0 : NOTE_PENDING;
-}
-
-typedef void TaskStep(const SystemWide *wide, Task *task);
-
-static void for_each_task(const SystemWide *wide, TaskStep *step) {
-    Snapshot *snapshot = wide->snapshot;
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
-        const Task *process = task_list_walk(&snapshot->processes, i);
-        step(wide, snapshot_edit(snapshot, process));
-        for (size_t j = 0; j < process->threads.count; j++)
-            step(wide, snapshot_edit(snapshot, process->threads.items[j]));
-    }
+    return entry->process->watched || has_focus ? wide->counters.wanted : 0;
 }
 
 static void locate_cpus(SystemWide *wide) {
@@ -74,10 +55,10 @@ static void locate_cpus(SystemWide *wide) {
             processors_locate(&wide->processors, cpu, wide->counters.cpus[cpu].core_type);
 }
 
-static void plan(Counting *counting, const Needs *needs, Snapshot *snapshot) {
-    SystemWide *wide = self(counting);
+static void want(Probe *probe, Draft *draft) {
+    const Needs *needs = &draft->needs;
+    SystemWide *wide = self(probe);
     const EventSet countable = events_countable(needs->events);
-    wide->needs = needs;
     cpu_counters_set(&wide->counters,
                      events_with_groups((needs->wants.events | needs->focus_events) & countable) &
                          countable);
@@ -86,12 +67,9 @@ static void plan(Counting *counting, const Needs *needs, Snapshot *snapshot) {
         wide->counters.cpus[cpu].tracks_waits = wide->tracks_waits;
     wide->ongoing.events &= wide->counters.wanted;
     wide->ongoing.waits = wide->ongoing.waits && wide->tracks_waits;
-    for_each_task(wide, reset);
-    for (size_t i = 0; i < snapshot->processors.count; i++)
-        task_keep_counts(snapshot_edit(snapshot, snapshot->processors.items[i]),
-                         wide->counters.wanted);
     if (needs->describes_cpus)
         locate_cpus(wide);
+    processors_relist(&wide->processors, &draft->snapshot);
 }
 
 static uint32_t other_side(const SystemWide *wide) {
@@ -160,8 +138,8 @@ static void recover_from_storm(SystemWide *wide) {
     alloc_trim();
 }
 
-static SchedReport *end_interval(Counting *counting) {
-    SystemWide *wide = self(counting);
+static void end_interval(Probe *probe, Draft *draft) {
+    SystemWide *wide = self(probe);
     SchedReport *report = &wide->report;
     recover_from_storm(wide);
     switch_sides(wide);
@@ -181,11 +159,11 @@ static SchedReport *end_interval(Counting *counting) {
                     overflowed || skipped_runs != wide->skipped_runs;
     wide->skipped_runs = skipped_runs;
     /* The first interval began before the program was there. */
-    return wide->refreshes++ > 0 ? report : NULL;
+    draft->report = wide->refreshes++ > 0 ? report : NULL;
 }
 
-static void read_exits(Counting *counting) {
-    SystemWide *wide = self(counting);
+static void read_exits(Probe *probe) {
+    SystemWide *wide = self(probe);
     exit_records_read(&wide->report.exit_records,
                       bpf_module_drain(wide->program, SCHED_MAP_PROCESS_EVENTS, 0),
                       tick_nanoseconds(wide));
@@ -199,29 +177,38 @@ static IntervalInfo interval_info(const SystemWide *wide) {
                           .seconds = wide->refreshes > 1 ? wide->snapshot->interval : 0};
 }
 
-static void begin_interval(const SystemWide *wide, Task *task) {
-    reset(wide, task);
-    if (task->ran || task->counted) {
-        const IntervalInfo interval = interval_info(wide);
-        event_sums_apply_nothing(&interval, events_of(wide, task), task);
-    }
-    if (task->waits_for)
-        task_set_text(&task->waits_for, "");
-    task->known =
-        (task->known & ~(Sources)SOURCE_WAITS_FOR) | (wide->last.waits ? SOURCE_WAITS_FOR : 0);
+/* A task that slept has counted nothing, with counters or without. */
+static void begin_interval(void *context, Entry *entry) {
+    const SystemWide *wide = context;
+    const Task *old = entry->task;
+    const EventSet events = events_of(wide, entry);
+    const bool slept = !old->ran && !(task_activity(old, ACTIVITY_CPU)->notes & NOTES_MISSING);
+    const Notes uncounted = slept ? 0 : NOTE_PENDING;
+    const Sources known =
+        (old->known & ~(Sources)SOURCE_WAITS_FOR) | (wide->last.waits ? SOURCE_WAITS_FOR : 0);
+    if (!old->ran && !old->waits_for && old->known == known && old->usage.uncounted == uncounted &&
+        !(old->usage.counted & ~events) && usage_counts_are_zero(&old->usage, events, 0))
+        return;
+    Task *task = entry_edit(entry);
+    usage_keep_counts(&task->usage, events);
+    task->usage.uncounted = uncounted;
+    const IntervalInfo interval = interval_info(wide);
+    event_sums_apply_nothing(&interval, events, task);
+    shared_text_assign(&task->waits_for, NULL);
+    task->known = known;
 }
 
-static bool is_brief(const Task *task) {
-    return task && task->born && task->ended && !task_is_thread(task);
+static bool is_brief(const Entry *entry) {
+    return entry && entry->task->born && entry->task->ended && !task_is_thread(entry->task);
 }
 
 static void sum_brief_processes(SystemWide *wide) {
     const Deltas *deltas = &wide->deltas;
     for (const ProcessDelta *process = deltas->processes;
          process < deltas->processes + deltas->process_count; process++) {
-        if (!is_brief(process->task) || !wide->counters.open)
+        if (!is_brief(process->entry) || !wide->counters.open)
             continue;
-        const uint64_t name = map_hash_text(process->task->comm);
+        const uint64_t name = map_hash_text(process->entry->task->comm);
         if (!map_get(&wide->brief_sums, name))
             map_put(&wide->brief_sums, name, alloc_array(1, sizeof(EventSums)));
         event_sums_add_rows(map_get(&wide->brief_sums, name),
@@ -229,23 +216,22 @@ static void sum_brief_processes(SystemWide *wide) {
     }
 }
 
-static void apply(const SystemWide *wide, const Task *task, const ThreadDelta *threads,
-                  size_t count) {
-    if (!task || !events_of(wide, task))
+static void apply(const SystemWide *wide, Entry *entry, const ThreadDelta *threads, size_t count) {
+    if (!entry || !events_of(wide, entry))
         return;
+    Task *task = entry_edit(entry);
     const IntervalInfo interval = interval_info(wide);
     EventSums event_sums = task->key.pid == 0 ? wide->rest : (EventSums){0};
     event_sums_add_rows(&event_sums, deltas_rows(&wide->deltas, threads, count));
-    if (is_brief(task) && wide->counters.open)
+    if (is_brief(entry) && wide->counters.open)
         event_sums_extrapolate(&event_sums, map_get(&wide->brief_sums, map_hash_text(task->comm)));
-    event_sums_apply(&event_sums, &interval, events_of(wide, task),
-                     snapshot_edit(wide->snapshot, task));
+    event_sums_apply(&event_sums, &interval, events_of(wide, entry), task);
 }
 
 static void apply_process(const SystemWide *wide, const ProcessDelta *process) {
-    apply(wide, process->task, process->threads, process->thread_count);
+    apply(wide, process->entry, process->threads, process->thread_count);
     for (size_t i = 0; i < process->thread_count; i++)
-        apply(wide, process->threads[i].task, &process->threads[i], 1);
+        apply(wide, process->threads[i].entry, &process->threads[i], 1);
 }
 
 static void add_processors(SystemWide *wide) {
@@ -259,7 +245,7 @@ static void add_processors(SystemWide *wide) {
     }
 }
 
-static void add_neighbours(SystemWide *wide) {
+static void add_neighbours(SystemWide *wide, const Draft *draft) {
     Snapshot *snapshot = wide->snapshot;
     const BpfBatch waits = bpf_module_drain(wide->program, SCHED_MAP_WAITS, other_side(wide));
     snapshot->neighbours = (NeighbourList){0};
@@ -267,28 +253,36 @@ static void add_neighbours(SystemWide *wide) {
     snapshot->waits_for_lost = lossy || wide->report.lossy;
     if (!wide->last.waits)
         return;
-    neighbours_set_waits_for(&wide->neighbours, waits, &wide->deltas, snapshot);
-    const Task *focus = wide->needs->focus.pid ? snapshot_find(snapshot, wide->needs->focus) : NULL;
-    if (focus)
-        neighbours_list(&wide->neighbours, focus, &wide->deltas, &wide->processors, snapshot);
+    neighbours_set_waits_for(&wide->neighbours, waits, &wide->deltas, draft);
+    if (wide->needs->focus.pid)
+        neighbours_list(&wide->neighbours, wide->needs->focus, &wide->deltas, &wide->processors,
+                        snapshot);
 }
 
-static void collect(Counting *counting, Snapshot *snapshot) {
-    SystemWide *wide = self(counting);
-    for_each_task(wide, begin_interval);
+static void collect(Probe *probe, Draft *draft) {
+    SystemWide *wide = self(probe);
+    draft_for_each_task(draft, begin_interval, wide);
     sum_brief_processes(wide);
     for (size_t i = 0; i < wide->deltas.process_count; i++)
         apply_process(wide, &wide->deltas.processes[i]);
     map_free_values(&wide->brief_sums);
-    add_processors(wide);
     if (wide->needs->describes_cpus || wide->needs->focus.pid)
         locate_cpus(wide);
-    add_neighbours(wide);
-    snapshot->counts_lost = wide->refreshes > 1 && wide->report.lossy;
+    add_processors(wide);
+    add_neighbours(wide, draft);
+    draft->snapshot.counts_lost = wide->refreshes > 1 && wide->report.lossy;
 }
 
-static void close_counting(Counting *counting) {
-    SystemWide *wide = self(counting);
+static void restart_totals(Probe *probe, Draft *draft) {
+    Processors *processors = &self(probe)->processors;
+    for (size_t cpu = 0; cpu < processors->count; cpu++)
+        task_restart_totals(task_edit(&processors->items[cpu].task), draft->snapshot.now);
+    processors_relist(processors, &draft->snapshot);
+}
+
+static void close_probe(Probe *probe, Draft *draft) {
+    draft->report = NULL;
+    SystemWide *wide = self(probe);
     task_list_free(&wide->snapshot->processors);
     wide->snapshot->neighbours = (NeighbourList){0};
     wide->snapshot->counts_lost = false;
@@ -302,22 +296,23 @@ static void close_counting(Counting *counting) {
     free(wide);
 }
 
-Counting *system_wide_open(CounterPool *pool, const Cores *cores, Snapshot *snapshot,
-                           Error *error) {
-    static const CountingKind kind = {.plan = plan,
-                                      .end_interval = end_interval,
-                                      .read_exits = read_exits,
-                                      .collect = collect,
-                                      .close = close_counting};
+Probe *system_wide_open(CounterPool *pool, const Cores *cores, Draft *draft, Error *error) {
+    static const ProbeKind kind = {.want = want,
+                                   .end_interval = end_interval,
+                                   .read_exits = read_exits,
+                                   .collect = collect,
+                                   .restart_totals = restart_totals,
+                                   .close = close_probe};
     BpfModule *program = sched_program_open(error);
     if (!program)
         return NULL;
     SystemWide *wide = alloc_array(1, sizeof *wide);
-    wide->counting.kind = &kind;
-    wide->snapshot = snapshot;
+    wide->probe.kind = &kind;
+    wide->snapshot = &draft->snapshot;
+    wide->needs = &draft->needs;
     wide->program = program;
     cpu_counters_init(&wide->counters, program, pool, cores);
     wide->online = alloc_array(wide->counters.cpu_count, sizeof *wide->online);
     processors_init(&wide->processors, wide->counters.cpu_count, cores);
-    return &wide->counting;
+    return &wide->probe;
 }

@@ -1,10 +1,11 @@
-/* Counting on each CPU, where a BPF program adds the counts to whichever thread ran. */
+/* The probe that counts on each CPU, where a BPF program adds the counts to whichever thread ran.
+ */
 #pragma once
 
 #include "base/error.h"
-#include "counters/counting.h"
 #include "counters/perf_counter.h"
 #include "events/cores.h"
+#include "probe.h"
 
-/* The pool, the cores and the snapshot must outlive it. An error gives the cause and the cure. */
-Counting *system_wide_open(CounterPool *pool, const Cores *cores, Snapshot *snapshot, Error *error);
+/* The pool, the cores and the draft must outlive it. An error gives the cause and the cure. */
+Probe *system_wide_open(CounterPool *pool, const Cores *cores, Draft *draft, Error *error);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "proc/cgroups/mounts.h"
 #include "proc/parse/parse.h"
 
@@ -11,10 +12,24 @@
 
 enum { FILE_MAX = 65536 };
 
-struct CgroupAccount {
-    char *path;
-    double seconds; /* Since the cgroup was made. Negative until it has been read. */
-};
+typedef enum { HIERARCHY_UNIFIED, HIERARCHY_CPUACCT, HIERARCHY_COUNT } Hierarchy;
+
+typedef struct {
+    const char *path; /* A shared text. */
+    double seconds;   /* Since the cgroup was made. Negative until it has been read. */
+} CgroupAccount;
+
+typedef struct {
+    Probe probe;
+    char *mounts[HIERARCHY_COUNT];
+    bool knows_mounts;
+    CgroupAccount **accounts;
+    size_t count, capacity;
+    Map by_path;
+    CgroupTime *published;
+    size_t published_capacity;
+    Buffer text;
+} CgroupTimes;
 
 static void find_mounts(CgroupTimes *times) {
     times->mounts[HIERARCHY_UNIFIED] = cgroup_mount(NULL);
@@ -57,7 +72,7 @@ static void follow(CgroupTimes *times, const char *path) {
     if (*path != '/' || map_get(&times->by_path, slot_of(times, path)) || strstr(path, "/.."))
         return;
     CgroupAccount *account = alloc_array(1, sizeof *account);
-    *account = (CgroupAccount){alloc_string(path), -1};
+    *account = (CgroupAccount){shared_text_hold(path), -1};
     times->accounts =
         alloc_reserve(times->accounts, &times->capacity, times->count + 1, sizeof(void *));
     times->accounts[times->count++] = account;
@@ -65,16 +80,27 @@ static void follow(CgroupTimes *times, const char *path) {
 }
 
 static void destroy(CgroupAccount *account) {
-    free(account->path);
+    shared_text_release(account->path);
     free(account);
 }
 
-void cgroup_times_read(CgroupTimes *times, Snapshot *snapshot) {
+/* Cgroup times only detect missed processes, and system-wide counting misses none. */
+static bool is_needed(const Draft *draft) {
+    return draft->needs.cgroup_times && !draft->needs.system_wide && !draft->snapshot.offline;
+}
+
+static void collect(Probe *probe, Draft *draft) {
+    CgroupTimes *times = (CgroupTimes *)probe;
+    Snapshot *snapshot = &draft->snapshot;
+    if (!is_needed(draft))
+        return;
     if (!times->knows_mounts)
         find_mounts(times);
-    for (size_t i = 0; i < snapshot->processes.count; i++)
-        if (snapshot->processes.items[i]->watched && snapshot->processes.items[i]->cgroup)
-            follow(times, snapshot->processes.items[i]->cgroup);
+    for (size_t i = 0; i < draft->processes.count; i++) {
+        const Entry *process = draft->processes.items[i];
+        if (process->watched && process->task->cgroup)
+            follow(times, process->task->cgroup);
+    }
     RESERVE(times->published, times->published_capacity, times->count);
     map_clear(&times->by_path);
     size_t kept = 0;
@@ -95,7 +121,7 @@ void cgroup_times_read(CgroupTimes *times, Snapshot *snapshot) {
     snapshot->cgroup_count = times->count = kept;
 }
 
-void cgroup_times_clear(CgroupTimes *times, Snapshot *snapshot) {
+static void clear(CgroupTimes *times, Snapshot *snapshot) {
     for (size_t i = 0; i < times->count; i++)
         destroy(times->accounts[i]);
     for (size_t i = 0; i < HIERARCHY_COUNT; i++)
@@ -104,7 +130,28 @@ void cgroup_times_clear(CgroupTimes *times, Snapshot *snapshot) {
     free(times->published);
     map_free(&times->by_path);
     buffer_free(&times->text);
-    *times = (CgroupTimes){0};
+    *times = (CgroupTimes){.probe = times->probe};
     snapshot->cgroups = NULL;
     snapshot->cgroup_count = 0;
+}
+
+/* The first reading is taken at once, so that the next refresh has a delta. */
+static void want(Probe *probe, Draft *draft) {
+    CgroupTimes *times = (CgroupTimes *)probe;
+    if (!is_needed(draft))
+        clear(times, &draft->snapshot);
+    else if (!times->knows_mounts)
+        collect(probe, draft);
+}
+
+static void close_probe(Probe *probe, Draft *draft) {
+    clear((CgroupTimes *)probe, &draft->snapshot);
+    free(probe);
+}
+
+Probe *cgroup_times_open(void) {
+    static const ProbeKind kind = {.want = want, .collect = collect, .close = close_probe};
+    CgroupTimes *times = alloc_array(1, sizeof *times);
+    times->probe.kind = &kind;
+    return &times->probe;
 }

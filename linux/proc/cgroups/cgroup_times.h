@@ -1,29 +1,7 @@
-/* Each cgroup's own account of its CPU time. */
+/* A probe for each cgroup's own account of its CPU time. It sets the snapshot's `cgroups`: those of
+ * the watched processes, and those that have had one and still exist. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/map.h"
-#include "model/snapshot.h"
+#include "probe.h"
 
-typedef enum { HIERARCHY_UNIFIED, HIERARCHY_CPUACCT, HIERARCHY_COUNT } Hierarchy;
-
-typedef struct CgroupAccount CgroupAccount;
-
-/* Zero-initialise it. */
-typedef struct {
-    char *mounts[HIERARCHY_COUNT];
-    bool knows_mounts;
-    CgroupAccount **accounts;
-    size_t count, capacity;
-    Map by_path;
-    CgroupTime *published;
-    size_t published_capacity;
-    Buffer text;
-} CgroupTimes;
-
-/* Sets the snapshot's `cgroups`: those of its watched processes, and those that have had one and
- * still exist. */
-void cgroup_times_read(CgroupTimes *times, Snapshot *snapshot);
-
-/* Leaves it, and the snapshot's `cgroups`, empty. */
-void cgroup_times_clear(CgroupTimes *times, Snapshot *snapshot);
+Probe *cgroup_times_open(void);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/map.h"
 #include "proc/cgroups/mounts.h"
 
 #include <fcntl.h>
@@ -13,14 +14,24 @@ enum { FILE_MAX = 65536, KEPT_REFRESHES = 20 };
 static const double least_wait = 0.01; /* Of an interval. */
 
 /* What a cgroup's cpu.stat says, and has gained since the last refresh. */
-struct Quota {
+typedef struct {
     char *path;
     uint64_t used_in; /* The last refresh in which a process in it waited. */
     uint64_t periods, throttled_periods, throttled_nanoseconds;
     double share;   /* Of the periods, those in which it was throttled. */
     double seconds; /* Summed over the CPUs. */
     Notes notes;
-};
+} Quota;
+
+typedef struct {
+    Probe probe;
+    char *mount; /* Of the hierarchy that has the cpu controller; or NULL. */
+    bool knows_mount, unified;
+    Quota **quotas;
+    size_t count, capacity;
+    Map by_path;
+    Buffer path, text;
+} Throttling;
 
 static void read_quota(Throttling *throttling, Quota *quota, bool first) {
     char *file = alloc_format("%s%s/cpu.stat", throttling->mount, quota->path);
@@ -134,41 +145,48 @@ static Value throttled_share(Throttling *throttling, double wait, uint64_t refre
     }
 }
 
-/* One that is runnable may wait in the next interval, for which this reading is the start. */
-static bool is_contending(const Task *process) {
-    bool contending = task_activity(process, ACTIVITY_WAIT)->delta > least_wait * process->seconds;
-    for (size_t i = 0; !contending && i < process->threads.count; i++)
-        contending = process->threads.items[i]->state[0] == 'R';
+/* A process that is runnable may wait in the next interval, for which this reading is the start. */
+static bool is_contending(const Entry *process) {
+    const Task *task = process->task;
+    bool contending = task_activity(task, ACTIVITY_WAIT)->delta > least_wait * process->seconds;
+    for (size_t i = 0; !contending && i < task->threads.count; i++)
+        contending = task->threads.items[i]->state[0] == 'R';
     return contending;
 }
 
-static void charge(Snapshot *snapshot, const Task *task, Value share) {
-    const Activity *wait = task_activity(task, ACTIVITY_WAIT);
-    task_add_interval(snapshot_edit(snapshot, task), ACTIVITY_THROTTLED, wait->delta * share.number,
-                      notes_merge(wait->notes, share.notes), false);
+static void charge(Entry *entry, Value share) {
+    const Activity *wait = task_activity(entry->task, ACTIVITY_WAIT);
+    entry_add_interval(entry, ACTIVITY_THROTTLED, wait->delta * share.number,
+                       notes_merge(wait->notes, share.notes), false);
 }
 
-void throttling_read(Throttling *throttling, Procfs *procfs, Snapshot *snapshot) {
+static void collect(Probe *probe, Draft *draft) {
+    Throttling *throttling = (Throttling *)probe;
+    const Snapshot *snapshot = &draft->snapshot;
     read_known(throttling, snapshot->refreshes);
-    for (size_t i = 0; i < snapshot->processes.count; i++) {
-        const Task *process = task_list_walk(&snapshot->processes, i);
-        if (!process->summed && process->threads.count == 0)
+    for (size_t i = 0; i < draft->processes.count; i++) {
+        Entry *process = entry_list_walk(&draft->processes, i);
+        const Task *task = process->task;
+        if (!task->usage.summed && !process->threads)
             continue;
         Value share = {0};
         if (snapshot->offline)
             share.notes = NOTE_OFFLINE;
         else if (is_contending(process) && has_mount(throttling) &&
-                 procfs_read(procfs, procfs_path(process->key.pid, 0, "cgroup").text) == 0 &&
-                 find_path(throttling, procfs->text.data))
-            share = throttled_share(throttling, task_activity(process, ACTIVITY_WAIT)->delta,
+                 procfs_read(draft->procfs, procfs_path(task->key.pid, 0, "cgroup").text) == 0 &&
+                 find_path(throttling, draft->procfs->text.data))
+            share = throttled_share(throttling, task_activity(task, ACTIVITY_WAIT)->delta,
                                     snapshot->refreshes);
-        charge(snapshot, process, share);
-        for (size_t j = 0; j < process->threads.count; j++)
-            charge(snapshot, process->threads.items[j], share);
+        charge(process, share);
+        const EntryList threads = entry_threads(process);
+        for (size_t j = 0; j < threads.count; j++)
+            charge(threads.items[j], share);
     }
 }
 
-void throttling_free(Throttling *throttling) {
+static void close_probe(Probe *probe, Draft *draft) {
+    (void)draft;
+    Throttling *throttling = (Throttling *)probe;
     for (size_t i = 0; i < throttling->count; i++)
         destroy(throttling->quotas[i]);
     free(throttling->quotas);
@@ -176,5 +194,12 @@ void throttling_free(Throttling *throttling) {
     map_free(&throttling->by_path);
     buffer_free(&throttling->path);
     buffer_free(&throttling->text);
-    *throttling = (Throttling){0};
+    free(throttling);
+}
+
+Probe *throttling_open(void) {
+    static const ProbeKind kind = {.collect = collect, .close = close_probe};
+    Throttling *throttling = alloc_array(1, sizeof *throttling);
+    throttling->probe.kind = &kind;
+    return &throttling->probe;
 }

@@ -9,20 +9,20 @@
 /* Numbered as in proc(5), and in that order. */
 static const struct {
     int field;
-    ExtraId id;
+    size_t offset; /* Of an int64_t in Extras. */
 } stat_fields[] = {
-    {5, EXTRA_GROUP},
-    {6, EXTRA_SESSION},
-    {8, EXTRA_FOREGROUND_GROUP},
-    {10, EXTRA_MINOR_FAULTS},
-    {11, EXTRA_CHILD_MINOR_FAULTS},
-    {12, EXTRA_MAJOR_FAULTS},
-    {13, EXTRA_CHILD_MAJOR_FAULTS},
-    {14, EXTRA_USER_TICKS},
-    {15, EXTRA_SYSTEM_TICKS},
-    {16, EXTRA_CHILD_USER_TICKS},
-    {17, EXTRA_CHILD_SYSTEM_TICKS},
-    {41, EXTRA_POLICY},
+    {5, offsetof(Extras, group)},
+    {6, offsetof(Extras, session)},
+    {8, offsetof(Extras, foreground_group)},
+    {10, offsetof(Extras, minor_faults)},
+    {11, offsetof(Extras, child_minor_faults)},
+    {12, offsetof(Extras, major_faults)},
+    {13, offsetof(Extras, child_major_faults)},
+    {14, offsetof(Extras, user_ticks)},
+    {15, offsetof(Extras, system_ticks)},
+    {16, offsetof(Extras, child_user_ticks)},
+    {17, offsetof(Extras, child_system_ticks)},
+    {41, offsetof(Extras, policy)},
 };
 
 bool parse_stat_extras(const char *text, Extras *extras) {
@@ -34,7 +34,8 @@ bool parse_stat_extras(const char *text, Extras *extras) {
     for (size_t i = 0; i < LENGTH(stat_fields); i++) {
         for (; space && field < stat_fields[i].field; field++)
             space = strchr(space + 1, ' ');
-        extras->numbers[stat_fields[i].id] = space ? strtoll(space, NULL, 10) : -1;
+        *(int64_t *)((char *)extras + stat_fields[i].offset) =
+            space ? strtoll(space, NULL, 10) : -1;
     }
     return true;
 }

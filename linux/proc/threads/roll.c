@@ -14,7 +14,7 @@ typedef struct {
 } ThreadFiles;
 
 static bool is_up_to(const void *thread, const void *tid) {
-    return (*(Entry *const *)thread)->task.key.pid <= *(const int32_t *)tid;
+    return (*(Entry *const *)thread)->task->key.pid <= *(const int32_t *)tid;
 }
 
 Entry *roll_find_thread(const Entry *process, int32_t tid) {
@@ -23,7 +23,7 @@ Entry *roll_find_thread(const Entry *process, int32_t tid) {
     const size_t after =
         search_place(threads->items, threads->count, sizeof(Entry *), is_up_to, &tid);
     Entry *thread = after > 0 ? threads->items[after - 1] : NULL;
-    return thread && thread->task.key.pid == tid && !thread->task.ended ? thread : NULL;
+    return thread && thread->task->key.pid == tid && !thread->task->ended ? thread : NULL;
 }
 
 static int read_file(ThreadFiles thread, const char *name) {
@@ -103,24 +103,24 @@ static void read_thread(const Roll *roll, ThreadFiles thread, const Entry *known
 }
 
 void roll_begin(Roll *roll, TaskFiles *files, const Entry *process, RollOrder order) {
-    const pid_t pid = process->task.key.pid;
+    const pid_t pid = process->task->key.pid;
     roll->sources = order.sources;
     roll->clock = order.clock;
     roll->began = clock_steady();
-    roll->sweep = process->task.ended
+    roll->sweep = process->task->ended
                       ? SWEEP_ACTIVE
                       : sweep_choose(process->threads, order.sources, order.clock, order.due);
     roll->count = roll->ids.count = 0;
     roll->whole = true;
-    if (roll->sweep == SWEEP_NONE || process->task.ended ||
+    if (roll->sweep == SWEEP_NONE || process->task->ended ||
         (!order.single && procfs_list_threads(&files->procfs, pid, &roll->ids) == 0))
         return;
     roll->whole = order.single || files->procfs.copy;
     roll->ids.count = 0;
     const EntryList *known = &process->threads->entries;
     for (size_t i = 0; !roll->whole && i < known->count; i++)
-        if (!known->items[i]->task.ended)
-            pid_list_add(&roll->ids, known->items[i]->task.key.pid);
+        if (!known->items[i]->task->ended)
+            pid_list_add(&roll->ids, known->items[i]->task->key.pid);
     if (roll->ids.count == 0)
         pid_list_add(&roll->ids, pid);
 }
@@ -135,7 +135,7 @@ bool roll_continue(Roll *roll, TaskFiles *files, const Entry *process, double ti
         const pid_t tid = roll->ids.items[roll->count];
         ThreadReading *reading = &roll->readings[roll->count++];
         reading->at = clock_steady();
-        read_thread(roll, (ThreadFiles){files, process->task.key.pid, tid},
+        read_thread(roll, (ThreadFiles){files, process->task->key.pid, tid},
                     roll_find_thread(process, tid), tick_seconds, reading);
         if (reading->at > deadline)
             break;

@@ -13,8 +13,6 @@ enum { MANY_THREADS = 32 };
 
 /* What its threads are to be read for; empty if they are not followed. */
 static Sources wanted_sources(const Needs *needs, const Task *process) {
-    if (!process->watched)
-        return 0;
     if (task_key_equal(process->key, needs->focus))
         return needs->wants.sources | SOURCE_STAT | SOURCES_SUMMED;
     return threads_have_rows(process, needs->threads) ? needs->wants.sources | SOURCE_STAT
@@ -22,9 +20,9 @@ static Sources wanted_sources(const Needs *needs, const Task *process) {
 }
 
 static Sources sources_of(const ThreadScan *scan, const Entry *process) {
-    Sources sources = wanted_sources(scan->needs, &process->task);
+    Sources sources = process->watched ? wanted_sources(scan->needs, process->task) : 0;
     for (size_t i = 0; sources && process->supplied && i < LENGTH(summed_files); i++)
-        if ((process->supplied & ~ACTIVITIES_OFF_CPU) >> summed_files[i].id & 1)
+        if ((process->supplied & ~(Activities)ACTIVITIES_OFF_CPU) >> summed_files[i].id & 1)
             sources &= ~(Sources)summed_files[i].source;
     return sources;
 }
@@ -45,13 +43,13 @@ void thread_scan_forget(ThreadScan *scan, Entry *process) {
     ThreadSet *threads = process->threads;
     if (!threads)
         return;
+    task_list_free(&entry_edit(process)->threads);
     for (size_t i = 0; i < threads->entries.count; i++)
         discard(scan, threads->entries.items[i]);
     unstage(threads);
     free(threads->entries.items);
     free(threads);
     process->threads = NULL;
-    task_list_free(&process->task.threads);
 }
 
 static ThreadSet *follow(Entry *process) {
@@ -62,17 +60,18 @@ static ThreadSet *follow(Entry *process) {
 
 bool thread_scan_prepare(ThreadScan *scan, Entry *process, bool due, double deadline) {
     const Sources sources = sources_of(scan, process);
-    if (!sources || process->task.ended)
+    if (!sources || process->task->ended)
         return true;
     ThreadSet *threads = follow(process);
     if (threads->staged && threads->staged->sources != sources)
         unstage(threads);
     if (!threads->staged) {
         RollOrder order = {.sources = sources, .due = due};
-        if ((sources == threads->sources && process->task.thread_count < MANY_THREADS) ||
-            !cpu_clock_read(process->task.key.pid, &order.clock))
+        if ((sources == threads->sources && process->task->thread_count < MANY_THREADS) ||
+            !cpu_clock_read(process->task->key.pid, &order.clock))
             return true;
-        order.single = process->task.thread_count == 1 && order.clock == process->raw[ACTIVITY_CPU];
+        order.single =
+            process->task->thread_count == 1 && order.clock == process->raw[ACTIVITY_CPU];
         threads->staged = alloc_array(1, sizeof *threads->staged);
         roll_begin(threads->staged, scan->files, process, order);
     }
@@ -93,8 +92,8 @@ static void admit(ThreadScan *scan, Entry *process, const ThreadReading *reading
     if (reading->finding == FOUND_GONE)
         return;
     Entry *thread = entry_new(reading->tid, process, reading->at);
-    thread->task.born = process->task.born || process->threads->entries.count > 0;
-    thread->task.seconds = process->task.seconds;
+    entry_edit(thread)->born = process->task->born || process->threads->entries.count > 0;
+    thread->seconds = process->seconds;
     take(scan, thread, reading);
 }
 
@@ -124,14 +123,14 @@ static void merge(ThreadScan *scan, Entry *process, const Roll *roll, bool doubt
     size_t left = roll->count;
     for (size_t i = 0; i < known->count; i++) {
         Entry *thread = known->items[i];
-        for (; left > 0 && reading->tid < thread->task.key.pid; left--)
+        for (; left > 0 && reading->tid < thread->task->key.pid; left--)
             admit(scan, process, reading++);
-        if (thread->task.ended) {
+        if (thread->task->ended) {
             discard(scan, thread);
         } else if (roll->sweep == SWEEP_NONE) {
             entry_visit(thread, roll->began);
             take(scan, thread, &(const ThreadReading){.finding = FOUND_RESTING});
-        } else if (left > 0 && reading->tid == thread->task.key.pid) {
+        } else if (left > 0 && reading->tid == thread->task->key.pid) {
             meet(scan, thread, reading++, doubtful);
             left--;
         } else {
@@ -142,17 +141,21 @@ static void merge(ThreadScan *scan, Entry *process, const Roll *roll, bool doubt
         admit(scan, process, reading++);
 }
 
+/* A thread can only have come or gone if the process's record is not shared, since either edits it.
+ */
 static void publish(ThreadScan *scan, Entry *process, Sources sources) {
     EntryList *entries = &process->threads->entries;
-    entries->count = process->task.threads.count = 0;
-    for (size_t i = 0; i < scan->merged.count; i++) {
-        Entry *thread = scan->merged.items[i];
-        entry_list_add(entries, thread);
-        task_list_add(&process->task.threads, &thread->task);
-        if (sources & SOURCE_STAT)
-            task_files_fill(scan->files, thread, sources);
+    if (process->task->references == 1) {
+        TaskList *tasks = &entry_edit(process)->threads;
+        entries->count = tasks->count = 0;
+        for (size_t i = 0; i < scan->merged.count; i++) {
+            entry_list_add(entries, scan->merged.items[i]);
+            task_list_add(tasks, scan->merged.items[i]->task);
+        }
     }
     scan->merged.count = 0;
+    for (size_t i = 0; sources & SOURCE_STAT && i < entries->count; i++)
+        task_files_fill(scan->files, entries->items[i], sources);
 }
 
 static void commit(ThreadScan *scan, Entry *process, const Roll *roll) {
@@ -160,20 +163,19 @@ static void commit(ThreadScan *scan, Entry *process, const Roll *roll) {
     const uint64_t unlisted = roll->sweep == SWEEP_NONE || scan->files->procfs.foreign
                                   ? 0
                                   : threads_unlisted_time(roll->readings, roll->count, roll->clock);
-    const bool first = threads->entries.count == 0 && !process->task.born;
+    const bool first = threads->entries.count == 0 && !process->task->born;
     const bool missed = unlisted > threads->unlisted_time && !first;
-    merge(scan, process, roll, process->task.execed && (threads->entries.count > 1 || missed));
+    merge(scan, process, roll, process->task->execed && (threads->entries.count > 1 || missed));
     publish(scan, process, roll->sources);
     threads->sources = roll->sources;
     threads->clock = roll->clock;
     threads->unlisted_time = unlisted > threads->unlisted_time ? unlisted : threads->unlisted_time;
     /* A sleeper's sums are 0 already. */
-    if (roll->sweep != SWEEP_NONE || process->task.ran)
+    if (roll->sweep != SWEEP_NONE || process->task->ran)
         threads_sum(process, roll->sources, missed || !roll->whole ? NOTE_PARTIAL : 0);
 }
 
 void thread_scan(ThreadScan *scan, Entry *process, bool due) {
-    const Task *task = &process->task;
     const Sources sources = sources_of(scan, process);
     if (!sources) {
         if (process->threads)
@@ -182,6 +184,7 @@ void thread_scan(ThreadScan *scan, Entry *process, bool due) {
         return;
     }
     ThreadSet *threads = follow(process);
+    const Task *task = process->task;
     Roll *roll = threads->staged;
     if (!roll || roll->sources != sources || task->ended || task->execed) {
         roll = &scan->roll;
@@ -194,7 +197,7 @@ void thread_scan(ThreadScan *scan, Entry *process, bool due) {
 }
 
 static bool is_lower(const void *thread, const void *tid) {
-    return (*(Entry *const *)thread)->task.key.pid < *(const int32_t *)tid;
+    return (*(Entry *const *)thread)->task->key.pid < *(const int32_t *)tid;
 }
 
 /* The place of the first thread whose ID is not lower. */
@@ -207,8 +210,8 @@ Entry *thread_scan_find(const Entry *process, TaskKey key) {
         return NULL;
     const EntryList *threads = &process->threads->entries;
     for (size_t i = place_of(threads, key.pid);
-         i < threads->count && threads->items[i]->task.key.pid == key.pid; i++) {
-        const Task *task = &threads->items[i]->task;
+         i < threads->count && threads->items[i]->task->key.pid == key.pid; i++) {
+        const Task *task = threads->items[i]->task;
         if (!(task->known & SOURCE_STAT) || task->key.start_ticks == key.start_ticks)
             return threads->items[i];
     }
@@ -217,16 +220,16 @@ Entry *thread_scan_find(const Entry *process, TaskKey key) {
 
 void thread_scan_adopt(Entry *process, Entry *thread) {
     EntryList *entries = &process->threads->entries;
-    TaskList *tasks = &process->task.threads;
-    const size_t place = place_of(entries, thread->task.key.pid);
+    TaskList *tasks = &entry_edit(process)->threads;
+    const size_t place = place_of(entries, thread->task->key.pid);
     entry_list_add(entries, thread);
-    task_list_add(tasks, &thread->task);
+    task_list_add(tasks, thread->task);
     for (size_t i = entries->count - 1; i > place; i--) {
         entries->items[i] = entries->items[i - 1];
         tasks->items[i] = tasks->items[i - 1];
     }
     entries->items[place] = thread;
-    tasks->items[place] = &thread->task;
+    tasks->items[place] = thread->task;
 }
 
 void thread_scan_free(ThreadScan *scan) {

@@ -17,7 +17,7 @@ const SummedFile summed_files[] = {
 
 /* A thread can wait for a CPU or a disk without gaining any time. */
 static bool is_held_up(const Entry *thread) {
-    return thread->task.state[0] == 'R' || thread->task.state[0] == 'D';
+    return thread->task->state[0] == 'R' || thread->task->state[0] == 'D';
 }
 
 Activities activities_of(Sources sources) {
@@ -51,15 +51,15 @@ bool thread_needs_reading(const Entry *known, Sweep sweep, Figure run_time) {
 Identity thread_identify(const Entry *known, const ThreadReading *reading) {
     if (reading->finding == FOUND_GONE)
         return IDENTITY_GONE;
-    if (reading->finding == FOUND_DESCRIBED && known->task.known & SOURCE_STAT &&
-        reading->stat.start_ticks != known->task.key.start_ticks)
+    if (reading->finding == FOUND_DESCRIBED && known->task->known & SOURCE_STAT &&
+        reading->stat.start_ticks != known->task->key.start_ticks)
         return IDENTITY_SUCCESSOR;
     /* The main thread's ID passes on only at an exec, and the start time with it. */
     const Figure *run_time = &reading->figures[ACTIVITY_CPU];
     const bool went_back = entry_is_primed(known, ACTIVITY_CPU) && !run_time->notes &&
                            run_time->raw < known->raw[ACTIVITY_CPU];
-    return went_back && reading->tid != known->process->task.key.pid ? IDENTITY_SUCCESSOR
-                                                                     : IDENTITY_SAME;
+    return went_back && reading->tid != known->process->task->key.pid ? IDENTITY_SUCCESSOR
+                                                                      : IDENTITY_SAME;
 }
 
 /* The kernel adds a wait only when it ends. So a thread that stayed runnable and never ran is
@@ -67,7 +67,7 @@ Identity thread_identify(const Entry *known, const ThreadReading *reading) {
 static uint64_t waited_until_now(Entry *thread, uint64_t reported, uint64_t ran, bool starved) {
     if (!entry_is_primed(thread, ACTIVITY_WAIT))
         return reported;
-    const double idle = thread->task.seconds - (double)ran / 1e9;
+    const double idle = thread->seconds - (double)ran / 1e9;
     const uint64_t room = idle > 0 ? (uint64_t)(idle * 1e9) : 0;
     uint64_t *last = &thread->raw[ACTIVITY_WAIT];
     if (starved)
@@ -81,7 +81,7 @@ static uint64_t waited_until_now(Entry *thread, uint64_t reported, uint64_t ran,
  * under a leading 1. One that has not run has been in its present state all along. */
 static void measure_blocked(Entry *thread, char state, uint64_t ran) {
     enum { REMEMBERED = 4, FULL = 1 << REMEMBERED };
-    const Task *task = &thread->task;
+    const Task *task = thread->task;
     unsigned sleeps = thread->sleeps && task->ran ? thread->sleeps : 1;
     if (state != 'R')
         sleeps = sleeps << 1 | (state == 'D');
@@ -89,21 +89,22 @@ static void measure_blocked(Entry *thread, char state, uint64_t ran) {
     const int seen = 31 - __builtin_clz(thread->sleeps);
     const int blocked = __builtin_popcount(thread->sleeps) - 1;
     const double slept =
-        task->seconds - (double)ran / 1e9 - task_activity(task, ACTIVITY_WAIT)->delta;
+        thread->seconds - (double)ran / 1e9 - task_activity(task, ACTIVITY_WAIT)->delta;
     const double seconds = blocked > 0 && slept > 0 ? slept * blocked / seen : 0;
     entry_measure(thread, ACTIVITY_BLOCKED,
                   thread->raw[ACTIVITY_BLOCKED] + (uint64_t)(seconds * 1e9));
 }
 
 void thread_take(Entry *thread, const ThreadReading *reading, bool live) {
-    Task *task = &thread->task;
     if (reading->finding == FOUND_RESTING) {
         entry_rest(thread);
         return;
     }
+    Task *task = entry_edit(thread);
     const bool still =
         !reading->in_ticks && time_stood_still(thread, reading->figures[ACTIVITY_CPU]);
-    task->ran = task->born || task->execed || (entry_is_primed(thread, ACTIVITY_CPU) && !still);
+    if (task->born || task->execed || (entry_is_primed(thread, ACTIVITY_CPU) && !still))
+        entry_mark_ran(thread);
     const bool starved = !task->ran && task->state[0] == 'R' &&
                          reading->finding == FOUND_DESCRIBED && reading->stat.state == 'R';
     const uint64_t ran =
@@ -130,7 +131,7 @@ void thread_take(Entry *thread, const ThreadReading *reading, bool live) {
 void thread_lose_track(Entry *thread) {
     for (ActivityId id = 0; id < ACTIVITY_FIRST_DERIVED; id++)
         entry_miss(thread, id, NOTE_PENDING);
-    thread->task.execed = true;
+    entry_edit(thread)->execed = true;
 }
 
 uint64_t threads_unlisted_time(const ThreadReading *readings, size_t count, uint64_t clock) {
@@ -160,12 +161,12 @@ void threads_sum(Entry *process, Sources sources, Notes doubt) {
         Activities primed = 0;
         for (size_t i = 0; i < count; i++) {
             const Entry *thread = process->threads->entries.items[i];
-            const Activity *activity = task_activity(&thread->task, file->id);
+            const Activity *activity = task_activity(thread->task, file->id);
             sum += sum_notes_add(&notes, activity->notes, true) ? activity->delta : 0;
             primed |= thread->primed & bit;
         }
-        task_add_interval(&process->task, file->id, sum, sum_notes(&notes, NOTE_PENDING),
-                          process->primed & bit);
+        entry_add_interval(process, file->id, sum, sum_notes(&notes, NOTE_PENDING),
+                           process->primed & bit);
         process->primed = (Activities)((process->primed & ~bit) | primed);
     }
     process->at_rest = false;

@@ -23,7 +23,7 @@ static bool write_row(App *app, Task *summary) {
     report.columns = &app->command_columns;
     report.rows = &row;
     report.row_count = 1;
-    report.interval = summary->seconds;
+    report.interval = summary->usage.seconds;
     report.context.snapshot = &snapshot;
     report.context.mode = COUNTS_TOTAL;
     return app_write_report(app, &report);
@@ -41,20 +41,20 @@ static bool write_summary(App *app, double elapsed) {
     buffer_add(&line, app->options.command[0]);
     for (char *const *argument = app->options.command + 1; *argument; argument++)
         buffer_format(&line, " %s", *argument);
-    Task summary;
-    task_init(&summary, NULL);
-    summary.summary = true;
-    summary.key.pid = command_pid(app->command);
-    summary.command = line.data;
-    snprintf(summary.comm, sizeof summary.comm, "%s", text_base_name(app->options.command[0]));
-    summary.seconds = elapsed;
-    summary.counted_since = engine_snapshot(app->engine)->now - elapsed;
-    command_account(app->command, engine_snapshot(app->engine), &summary);
-    live_feed_sum_command(app->feed, &summary);
+    Task *summary = task_new(NULL);
+    summary->summary = true;
+    summary->key.pid = command_pid(app->command);
+    summary->command = shared_text_new(line.data);
+    buffer_free(&line);
+    snprintf(summary->comm, sizeof summary->comm, "%s", text_base_name(app->options.command[0]));
+    summary->usage.seconds = elapsed;
+    summary->counted_since = engine_snapshot(app->engine)->now - elapsed;
+    command_account(app->command, engine_snapshot(app->engine), summary);
+    live_feed_sum_command(app->feed, summary);
     app->stopping = false;
     const bool written =
-        app->options.format->exports ? write_last_groups(app, &summary) : write_row(app, &summary);
-    task_release(&summary);
+        app->options.format->exports ? write_last_groups(app, summary) : write_row(app, summary);
+    task_release(summary);
     return written;
 }
 

@@ -26,7 +26,7 @@ static bool write_summary(App *app) {
     report.summary = true;
     report.rows = &row;
     report.row_count = 1;
-    report.interval = row.task->seconds;
+    report.interval = row.task->usage.seconds;
     report.context.mode = COUNTS_TOTAL;
     return app_write_report(app, &report);
 }
@@ -76,12 +76,12 @@ Status job_replay(App *app) {
             return STATUS_FAILED;
         app_take_signals(app);
     }
-    if (replay_lost(app->feed) > 0) {
+    if (replay_lost(app->replay) > 0) {
         error_set(&app->error, "%s is damaged: %" PRIu64 " of its frames could not be read",
-                  options->replay, replay_lost(app->feed));
+                  options->replay, replay_lost(app->replay));
         error_print(app->error.message);
     }
-    const Error *trouble = &replay_frames(app->feed)->trouble;
+    const Error *trouble = &replay_frames(app->replay)->trouble;
     if (*trouble->message)
         app->error = *trouble;
     else if (app->reports == 0 && !app->stopping)

@@ -97,17 +97,21 @@ static double refresh_time(const Loop *loop) {
     return early < regular ? early : regular;
 }
 
+static void keep_history(const App *app) {
+    const int32_t *options = app->settings.options;
+    engine_keep_history(app->engine, 60.0 * options[OPTION_HISTORY_MINUTES],
+                        (size_t)options[OPTION_HISTORY_MEMORY] << 20);
+}
+
 static void advance(Loop *loop) {
     Engine *engine = loop->app->engine;
-    const int32_t *options = loop->app->settings.options;
     Error error;
     if (loop->app->options.replay) {
         loop->played_at = clock_steady();
         engine_seek(engine, (SeekGoal){.kind = SEEK_ON});
         return;
     }
-    engine_keep_history(engine, 60.0 * options[OPTION_HISTORY_MINUTES],
-                        (size_t)options[OPTION_HISTORY_MEMORY] << 20);
+    keep_history(loop->app);
     engine_refresh(engine, read_timeout, &error);
 }
 
@@ -227,6 +231,7 @@ static Status start_ui(Loop *loop) {
     const bool unchecked = plan->hurried;
     plan->responsive = true;
     plan->hurried = false;
+    keep_history(app);
     ui_apply(ui);
     if (plan->system_wide)
         loop->dirty = true;

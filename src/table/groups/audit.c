@@ -29,7 +29,7 @@ static void credit(const Map *accounts, const Task *member, Buffer *path) {
     for (;;) {
         Account *account = map_get(accounts, slot_of(accounts, path->data));
         if (account)
-            account->accounted += member->activities[ACTIVITY_CPU].delta;
+            account->accounted += member->usage.activities[ACTIVITY_CPU].delta;
         const char *slash = strrchr(path->data, '/');
         if (!slash || path->length == 1)
             return;

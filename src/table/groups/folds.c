@@ -38,7 +38,7 @@ static void gather(Folds *folds, const Tree *tree, const Snapshot *snapshot) {
     for (const Row *row = tree->rows; row < tree->rows + tree->count; row++) {
         if (folds_away(row) && !task_is_thread(row->task)) {
             task_list_add(&folds->brief, row->task);
-            events |= row->task->counted;
+            events |= row->task->usage.counted;
         }
     }
     map_clear(&folds->by_pid);

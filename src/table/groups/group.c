@@ -62,7 +62,7 @@ static Group *create(Ledger *ledger, const char *name) {
                                                : GROUP_OF_PROCESSES;
     group->serial = ++ledger->serials;
     group->place = ++ledger->places;
-    task_init(&group->sum, NULL);
+    group->sum = usage_pending();
     ledger->groups =
         alloc_reserve(ledger->groups, &ledger->capacity, ledger->count + 1, sizeof(Group *));
     ledger->groups[ledger->count++] = group;
@@ -71,7 +71,7 @@ static Group *create(Ledger *ledger, const char *name) {
 }
 
 static void destroy(Group *group) {
-    task_release(&group->sum);
+    usage_free(&group->sum);
     task_list_free(&group->members);
     free(group->name);
     free(group);
@@ -105,46 +105,46 @@ static Group *group_of(Ledger *ledger, const Task *task) {
     return group ? group : create(ledger, name);
 }
 
-static void add_member(Task *sum, const Task *member, EventSet events, bool totals) {
-    const bool ran = totals ? member->activities[ACTIVITY_CPU].total > 0 : member->ran;
-    for (size_t i = 0; i < ACTIVITY_COUNT; i++) {
-        const Activity *activity = task_activity(member, i);
-        task_add_interval(sum, i, totals ? activity->total : activity->delta,
-                          totals ? activity->total_notes : activity->notes, ran);
-    }
-
-    for (; events; events &= events - 1) {
-        const size_t event = events_first(events);
-        const Count *count = task_count(member, event);
-        const Tally uncounted = {.notes = task_uncounted_notes(member, event, totals)};
-        const Tally *tally = !count ? &uncounted : totals ? &count->total : &count->delta;
-        tally_accumulate(&task_add_count(sum, event)->total, tally, ran);
-    }
-}
-
 static double time_of(const Ledger *ledger, const Task *member, bool totals) {
-    const Activity *cpu = &member->activities[ACTIVITY_CPU];
+    const Activity *cpu = &member->usage.activities[ACTIVITY_CPU];
     if (!totals)
         return cpu->delta;
     return ledger->was_reset ? cpu->total : member->cpu_seconds;
 }
 
-static void gather(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot, EventSet events,
-                   bool totals) {
+void ledger_set_members(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot) {
+    for (size_t i = 0; i < ledger->count; i++)
+        ledger->groups[i]->members.count = 0;
     for (size_t i = 0; i < tasks->count; i++) {
         Group *group = group_of(ledger, tasks->items[i]);
         task_list_add(&group->members, tasks->items[i]);
-        /* The children that it has reaped may have been of its own group. */
-        group->is_short = group->is_short || tasks->items[i]->lost_children;
-        group->ever_short = group->ever_short || tasks->items[i]->ever_lost_children;
         group->last_seen = snapshot->now;
-        add_member(&group->sum, tasks->items[i], events, totals);
-        group->sum.cpu_seconds += time_of(ledger, tasks->items[i], totals);
     }
+}
+
+static void add_member(const Ledger *ledger, Group *group, const Task *member, UsagePart part,
+                       EventSet events) {
+    const bool totals = part == USAGE_TOTALS;
+    const bool ran = totals ? task_activity(member, ACTIVITY_CPU)->total > 0 : member->ran;
+    usage_add(&group->sum, USAGE_TOTALS, &member->usage, part, events, ran);
+    group->cpu_seconds += time_of(ledger, member, totals);
+    /* The children that it has reaped may have been of its own group. */
+    group->is_short |= member->lost_children;
+    group->ever_short |= member->ever_lost_children;
+}
+
+static void gather(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot, EventSet events,
+                   UsagePart part) {
+    ledger_set_members(ledger, tasks, snapshot);
     /* What the kernel had no room for may have been any group's. */
-    for (size_t i = 0; snapshot->counts_lost && ledger->by != GROUP_BY_CPU && i < ledger->count;
-         i++)
-        ledger->groups[i]->is_short = ledger->groups[i]->ever_short = true;
+    const bool lost = snapshot->counts_lost && ledger->by != GROUP_BY_CPU;
+    for (size_t i = 0; i < ledger->count; i++) {
+        Group *group = ledger->groups[i];
+        group->is_short = lost;
+        group->ever_short |= lost;
+        for (size_t j = 0; j < group->members.count; j++)
+            add_member(ledger, group, group->members.items[j], part, events);
+    }
 }
 
 static int compare_last_seen(const void *a, const void *b) {
@@ -186,7 +186,7 @@ void ledger_seed(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot
                        .limit = old.limit,
                        .was_reset = old.was_reset,
                        .serials = old.serials};
-    gather(ledger, tasks, snapshot, events, true);
+    gather(ledger, tasks, snapshot, events, USAGE_TOTALS);
     for (size_t i = 0; i < ledger->count; i++) {
         Group *group = ledger->groups[i];
         const Group *before = ledger_find(&old, group->name);
@@ -202,35 +202,32 @@ void ledger_seed(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot
 
 void ledger_advance(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot,
                     EventSet events) {
-    for (size_t i = 0; i < ledger->count; i++) {
-        ledger->groups[i]->members.count = 0;
-        ledger->groups[i]->is_short = false;
-    }
-    gather(ledger, tasks, snapshot, events, false);
+    gather(ledger, tasks, snapshot, events, USAGE_DELTAS);
     expire(ledger, snapshot->now);
 }
 
-void ledger_add_rest(Ledger *ledger, const Task *whole) {
+void ledger_add_rest(Ledger *ledger, const Usage *whole) {
     Group *other = ledger_find(ledger, overflow_name);
-    Task *sum = &(other ? other : create(ledger, overflow_name))->sum;
+    Usage *sum = &(other ? other : create(ledger, overflow_name))->sum;
     for (size_t id = 0; id < ACTIVITY_COUNT; id++) {
-        const Activity *all = task_activity(whole, id);
+        const Activity *all = usage_activity(whole, id);
         double rest = all->total;
         for (size_t i = 0; i < ledger->count; i++)
-            rest -= task_activity(&ledger->groups[i]->sum, id)->total;
-        task_add_interval(sum, id, rest > 0 ? rest : 0,
-                          all->total_notes & NOTES_MISSING ? NOTE_PARTIAL : all->total_notes, true);
+            rest -= usage_activity(&ledger->groups[i]->sum, id)->total;
+        usage_add_interval(sum, id, rest > 0 ? rest : 0,
+                           all->total_notes & NOTES_MISSING ? NOTE_PARTIAL : all->total_notes,
+                           true);
     }
     for (EventSet events = whole->counted; events; events &= events - 1) {
         const size_t event = events_first(events);
-        const Tally *all = &task_count(whole, event)->total;
+        const Tally *all = &usage_count(whole, event)->total;
         double rest = tally_sum(all, ALL_CORE_TYPES);
         for (size_t i = 0; i < ledger->count; i++) {
-            const Count *count = task_count(&ledger->groups[i]->sum, event);
+            const Count *count = usage_count(&ledger->groups[i]->sum, event);
             rest -= count ? tally_sum(&count->total, ALL_CORE_TYPES) : 0;
         }
         const Tally missed = {.parts = {rest > 0 ? rest : 0}, .notes = all->notes};
-        tally_accumulate(&task_add_count(sum, event)->total, &missed, true);
+        tally_accumulate(&usage_edit_count(sum, event)->total, &missed, true);
     }
 }
 

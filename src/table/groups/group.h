@@ -39,11 +39,12 @@ struct Group {
     char *name;           /* Valid UTF-8, and unique in the ledger. */
     const Column *column; /* The one that shows the name. */
     uint64_t serial;
-    uint64_t place;   /* Among those made since the seeding, so a replay breaks ties alike. */
-    TaskList members; /* With those that ended in the last interval. */
-    Task sum;         /* Only its totals mean anything. */
-    double last_seen; /* When it last had a member. */
-    bool opened;      /* By the user. */
+    uint64_t place;     /* Among those made since the seeding, so a replay breaks ties alike. */
+    TaskList members;   /* With those that ended in the last interval. */
+    Usage sum;          /* Only its totals mean anything. */
+    double cpu_seconds; /* Its TIME. */
+    double last_seen;   /* When it last had a member. */
+    bool opened;        /* By the user. */
 
     /* Some of its work is in no member: in the last interval, or in any. */
     bool is_short, ever_short;
@@ -77,8 +78,11 @@ void ledger_seed(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot
 void ledger_advance(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot,
                     EventSet events);
 
+/* Sets the members alone, for another snapshot of the same interval. */
+void ledger_set_members(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot);
+
 /* Adds to "(other)" what the totals of `whole` have beyond those of all the groups. */
-void ledger_add_rest(Ledger *ledger, const Task *whole);
+void ledger_add_rest(Ledger *ledger, const Usage *whole);
 
 /* NULL if there is none. */
 Group *ledger_find(const Ledger *ledger, const char *name);

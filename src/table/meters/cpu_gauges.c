@@ -100,7 +100,7 @@ static Value machine_ratio(const GaugeContext *context, const char *name) {
     const TaskList *all = &context->values.snapshot->processes;
     TaskList counted = {0};
     for (size_t i = 0; i < all->count; i++)
-        if (all->items[i]->counted & wants.events &&
+        if (all->items[i]->usage.counted & wants.events &&
             (all->items[i]->ran || context->values.mode == COUNTS_TOTAL || counted.count == 0))
             task_list_add(&counted, all->items[i]);
     return sum_over(&counted, column, &context->values, (Value){.notes = NOTE_PENDING});

@@ -14,7 +14,7 @@ static const char *const share_names[SHARE_MEMORY] = {"slots", "retiring", "spec
 static Column terms[TERM_COUNT];
 
 typedef struct {
-    const Task *task;
+    const Usage *usage;
     size_t core_type;
     PipelineId pipeline;
     bool total;
@@ -44,11 +44,8 @@ static const Formula *formula_of(PipelineId id, Share share) {
 }
 
 static Value count_of(const CoreCounts *counts, size_t event) {
-    const Count *count = task_count(counts->task, event);
-    if (!count)
-        return (Value){0, task_uncounted_notes(counts->task, event, counts->total)};
-    const Tally *tally = counts->total ? &count->total : &count->delta;
-    return (Value){tally->parts[counts->core_type], tally->notes};
+    const Tally tally = usage_tally(counts->usage, event, counts->total);
+    return (Value){tally.parts[counts->core_type], tally.notes};
 }
 
 static Cell operand(const void *context, const Column *column);
@@ -82,11 +79,11 @@ static Value share_of(const CoreCounts *counts, Share share) {
     return value;
 }
 
-Slots topdown_slots(const Task *task, Share share, const Events *events, bool total) {
+Slots topdown_slots(const Usage *usage, Share share, const Events *events, bool total) {
     const Event *leader = &events->items[EVENT_TOPDOWN];
     const CoreTypes able =
         events->items[share == SHARE_MEMORY ? EVENT_TOPDOWN_MEMORY : EVENT_TOPDOWN].counted_on;
-    CoreCounts counts = {.task = task, .total = total};
+    CoreCounts counts = {.usage = usage, .total = total};
     Slots slots = {.notes = count_of(&counts, EVENT_TOPDOWN).notes};
     SumNotes notes = {0};
     for (; counts.core_type < CORE_TYPES_MAX; counts.core_type++) {

@@ -11,4 +11,4 @@ typedef struct {
 } Slots;
 
 /* In the last interval, or in `total`. */
-Slots topdown_slots(const Task *task, Share share, const Events *events, bool total);
+Slots topdown_slots(const Usage *usage, Share share, const Events *events, bool total);

@@ -119,12 +119,13 @@ static int compare_labels(const void *a, const void *b) {
 ACTION(action_choose_user) {
     const Selection *selection = &engine_plan(ui->engine)->query.selection;
     const TaskList *processes = &engine_snapshot(ui->engine)->processes;
+    engine_fill_tasks(ui->engine, processes->items, processes->count, SOURCE_OWNER);
+    processes = &engine_snapshot(ui->engine)->processes;
     Menu *menu = menu_open(ui, "Show processes of", "Show", choose_user);
     menu_add(menu, "All users", -1);
     Map seen = {0};
     for (size_t i = 0; i < processes->count; i++) {
         const Task *process = processes->items[i];
-        engine_fill_task(ui->engine, process, SOURCE_OWNER, FILL_CHANGED);
         if (process->known & SOURCE_OWNER && !map_get(&seen, process->uid)) {
             map_put(&seen, process->uid, menu);
             menu_add(menu, process->user, process->uid);

@@ -24,7 +24,7 @@ ACTION(action_follow) {
 }
 
 ACTION(action_pause) {
-    engine_plan(ui->engine)->paused = !engine_plan(ui->engine)->paused;
+    engine_pause(ui->engine, !engine_plan(ui->engine)->paused);
     ui_apply(ui);
 }
 

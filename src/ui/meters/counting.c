@@ -15,7 +15,7 @@ static bool is_coverage_low(const Ui *ui) {
 
 static bool lacks_descriptors(const Snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->processes.count; i++)
-        if (snapshot->processes.items[i]->uncounted == NOTE_NO_DESCRIPTORS)
+        if (snapshot->processes.items[i]->usage.uncounted == NOTE_NO_DESCRIPTORS)
             return true;
     return false;
 }
@@ -36,7 +36,7 @@ const char *counting_offer(const Ui *ui) {
 
 static const char *coverage_advice(const Ui *ui, double coverage) {
     const Snapshot *snapshot = engine_snapshot(ui->engine);
-    const double seen = snapshot_coverage(snapshot, 0, THREADS_HIDDEN);
+    const double seen = snapshot_coverage(snapshot, engine_needs(ui->engine), 0);
     if (snapshot->counts_lost)
         return "The rest found no room in the kernel, and is in (rest)";
     if (seen - coverage > 1 - seen)

@@ -13,6 +13,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 enum { NAME_WIDTH = 23, VALUE_WIDTH = 8, COUNTED_WIDTH = 8, NOTES_WIDTH = 16, SHARE_WIDTH = 6 };
 
@@ -54,7 +55,7 @@ static double counted_share(const Task *process, const Column *column, CountMode
     Wants wants = {0};
     column_add_wants(column, &wants);
     double least = -1;
-    for (EventSet rest = wants.events & process->counted; rest; rest &= rest - 1) {
+    for (EventSet rest = wants.events & process->usage.counted; rest; rest &= rest - 1) {
         const Count *count = task_count(process, events_first(rest));
         const Tally *tally = mode == COUNTS_TOTAL ? &count->total : &count->delta;
         const double share = tally->running < tally->enabled ? tally->running / tally->enabled : 1;
@@ -167,7 +168,7 @@ static int busiest_first(const void *a, const void *b) {
     const Task *left = *(const Task *const *)a;
     const Task *right = *(const Task *const *)b;
     const double difference =
-        right->activities[ACTIVITY_CPU].delta - left->activities[ACTIVITY_CPU].delta;
+        right->usage.activities[ACTIVITY_CPU].delta - left->usage.activities[ACTIVITY_CPU].delta;
     return difference != 0 ? (difference > 0) - (difference < 0) : left->key.pid - right->key.pid;
 }
 
@@ -254,23 +255,29 @@ static void draw(Ui *ui, View *view, Rect area) {
     draw_pane(ui, detail, PANE_THREADS, area, process);
 }
 
-static void fill(Ui *ui, View *view) {
-    Detail *detail = (Detail *)view;
+static void relist_threads(const Ui *ui, Detail *detail) {
     const Task *process =
         snapshot_find(engine_snapshot(ui->engine), engine_plan(ui->engine)->focus);
-    view->bar = ui->readonly || engine_snapshot(ui->engine)->past ? readonly_bar : bar;
-    course_fill(ui);
     detail->threads.count = 0;
     if (process)
         list_threads(detail, process);
-    /* A whole screenful, since the pane may grow. */
-    const List list = detail->lists[PANE_THREADS];
+}
+
+static void fill(Ui *ui, View *view) {
+    Detail *detail = (Detail *)view;
+    view->bar = ui->readonly || engine_snapshot(ui->engine)->past ? readonly_bar : bar;
+    relist_threads(ui, detail);
+    /* A whole screenful each way, since the pane may grow. */
     const size_t height = (size_t)ui->canvas.height;
-    const size_t top = list.top < detail->threads.count ? list.top : detail->threads.count;
-    for (size_t i = top > height ? top - height : 0; i < detail->threads.count && i < top + height;
-         i++)
-        engine_fill_task(ui->engine, detail->threads.items[i], SOURCE_WCHAN | SOURCE_SYSCALL,
-                         FILL_CHANGED);
+    const size_t top = MIN(detail->lists[PANE_THREADS].top, detail->threads.count);
+    const size_t first = top > height ? top - height : 0;
+    const size_t end = MIN(top + height, detail->threads.count);
+    if (end > first)
+        engine_fill_tasks(ui->engine, detail->threads.items + first, end - first,
+                          SOURCE_WCHAN | SOURCE_SYSCALL);
+    /* That has made a new snapshot, with new records. */
+    relist_threads(ui, detail);
+    course_fill(ui);
 }
 
 static bool update(Ui *ui, View *view) {

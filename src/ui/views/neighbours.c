@@ -57,7 +57,7 @@ static size_t round_up(const NeighbourList *list, const Task **members, Suspect 
         members[i] = sorted[i].process;
         suspect->member_count++;
         suspect->held += sorted[i].held;
-        suspect->busy += members[i]->activities[ACTIVITY_CPU].delta;
+        suspect->busy += members[i]->usage.activities[ACTIVITY_CPU].delta;
         if (sorted[i].closeness < suspect->closeness)
             suspect->closeness = sorted[i].closeness;
     }
