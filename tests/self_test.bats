@@ -181,7 +181,7 @@ confirm() {
     "$SUPPORT/../unit/self_test" "$@" 2>"$TEST_DIR/log") || fail "$(<"$TEST_DIR/log")" || return
   awk -v loop="$1" -v expected="$expected" '
     $1 == "events:" { split($0, name) }
-    /^fn=/ { inside = /^fn=kernel_/ }
+    /^fn=/ { inside = /^fn=run_/ }
     inside && /^[0-9]/ { for (i = 2; i <= NF; i++) seen[name[i]] += $i }
     END {
       seen["D1m"] = seen["D1mr"] + seen["D1mw"]

@@ -1,6 +1,6 @@
-/* Chooses, for each core type, the best recipe for a built-in event that the kernel accepts. */
+/* Chooses, for each core type, the best encoding of a built-in event that the kernel accepts. */
 #include "base/alloc.h"
-#include "events/cpus/recipes.h"
+#include "events/cpus/encodings.h"
 #include "events/generic.h"
 #include "events/pmu.h"
 
@@ -8,35 +8,37 @@
 #include <stdio.h>
 #include <string.h>
 
-static EventCode recipe_code(const Recipe *recipe) {
-    Generic generic;
-    if (recipe->way == WAY_GENERIC && generic_find(builtin_table[recipe->event].generic, &generic))
+static EventCode encoding_code(const Encoding *encoding) {
+    GenericEvent generic;
+    if (encoding->kind == ENCODING_GENERIC &&
+        generic_find(builtin_table[encoding->event].generic, &generic))
         return generic.code;
-    return (EventCode){.type = PERF_TYPE_RAW, .config = recipe->raw_code};
+    return (EventCode){.type = PERF_TYPE_RAW, .config = encoding->raw_code};
 }
 
-static bool is_vouched_for(const Pmu *pmu, const Core *core, const Recipe *recipe) {
-    for (size_t i = 0; i < LENGTH(recipe->witnesses) && recipe->witnesses[i]; i++)
-        if (!sysfs_exists(pmu->root, SYSFS_PMUS "/%s/events/%s", core->name, recipe->witnesses[i]))
+static bool is_listed_in_sysfs(const Pmu *pmu, const Core *core, const Encoding *encoding) {
+    for (size_t i = 0; i < LENGTH(encoding->sysfs_names) && encoding->sysfs_names[i]; i++)
+        if (!sysfs_exists(pmu->root, SYSFS_PMUS "/%s/events/%s", core->name,
+                          encoding->sysfs_names[i]))
             return false;
     return true;
 }
 
-/* Returns 0 with the code set in `event`, or the errno value that says most. */
-static int choose(const Pmu *pmu, EventId id, size_t core_type, Event *event, Recipe *chosen) {
+/* Returns 0 and sets the code in `event`, or returns the most informative errno value. */
+static int choose(const Pmu *pmu, EventId id, size_t core_type, Event *event, Encoding *chosen) {
     const Core *core = &pmu->cores.items[core_type];
-    Recipe recipes[RECIPES_MAX];
-    const size_t count = recipes_for(core->designs, id, recipes);
+    Encoding encodings[ENCODINGS_MAX];
+    const size_t count = encodings_for(core->uarchs, id, encodings);
     int failure = ENOENT;
-    for (const Recipe *recipe = recipes; recipe < recipes + count; recipe++) {
-        if (!is_vouched_for(pmu, core, recipe))
+    for (const Encoding *encoding = encodings; encoding < encodings + count; encoding++) {
+        if (!is_listed_in_sysfs(pmu, core, encoding))
             continue;
-        event->codes[core_type] = cores_aim(&pmu->cores, core_type, recipe_code(recipe));
+        event->codes[core_type] = cores_code_for(&pmu->cores, core_type, encoding_code(encoding));
         int result = pmu_try(pmu, event, core_type);
         if (result == 0)
             result = pmu_trial(pmu, event, core_type);
         if (result == 0) {
-            *chosen = *recipe;
+            *chosen = *encoding;
             return 0;
         }
         if (result != ENOENT && result != EINVAL)
@@ -45,7 +47,8 @@ static int choose(const Pmu *pmu, EventId id, size_t core_type, Event *event, Re
     return failure;
 }
 
-/* One meaning if the core types agree. Otherwise the first, then what differs on each other. */
+/* Sets the event's meaning to that of the first core type, followed by what differs on the others.
+ */
 static void describe(const Pmu *pmu, const char *const *meanings, Event *event) {
     const size_t first = (size_t)__builtin_ctz(event->counted_on);
     Buffer text = {0};
@@ -74,10 +77,11 @@ bool builtin_find(const char *name, EventId *id) {
 bool builtin_has_code(const Pmu *pmu, size_t core_type, EventCode code) {
     const Core *core = &pmu->cores.items[core_type];
     for (EventId id = 0; id < EVENT_NAMED_COUNT; id++) {
-        Recipe recipes[RECIPES_MAX];
-        const size_t count = recipes_for(core->designs, id, recipes);
+        Encoding encodings[ENCODINGS_MAX];
+        const size_t count = encodings_for(core->uarchs, id, encodings);
         for (size_t i = 0; i < count; i++) {
-            const EventCode own = cores_aim(&pmu->cores, core_type, recipe_code(&recipes[i]));
+            const EventCode own =
+                cores_code_for(&pmu->cores, core_type, encoding_code(&encodings[i]));
             const bool same_type =
                 code.type == own.type || (own.type == PERF_TYPE_RAW && code.type == core->type);
             if (same_type && code.config == own.config)
@@ -92,7 +96,7 @@ int builtin_resolve(const Pmu *pmu, EventId id, Event *event) {
     const char *meanings[CORE_TYPES_MAX];
     int failure = ENOENT;
     for (size_t i = 0; i < CORE_TYPES_MAX; i++) {
-        Recipe chosen = {.meaning = ""};
+        Encoding chosen = {.meaning = ""};
         const int result = event->runs_on >> i ? choose(pmu, id, i, event, &chosen) : ENOENT;
         meanings[i] = chosen.meaning;
         if (result == 0)
@@ -106,6 +110,6 @@ int builtin_resolve(const Pmu *pmu, EventId id, Event *event) {
         describe(pmu, meanings, event);
         failure = 0;
     }
-    pmu_judge(pmu, event, failure);
+    pmu_mark_failure(pmu, event, failure);
     return failure;
 }

@@ -11,11 +11,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_SHORT_MAX = 4000, CPUINFO_MAX = 4 << 20, PMU_TYPE_SHIFT = 32 };
+enum { FIRST_RECORD_MAX = 4000, CPUINFO_MAX = 4 << 20, PMU_TYPE_SHIFT = 32 };
 
 void cores_read_cpuinfo(const char *root, bool whole, Buffer *out) {
     char *path = alloc_format("%s/proc/cpuinfo", root);
-    file_read(AT_FDCWD, path, whole ? CPUINFO_MAX : FIRST_SHORT_MAX, out);
+    file_read(AT_FDCWD, path, whole ? CPUINFO_MAX : FIRST_RECORD_MAX, out);
     free(path);
 }
 
@@ -25,9 +25,9 @@ static void add_core(const char *root, const char *name, Cores *cores) {
     if ((!has_cpus && strcmp(name, "cpu") != 0) || !sysfs_type(root, name, &core.type))
         return;
     /* Intel's hybrid models have a PMU for E cores even where there are none, or all are off. */
-    const bool vacant = has_cpus && !*core.cpus.text;
-    cores->hybrid = cores->hybrid || vacant || cores->count > 0;
-    if (vacant)
+    const bool has_no_cpus = has_cpus && !*core.cpus.text;
+    cores->hybrid = cores->hybrid || has_no_cpus || cores->count > 0;
+    if (has_no_cpus)
         return;
     snprintf(core.name, sizeof core.name, "%s", name);
     /* Intel's performance cores come first: code that can use one core type only takes that. */
@@ -47,11 +47,11 @@ void cores_discover(const char *root, Cores *cores) {
     if (cores->count == 0)
         return;
 
-    /* On x86 the kernel may interrupt each CPU for its record, and the first tells all. */
+    /* On x86 the first record is enough, and reading the others may interrupt every CPU. */
     Buffer cpuinfo = {0};
     cores_read_cpuinfo(root, text_starts_with(cores->items[0].name, "arm"), &cpuinfo);
     for (Core *core = cores->items; core < cores->items + cores->count; core++)
-        core->designs = cpu_model_designs(buffer_text(&cpuinfo), core->name, core->cpus.text);
+        core->uarchs = cpu_model_uarchs(buffer_text(&cpuinfo), core->name, core->cpus.text);
     cores->virtual = cpu_model_is_virtual(buffer_text(&cpuinfo));
     buffer_free(&cpuinfo);
 }
@@ -60,7 +60,7 @@ CoreTypes cores_all(const Cores *cores) {
     return (CoreTypes)(((1U << cores->count) - 1U) | 1U);
 }
 
-EventCode cores_aim(const Cores *cores, size_t core_type, EventCode code) {
+EventCode cores_code_for(const Cores *cores, size_t core_type, EventCode code) {
     if (!cores->hybrid || cores->count == 0)
         return code;
     if (code.type == PERF_TYPE_RAW)

@@ -2,7 +2,7 @@
 #include "events/pmu.h"
 
 #include "base/alloc.h"
-#include "events/cpus/recipes.h"
+#include "events/cpus/encodings.h"
 #include "events/trial.h"
 
 #include <errno.h>
@@ -11,8 +11,9 @@
 
 enum { PARANOID_UPSTREAM_MAX = 2 };
 
-/* The probe says whether we may count. The setting only helps to say why not. */
-static Barrier barrier_behind(const char *root, int failure) {
+/* The probe's result decides whether counting is allowed. perf_event_paranoid only explains a
+ * refusal. */
+static Barrier barrier_for(const char *root, int failure) {
     if (failure == 0)
         return BARRIER_NONE;
     Line paranoid;
@@ -28,25 +29,27 @@ static Barrier barrier_behind(const char *root, int failure) {
 static void probe_access(Pmu *pmu) {
     pmu->kernel_allowed = probe_permission(pmu->probe, SCOPE_USER_KERNEL) == 0;
     if (!pmu->kernel_allowed)
-        pmu->barrier = barrier_behind(pmu->root, probe_permission(pmu->probe, SCOPE_USER));
+        pmu->barrier = barrier_for(pmu->root, probe_permission(pmu->probe, SCOPE_USER));
     pmu->inherits_threads = !pmu->barrier && probe_inherit_thread(pmu->probe);
 }
 
 static struct perf_event_attr cycles_on(const Cores *cores, size_t core_type) {
     const Event cycles = {
-        .codes = {cores_aim(cores, core_type, (EventCode){.type = PERF_TYPE_HARDWARE})},
+        .codes = {cores_code_for(cores, core_type, (EventCode){.type = PERF_TYPE_HARDWARE})},
         .exclude_kernel = true};
     return perf_attributes(&cycles, 0);
 }
 
-/* Finds out in which ways an event that opens here may still count wrongly. */
-static void probe_trust(Pmu *pmu, EventProbe *trial) {
+/* Detects the cases in which an event opens but counts nothing, or counts on the wrong PMU. */
+static void probe_quirks(Pmu *pmu, EventProbe *trial) {
     const Cores *cores = &pmu->cores;
-    const bool arm = cores->items[0].designs & DESIGN_ARM;
+    const bool arm = cores->items[0].uarchs & UARCH_ARM;
     const struct perf_event_attr cycles = cycles_on(cores, 0);
-    /* Before Linux 5.13 Arm ignores the PMU in a cache event's config, but refuses it in this. */
-    pmu->misaims_caches = arm && cores->hybrid && pmu->probe(&cycles) != 0;
-    /* An Arm guest cannot tell that it is one, but is not offered cycles that are filtered. */
+    /* Before Linux 5.13, Arm ignores the PMU type in a cache event's config. The same kernels
+     * refuse it in a hardware event, which can be probed. */
+    pmu->misroutes_cache_events = arm && cores->hybrid && pmu->probe(&cycles) != 0;
+    /* Guests need trial runs. An Arm guest cannot be recognised, so Arm gets them whenever a trial
+     * of cycles works. */
     if (cores->virtual || (arm && !cores->hybrid && trial(&cycles) == 0))
         pmu->trial = trial;
 }
@@ -62,7 +65,7 @@ Pmu *pmu_open_at(const char *root, EventProbe *probe, EventProbe *trial, GroupPr
     if (!off)
         probe_access(pmu);
     if (!off && !pmu->barrier)
-        probe_trust(pmu, trial);
+        probe_quirks(pmu, trial);
     const Scope widest = pmu->kernel_allowed ? SCOPE_USER_KERNEL : SCOPE_USER;
     pmu->scope = wanted == SCOPE_WIDEST ? widest : wanted;
     for (EventId id = 0; id < EVENT_NAMED_COUNT; id++) {
@@ -76,7 +79,7 @@ Pmu *pmu_open_at(const char *root, EventProbe *probe, EventProbe *trial, GroupPr
 
 Pmu *pmu_open(Scope wanted, Notes off) {
     /* On x86 the first hardware event allocates buffers for every CPU, and the last frees them.
-     * Holding one open spares each probe that work. */
+     * Keeping one event open saves doing that for every probe. */
     struct perf_event_attr attributes = cycles_on(&(Cores){0}, 0);
     attributes.disabled = 1;
     const int held = off ? -1 : perf_open(&attributes, 0, -1, -1);

@@ -15,14 +15,14 @@
 
 typedef struct {
     const char *path;
-    const char *mark; /* Text in the file's first line; "" if the file's being there is enough. */
+    const char *mark; /* Text to find in the file's first line; "" if the file only has to exist. */
     const char *name;
-} Sign;
+} FileMarker;
 
 #define DMI_VENDOR "/sys/class/dmi/id/sys_vendor"
 #define DMI_PRODUCT "/sys/class/dmi/id/product_name"
 
-static const Sign hypervisor_signs[] = {
+static const FileMarker hypervisor_markers[] = {
     {"/proc/sys/kernel/osrelease", "microsoft", "WSL"},
     {"/sys/hypervisor/type", "xen", "Xen"},
     {DMI_VENDOR, "QEMU", "QEMU"},
@@ -34,19 +34,20 @@ static const Sign hypervisor_signs[] = {
     {"/sys/firmware/devicetree/base/compatible", "dummy-virt", "QEMU"},
 };
 
-static const Sign container_signs[] = {
+static const FileMarker container_markers[] = {
     {"/.dockerenv", "", "Docker"},
     {"/run/.containerenv", "", "Podman"},
     {"/run/secrets/kubernetes.io", "", "Kubernetes"},
     {"/run/systemd/container", "", "a container"},
 };
 
-static const char *recognise(const char *root, const Sign *signs, size_t count) {
-    for (const Sign *sign = signs; sign < signs + count; sign++) {
+static const char *first_match(const char *root, const FileMarker *markers, size_t count) {
+    for (const FileMarker *marker = markers; marker < markers + count; marker++) {
         Line line;
-        if (*sign->mark ? sysfs_line(&line, root, "%s", sign->path) && strstr(line.text, sign->mark)
-                        : sysfs_exists(root, "%s", sign->path))
-            return sign->name;
+        if (*marker->mark
+                ? sysfs_line(&line, root, "%s", marker->path) && strstr(line.text, marker->mark)
+                : sysfs_exists(root, "%s", marker->path))
+            return marker->name;
     }
     return NULL;
 }
@@ -55,9 +56,9 @@ static void gather_machine(const Pmu *pmu, DoctorFacts *facts) {
     Buffer text = {0};
     cores_read_cpuinfo(pmu->root, false, &text);
     cpu_model_describe(buffer_text(&text), facts->cpu, sizeof facts->cpu);
-    facts->hypervisor = recognise(pmu->root, hypervisor_signs, LENGTH(hypervisor_signs));
+    facts->hypervisor = first_match(pmu->root, hypervisor_markers, LENGTH(hypervisor_markers));
     facts->virtual = facts->hypervisor || cpu_model_is_virtual(buffer_text(&text));
-    facts->container = recognise(pmu->root, container_signs, LENGTH(container_signs));
+    facts->container = first_match(pmu->root, container_markers, LENGTH(container_markers));
 
     buffer_truncate(&text, 0);
     for (size_t i = 0; i < pmu->cores.count; i++) {

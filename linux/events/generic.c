@@ -14,12 +14,12 @@ typedef struct {
     const char *name, *alias;
     uint32_t type, config;
     const char *meaning;
-} Named;
+} NamedEvent;
 
 #define HARDWARE(event) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##event
 #define SOFTWARE(event) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##event
 
-static const Named named_events[] = {
+static const NamedEvent named_events[] = {
     {"cycles", "cpu-cycles", HARDWARE(CPU_CYCLES), "core clock cycles"},
     {"instructions", NULL, HARDWARE(INSTRUCTIONS), "instructions retired"},
     {"cache-references", NULL, HARDWARE(CACHE_REFERENCES),
@@ -48,13 +48,13 @@ static const Named named_events[] = {
     {"dummy", NULL, SOFTWARE(DUMMY), "nothing: it stays at 0"},
 };
 
-/* One part of a cache event's name. Its place in its table is its number. */
+/* One part of a cache event's name. Its index in its table is the kernel's number for it. */
 typedef struct {
     const char *spellings[SPELLINGS_MAX];
     const char *meaning;
-} Word;
+} CacheWord;
 
-static const Word caches[] = {
+static const CacheWord caches[] = {
     {{"L1-dcache", "l1-d", "l1d", "L1-data"}, "L1 data cache"},
     {{"L1-icache", "l1-i", "l1i", "L1-instruction"}, "L1 instruction cache"},
     {{"LLC", "L2"}, "last-level cache"},
@@ -64,19 +64,19 @@ static const Word caches[] = {
     {{"node"}, "local memory"},
 };
 
-static const Word operations[] = {
+static const CacheWord operations[] = {
     {{"load", "loads", "read"}, "read"},
     {{"store", "stores", "write"}, "write"},
     {{"prefetch", "prefetches", "speculative-read", "speculative-load"}, "prefetch"},
 };
 
-static const Word results[] = {
+static const CacheWord results[] = {
     {{"refs", "Reference", "ops", "access"}, "accesses"},
     {{"misses", "miss"}, "misses"},
 };
 
 /* Takes a word and the dash after it off the front of `name`. */
-static bool take_word(const char **name, const Word *words, size_t count, size_t *index) {
+static bool take_word(const char **name, const CacheWord *words, size_t count, size_t *index) {
     for (size_t i = 0; i < count; i++) {
         for (const char *const *spelling = words[i].spellings; *spelling; spelling++) {
             const size_t length = strlen(*spelling);
@@ -99,15 +99,16 @@ static bool cache_has(size_t cache, size_t operation) {
     return cache != PERF_COUNT_HW_CACHE_L1I || operation != PERF_COUNT_HW_CACHE_OP_WRITE;
 }
 
-static Generic cache_event(size_t cache, size_t operation, size_t result) {
-    Generic event = {.code = {PERF_TYPE_HW_CACHE, cache | operation << 8 | result << 16, 0, 0}};
+static GenericEvent cache_event(size_t cache, size_t operation, size_t result) {
+    GenericEvent event = {
+        .code = {PERF_TYPE_HW_CACHE, cache | operation << 8 | result << 16, 0, 0}};
     snprintf(event.meaning, sizeof event.meaning, "%s %s %s", caches[cache].meaning,
              operations[operation].meaning, results[result].meaning);
     return event;
 }
 
 /* As in perf, the operation and the result may come in either order or be left out. */
-static bool find_cache_event(const char *name, Generic *found) {
+static bool find_cache_event(const char *name, GenericEvent *found) {
     size_t cache = 0;
     size_t operation = PERF_COUNT_HW_CACHE_OP_READ;
     size_t result = PERF_COUNT_HW_CACHE_RESULT_ACCESS;
@@ -121,8 +122,9 @@ static bool find_cache_event(const char *name, Generic *found) {
     return *name == '\0' && cache_has(cache, operation);
 }
 
-bool generic_find(const char *name, Generic *found) {
-    for (const Named *named = named_events; named < named_events + LENGTH(named_events); named++) {
+bool generic_find(const char *name, GenericEvent *found) {
+    for (const NamedEvent *named = named_events; named < named_events + LENGTH(named_events);
+         named++) {
         if (strcasecmp(name, named->name) == 0 ||
             (named->alias && strcasecmp(name, named->alias) == 0)) {
             found->code = (EventCode){.type = named->type, .config = named->config};
@@ -133,21 +135,21 @@ bool generic_find(const char *name, Generic *found) {
     return find_cache_event(name, found);
 }
 
-static void list_cache(size_t cache, void (*visit)(void *, const EventListing *), void *context) {
+static void list_cache(size_t cache, EventVisitor *visit, void *context) {
     for (size_t operation = 0; operation < LENGTH(operations); operation++) {
         for (size_t miss = 0; miss < LENGTH(results) && cache_has(cache, operation); miss++) {
             char name[64];
             snprintf(name, sizeof name, "%s-%s%s", caches[cache].spellings[0],
                      operations[operation].spellings[miss ? 0 : 1], miss ? "-misses" : "");
-            const Generic event = cache_event(cache, operation, miss);
+            const GenericEvent event = cache_event(cache, operation, miss);
             visit(context, &(EventListing){name, "cache", event.meaning});
         }
     }
 }
 
-void generic_list(bool aliases, void (*visit)(void *context, const EventListing *listing),
-                  void *context) {
-    for (const Named *named = named_events; named < named_events + LENGTH(named_events); named++) {
+void generic_list(bool aliases, EventVisitor *visit, void *context) {
+    for (const NamedEvent *named = named_events; named < named_events + LENGTH(named_events);
+         named++) {
         const char *source = named->type == PERF_TYPE_HARDWARE ? "hardware" : "software";
         visit(context, &(EventListing){named->name, source, named->meaning});
         if (aliases && named->alias)

@@ -6,17 +6,17 @@
 typedef struct {
     EventCode code;
     char meaning[96];
-} Generic;
+} GenericEvent;
 
-/* Takes any of perf's spellings. */
-bool generic_find(const char *name, Generic *found);
+/* Accepts any of perf's names for the event. */
+bool generic_find(const char *name, GenericEvent *found);
 
 /* Visits each event under its usual name and, with `aliases`, under its short one too. */
-void generic_list(bool aliases, void (*visit)(void *context, const EventListing *listing),
-                  void *context);
+void generic_list(bool aliases, EventVisitor *visit, void *context);
 
 /* Whether an event happens only in kernel mode, and so counts 0 without it. */
 bool generic_needs_kernel(EventCode code);
 
-/* Such an event honours the scope when it is sampled, but not when it is counted. */
+/* Whether it is cpu-clock or task-clock, which obey the scope when sampled, but not when counted.
+ */
 bool generic_is_clock(EventCode code);

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-/* The reasons fit the status line. The cure names no path, so it works wherever the program is. */
+/* Each reason must fit the status line, and must not name the program's path. */
 static const struct {
     Note note;
     const char *reason;
@@ -30,17 +30,17 @@ void pmu_builtin_event(Pmu *pmu, EventId id, Event *event) {
 }
 
 const char *pmu_obstacle(const Pmu *pmu) {
-    const Event *telling = &pmu->builtins[EVENT_CYCLES];
+    const Event *most_informative = &pmu->builtins[EVENT_CYCLES];
     for (const Event *event = pmu->builtins; event < pmu->builtins + EVENT_NAMED_COUNT; event++) {
         if (!(event->notes & NOTES_MISSING))
             return NULL;
-        if (telling->notes == NOTE_UNSUPPORTED && event->notes != NOTE_UNSUPPORTED)
-            telling = event;
+        if (most_informative->notes == NOTE_UNSUPPORTED && event->notes != NOTE_UNSUPPORTED)
+            most_informative = event;
     }
-    if (telling->notes == NOTE_UNSUPPORTED && !pmu->barrier && pmu->cores.count > 0)
+    if (most_informative->notes == NOTE_UNSUPPORTED && !pmu->barrier && pmu->cores.count > 0)
         return pmu->filtered ? "the hypervisor lets no hardware event count"
                              : "the kernel refuses every hardware event";
-    return telling->meaning;
+    return most_informative->meaning;
 }
 
 Event pmu_blank_event(const Pmu *pmu, const char *name) {
@@ -55,9 +55,9 @@ int pmu_try(const Pmu *pmu, const Event *event, size_t core_type) {
     if (pmu->off || pmu->barrier)
         return EACCES;
     struct perf_event_attr attributes = perf_attributes(event, core_type);
-    if (attributes.type == PERF_TYPE_HW_CACHE && pmu->misaims_caches)
+    if (attributes.type == PERF_TYPE_HW_CACHE && pmu->misroutes_cache_events)
         return ENOENT;
-    /* EACCES for kernel mode would hide whether the event exists. */
+    /* Probe in user mode only, since EACCES for kernel mode would hide whether the event exists. */
     if (!pmu->kernel_allowed) {
         attributes.exclude_user = 0;
         attributes.exclude_kernel = 1;
@@ -71,7 +71,7 @@ int pmu_trial(const Pmu *pmu, const Event *event, size_t core_type) {
     return pmu->trial && pmu->trial(&attributes) == ENODATA ? ENODATA : 0;
 }
 
-void pmu_rule_out(const Pmu *pmu, Event *event, Note note, const char *reason) {
+void pmu_mark_missing(const Pmu *pmu, Event *event, Note note, const char *reason) {
     event->notes = pmu->off ? pmu->off : note;
     snprintf(event->meaning, sizeof event->meaning, "%s",
              pmu->off ? notes_first(pmu->off)->meaning : reason);
@@ -91,33 +91,34 @@ static const char *why_unsupported(const Pmu *pmu, const Event *event) {
     return "this machine has no PMU, as in most virtual machines";
 }
 
-void pmu_judge(const Pmu *pmu, Event *event, int failure) {
+void pmu_mark_failure(const Pmu *pmu, Event *event, int failure) {
     if (pmu->barrier && (failure == EACCES || pmu->barrier == BARRIER_KERNEL))
-        pmu_rule_out(pmu, event, barriers[pmu->barrier].note, barriers[pmu->barrier].reason);
+        pmu_mark_missing(pmu, event, barriers[pmu->barrier].note, barriers[pmu->barrier].reason);
     else if (failure == EACCES || failure == EPERM)
-        pmu_rule_out(pmu, event, NOTE_DENIED, "not permitted: try sudo, see --doctor");
+        pmu_mark_missing(pmu, event, NOTE_DENIED, "not permitted: try sudo, see --doctor");
     else if (failure == EMFILE || failure == ENFILE)
-        pmu_rule_out(pmu, event, NOTE_NO_DESCRIPTORS, barriers[BARRIER_DESCRIPTORS].reason);
+        pmu_mark_missing(pmu, event, NOTE_NO_DESCRIPTORS, barriers[BARRIER_DESCRIPTORS].reason);
     else if (failure == EBUSY)
-        pmu_rule_out(pmu, event, NOTE_NOT_COUNTED, "another program has reserved the PMU");
+        pmu_mark_missing(pmu, event, NOTE_NOT_COUNTED, "another program has reserved the PMU");
     else if (failure == ENOSPC)
-        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED,
-                     "the PMU has too few free counters for its group");
+        pmu_mark_missing(pmu, event, NOTE_UNSUPPORTED,
+                         "the PMU has too few free counters for its group");
     else if (failure == ENXIO)
-        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED,
-                     "the PMU does not list the events for it, as in an Arm guest under KVM");
+        pmu_mark_missing(pmu, event, NOTE_UNSUPPORTED,
+                         "the PMU does not list the events for it, as in an Arm guest under KVM");
     else if (failure == ENODATA)
-        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED,
-                     "it opens but counts nothing, as when a hypervisor filters it");
+        pmu_mark_missing(pmu, event, NOTE_UNSUPPORTED,
+                         "it opens but counts nothing, as when a hypervisor filters it");
     else if (failure == EINVAL && on_other_pmu(pmu, event) && !event->exclude_user &&
              (event->exclude_kernel || !pmu->kernel_allowed))
-        pmu_rule_out(pmu, event, NOTE_DENIED,
-                     "its PMU cannot leave out kernel mode, which is out of scope");
+        pmu_mark_missing(pmu, event, NOTE_DENIED,
+                         "its PMU cannot leave out kernel mode, which is out of scope");
     else if (failure)
-        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED, why_unsupported(pmu, event));
+        pmu_mark_missing(pmu, event, NOTE_UNSUPPORTED, why_unsupported(pmu, event));
     else if (!event->exclude_kernel && !pmu->kernel_allowed)
-        pmu_rule_out(pmu, event, NOTE_DENIED,
-                     "kernel mode is not permitted: use sudo or --scope=user");
+        pmu_mark_missing(pmu, event, NOTE_DENIED,
+                         "kernel mode is not permitted: use sudo or --scope=user");
     else if (event->exclude_kernel && generic_needs_kernel(event->codes[0]))
-        pmu_rule_out(pmu, event, NOTE_DENIED, "it happens in kernel mode, which is out of scope");
+        pmu_mark_missing(pmu, event, NOTE_DENIED,
+                         "it happens in kernel mode, which is out of scope");
 }

@@ -50,9 +50,9 @@ int probe_kernel_group(const struct perf_event_attr *members, size_t count, bool
     return fits ? 0 : ENOSPC;
 }
 
-/* The kernel checks flags and permission before it looks the event up, so ENOENT for a software
- * event that does not exist means yes. An open that succeeds can take 10 ms: the first one on a
- * machine waits for every CPU to turn the scheduler's hooks on. */
+/* Probes a software event that does not exist. The kernel checks flags and permission before it
+ * looks the event up, so ENOENT means that they are accepted. A real event would be slower: the
+ * first open on a machine waits about 10 ms for every CPU to turn on the scheduler's hooks. */
 static int probe_checks(EventProbe *probe, Scope scope, bool inherit_thread) {
     const Event absent = {.codes = {{.type = PERF_TYPE_SOFTWARE, .config = UINT16_MAX}},
                           .exclude_kernel = scope == SCOPE_USER};

@@ -9,42 +9,43 @@ enum { LINE_BYTES = 64, LINES = 256, BYTES = LINES * LINE_BYTES, VISITS = 64, ST
 
 #if defined(__x86_64__) || defined(__i386__)
 #define EVICT "clflush (%0)"
-#define SETTLE "mfence; lfence"
+#define FENCE "mfence; lfence"
 #elif defined(__aarch64__)
 #define EVICT "dc civac, %0"
-#define SETTLE "dsb sy; isb"
+#define FENCE "dsb sy; isb"
 #else
 #define EVICT ""
-#define SETTLE ""
+#define FENCE ""
 #endif
 
-/* Triangular numbers times an odd stride: no line twice, and no step for a prefetcher to learn. */
-static size_t place_of(size_t visit) {
+/* Triangular numbers times an odd stride visit no line twice, and have no fixed step that a
+ * prefetcher could learn. */
+static size_t offset_of_visit(size_t visit) {
     return visit * (visit + 1) / 2 * STRIDE % LINES * LINE_BYTES;
 }
 
 static void evict(const volatile uint8_t *memory) {
     for (size_t i = 0; i < VISITS; i++)
-        __asm__ volatile(EVICT : : "r"(memory + place_of(i)) : "memory");
-    __asm__ volatile(SETTLE : : : "memory");
+        __asm__ volatile(EVICT : : "r"(memory + offset_of_visit(i)) : "memory");
+    __asm__ volatile(FENCE : : : "memory");
 }
 
 /* The pages are new, so they miss the TLB. Evicted lines miss every cache and stall the back end.
  * The branch follows the top bit of a random sequence; its mispredictions stall the front end. */
-static void fire(volatile uint8_t *memory) {
+static void run_test_loop(volatile uint8_t *memory) {
     /* An eviction walks the page table too, so these reads go first. */
     for (size_t i = 0; i < VISITS; i++)
-        (void)memory[place_of(i)];
+        (void)memory[offset_of_visit(i)];
     evict(memory);
     for (size_t i = 0; i < VISITS; i++)
-        (void)memory[place_of(i)];
+        (void)memory[offset_of_visit(i)];
     evict(memory);
-    /* It starts elsewhere each time, or the predictor would learn it over the trials. */
+    /* The sequence continues across trials, or the branch predictor would learn it. */
     static uint32_t noise;
     for (size_t i = 0; i < VISITS; i++) {
         noise = noise * 1664525U + 1013904223U;
         if (noise >> 31)
-            memory[place_of(i)] = 1;
+            memory[offset_of_visit(i)] = 1;
     }
     evict(memory);
 }
@@ -55,7 +56,7 @@ static int count_loop(const struct perf_event_attr *attributes, volatile uint8_t
     const int descriptor = perf_open(&timed, 0, -1, -1);
     if (descriptor < 0)
         return -descriptor;
-    fire(memory);
+    run_test_loop(memory);
     struct {
         uint64_t count, enabled, running;
     } reading;

@@ -1,5 +1,5 @@
-/* Counts an event over a short loop that fires every built-in event. A hypervisor lets an event
- * that it filters open, so nothing else tells it from one that works. */
+/* Counts an event over a short loop that triggers every built-in event. An event that a hypervisor
+ * filters still opens, so only counting shows that it does not work. */
 #pragma once
 
 #include "events/probe.h"

@@ -8,12 +8,13 @@
 
 static const char digits[] = "0123456789";
 
-/* These hand their work on to other disks, or keep it in memory. */
+/* These devices pass their requests on to other disks, or keep the data in memory. */
 static const char *const layered_disks[] = {"loop", "ram",    "zram", "dm-",      "md",
                                             "zd",   "bcache", "drbd", "emcpower", "Vx"};
-static const char *const hardware_links[] = {"eth", "en", "em", "wl", "ww", "ib", "venet", "host"};
-/* These only ever carry what stays in the machine, or what another interface carries too. */
-static const char *const layered_links[] = {"br", "docker", "virbr", "veth", "ifb", "bond"};
+static const char *const hardware_interfaces[] = {"eth", "en", "em",    "wl",
+                                                  "ww",  "ib", "venet", "host"};
+/* These interfaces carry only local traffic, or traffic that another interface also carries. */
+static const char *const layered_interfaces[] = {"br", "docker", "virbr", "veth", "ifb", "bond"};
 
 static bool starts_with_any(const char *name, const char *const *prefixes, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -38,7 +39,7 @@ static void add(DeviceList *list, const Device *device) {
     list->items[list->count++] = *device;
 }
 
-/* sda1 of sda, and nvme0n1p1 of nvme0n1; not sdaa or nvme0n10. */
+/* True for sda1 and sda, or nvme0n1p1 and nvme0n1, but not for sdaa or nvme0n10. */
 static bool is_partition(const char *name, const char *disk) {
     const size_t length = strlen(disk);
     if (strncmp(name, disk, length) != 0)
@@ -86,11 +87,13 @@ bool parse_diskstats(const char *text, DeviceList *disks) {
     return !*text && disks->count > 0;
 }
 
-static DeviceRank rank_link(const char *name) {
-    if (strcmp(name, "lo") == 0 || starts_with_any(name, layered_links, LENGTH(layered_links)))
+static DeviceRank rank_interface(const char *name) {
+    if (strcmp(name, "lo") == 0 ||
+        starts_with_any(name, layered_interfaces, LENGTH(layered_interfaces)))
         return RANK_NEVER;
     /* A dot marks a VLAN. */
-    return starts_with_any(name, hardware_links, LENGTH(hardware_links)) && !strchr(name, '.')
+    return starts_with_any(name, hardware_interfaces, LENGTH(hardware_interfaces)) &&
+                   !strchr(name, '.')
                ? RANK_NAMED
                : RANK_UNKNOWN;
 }
@@ -106,7 +109,7 @@ bool parse_net_dev(const char *text, DeviceList *links) {
         uint64_t fields[FIELDS];
         if (!take_name(&text, ":/\n", &link) || !parse_numbers(text, fields, FIELDS))
             return false;
-        link.rank = rank_link(link.name);
+        link.rank = rank_interface(link.name);
         link.counters[LINK_BYTES_IN] = fields[BYTES_IN];
         link.counters[LINK_BYTES_OUT] = fields[BYTES_OUT];
         link.counters[LINK_PACKETS_IN] = fields[PACKETS_IN];
@@ -125,19 +128,19 @@ const Device *devices_find(const DeviceList *list, const char *name, size_t hint
     return NULL;
 }
 
-static bool carries_on(const Device *old, const Device *device) {
+static bool is_continuous(const Device *old, const Device *device) {
     for (size_t i = 0; old && i < DEVICE_COUNTERS; i++)
         if (device->counters[i] < old->counters[i])
             return false;
     return old != NULL;
 }
 
-DeviceGains devices_gains(const DeviceList *before, const DeviceList *after) {
+DeviceDeltas devices_deltas(const DeviceList *before, const DeviceList *after) {
     DeviceRank best = RANK_UNKNOWN;
     for (size_t i = 0; i < after->count; i++)
         best = after->items[i].rank > best ? after->items[i].rank : best;
     const DeviceRank counted = best == RANK_HARDWARE ? RANK_CONTAINER : best;
-    DeviceGains gains = {0};
+    DeviceDeltas deltas = {0};
     size_t active = 0;
     for (size_t i = 0; i < after->count; i++) {
         const Device *device = &after->items[i];
@@ -149,24 +152,24 @@ DeviceGains devices_gains(const DeviceList *before, const DeviceList *after) {
         const bool moved =
             old && memcmp(old->counters, device->counters, sizeof old->counters) != 0;
         if (doubtful) {
-            gains.notes |= moved ? NOTE_APPROXIMATE : 0;
+            deltas.notes |= moved ? NOTE_APPROXIMATE : 0;
             continue;
         }
-        if (!carries_on(old, device)) {
-            gains.notes |= NOTE_PARTIAL;
+        if (!is_continuous(old, device)) {
+            deltas.notes |= NOTE_PARTIAL;
             continue;
         }
         active += moved;
         for (size_t j = 0; j < DEVICE_COUNTERS; j++) {
-            const double gain = (double)(device->counters[j] - old->counters[j]);
-            gains.sums[j] += gain;
-            gains.most[j] = gain > gains.most[j] ? gain : gains.most[j];
+            const double delta = (double)(device->counters[j] - old->counters[j]);
+            deltas.sums[j] += delta;
+            deltas.most[j] = delta > deltas.most[j] ? delta : deltas.most[j];
         }
     }
     for (size_t i = 0; i < before->count; i++)
         if (before->items[i].rank >= counted && !devices_find(after, before->items[i].name, i))
-            gains.notes |= NOTE_PARTIAL;
+            deltas.notes |= NOTE_PARTIAL;
     if (best <= RANK_LINKED && active > 1)
-        gains.notes |= NOTE_APPROXIMATE;
-    return gains;
+        deltas.notes |= NOTE_APPROXIMATE;
+    return deltas;
 }

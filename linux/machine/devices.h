@@ -1,4 +1,4 @@
-/* Disks and network interfaces: their counters from text, and what those gained. No I/O. */
+/* Parses the counters of disks and network interfaces, and computes their deltas. No I/O. */
 #pragma once
 
 #include "model/value.h"
@@ -29,18 +29,18 @@ typedef struct {
     size_t count, capacity;
 } DeviceList;
 
-/* Each replaces the list, and ranks by name alone. They refuse text that is cut short. */
+/* Each replaces the list, ranks the devices by name alone, and refuses truncated text. */
 bool parse_diskstats(const char *text, DeviceList *disks);
 bool parse_net_dev(const char *text, DeviceList *links);
 
-/* Looks first at `hint`. NULL if there is none. */
+/* The search starts at index `hint`. Returns NULL if there is no such device. */
 const Device *devices_find(const DeviceList *list, const char *name, size_t hint);
 
 typedef struct {
     double sums[DEVICE_COUNTERS];
     double most[DEVICE_COUNTERS]; /* Of any one device. */
     Notes notes;
-} DeviceGains;
+} DeviceDeltas;
 
-/* A device that came, went or started again from 0 adds nothing, and makes the sums partial. */
-DeviceGains devices_gains(const DeviceList *before, const DeviceList *after);
+/* A device that appeared, vanished or was reset adds nothing, and makes the sums partial. */
+DeviceDeltas devices_deltas(const DeviceList *before, const DeviceList *after);

@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "machine/formats.h"
-#include "machine/pools.h"
+#include "machine/memory_pools.h"
+#include "machine/parsers.h"
 #include "machine/power.h"
 
 #include <errno.h>
@@ -78,9 +78,9 @@ static int read_facet(MachineScan *scan, Procfs *procfs, Facet facet, System *sy
     case FACET_NETWORK:
         return traffic_read_network(&scan->network, procfs, figures);
     case FACET_HUGE_PAGES:
-        return pools_read_huge_pages(procfs, figures);
+        return memory_pools_read_huge_pages(procfs, figures);
     case FACET_ZRAM:
-        return pools_read_zram(procfs, figures);
+        return memory_pools_read_zram(procfs, figures);
     case FACET_BATTERY:
         scan->battery_due = clock_steady() + battery_seconds;
         return power_read_batteries(procfs, figures);

@@ -12,10 +12,11 @@ typedef struct {
 } MachineScan;
 
 void machine_scan_init(MachineScan *scan);
-/* Reads at once the facets that are new, and lets go of those that are no longer wanted. */
+/* Reads the newly wanted facets at once, and closes the files of those that are no longer wanted.
+ */
 void machine_scan_want(MachineScan *scan, Procfs *procfs, Facets facets, System *system);
-/* Reads them all again. */
+/* Reads the wanted facets again. */
 void machine_scan_refresh(MachineScan *scan, Procfs *procfs, System *system);
-/* The descriptors that it keeps open. */
+/* The number of descriptors that it keeps open. */
 size_t machine_scan_descriptors(const MachineScan *scan);
 void machine_scan_free(MachineScan *scan);

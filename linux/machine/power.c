@@ -1,6 +1,6 @@
 #include "machine/power.h"
 
-#include "machine/formats.h"
+#include "machine/parsers.h"
 #include "machine/sys_files.h"
 
 #include <errno.h>
@@ -49,7 +49,8 @@ static Value read_kilohertz(Procfs *procfs, const Cpu *cpu, const char *file) {
     return (Value){1000 * (double)kilohertz, kilohertz ? 0 : NOTE_UNSUPPORTED};
 }
 
-/* With no driver for it, as in a virtual machine, the speed given is often just the nominal one. */
+/* The fallback for a machine with no cpufreq driver, such as a VM. Its speed is often only the
+ * nominal one. */
 static void read_cpuinfo(Procfs *procfs, const CpuList *cpus, Value *each) {
     if (procfs_read(procfs, "cpuinfo") != 0)
         return;
@@ -66,12 +67,12 @@ static void read_cpuinfo(Procfs *procfs, const CpuList *cpus, Value *each) {
 
 int power_read_frequencies(Procfs *procfs, const CpuList *cpus, Value *each,
                            Value figures[FIGURE_COUNT]) {
-    bool driven = false;
+    bool has_cpufreq = false;
     for (size_t i = 0; i < cpus->count; i++) {
         each[i] = read_kilohertz(procfs, &cpus->items[i], "scaling_cur_freq");
-        driven = driven || !value_missing(each[i]);
+        has_cpufreq = has_cpufreq || !value_missing(each[i]);
     }
-    if (!driven)
+    if (!has_cpufreq)
         read_cpuinfo(procfs, cpus, each);
     size_t known = 0, lowest = 0, highest = 0;
     double sum = 0;

@@ -5,6 +5,6 @@
 
 int power_read_batteries(Procfs *procfs, Value figures[FIGURE_COUNT]);
 
-/* `each` has a place for each of `cpus`. */
+/* Also puts each CPU's frequency into `each`, which must have room for all of `cpus`. */
 int power_read_frequencies(Procfs *procfs, const CpuList *cpus, Value *each,
                            Value figures[FIGURE_COUNT]);

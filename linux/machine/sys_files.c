@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #define BESIDE_PROC "../sys/"
@@ -15,35 +16,27 @@ typedef struct {
     char text[512];
 } SysPath;
 
-__attribute__((format(printf, 1, 0))) static SysPath path_of(const char *format,
-                                                             va_list arguments) {
-    SysPath path = {BESIDE_PROC};
-    const size_t start = sizeof BESIDE_PROC - 1;
-    vsnprintf(path.text + start, sizeof path.text - start, format, arguments);
-    return path;
-}
+/* Declares `path`, from the arguments that follow the function's parameter `format`. */
+#define DECLARE_PATH(format)                                                                       \
+    SysPath path = {BESIDE_PROC};                                                                  \
+    va_list arguments;                                                                             \
+    va_start(arguments, format);                                                                   \
+    vsnprintf(path.text + strlen(BESIDE_PROC), sizeof path.text - strlen(BESIDE_PROC), format,     \
+              arguments);                                                                          \
+    va_end(arguments)
 
 int sys_read(Procfs *procfs, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const SysPath path = path_of(format, arguments);
-    va_end(arguments);
+    DECLARE_PATH(format);
     return procfs_read_short(procfs, path.text, NULL);
 }
 
 int sys_read_link(Procfs *procfs, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const SysPath path = path_of(format, arguments);
-    va_end(arguments);
+    DECLARE_PATH(format);
     return procfs_read_link(procfs, path.text);
 }
 
 int sys_number(Procfs *procfs, uint64_t *number, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const SysPath path = path_of(format, arguments);
-    va_end(arguments);
+    DECLARE_PATH(format);
     const int result = procfs_read_short(procfs, path.text, NULL);
     if (result != 0)
         return result;
@@ -51,10 +44,7 @@ int sys_number(Procfs *procfs, uint64_t *number, const char *format, ...) {
 }
 
 bool sys_exists(const Procfs *procfs, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const SysPath path = path_of(format, arguments);
-    va_end(arguments);
+    DECLARE_PATH(format);
     return faccessat(procfs->root, path.text, F_OK, 0) == 0;
 }
 

@@ -1,5 +1,5 @@
-/* Files in the `sys` that stands beside the `proc` in use, so that a copy of another machine's is
- * never mixed with this one's. Errors are negative errno values. */
+/* Reads files in the `sys` directory beside the `proc` in use, so that a copy of another machine's
+ * /proc is never mixed with this machine's /sys. Errors are negative errno values. */
 #pragma once
 
 #include "base/string_list.h"

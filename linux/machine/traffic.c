@@ -23,44 +23,45 @@ static int read_text(Traffic *traffic, Procfs *procfs, const char *path) {
                          : -errno;
 }
 
-/* Reads into `spare`. After a failure the next reading is a first one. */
+/* Reads the devices into `latest`. After a failure, the next reading has nothing to be compared
+ * with. */
 static int read_list(Traffic *traffic, Procfs *procfs, const char *path,
                      bool (*parse)(const char *, DeviceList *)) {
     int result = read_text(traffic, procfs, path);
-    if (result == 0 && !parse(buffer_text(&procfs->text), &traffic->spare))
+    if (result == 0 && !parse(buffer_text(&procfs->text), &traffic->latest))
         result = -ENODATA;
     if (result != 0)
-        traffic->last.count = 0;
+        traffic->previous.count = 0;
     return result;
 }
 
-/* Makes `spare` the last reading, and returns the gains per second. */
-static DeviceGains advance(Traffic *traffic) {
+/* Returns the deltas per second from `previous` to `latest`, and then swaps the two lists. */
+static DeviceDeltas advance(Traffic *traffic) {
     const double now = clock_steady();
-    const DeviceList before = traffic->last;
-    DeviceGains gains = {.notes = NOTE_PENDING};
+    const DeviceList before = traffic->previous;
+    DeviceDeltas deltas = {.notes = NOTE_PENDING};
     if (before.count > 0 && now > traffic->read_at) {
-        gains = devices_gains(&before, &traffic->spare);
+        deltas = devices_deltas(&before, &traffic->latest);
         for (size_t i = 0; i < DEVICE_COUNTERS; i++) {
-            gains.sums[i] /= now - traffic->read_at;
-            gains.most[i] /= now - traffic->read_at;
+            deltas.sums[i] /= now - traffic->read_at;
+            deltas.most[i] /= now - traffic->read_at;
         }
     }
-    traffic->last = traffic->spare;
-    traffic->spare = before;
+    traffic->previous = traffic->latest;
+    traffic->latest = before;
     traffic->read_at = now;
-    return gains;
+    return deltas;
 }
 
 int traffic_read_disks(Traffic *traffic, Procfs *procfs, Value figures[FIGURE_COUNT]) {
     const int result = read_list(traffic, procfs, "diskstats", parse_diskstats);
     if (result != 0)
         return result;
-    const DeviceGains gains = advance(traffic);
-    const double busy = gains.most[DISK_BUSY_MS] / 1000;
-    figures[FIGURE_DISK_READ] = (Value){gains.sums[DISK_READ_BYTES], gains.notes};
-    figures[FIGURE_DISK_WRITTEN] = (Value){gains.sums[DISK_WRITTEN_BYTES], gains.notes};
-    figures[FIGURE_DISK_BUSY] = (Value){busy < 1 ? busy : 1, gains.notes};
+    const DeviceDeltas deltas = advance(traffic);
+    const double busy = deltas.most[DISK_BUSY_MS] / 1000;
+    figures[FIGURE_DISK_READ] = (Value){deltas.sums[DISK_READ_BYTES], deltas.notes};
+    figures[FIGURE_DISK_WRITTEN] = (Value){deltas.sums[DISK_WRITTEN_BYTES], deltas.notes};
+    figures[FIGURE_DISK_BUSY] = (Value){busy < 1 ? busy : 1, deltas.notes};
     return 0;
 }
 
@@ -102,24 +103,24 @@ int traffic_read_network(Traffic *traffic, Procfs *procfs, Value figures[FIGURE_
     const int result = read_list(traffic, procfs, "net/dev", parse_net_dev);
     if (result != 0)
         return result;
-    for (size_t i = 0, hint = 0; i < traffic->spare.count; i++) {
-        Device *link = &traffic->spare.items[i];
-        const Device *known = devices_find(&traffic->last, link->name, hint);
+    for (size_t i = 0, hint = 0; i < traffic->latest.count; i++) {
+        Device *link = &traffic->latest.items[i];
+        const Device *known = devices_find(&traffic->previous, link->name, hint);
         link->rank = known ? known->rank : rank_by_sys(procfs, link);
-        hint = known ? (size_t)(known - traffic->last.items) + 1 : hint;
+        hint = known ? (size_t)(known - traffic->previous.items) + 1 : hint;
     }
-    const DeviceGains gains = advance(traffic);
-    figures[FIGURE_NETWORK_IN] = (Value){gains.sums[LINK_BYTES_IN], gains.notes};
-    figures[FIGURE_NETWORK_OUT] = (Value){gains.sums[LINK_BYTES_OUT], gains.notes};
-    figures[FIGURE_PACKETS_IN] = (Value){gains.sums[LINK_PACKETS_IN], gains.notes};
-    figures[FIGURE_PACKETS_OUT] = (Value){gains.sums[LINK_PACKETS_OUT], gains.notes};
+    const DeviceDeltas deltas = advance(traffic);
+    figures[FIGURE_NETWORK_IN] = (Value){deltas.sums[LINK_BYTES_IN], deltas.notes};
+    figures[FIGURE_NETWORK_OUT] = (Value){deltas.sums[LINK_BYTES_OUT], deltas.notes};
+    figures[FIGURE_PACKETS_IN] = (Value){deltas.sums[LINK_PACKETS_IN], deltas.notes};
+    figures[FIGURE_PACKETS_OUT] = (Value){deltas.sums[LINK_PACKETS_OUT], deltas.notes};
     return 0;
 }
 
 void traffic_close(Traffic *traffic) {
     if (traffic->open)
         close(traffic->descriptor);
-    free(traffic->last.items);
-    free(traffic->spare.items);
+    free(traffic->previous.items);
+    free(traffic->latest.items);
     *traffic = (Traffic){0};
 }

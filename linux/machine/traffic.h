@@ -9,7 +9,7 @@
 typedef struct {
     bool open;
     int descriptor;
-    DeviceList last, spare;
+    DeviceList previous, latest;
     double read_at; /* Steady clock. */
 } Traffic;
 
@@ -17,5 +17,5 @@ typedef struct {
 int traffic_read_disks(Traffic *traffic, Procfs *procfs, Value figures[FIGURE_COUNT]);
 int traffic_read_network(Traffic *traffic, Procfs *procfs, Value figures[FIGURE_COUNT]);
 
-/* Leaves it as new. */
+/* Frees it, and leaves it zeroed. */
 void traffic_close(Traffic *traffic);

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <mntent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -45,17 +44,6 @@ bool procfs_is_contained(const Procfs *procfs) {
     struct stat status;
     return !procfs->foreign && fstatat(procfs->root, "self/ns/pid", &status, 0) == 0 &&
            status.st_ino != first_namespace;
-}
-
-bool procfs_hides_pids(void) {
-    FILE *mounts = setmntent("/proc/self/mounts", "re");
-    if (!mounts)
-        return true;
-    bool hides = false;
-    for (const struct mntent *mount; !hides && (mount = getmntent(mounts));)
-        hides = strcmp(mount->mnt_dir, "/proc") == 0 && hasmntopt(mount, "hidepid");
-    endmntent(mounts);
-    return hides;
 }
 
 void procfs_close(Procfs *procfs) {

@@ -29,9 +29,6 @@ typedef struct {
 int procfs_open(Procfs *procfs, const char *root);
 void procfs_close(Procfs *procfs);
 
-/* Whether /proc is mounted with `hidepid`, or may be. */
-bool procfs_hides_pids(void);
-
 /* Whether it lists the processes of our PID namespace, and that is not the first. */
 bool procfs_is_contained(const Procfs *procfs);
 

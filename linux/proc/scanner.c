@@ -1,4 +1,5 @@
 #include "proc/scanner.h"
+#include "proc/mounts.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"

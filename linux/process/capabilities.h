@@ -3,8 +3,8 @@
 
 #include "model/doctor.h"
 
-/* As privileges_check() found them, before any was dropped. */
+/* The capabilities that privileges_check() found, before any was dropped. */
 Capabilities capabilities_at_start(void);
 
-/* Whether those that are held now may load a program that traces. */
+/* Whether the current capabilities allow loading a BPF tracing program. */
 bool capabilities_allow_bpf(void);

@@ -33,21 +33,22 @@ enum {
 struct Command {
     const char *name;
     pid_t pid;
-    int channel; /* A byte releases the child. Back come what it has spent, and an errno if the exec
-                    fails. */
+    int channel; /* A socket. One byte lets the child exec. It answers with its usage so far, and
+                    with an errno if the exec fails. */
     char *output_path;
-    int output;                    /* That file; or -1. */
-    int status;                    /* Negative until it has been reaped. */
-    double released, ended;        /* Steady clock. */
-    bool ended_unseen;             /* It may have ended long before `ended`. */
-    double before[ACTIVITY_COUNT]; /* In the accounts, but spent before the exec. */
-    double spent[ACTIVITY_COUNT];  /* By the descendants that have been reaped. */
-    uint64_t peak_bytes;           /* The most that any one of those had resident. */
-    PidList strangers; /* Children from before the command, as a shell leaves for `<(...)`. */
+    int output;             /* The descriptor of `output_path`; or -1. */
+    int status;             /* Negative until it has been reaped. */
+    double released, ended; /* Steady clock. */
+    bool ended_unseen; /* pmutop was stopped, so the command may have ended long before `ended`. */
+    double before[ACTIVITY_COUNT]; /* What the child used before its exec. */
+    double spent[ACTIVITY_COUNT];  /* What the reaped descendants used. */
+    uint64_t peak_bytes;           /* The peak resident memory of any one of them. */
+    PidList inherited; /* Children that pmutop had before the command, as a shell leaves for
+                          `<(...)`. */
 };
 
-/* execvp() also gives EACCES for a name that is nowhere, if some directory in PATH is closed. */
-static bool is_nowhere(const char *name) {
+/* execvp() gives EACCES even for a missing program, if a directory in PATH is unreadable. */
+static bool is_missing_from_path(const char *name) {
     const char *next = getenv("PATH");
     if (!next || strchr(name, '/'))
         return false;
@@ -87,21 +88,21 @@ static bool add_children(const char *thread_directory, PidList *children) {
     return result == 0;
 }
 
-static pid_t *find_stranger(const Command *command, pid_t pid) {
-    for (size_t i = 0; i < command->strangers.count; i++)
-        if (command->strangers.items[i] == pid)
-            return &command->strangers.items[i];
+static pid_t *find_inherited(const Command *command, pid_t pid) {
+    for (size_t i = 0; i < command->inherited.count; i++)
+        if (command->inherited.items[i] == pid)
+            return &command->inherited.items[i];
     return NULL;
 }
 
-/* As waitpid(), and adds a descendant's account to the command's. */
+/* Like waitpid(). Adds the child's usage to the command's, if the child is a descendant. */
 static pid_t reap(Command *command, pid_t which, int *status, int options) {
     struct rusage usage;
     const pid_t child = wait4(which, status, options, &usage);
-    pid_t *stranger = find_stranger(command, child);
-    if (stranger)
-        *stranger = command->strangers.items[--command->strangers.count];
-    if (stranger || child <= 0 || helper_forget(child))
+    pid_t *earlier = find_inherited(command, child);
+    if (earlier)
+        *earlier = command->inherited.items[--command->inherited.count];
+    if (earlier || child <= 0 || helper_forget(child))
         return child;
     add_usage(command->spent, &usage);
     command->peak_bytes = MAX(command->peak_bytes, (uint64_t)usage.ru_maxrss * 1024);
@@ -113,7 +114,7 @@ static bool list_orphans(const Command *command, PidList *orphans) {
     PidList children = {0};
     const bool listed = add_children("thread-self/", &children);
     for (size_t i = 0; i < children.count; i++)
-        if (!find_stranger(command, children.items[i]) && !helper_is(children.items[i]))
+        if (!find_inherited(command, children.items[i]) && !helper_is(children.items[i]))
             pid_list_add(orphans, children.items[i]);
     pid_list_free(&children);
     if (listed)
@@ -166,7 +167,7 @@ static _Noreturn void run_child(char *const *arguments, int channel, int output)
                        dup2(output, STDERR_FILENO) >= 0))
         execvp(arguments[0], arguments);
     int error = errno;
-    if (error == EACCES && is_nowhere(arguments[0]))
+    if (error == EACCES && is_missing_from_path(arguments[0]))
         error = ENOENT;
     send(channel, &error, sizeof error, MSG_NOSIGNAL);
     _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
@@ -203,14 +204,15 @@ static bool fork_child(Command *command, char *const *arguments, int output, Err
 Command *command_start(char *const *arguments, bool capture, Error *error) {
     Command *command = alloc_array(1, sizeof *command);
     *command = (Command){.name = arguments[0], .channel = -1, .output = -1, .status = -1};
-    add_children("thread-self/", &command->strangers);
+    add_children("thread-self/", &command->inherited);
     const int output = command->output = capture ? create_output(command, error) : -1;
     const bool started = (!capture || output >= 0) && fork_child(command, arguments, output, error);
     if (!started) {
         command_free(command);
         return NULL;
     }
-    /* Orphans come here, so that they stay among the descendants and in the accounts. */
+    /* Orphans become our children, so that they are still watched and their usage is still counted.
+     */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
     return command;
@@ -232,7 +234,7 @@ void command_free(Command *command) {
     }
     if (command->output >= 0)
         close(command->output);
-    pid_list_free(&command->strangers);
+    pid_list_free(&command->inherited);
     free(command->output_path);
     free(command);
 }
@@ -327,7 +329,7 @@ void command_account(Command *command, const Snapshot *snapshot, Task *summary) 
     while (reap(command, -1, NULL, WNOHANG) > 0)
         continue;
     PidList orphans = {0};
-    const bool lives_on = list_orphans(command, &orphans);
+    const bool still_running = list_orphans(command, &orphans);
     add_running_trees(command, &orphans);
     pid_list_free(&orphans);
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
@@ -336,7 +338,7 @@ void command_account(Command *command, const Snapshot *snapshot, Task *summary) 
     command->spent[ACTIVITY_CPU] =
         MAX(command->spent[ACTIVITY_CPU], command->spent[ACTIVITY_SYSTEM]);
     /* The kernel keeps no account of a child whose parent ignores SIGCHLD. */
-    const Notes notes = lives_on || snapshot->children_ignored ? NOTE_PARTIAL : 0;
+    const Notes notes = still_running || snapshot->children_ignored ? NOTE_PARTIAL : 0;
     const Activities unknown = 1 << ACTIVITY_WAIT | 1 << ACTIVITY_MIGRATIONS |
                                1 << ACTIVITY_BLOCKED | 1 << ACTIVITY_THROTTLED;
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)

@@ -37,7 +37,8 @@ static bool apply(const Target *target, bool all_threads, Operation *operation, 
     Procfs procfs;
     PidList threads = {0};
     int result = procfs_open(&procfs, NULL);
-    result = result ? result : check_identity(&procfs, target);
+    if (result == 0)
+        result = check_identity(&procfs, target);
     if (result == 0 && all_threads && !target->one_thread)
         result = procfs_list_threads(&procfs, target->process, &threads);
     else
@@ -64,7 +65,8 @@ static long deliver(pid_t tid, void *argument) {
 }
 
 static bool send_signal(const Target *target, Control *control, Error *error) {
-    /* The pidfd is taken before the identity is checked, so it cannot belong to a successor. */
+    /* The pidfd is opened before the start time is checked, so it cannot belong to a later process
+     * with that PID. */
     Delivery delivery = {(int)syscall(SYS_pidfd_open, target->process, 0), control->number,
                          target->process};
     /* Before Linux 5.3, and under some filters, there is only kill(). */

@@ -3,5 +3,5 @@
 
 #include "process/open_files.h"
 
-/* A line for each: the descriptor, the kind, the mode, the range and the file. */
+/* Gives `sink` a line for each lock: the descriptor, the kind, the mode, the range and the file. */
 int file_locks_list(Procfs *procfs, pid_t pid, pid_t tid, LineSink *sink, void *context);

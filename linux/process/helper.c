@@ -6,12 +6,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { HELPERS_MAX = 8, TAKEN = -1 };
+enum { HELPERS_MAX = 8, RESERVED = -1 };
 
-/* Global, as a process's children are. 0 is a free place. */
+/* The PIDs of the helpers; 0 is a free slot. Any thread may fork one. */
 static _Atomic pid_t helpers[HELPERS_MAX];
 
-static _Atomic pid_t *place_of(pid_t pid) {
+static _Atomic pid_t *find_slot(pid_t pid) {
     for (size_t i = 0; i < HELPERS_MAX; i++)
         if (helpers[i] == pid)
             return &helpers[i];
@@ -19,27 +19,27 @@ static _Atomic pid_t *place_of(pid_t pid) {
 }
 
 pid_t helper_fork(void) {
-    _Atomic pid_t *place = place_of(0);
-    while (place && !atomic_compare_exchange_strong(place, &(pid_t){0}, TAKEN))
-        place = place_of(0);
-    if (!place) {
+    _Atomic pid_t *slot = find_slot(0);
+    while (slot && !atomic_compare_exchange_strong(slot, &(pid_t){0}, RESERVED))
+        slot = find_slot(0);
+    if (!slot) {
         errno = EAGAIN;
         return -1;
     }
     const pid_t child = fork();
-    *place = child > 0 ? child : 0;
+    *slot = child > 0 ? child : 0;
     return child;
 }
 
 bool helper_is(pid_t pid) {
-    return pid > 0 && place_of(pid);
+    return pid > 0 && find_slot(pid);
 }
 
 bool helper_forget(pid_t pid) {
-    _Atomic pid_t *place = pid > 0 ? place_of(pid) : NULL;
-    if (place)
-        *place = 0;
-    return place != NULL;
+    _Atomic pid_t *slot = pid > 0 ? find_slot(pid) : NULL;
+    if (slot)
+        *slot = 0;
+    return slot != NULL;
 }
 
 void helper_end(pid_t pid) {

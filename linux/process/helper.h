@@ -4,10 +4,10 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* As fork(). */
+/* Like fork(), and remembers the child as a helper. */
 pid_t helper_fork(void);
 
-/* Kills and reaps it, unless it has been reaped already. */
+/* Kills and reaps a helper, unless it has been reaped already. */
 void helper_end(pid_t pid);
 
 bool helper_is(pid_t pid);

@@ -23,7 +23,7 @@ struct Inspection {
     Aspect aspect;
     Strace strace; /* For ASPECT_TRACE. */
 
-    pthread_mutex_t lock; /* For the rest. */
+    pthread_mutex_t lock; /* Guards the fields below. */
     StringList lines;
     InspectionState state;
     int result;
@@ -60,8 +60,9 @@ static int list_environment(Procfs *procfs, pid_t pid, pid_t tid, LineSink *sink
         qsort(lines.items, lines.count, sizeof(char *), compare_lines);
     if (result == -EFBIG)
         string_list_add(&lines, "...");
-    for (size_t i = 0; i < lines.count && sink(context, lines.items[i]);)
-        i++;
+    for (size_t i = 0; i < lines.count; i++)
+        if (!sink(context, lines.items[i]))
+            break;
     string_list_free(&lines);
     return result == -EFBIG ? 0 : result;
 }
@@ -104,7 +105,8 @@ static void *serve(void *argument) {
     Inspection *inspection = argument;
     Procfs procfs;
     int result = procfs_open(&procfs, inspection->proc_root);
-    result = result ? result : inspect(inspection, &procfs);
+    if (result == 0)
+        result = inspect(inspection, &procfs);
     procfs_close(&procfs);
     finish(inspection, result);
     return NULL;
@@ -122,10 +124,11 @@ static int start_tracing(Inspection *inspection, pthread_t *thread) {
     Procfs procfs;
     ProcStat stat;
     int result = procfs_open(&procfs, inspection->proc_root);
-    result = result || !procfs.foreign ? result : -EXDEV;
-    result = result ? result : identify(inspection, &procfs, &stat);
+    if (result == 0)
+        result = procfs.foreign ? -EXDEV : identify(inspection, &procfs, &stat);
     procfs_close(&procfs);
-    result = result ? result : strace_start(&inspection->strace, inspection->process.pid);
+    if (result == 0)
+        result = strace_start(&inspection->strace, inspection->process.pid);
     if (result == 0 && (result = thread_start(thread, relay, inspection)) != 0)
         close(inspection->strace.output);
     return result;

@@ -6,6 +6,6 @@
 /* Returns whether more lines are wanted. */
 typedef bool LineSink(void *context, const char *line);
 
-/* A line for each: its number, mode, offset and target. `tid` is as for procfs_path(). Returns 0 or
- * a negative errno value. */
+/* Gives `sink` a line for each descriptor: its number, mode, offset and target. `tid` is as for
+ * procfs_path(). Returns 0 or a negative errno value. */
 int open_files_list(Procfs *procfs, pid_t pid, pid_t tid, LineSink *sink, void *context);

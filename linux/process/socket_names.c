@@ -58,7 +58,7 @@ const char *socket_name(SocketNames *sockets, Procfs *procfs, pid_t pid, pid_t t
     return inode ? map_get(&sockets->names, inode) : NULL;
 }
 
-/* 0 if there is none, or the kernel does not say. */
+/* Returns the inode of a Unix socket's peer; 0 if it has none, or the kernel does not say. */
 static uint32_t ask_for_peer(uint32_t inode) {
     const struct {
         struct nlmsghdr header;

@@ -10,10 +10,10 @@ typedef struct {
     bool read;
 } SocketNames;
 
-/* From the target of a descriptor's link; 0 if that is no socket. */
+/* The inode in the target of a descriptor's link; 0 if that is not a socket. */
 uint64_t socket_inode(const char *link);
 
-/* Its protocol and addresses; NULL if it is in no table. `tid` is as for procfs_path(). */
+/* The socket's protocol and addresses; NULL if no table lists it. `tid` is as for procfs_path(). */
 const char *socket_name(SocketNames *sockets, Procfs *procfs, pid_t pid, pid_t tid, uint64_t inode);
 
 /* Appends the other end of a connected Unix socket. The kernel tells that only of sockets in our

@@ -15,7 +15,7 @@
 
 enum { LINES_MAX = 100000 };
 
-static _Noreturn void become_strace(const char *pid, int output) {
+static _Noreturn void exec_strace(const char *pid, int output) {
     static const char missing[] = "strace cannot be run: install the package of that name.\n";
     sigset_t none;
     sigemptyset(&none);
@@ -30,7 +30,7 @@ static _Noreturn void become_strace(const char *pid, int output) {
 }
 
 int strace_start(Strace *strace, pid_t pid) {
-    /* It would stop for good, once the pipe that it is to empty is full. */
+    /* Tracing pmutop itself would deadlock, once the pipe that it must empty is full. */
     if (pid == getpid())
         return -EDEADLK;
     char number[16];
@@ -40,7 +40,7 @@ int strace_start(Strace *strace, pid_t pid) {
         return -errno;
     *strace = (Strace){helper_fork(), ends[0]};
     if (strace->child == 0)
-        become_strace(number, ends[1]);
+        exec_strace(number, ends[1]);
     const int result = strace->child > 0 ? 0 : -errno;
     close(ends[1]);
     if (result != 0)

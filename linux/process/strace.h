@@ -1,4 +1,4 @@
-/* strace at work on one process, with no more privilege than the user has. */
+/* Runs strace on one process, with no more privileges than the user has. */
 #pragma once
 
 #include "process/open_files.h"
@@ -8,8 +8,8 @@ typedef struct {
     int output;
 } Strace;
 
-/* For the main thread. Returns 0 or a negative errno value. */
+/* Only the main thread may call it. Returns 0 or a negative errno value. */
 int strace_start(Strace *strace, pid_t pid);
 
-/* Passes its lines on until it ends, and closes `output`. */
+/* Passes strace's lines to `sink` until it ends, and closes `output`. */
 void strace_relay(int output, LineSink *sink, void *context);

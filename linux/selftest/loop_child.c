@@ -4,7 +4,7 @@
 #include "events/perf_open.h"
 #include "process/helper.h"
 #include "selftest/loops.h"
-#include "selftest/servant.h"
+#include "selftest/worker.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -15,14 +15,14 @@
 #include <unistd.h>
 
 /* Nearly every CPU has fewer counters. More would leave each event too few turns. */
-enum { RIVALS = 16 };
+enum { COMPETITORS = 16 };
 
 struct LoopChild {
     pid_t pid;
     int socket;
-    const LoopRecipe *loop;
-    int rivals[RIVALS];
-    size_t rival_count;
+    const LoopDefinition *loop;
+    int competitors[COMPETITORS];
+    size_t competitor_count;
 };
 
 LoopChild *loop_child_start(Error *error) {
@@ -35,7 +35,7 @@ LoopChild *loop_child_start(Error *error) {
     if (pid == 0) {
         close(ends[0]);
         prctl(PR_SET_NAME, "pmutop-loops", 0UL, 0UL, 0UL);
-        servant_serve(ends[1]);
+        worker_serve(ends[1]);
     }
     if (pid < 0) {
         error_set(error, "cannot start a process for the loops: %s", strerror(errno));
@@ -49,13 +49,13 @@ LoopChild *loop_child_start(Error *error) {
     return child;
 }
 
-static void close_rivals(LoopChild *child) {
-    while (child->rival_count > 0)
-        close(child->rivals[--child->rival_count]);
+static void close_competitors(LoopChild *child) {
+    while (child->competitor_count > 0)
+        close(child->competitors[--child->competitor_count]);
 }
 
 void loop_child_end(LoopChild *child) {
-    close_rivals(child);
+    close_competitors(child);
     close(child->socket);
     helper_end(child->pid);
     free(child);
@@ -65,36 +65,36 @@ int32_t loop_child_pid(const LoopChild *child) {
     return child->pid;
 }
 
-static bool give_order(const LoopChild *child, LoopOrder *order, Error *error) {
-    snprintf(order->loop, sizeof order->loop, "%s", child->loop->name);
+static bool send_request(const LoopChild *child, LoopRequest *request, Error *error) {
+    snprintf(request->loop, sizeof request->loop, "%s", child->loop->name);
     int result = 0;
-    if (send(child->socket, order, sizeof *order, MSG_NOSIGNAL) != (ssize_t)sizeof *order ||
+    if (send(child->socket, request, sizeof *request, MSG_NOSIGNAL) != (ssize_t)sizeof *request ||
         recv(child->socket, &result, sizeof result, 0) != (ssize_t)sizeof result)
-        return error_set(error, "the process that runs the loops ended at '%s'", order->loop);
+        return error_set(error, "the process that runs the loops ended at '%s'", request->loop);
     return result == 0 ||
-           error_set(error, "cannot run the loop '%s': %s", order->loop, strerror(result));
+           error_set(error, "cannot run the loop '%s': %s", request->loop, strerror(result));
 }
 
 bool loop_child_prepare(LoopChild *child, LoopId id, const LoopSite *site, Error *error) {
     child->loop = &loop_table[id];
-    return give_order(child, &(LoopOrder){.cpu = site->cpu, .caches = site->caches}, error);
+    return send_request(child, &(LoopRequest){.cpu = site->cpu, .caches = site->caches}, error);
 }
 
 void loop_child_crowd(LoopChild *child, const Event *event, const LoopSite *site) {
     if (!(event->counted_on >> site->core_type & 1))
         return;
     const struct perf_event_attr attributes = perf_attributes(event, site->core_type);
-    while (child->rival_count < RIVALS) {
-        const int rival = perf_open(&attributes, child->pid, -1, -1);
-        if (rival < 0)
+    while (child->competitor_count < COMPETITORS) {
+        const int competitor = perf_open(&attributes, child->pid, -1, -1);
+        if (competitor < 0)
             break;
-        child->rivals[child->rival_count++] = rival;
+        child->competitors[child->competitor_count++] = competitor;
     }
 }
 
 bool loop_child_run(LoopChild *child, Runner runner, Error *error) {
     const bool ran =
-        give_order(child, &(LoopOrder){.rounds = child->loop->rounds, .runner = runner}, error);
-    close_rivals(child);
+        send_request(child, &(LoopRequest){.rounds = child->loop->rounds, .runner = runner}, error);
+    close_competitors(child);
     return ran;
 }

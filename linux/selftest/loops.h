@@ -1,30 +1,30 @@
-/* The table of loops: each one's code, length and memory, and what follows from those. */
+/* The self-test's loops: each one's code, length and working set. */
 #pragma once
 
 #include "model/loop.h"
-#include "selftest/kernels.h"
+#include "selftest/loop_code.h"
 
 #include <stdbool.h>
 
 typedef enum {
-    SPAN_ONE_PAGE,
-    SPAN_IN_L1,
-    SPAN_PAST_L1,
-    SPAN_IN_L2,
-    SPAN_PAST_L2,
-    SPAN_PAST_TLB,
-} Span;
+    SET_ONE_PAGE,
+    SET_IN_L1,
+    SET_PAST_L1,
+    SET_IN_L2,
+    SET_PAST_L2,
+    SET_PAST_TLB,
+} WorkingSet;
 
 typedef struct {
     const char *name;
-    Kernel *kernel; /* NULL if it is not written for this architecture. */
+    LoopCode *code; /* NULL if it is not written for this architecture. */
     uint64_t rounds;
-    Span span;
-    const double *round; /* The amounts of one round, but for cache misses. */
-} LoopRecipe;
+    WorkingSet working_set;
+    const double *round; /* What one round does, by Amount. Cache misses are computed separately. */
+} LoopDefinition;
 
-extern const LoopRecipe loop_table[LOOP_COUNT];
+extern const LoopDefinition loop_table[LOOP_COUNT];
 
-/* Maps the loop's memory and touches it all, in place of what `field` had. Zero-initialise that.
+/* Maps and touches the loop's memory, and unmaps what `area` had. `area` must be zeroed at first.
  * Sets errno if it fails. */
-bool loop_map(const LoopRecipe *loop, const CacheSizes *caches, LoopField *field);
+bool loop_map(const LoopDefinition *loop, const CacheSizes *caches, LoopMemory *area);

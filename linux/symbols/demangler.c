@@ -1,24 +1,26 @@
 #include "symbols/demangler.h"
 
 #include "base/alloc.h"
+#include "base/library.h"
 #include "base/text.h"
 #include "platform/privileges.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <sys/time.h>
 
 enum { CPU_MICROSECONDS_MAX = 200000 };
 
+static bool bind_library(Demangler *calls, const char *name) {
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    return library LIBRARY_BIND(__cxa_demangle);
+}
+
 static void load(Demangler *demangler) {
     static const char *const libraries[] = {"libstdc++.so.6", "libc++abi.so.1"};
     demangler->tried = true;
     privileges_suspend();
-    for (size_t i = 0; i < LENGTH(libraries) && !demangler->demangle; i++) {
-        void *library = dlopen(libraries[i], RTLD_NOW | RTLD_LOCAL);
-        if (library)
-            *(void **)&demangler->demangle = dlsym(library, "__cxa_demangle");
-    }
+    for (size_t i = 0; i < LENGTH(libraries) && !bind_library(demangler, libraries[i]); i++)
+        continue;
     privileges_resume();
 }
 
@@ -42,8 +44,8 @@ static char *demangle_rust(const char *name) {
 
 static char *demangle_cxx(Demangler *demangler, const char *name, Caveats *caveats) {
     int status = 0;
-    *caveats |= demangler->demangle ? 0 : CAVEAT_NO_DEMANGLER;
-    return demangler->demangle ? demangler->demangle(name, NULL, NULL, &status) : NULL;
+    *caveats |= demangler->__cxa_demangle ? 0 : CAVEAT_NO_DEMANGLER;
+    return demangler->__cxa_demangle ? demangler->__cxa_demangle(name, NULL, NULL, &status) : NULL;
 }
 
 Caveats demangler_apply(Demangler *demangler, Buffer *name) {

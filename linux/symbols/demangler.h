@@ -9,7 +9,8 @@
 
 typedef struct {
     bool tried;
-    char *(*demangle)(const char *name, char *buffer, size_t *length, int *status);
+    /* NOLINTNEXTLINE(bugprone-reserved-identifier): LIBRARY_BIND needs the symbol's own name. */
+    char *(*__cxa_demangle)(const char *name, char *buffer, size_t *length, int *status);
 } Demangler;
 
 /* Rewrites `name` if it is mangled. Returns the caveat for a library that this lacks. */

@@ -17,6 +17,6 @@ bool error_set(Error *error, const char *format, ...) __attribute__((format(prin
 bool error_at(Error *error, const char *input, size_t offset, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 
-/* Writes "pmutop: MESSAGE" to standard error, with control characters made harmless. An empty
- * one is a failure that needs no words. */
+/* Writes "pmutop: MESSAGE" to standard error, with control characters replaced. An empty message
+ * prints nothing. */
 void error_print(const char *message);

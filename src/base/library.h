@@ -1,4 +1,6 @@
-/* The functions of a library that is loaded on first use. Give these to its list of names. */
+/* Binds the functions of a library that is loaded on first use. Write a macro NAMES(EACH) that
+ * applies EACH to every function's name. NAMES(LIBRARY_MEMBER) then declares the members of a
+ * struct. */
 #pragma once
 
 #include <dlfcn.h>

@@ -34,6 +34,7 @@ typedef bool MapMatch(const void *value, const void *wanted);
 /* For values that are strings. */
 bool map_is_same_text(const void *value, const void *wanted);
 
-/* The key under which `wanted` is, or is to be put: values that share a hash take the next free
- * keys. Such a map can be cleared, but one entry cannot be removed. */
+/* Returns the key under which `wanted` is stored, or should be stored. Values with the same hash
+ * take the following free keys, so such a map can be cleared, but single entries cannot be removed.
+ */
 uint64_t map_probe(const Map *map, uint64_t hash, MapMatch *matches, const void *wanted);

@@ -6,15 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 enum { COMPARED_MAX = 127, EDIT_COST = 4 };
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-/* Levenshtein's distance without regard to case. Leaving letters out is the cheapest slip, so that
- * an abbreviation finds its name. */
+/* Levenshtein distance, ignoring case. Leaving letters out costs least, so that an abbreviation
+ * matches its name. */
 static size_t distance(const char *typed, const char *name) {
     const size_t typed_length = strnlen(typed, COMPARED_MAX);
     size_t row[COMPARED_MAX + 1] = {0};
@@ -26,7 +23,8 @@ static size_t distance(const char *typed, const char *name) {
             const int same = tolower((unsigned char)*name) == tolower((unsigned char)typed[j - 1]);
             const size_t replaced = diagonal + (same ? 0 : EDIT_COST);
             diagonal = row[j];
-            row[j] = least(replaced, least(row[j] + 1, row[j - 1] + EDIT_COST));
+            const size_t shifted = MIN(row[j] + 1, row[j - 1] + EDIT_COST);
+            row[j] = MIN(replaced, shifted);
         }
     }
     return row[typed_length];
@@ -34,7 +32,7 @@ static size_t distance(const char *typed, const char *name) {
 
 void nearest_offer(Nearest *nearest, const char *name) {
     const size_t edits = distance(nearest->typed, name);
-    /* An unbroken part, as CPU is of PERCENT_CPU, says more than scattered letters. */
+    /* A substring, as CPU is of PERCENT_CPU, is a better match than scattered letters. */
     const size_t found = strcasestr(name, nearest->typed) ? (edits + 3) / 4 : edits;
     if (nearest->name[0] && found >= nearest->distance)
         return;
@@ -43,7 +41,7 @@ void nearest_offer(Nearest *nearest, const char *name) {
 }
 
 const char *nearest_hint(Nearest *nearest, const char *quote) {
-    /* About a slip for each three letters. */
+    /* Allow about one typing error for every three letters. */
     const size_t allowed = (strlen(nearest->typed) * 3 + EDIT_COST) / 2;
     if (!*nearest->name ||
         (nearest->distance > allowed && !strcasestr(nearest->name, nearest->typed)))

@@ -1,4 +1,4 @@
-/* Bisection for a place, where bsearch() would need an equal item. */
+/* Binary search for a boundary, where bsearch() needs an equal item. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,7 +6,8 @@
 
 typedef bool SearchTest(const void *item, const void *key);
 
-/* The place of the first item that fails the test, or `count`. All that pass must come first. */
+/* Returns the index of the first item that fails the test, or `count`. All items that pass must
+ * come first. */
 static inline size_t search_place(const void *items, size_t count, size_t size, SearchTest *passes,
                                   const void *key) {
     size_t low = 0;

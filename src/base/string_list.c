@@ -53,10 +53,10 @@ void string_list_free(StringList *list) {
 }
 
 void string_list_split(StringList *list, const char *text) {
-    static const char dividers[] = ", \t\r\n";
-    for (text += strspn(text, dividers); *text; text += strspn(text, dividers)) {
+    static const char separators[] = ", \t\r\n";
+    for (text += strspn(text, separators); *text; text += strspn(text, separators)) {
         const char *rest = *text == '{' ? strchrnul(text, '}') : text;
-        const size_t length = (size_t)(rest - text) + strcspn(rest, dividers);
+        const size_t length = (size_t)(rest - text) + strcspn(rest, separators);
         RESERVE(list->items, list->capacity, list->count + 1);
         list->items[list->count++] = alloc_substring(text, length);
         text += length;

@@ -20,5 +20,5 @@ bool string_list_equal(const StringList *a, const StringList *b);
 StringList string_list_copy(const StringList *list);
 void string_list_free(StringList *list);
 
-/* Adds the words of a list of column names, which commas or white space divide, except in {...}. */
+/* Splits a list of column names at commas and white space, except inside {...}, and adds them. */
 void string_list_split(StringList *list, const char *text);

@@ -85,20 +85,19 @@ int text_show(Buffer *out, const char *text, bool unicode) {
 
 size_t text_wrap(const char *text, int room, bool unicode) {
     const char *after_space = NULL;
-    for (const char *next = text; *next;) {
+    const char *next = text;
+    while (*next) {
         const char *start = next;
         uint32_t character = text_next(&next);
         room -= text_glyph(&character, unicode);
+        if (room < 0 && character != ' ' && start != text)
+            return (size_t)((after_space ? after_space : start) - text);
         if (room < 0)
-            return (size_t)((character == ' ' || start == text ? next
-                             : after_space                     ? after_space
-                                                               : start) -
-                            text);
-        after_space = character == ' ' ? next : after_space;
-        if (!*next)
-            return (size_t)(next - text);
+            break;
+        if (character == ' ')
+            after_space = next;
     }
-    return 0;
+    return (size_t)(next - text);
 }
 
 bool text_starts_with(const char *text, const char *prefix) {

@@ -31,7 +31,8 @@ int text_width(const char *text, bool unicode);
 /* Appends `text` as text_glyph() shows it, and returns its width. */
 int text_show(Buffer *out, const char *text, bool unicode);
 
-/* The bytes that fit in `room` cells, up to a space if there is one, and at least one character. */
+/* Returns how many bytes fit in `room` cells: up to the last space if there is one, and at least
+ * one character. */
 size_t text_wrap(const char *text, int room, bool unicode);
 
 bool text_starts_with(const char *text, const char *prefix);

@@ -16,7 +16,7 @@ char *config_file_path(const char *given, const char *variable, const char *rela
     const char *chosen = given ? given : getenv(variable);
     if (given || (chosen && *chosen))
         return alloc_string(chosen);
-    /* The XDG specification has a relative directory ignored. */
+    /* The XDG specification says to ignore a relative directory. */
     const char *directory = getenv("XDG_CONFIG_HOME");
     if (directory && *directory == '/')
         return alloc_format("%s/%s", directory, relative);
@@ -40,7 +40,7 @@ bool config_file_read(const char *path, ConfigPresence presence, Ini *ini, Error
     return succeeded || error_set(error, "cannot read %.400s: %s", path, error->message);
 }
 
-static bool is_foreign(const struct stat *status) {
+static bool belongs_to_another_user(const struct stat *status) {
     return status->st_uid != geteuid() && status->st_uid != 0;
 }
 
@@ -48,12 +48,13 @@ static bool is_foreign(const struct stat *status) {
 static bool check_links(char *path, Error *error) {
     for (char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
-        const char divider = *end;
+        const char separator = *end;
         *end = '\0';
         struct stat status;
-        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && is_foreign(&status))
+        if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) &&
+            belongs_to_another_user(&status))
             return error_set(error, "the link %.400s belongs to another user", path);
-        *end = divider;
+        *end = separator;
     }
     return true;
 }
@@ -68,21 +69,21 @@ static bool follow_links(char **path, Error *error) {
     return error_set(error, "%s", strerror(ELOOP));
 }
 
-/* Through sudo, HOME may be the user's, where nothing of root's must appear. */
+/* Under sudo, HOME may still be the user's, and root must not create anything there. */
 static bool make_directories(char *path, Error *error) {
     struct stat parent;
     if (stat(*path == '/' ? "/" : ".", &parent) != 0)
         return error_set(error, "%s", strerror(errno));
     for (char *end = path; *end;) {
         end = strchrnul(end + 1, '/');
-        const char divider = *end;
+        const char separator = *end;
         *end = '\0';
-        const bool exists = divider && stat(path, &parent) == 0;
-        if (!exists && is_foreign(&parent) && !(parent.st_mode & S_ISVTX))
+        const bool exists = separator && stat(path, &parent) == 0;
+        if (!exists && belongs_to_another_user(&parent) && !(parent.st_mode & S_ISVTX))
             return error_set(error, "its directory belongs to another user");
-        if (!exists && divider && mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
+        if (!exists && separator && mkdir(path, S_IRWXU) != 0 && errno != EEXIST)
             return error_set(error, "cannot make %.400s: %s", path, strerror(errno));
-        *end = divider;
+        *end = separator;
     }
     return true;
 }
@@ -95,7 +96,7 @@ static bool open_draft(FileDraft *draft, char *path, mode_t *mode, Error *error)
     *mode = status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO);
     if (status.st_uid != geteuid())
         return error_set(error, "it belongs to another user");
-    /* Renaming would get past the mode, and so would root. */
+    /* Check the mode here, since a rename ignores it, and so does root. */
     if (!(status.st_mode & S_IWUSR))
         return error_set(error, "it is read-only");
     if (!make_directories(path, error))
@@ -142,7 +143,7 @@ static bool replace(Buffer *text, const char *path, char **target, ConfigEdit *e
 bool config_file_update(const char *path, ConfigEdit *edit, const void *context, Error *error) {
     Buffer text = {0};
     char *target = alloc_string(path);
-    /* A trial comes first, so that nothing is made beside what is no settings file. */
+    /* The first edit is a dry run, so that nothing is created beside a file that is not valid. */
     const bool succeeded =
         edit_into(&text, path, edit, context, error) &&
         (strcmp(path, null_device) == 0 || replace(&text, path, &target, edit, context, error));

@@ -5,8 +5,8 @@
 
 enum { CONFIG_FILE_BYTES_MAX = 1 << 20 };
 
-/* `given`, else the value of `variable`, else `relative` in the XDG configuration directory. NULL
- * if there is no home. The caller frees it. */
+/* Returns `given`, else the value of `variable`, else `relative` in the XDG configuration
+ * directory, or NULL if there is no home. The caller frees it. */
 char *config_file_path(const char *given, const char *variable, const char *relative);
 
 typedef enum { CONFIG_REQUIRED, CONFIG_OPTIONAL } ConfigPresence;
@@ -16,6 +16,6 @@ bool config_file_read(const char *path, ConfigPresence presence, Ini *ini, Error
 
 typedef bool ConfigEdit(Ini *ini, const void *context, Error *error);
 
-/* Reads the file, edits it and replaces it, or the target of the link, in one step, while other
- * pmutops wait their turn. It makes the directories. */
+/* Reads the file, edits it and atomically replaces it, or the target of its link. Other pmutop
+ * processes wait meanwhile. Missing directories are created. */
 bool config_file_update(const char *path, ConfigEdit *edit, const void *context, Error *error);

@@ -17,10 +17,11 @@ typedef struct {
 
 bool meter_list_equal(const MeterList *a, const MeterList *b);
 
-/* The first layout goes by the size of the terminal. The others have htop's names. */
+/* HEADER_LAYOUT_AUTO depends on the size of the terminal. The other layouts have htop's names. */
 enum { HEADER_LAYOUT_AUTO, HEADER_LAYOUT_COUNT = 14 };
 
 extern const char *const header_layout_names[HEADER_LAYOUT_COUNT];
 
-/* Gives each column's percentage of the width, and returns their number: 0 for the first layout. */
+/* Sets each column's percentage of the width. Returns the number of columns, or 0 for
+ * HEADER_LAYOUT_AUTO. */
 size_t header_layout_widths(int32_t layout, int percents[HEADER_COLUMNS_MAX]);

@@ -29,8 +29,8 @@ static const struct {
     {"enable_mouse", OPTION_MOUSE, false},
 };
 
-/* An option that pmutop lacks is only worth a line if the user chose it. These are htop's defaults
- * other than 0; NULL is for a key that is no choice. */
+/* An option that pmutop lacks is reported only if the user changed it. These are htop's defaults
+ * other than 0. NULL marks a key that is never reported. */
 static const struct {
     const char *key, *value;
 } defaults[] = {
@@ -62,7 +62,7 @@ static bool is_default(const IniLine *line) {
     return strcmp(line->value, "0") == 0;
 }
 
-/* False if something of the line is lost. */
+/* Returns false if some of the line could not be imported. */
 static bool import_option(const IniLine *line, int32_t options[OPTION_COUNT]) {
     Error ignored;
     for (size_t i = 0; i < LENGTH(flags); i++) {
@@ -74,10 +74,10 @@ static bool import_option(const IniLine *line, int32_t options[OPTION_COUNT]) {
         options[flags[i].option] = flag != flags[i].inverted;
         return true;
     }
-    static const OptionId alike[] = {OPTION_DELAY, OPTION_HEADER_LAYOUT};
-    for (size_t i = 0; i < LENGTH(alike); i++)
-        if (strcasecmp(line->name, option_table[alike[i]].key) == 0)
-            return option_parse(alike[i], line->value, &options[alike[i]], &ignored);
+    static const OptionId same_keys[] = {OPTION_DELAY, OPTION_HEADER_LAYOUT};
+    for (size_t i = 0; i < LENGTH(same_keys); i++)
+        if (strcasecmp(line->name, option_table[same_keys[i]].key) == 0)
+            return option_parse(same_keys[i], line->value, &options[same_keys[i]], &ignored);
     if (strcasecmp(line->name, "color_scheme") != 0)
         return htoprc_is_screen_key(line->name) || htoprc_is_header_key(line->name) ||
                is_default(line);

@@ -8,13 +8,13 @@
 #include <strings.h>
 
 /* htop numbers them from 1. */
-static const MeterStyle their_modes[] = {METER_BAR, METER_TEXT, METER_GRAPH, METER_LED};
+static const MeterStyle htop_modes[] = {METER_BAR, METER_TEXT, METER_GRAPH, METER_LED};
 
 /* The first two rows are from before 3.1. */
 static const struct {
     const char *names, *modes;
     size_t column;
-} their_columns[] = {
+} htop_columns[] = {
     {"left_meters", "left_meter_modes", 0},         {"right_meters", "right_meter_modes", 1},
     {"column_meters_0", "column_meter_modes_0", 0}, {"column_meters_1", "column_meter_modes_1", 1},
     {"column_meters_2", "column_meter_modes_2", 2}, {"column_meters_3", "column_meter_modes_3", 3},
@@ -38,8 +38,8 @@ static const Meter *find_meter(const MeterList *columns, MeterKind kind, const M
     return NULL;
 }
 
-/* Several of htop's can be one of ours, as both halves of its CPUs are. False if there is no room.
- */
+/* Adds the meter unless it is there already, since several of htop's can map to one of ours.
+ * Returns false if the column is full. */
 static bool add_meter(MeterList *columns, size_t column, Meter meter) {
     if (strcmp(meter_table[meter.kind].key, "blank") != 0 &&
         find_meter(columns, meter.kind, meter.kind == METER_CPUS ? NULL : &meter.style))
@@ -74,8 +74,8 @@ static void import_meter(MeterList *columns, size_t column, const char *name, lo
             htoprc_leave_out(left_out, "meter %.80s", name);
         return;
     }
-    MeterStyle style = mode >= 1 && mode <= (long)LENGTH(their_modes)
-                           ? their_modes[mode - 1]
+    MeterStyle style = mode >= 1 && mode <= (long)LENGTH(htop_modes)
+                           ? htop_modes[mode - 1]
                            : meter_table[kind].initial_style;
     if (!meter_has_style(kind, style)) {
         htoprc_leave_out(left_out, "the %s style of meter %.80s", meter_style_names[style], name);
@@ -88,15 +88,15 @@ static void import_meter(MeterList *columns, size_t column, const char *name, lo
 void htoprc_apply_header(const Ini *ini, Settings *settings, StringList *left_out) {
     MeterList columns[HEADER_COLUMNS_MAX] = {0};
     bool found = false;
-    for (size_t row = 0; row < LENGTH(their_columns); row++) {
-        const IniLine *names_line = find_entry(ini, their_columns[row].names);
-        const IniLine *modes_line = find_entry(ini, their_columns[row].modes);
+    for (size_t row = 0; row < LENGTH(htop_columns); row++) {
+        const IniLine *names_line = find_entry(ini, htop_columns[row].names);
+        const IniLine *modes_line = find_entry(ini, htop_columns[row].modes);
         found = found || names_line;
         StringList names = {0}, modes = {0};
         string_list_split(&names, names_line ? names_line->value : "");
         string_list_split(&modes, modes_line ? modes_line->value : "");
         for (size_t i = 0; i < names.count; i++)
-            import_meter(columns, their_columns[row].column, names.items[i],
+            import_meter(columns, htop_columns[row].column, names.items[i],
                          i < modes.count ? strtol(modes.items[i], NULL, 10) : 0, left_out);
         string_list_free(&names);
         string_list_free(&modes);
@@ -112,9 +112,9 @@ void htoprc_apply_header(const Ini *ini, Settings *settings, StringList *left_ou
 }
 
 bool htoprc_is_header_key(const char *key) {
-    for (size_t i = 0; i < LENGTH(their_columns); i++)
-        if (strcasecmp(key, their_columns[i].names) == 0 ||
-            strcasecmp(key, their_columns[i].modes) == 0)
+    for (size_t i = 0; i < LENGTH(htop_columns); i++)
+        if (strcasecmp(key, htop_columns[i].names) == 0 ||
+            strcasecmp(key, htop_columns[i].modes) == 0)
             return true;
     return false;
 }

@@ -1,4 +1,4 @@
-/* The part of the htoprc import that brings the meters. */
+/* Imports the meters of an htoprc. */
 #pragma once
 
 #include "config/ini.h"

@@ -1,6 +1,7 @@
 #include "config/htoprc_screens.h"
 
 #include "base/alloc.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "table/column.h"
 
@@ -17,72 +18,25 @@ static const char clash_suffix[] = " (htop)";
 static const char *const counter_screens[] = {"Bottleneck", "Counters", "L1D", "Kernel"};
 
 /* Before 3.2 htop had one screen, and wrote its columns as these numbers. */
-static const struct {
-    const char *number, *name;
-} numbered_fields[] = {
-    {"0", "PID"},
-    {"1", "COMMAND"},
-    {"2", "STATE"},
-    {"3", "PPID"},
-    {"4", "PGRP"},
-    {"5", "SESSION"},
-    {"6", "TTY"},
-    {"7", "TPGID"},
-    {"9", "MINFLT"},
-    {"10", "CMINFLT"},
-    {"11", "MAJFLT"},
-    {"12", "CMAJFLT"},
-    {"13", "UTIME"},
-    {"14", "STIME"},
-    {"15", "CUTIME"},
-    {"16", "CSTIME"},
-    {"17", "PRIORITY"},
-    {"18", "NICE"},
-    {"20", "STARTTIME"},
-    {"37", "PROCESSOR"},
-    {"38", "M_VIRT"},
-    {"39", "M_RESIDENT"},
-    {"40", "M_SHARE"},
-    {"41", "M_TRS"},
-    {"42", "M_DRS"},
-    {"45", "ST_UID"},
-    {"46", "PERCENT_CPU"},
-    {"47", "PERCENT_MEM"},
-    {"48", "USER"},
-    {"49", "TIME"},
-    {"50", "NLWP"},
-    {"51", "TGID"},
-    {"52", "PERCENT_NORM_CPU"},
-    {"53", "ELAPSED"},
-    {"54", "SCHEDULERPOLICY"},
-    {"102", "RCHAR"},
-    {"103", "WCHAR"},
-    {"104", "SYSCR"},
-    {"105", "SYSCW"},
-    {"106", "RBYTES"},
-    {"107", "WBYTES"},
-    {"108", "CNCLWB"},
-    {"109", "IO_READ_RATE"},
-    {"110", "IO_WRITE_RATE"},
-    {"111", "IO_RATE"},
-    {"112", "CGROUP"},
-    {"113", "OOM"},
-    {"114", "IO_PRIORITY"},
-    {"118", "M_PSS"},
-    {"119", "M_SWAP"},
-    {"120", "M_PSSWP"},
-    {"121", "CTXT"},
-    {"122", "SECATTR"},
-    {"123", "COMM"},
-    {"124", "EXE"},
-    {"125", "CWD"},
-    {"128", "CCGROUP"},
-    {"129", "CONTAINER"},
-    {"130", "M_PRIV"},
+/* clang-format off */
+static const char *const numbered_fields[] = {
+    [0] = "PID", [1] = "COMMAND", [2] = "STATE", [3] = "PPID", [4] = "PGRP", [5] = "SESSION",
+    [6] = "TTY", [7] = "TPGID", [9] = "MINFLT", [10] = "CMINFLT", [11] = "MAJFLT",
+    [12] = "CMAJFLT", [13] = "UTIME", [14] = "STIME", [15] = "CUTIME", [16] = "CSTIME",
+    [17] = "PRIORITY", [18] = "NICE", [20] = "STARTTIME", [37] = "PROCESSOR", [38] = "M_VIRT",
+    [39] = "M_RESIDENT", [40] = "M_SHARE", [41] = "M_TRS", [42] = "M_DRS", [45] = "ST_UID",
+    [46] = "PERCENT_CPU", [47] = "PERCENT_MEM", [48] = "USER", [49] = "TIME", [50] = "NLWP",
+    [51] = "TGID", [52] = "PERCENT_NORM_CPU", [53] = "ELAPSED", [54] = "SCHEDULERPOLICY",
+    [102] = "RCHAR", [103] = "WCHAR", [104] = "SYSCR", [105] = "SYSCW", [106] = "RBYTES",
+    [107] = "WBYTES", [108] = "CNCLWB", [109] = "IO_READ_RATE", [110] = "IO_WRITE_RATE",
+    [111] = "IO_RATE", [112] = "CGROUP", [113] = "OOM", [114] = "IO_PRIORITY", [118] = "M_PSS",
+    [119] = "M_SWAP", [120] = "M_PSSWP", [121] = "CTXT", [122] = "SECATTR", [123] = "COMM",
+    [124] = "EXE", [125] = "CWD", [128] = "CCGROUP", [129] = "CONTAINER", [130] = "M_PRIV",
 };
+/* clang-format on */
 
 static const struct {
-    const char *theirs, *ours;
+    const char *htop, *ours;
 } renamed_fields[] = {
     {"CCGROUP", "CGROUP"},
     {"TTY_NR", "TTY"},
@@ -100,7 +54,8 @@ static const struct {
 
 typedef enum { FIELDS, TREE, SORT, DIRECTION, TREE_SORT, TREE_DIRECTION, BY_PID, KEY_COUNT } Key;
 
-/* With a leading dot they belong to the screen above; without, to the one screen of old. */
+/* With a leading dot these keys belong to the screen above them. Without one they belong to the
+ * single screen of htop before 3.2. */
 static const char *const keys[KEY_COUNT] = {
     [FIELDS] = "fields",
     [TREE] = "tree_view",
@@ -115,12 +70,12 @@ typedef struct {
     const char *name;
     const char *values[KEY_COUNT]; /* NULL where the file has none. */
     bool early;                    /* From before 3.0.4, which gave the tree an order of its own. */
-} TheirScreen;
+} HtopScreen;
 
 typedef struct {
     Settings *settings;
     StringList *left_out;
-    size_t imported; /* That many screens, at the front, are htop's. */
+    size_t imported; /* The number of screens imported so far. They are at the front of the list. */
 } Import;
 
 void htoprc_leave_out(StringList *left_out, const char *format, ...) {
@@ -149,27 +104,27 @@ bool htoprc_is_screen_key(const char *key) {
 }
 
 static const char *field_name(const char *field) {
-    for (size_t i = 0; i < LENGTH(numbered_fields); i++)
-        if (strcmp(field, numbered_fields[i].number) == 0)
-            return numbered_fields[i].name;
-    return field;
+    int64_t number;
+    Error ignored;
+    const bool numbered = number_parse(field, 0, LENGTH(numbered_fields) - 1, &number, &ignored);
+    return numbered && numbered_fields[number] ? numbered_fields[number] : field;
 }
 
 static const Column *find_column(const char *name) {
     for (size_t i = 0; i < LENGTH(renamed_fields); i++)
-        if (strcasecmp(name, renamed_fields[i].theirs) == 0)
+        if (strcasecmp(name, renamed_fields[i].htop) == 0)
             return column_find_builtin(renamed_fields[i].ours);
     return column_find_builtin(name);
 }
 
-static StringList import_columns(Import *import, const TheirScreen *theirs) {
+static StringList import_columns(Import *import, const HtopScreen *htop) {
     StringList fields = {0}, columns = {0};
-    string_list_split(&fields, theirs->values[FIELDS]);
+    string_list_split(&fields, htop->values[FIELDS]);
     for (size_t i = 0; i < fields.count; i++) {
         const char *name = field_name(fields.items[i]);
         const Column *column = find_column(name);
         if (!column)
-            htoprc_leave_out(import->left_out, "column %.80s of screen %.80s", name, theirs->name);
+            htoprc_leave_out(import->left_out, "column %.80s of screen %.80s", name, htop->name);
         else if (string_list_find(&columns, column->name) == columns.count)
             string_list_add(&columns, column->name);
     }
@@ -181,9 +136,9 @@ static bool is_set(const char *value) {
     return value && strtol(value, NULL, 10) > 0;
 }
 
-/* Up to 3.0.3 a direction of 1 meant a column's own order, which for these was the smallest first
- * and otherwise is as here. */
-static bool rose_of_old(const Column *column) {
+/* Up to htop 3.0.3, a direction of 1 meant the column's own order. That was ascending for these
+ * columns, and the same as pmutop's for the others. */
+static bool ascended_before_3_0_4(const Column *column) {
     static const char *const names[] = {"PRIORITY", "NICE", "NLWP", "PROCESSOR", "STARTTIME"};
     for (size_t i = 0; i < LENGTH(names); i++)
         if (strcmp(column->name, names[i]) == 0)
@@ -191,9 +146,9 @@ static bool rose_of_old(const Column *column) {
     return column->ascending;
 }
 
-/* htop keeps one order for the list and one for the tree; the one on show is brought. */
-static void import_sort(Import *import, const TheirScreen *theirs, Screen *screen) {
-    const char *const *values = theirs->values;
+/* htop keeps one order for the list and one for the tree. The one in use is imported. */
+static void import_sort(Import *import, const HtopScreen *htop, Screen *screen) {
+    const char *const *values = htop->values;
     const bool tree = is_set(values[TREE]) && values[TREE_SORT];
     const bool by_pid = is_set(values[TREE]) && (is_set(values[BY_PID]) || !values[TREE_SORT]);
     const char *field = by_pid ? "PID" : values[tree ? TREE_SORT : SORT];
@@ -202,22 +157,22 @@ static void import_sort(Import *import, const TheirScreen *theirs, Screen *scree
         return;
     const Column *column = find_column(field_name(field));
     if (!column) {
-        htoprc_leave_out(import->left_out, "sorting screen %.80s by %.80s", theirs->name,
+        htoprc_leave_out(import->left_out, "sorting screen %.80s by %.80s", htop->name,
                          field_name(field));
         return;
     }
     alloc_assign(&screen->sort, column->name);
-    const bool rises =
-        theirs->early && !by_pid ? is_set(direction) == rose_of_old(column) : is_set(direction);
+    const bool rises = htop->early && !by_pid ? is_set(direction) == ascended_before_3_0_4(column)
+                                              : is_set(direction);
     screen->reverse = direction && rises != column->ascending;
     if ((tree || by_pid) && values[SORT] && find_column(field_name(values[SORT])) != column)
         htoprc_leave_out(import->left_out, "sorting screen %.80s by %.80s outside the tree",
-                         theirs->name, field_name(values[SORT]));
+                         htop->name, field_name(values[SORT]));
 }
 
-/* Their name, as far as ours allow, and never that of a counter screen. */
-static void choose_name(const char *theirs, Buffer *name) {
-    for (const char *rest = theirs + strspn(theirs, " "); *rest;) {
+/* Makes htop's name valid for pmutop, and different from the names of the counter screens. */
+static void choose_name(const char *htop, Buffer *name) {
+    for (const char *rest = htop + strspn(htop, " "); *rest;) {
         const size_t length = name->length;
         const bool forbidden = strchr(SCREEN_NAME_FORBIDDEN, *rest) != NULL;
         const uint32_t character = text_next(&rest);
@@ -232,12 +187,12 @@ static void choose_name(const char *theirs, Buffer *name) {
             buffer_add(name, clash_suffix);
 }
 
-static Screen *place_screen(Import *import, const char *their_name, Error *error) {
+static Screen *place_screen(Import *import, const char *htop_name, Error *error) {
     Settings *settings = import->settings;
     Buffer name = {0};
-    choose_name(their_name, &name);
+    choose_name(htop_name, &name);
     Screen *screen = settings_find_screen(settings, buffer_text(&name));
-    /* Adding refuses a name that an earlier screen of theirs has taken. */
+    /* If an earlier imported screen has the name, adding fails with the right message. */
     if (!screen || screen < settings->screens + import->imported)
         screen = settings_add_screen(settings, buffer_text(&name), error);
     buffer_free(&name);
@@ -247,30 +202,30 @@ static Screen *place_screen(Import *import, const char *their_name, Error *error
     return &settings->screens[import->imported++];
 }
 
-static void import_screen(Import *import, const TheirScreen *theirs) {
-    StringList columns = import_columns(import, theirs);
+static void import_screen(Import *import, const HtopScreen *htop) {
+    StringList columns = import_columns(import, htop);
     Error error = {"pmutop has none of its columns"};
-    Screen *screen = columns.count > 0 ? place_screen(import, theirs->name, &error) : NULL;
+    Screen *screen = columns.count > 0 ? place_screen(import, htop->name, &error) : NULL;
     if (!screen) {
-        htoprc_leave_out(import->left_out, "screen %.80s: %s", theirs->name, error.message);
+        htoprc_leave_out(import->left_out, "screen %.80s: %s", htop->name, error.message);
         string_list_free(&columns);
         return;
     }
     string_list_free(&screen->columns);
     screen->columns = columns;
-    import_sort(import, theirs, screen);
+    import_sort(import, htop, screen);
     int32_t *tree = &import->settings->options[OPTION_TREE];
     if (import->imported == 1)
-        *tree = is_set(theirs->values[TREE]);
-    else if (*tree != is_set(theirs->values[TREE]))
+        *tree = is_set(htop->values[TREE]);
+    else if (*tree != is_set(htop->values[TREE]))
         htoprc_leave_out(import->left_out,
                          "the %s view of screen %.80s: here all screens share the first one's",
-                         *tree ? "list" : "tree", theirs->name);
+                         *tree ? "list" : "tree", htop->name);
 }
 
 void htoprc_apply_screens(const Ini *ini, Settings *settings, StringList *left_out) {
     Import import = {settings, left_out, 0};
-    TheirScreen old = {.name = "Main"}, current = {0};
+    HtopScreen old = {.name = "Main"}, current = {0};
     for (size_t i = 0; i < ini->count; i++) {
         const IniLine *line = &ini->lines[i];
         if (line->kind != INI_ENTRY)
@@ -279,9 +234,10 @@ void htoprc_apply_screens(const Ini *ini, Settings *settings, StringList *left_o
             if (current.name)
                 import_screen(&import, &current);
             current =
-                (TheirScreen){line->name + strlen(screen_prefix), {[FIELDS] = line->value}, false};
+                (HtopScreen){line->name + strlen(screen_prefix), {[FIELDS] = line->value}, false};
         } else if (find_key(line->name) < KEY_COUNT) {
-            (*line->name == '.' ? &current : &old)->values[find_key(line->name)] = line->value;
+            HtopScreen *screen = *line->name == '.' ? &current : &old;
+            screen->values[find_key(line->name)] = line->value;
         }
     }
     old.early = !old.values[TREE_SORT];

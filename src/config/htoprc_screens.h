@@ -1,4 +1,4 @@
-/* The part of the htoprc import that brings columns, sort orders and the tree. */
+/* Imports the screens of an htoprc: columns, sort orders and the tree view. */
 #pragma once
 
 #include "config/ini.h"

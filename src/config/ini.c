@@ -72,7 +72,7 @@ static void parse_value(IniLine *line, const char *after_sign) {
     set_edit_range(line, start, end);
 }
 
-/* Takes over `text`. */
+/* The line takes ownership of `text`. */
 static IniLine parse_line(char *text) {
     IniLine line = {.kind = INI_BROKEN};
     line.text = text;
@@ -85,7 +85,8 @@ static IniLine parse_line(char *text) {
         line.name = copy_words(start + 1, mark);
         set_edit_range(&line, start + 1, mark);
     } else if (*start == '[') {
-        /* Nameless, so that the keys below it do not fall to the section above. */
+        /* A broken header is a section with no name, so that the keys below it do not join the
+         * section above. */
         line.kind = INI_SECTION;
         line.name = alloc_string("");
     } else if (mark && mark > start) {
@@ -197,8 +198,8 @@ static size_t append_section(Ini *ini, const char *section) {
     return ini->count - 1;
 }
 
-/* Takes the first spelling that reads back. With none the line counts as broken, so it is not
- * saved. */
+/* Uses the first quoting that reads back as `value`. If none does, the line is marked broken, which
+ * prevents saving. */
 static void set_value(IniLine *line, const char *value) {
     static const char *const quotes[] = {"", "\"", "'"};
     for (size_t i = 0; i < LENGTH(quotes); i++) {

@@ -21,7 +21,7 @@ typedef struct {
     size_t count;
     size_t capacity;
     bool byte_order_mark;
-    const char *newline; /* For new lines: the ending of the first. */
+    const char *newline; /* The line ending for new lines, copied from the first line. */
 } Ini;
 
 /* Fails only for what is not text at all, and then leaves nothing to free. */
@@ -35,5 +35,5 @@ const IniLine *ini_find(const Ini *ini, const char *section, const char *key);
 
 void ini_set(Ini *ini, const char *section, const char *key, const char *value);
 void ini_rename_section(Ini *ini, const char *section, const char *name);
-/* Its comments stay. */
+/* Keeps the section's comments. */
 void ini_remove_section(Ini *ini, const char *section);

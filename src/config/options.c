@@ -11,6 +11,9 @@
 
 static const char *const color_schemes[] = {"dark", "light", "monochrome"};
 
+#define FLAG(key, label, initial)                                                                  \
+    { key, label, OPTION_IS_FLAG, initial, 0, 1, NULL }
+
 const Option option_table[OPTION_COUNT] = {
     [OPTION_DELAY] = {"delay", "Time between refreshes", OPTION_IS_DELAY, 1500, DELAY_MIN_MS,
                       DELAY_MAX_MS, NULL},
@@ -18,36 +21,28 @@ const Option option_table[OPTION_COUNT] = {
                           15, 1, 10000, NULL},
     [OPTION_COUNTS] = {"counts", "Show events as", OPTION_IS_CHOICE, COUNTS_RATE, 0, COUNTS_TOTAL,
                        count_mode_names},
-    [OPTION_SYSTEM_WIDE] = {"system_wide", "Count system-wide", OPTION_IS_FLAG, 0, 0, 1, NULL},
-    [OPTION_TREE] = {"tree", "Tree view", OPTION_IS_FLAG, 0, 0, 1, NULL},
-    [OPTION_KERNEL_THREADS] = {"kernel_threads", "Show kernel threads", OPTION_IS_FLAG, 0, 0, 1,
-                               NULL},
-    [OPTION_USER_THREADS] = {"user_threads", "Show user threads", OPTION_IS_FLAG, 0, 0, 1, NULL},
-    [OPTION_FULL_PATHS] = {"full_paths", "Show the full path of programs", OPTION_IS_FLAG, 1, 0, 1,
-                           NULL},
-    [OPTION_MERGED_COMMAND] = {"merged_command", "Show the program and the name in the command",
-                               OPTION_IS_FLAG, 0, 0, 1, NULL},
-    [OPTION_CONTAINERS] = {"containers", "Show processes in containers", OPTION_IS_FLAG, 1, 0, 1,
-                           NULL},
-    [OPTION_HIGHLIGHT_REPLACED] = {"highlight_replaced",
-                                   "Mark programs and libraries that were replaced", OPTION_IS_FLAG,
-                                   1, 0, 1, NULL},
-    [OPTION_HIGHLIGHT_PROGRAM] = {"highlight_program", "Highlight the program's name",
-                                  OPTION_IS_FLAG, 1, 0, 1, NULL},
-    [OPTION_HIGHLIGHT_CHANGES] = {"highlight_changes", "Highlight new and ended processes",
-                                  OPTION_IS_FLAG, 0, 0, 1, NULL},
-    [OPTION_DIM_OTHER_USERS] = {"dim_other_users", "Dim the processes of other users",
-                                OPTION_IS_FLAG, 0, 0, 1, NULL},
-    [OPTION_CPUS_FROM_ONE] = {"cpus_from_one", "Number CPUs from 1", OPTION_IS_FLAG, 0, 0, 1, NULL},
-    [OPTION_CPU_FREQUENCY] = {"show_cpu_frequency", "Show each CPU's frequency", OPTION_IS_FLAG, 0,
-                              0, 1, NULL},
-    [OPTION_CPU_IPC] = {"cpu_ipc", "Show each CPU's IPC, counting system-wide", OPTION_IS_FLAG, 0,
-                        0, 1, NULL},
-    [OPTION_SHOW_METERS] = {"show_meters", "Show the meters", OPTION_IS_FLAG, 1, 0, 1, NULL},
+    [OPTION_SYSTEM_WIDE] = FLAG("system_wide", "Count system-wide", false),
+    [OPTION_TREE] = FLAG("tree", "Tree view", false),
+    [OPTION_KERNEL_THREADS] = FLAG("kernel_threads", "Show kernel threads", false),
+    [OPTION_USER_THREADS] = FLAG("user_threads", "Show user threads", false),
+    [OPTION_FULL_PATHS] = FLAG("full_paths", "Show the full path of programs", true),
+    [OPTION_MERGED_COMMAND] =
+        FLAG("merged_command", "Show the program and the name in the command", false),
+    [OPTION_CONTAINERS] = FLAG("containers", "Show processes in containers", true),
+    [OPTION_HIGHLIGHT_REPLACED] =
+        FLAG("highlight_replaced", "Mark programs and libraries that were replaced", true),
+    [OPTION_HIGHLIGHT_PROGRAM] = FLAG("highlight_program", "Highlight the program's name", true),
+    [OPTION_HIGHLIGHT_CHANGES] =
+        FLAG("highlight_changes", "Highlight new and ended processes", false),
+    [OPTION_DIM_OTHER_USERS] = FLAG("dim_other_users", "Dim the processes of other users", false),
+    [OPTION_CPUS_FROM_ONE] = FLAG("cpus_from_one", "Number CPUs from 1", false),
+    [OPTION_CPU_FREQUENCY] = FLAG("show_cpu_frequency", "Show each CPU's frequency", false),
+    [OPTION_CPU_IPC] = FLAG("cpu_ipc", "Show each CPU's IPC, counting system-wide", false),
+    [OPTION_SHOW_METERS] = FLAG("show_meters", "Show the meters", true),
     [OPTION_HEADER_LAYOUT] = {"header_layout", "Columns of the header, with their widths",
                               OPTION_IS_CHOICE, HEADER_LAYOUT_AUTO, 0, HEADER_LAYOUT_COUNT - 1,
                               header_layout_names},
-    [OPTION_MOUSE] = {"mouse", "Use the mouse", OPTION_IS_FLAG, 1, 0, 1, NULL},
+    [OPTION_MOUSE] = FLAG("mouse", "Use the mouse", true),
     [OPTION_HISTORY_MINUTES] = {"history_minutes", "Minutes of history to keep", OPTION_IS_NUMBER,
                                 10, 1, 10000, NULL},
     [OPTION_HISTORY_MEMORY] = {"history_memory", "MiB for history at most; 0 turns it off",
@@ -81,12 +76,12 @@ bool option_parse(OptionId id, const char *text, int32_t *value, Error *error) {
         return parse_choice(option, text, value, error);
     int64_t number = 0;
     bool flag = false;
-    if (option->type == OPTION_IS_FLAG
-            ? !option_parse_flag(text, &flag, error)
-            : !number_parse(text, option->least, option->most, &number, error))
-        return false;
-    *value = option->type == OPTION_IS_FLAG ? flag : (int32_t)number;
-    return true;
+    const bool is_flag = option->type == OPTION_IS_FLAG;
+    const bool parsed = is_flag ? option_parse_flag(text, &flag, error)
+                                : number_parse(text, option->least, option->most, &number, error);
+    if (parsed)
+        *value = is_flag ? flag : (int32_t)number;
+    return parsed;
 }
 
 void option_format(OptionId id, int32_t value, Buffer *out) {

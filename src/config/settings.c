@@ -32,7 +32,8 @@ static const struct {
      "PID USER STATE PERCENT_CPU IO_RATE IO_READ_RATE IO_WRITE_RATE MAJOR_FAULTS COMMAND"},
 };
 
-/* Settings that list their screens were perhaps written before this one was built in. */
+/* The index of the newest built-in screen, which settings with their own list of screens may lack.
+ */
 enum { NEWEST_SCREEN = 1 };
 
 static const MeterList builtin_meters[HEADER_COLUMNS_MAX] = {
@@ -122,10 +123,10 @@ static bool check_name(Settings *settings, const Screen *own, const char *name, 
 }
 
 Screen *settings_add_screen(Settings *settings, const char *name, Error *error) {
-    size_t lasting = 0;
+    size_t persistent = 0;
     for (size_t i = 0; i < settings->screen_count; i++)
-        lasting += !settings->screens[i].transient;
-    if (lasting >= SCREENS_MAX || settings->screen_count == LENGTH(settings->screens)) {
+        persistent += !settings->screens[i].transient;
+    if (persistent >= SCREENS_MAX || settings->screen_count == LENGTH(settings->screens)) {
         error_set(error, "there can be at most %d screens", SCREENS_MAX);
         return NULL;
     }

@@ -63,8 +63,8 @@ typedef struct {
     StringList columns; /* As written: names that this release does not know stay in the list. */
     char *sort;
     bool reverse;     /* Against the sort column's natural order. */
-    bool transient;   /* Made for --columns, and never saved. */
-    char *saved_name; /* Its name when last loaded or saved; NULL if it is newer than that. */
+    bool transient;   /* Created by --columns, and never saved. */
+    char *saved_name; /* Its name when it was last loaded or saved; NULL if it was added since. */
 } Screen;
 
 typedef struct {
@@ -86,7 +86,7 @@ Screen *settings_find_screen(Settings *settings, const char *name);
 /* Appends a screen with no columns, sorted by PERCENT_CPU. Fails for a bad or used name, or when
  * full. */
 Screen *settings_add_screen(Settings *settings, const char *name, Error *error);
-/* The name of a built-in screen that the user may not know of; NULL if the settings have it. */
+/* The name of the newest built-in screen, for Setup to offer; NULL if the settings have it. */
 const char *settings_offered_screen(Settings *settings);
 Screen *settings_add_offered_screen(Settings *settings, Error *error);
 bool settings_rename_screen(Settings *settings, size_t index, const char *name, Error *error);

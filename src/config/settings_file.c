@@ -16,13 +16,13 @@ bool settings_file_load(const char *path, Settings *settings, StringList *warnin
     return succeeded;
 }
 
-static Settings lasting_part(const Settings *settings) {
-    Settings lasting;
-    settings_copy(&lasting, settings);
-    for (size_t i = lasting.screen_count; i-- > 0;)
-        if (lasting.screens[i].transient)
-            settings_remove_screen(&lasting, i);
-    return lasting;
+static Settings without_transient(const Settings *settings) {
+    Settings persistent;
+    settings_copy(&persistent, settings);
+    for (size_t i = persistent.screen_count; i-- > 0;)
+        if (persistent.screens[i].transient)
+            settings_remove_screen(&persistent, i);
+    return persistent;
 }
 
 typedef struct {
@@ -36,8 +36,8 @@ static bool write_change(Ini *ini, const void *context, Error *error) {
 }
 
 bool settings_file_save(const char *path, const Settings *before, Settings *after, Error *error) {
-    Settings old = lasting_part(before);
-    Settings new = lasting_part(after);
+    Settings old = without_transient(before);
+    Settings new = without_transient(after);
     const SettingsChange change = {path, &old, &new};
     const bool succeeded =
         settings_equal(&old, &new) || config_file_update(path, write_change, &change, error);

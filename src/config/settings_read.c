@@ -12,18 +12,18 @@ const char *const settings_meter_keys[HEADER_COLUMNS_MAX] = {"left_meters", "rig
 
 enum { COLUMN_NAME_BYTES = 64 };
 
-typedef enum { IN_NOTHING, IN_OPTIONS, IN_SCREEN, IN_COLUMN, IN_UNKNOWN } Place;
+typedef enum { IN_NOTHING, IN_OPTIONS, IN_SCREEN, IN_COLUMN, IN_UNKNOWN } SectionKind;
 
 typedef struct {
     const Ini *ini;
     const char *origin;
     Settings settings;
     Settings builtin;
-    bool newer; /* Written by a later release, so what makes no sense here is only a warning. */
+    bool newer; /* A later release wrote the file, so errors in it are only warnings. */
     StringList warnings;
     const IniLine *line;
-    Place place;
-    const char *subject; /* The screen or column that the current section is about. */
+    SectionKind section_kind;
+    const char *section_subject; /* The screen or column that the current section is about. */
     Error problem;
 } Reader;
 
@@ -35,9 +35,11 @@ bool settings_parse_meter(const char *word, Meter *meter) {
             continue;
         const char *style =
             word[length] ? word + length + 1 : meter_style_names[info->initial_style];
-        for (*meter = (Meter){.kind = kind}; meter->style < METER_STYLE_COUNT; meter->style++)
-            if (strcasecmp(style, meter_style_names[meter->style]) == 0)
-                return meter_has_style(kind, meter->style);
+        for (MeterStyle i = 0; i < METER_STYLE_COUNT; i++) {
+            *meter = (Meter){kind, i};
+            if (strcasecmp(style, meter_style_names[i]) == 0)
+                return meter_has_style(kind, i);
+        }
     }
     return false;
 }
@@ -61,8 +63,8 @@ static bool warn_unknown(Reader *reader, const char *what, const char *name) {
     return true;
 }
 
-/* Whether reading can go on after the step that gave `succeeded`. */
-static bool settle(Reader *reader, bool succeeded) {
+/* Reports a failed step. Returns whether reading can continue. */
+static bool continue_after(Reader *reader, bool succeeded) {
     if (!succeeded && reader->newer)
         warn_of_problem(reader);
     else if (!succeeded)
@@ -90,11 +92,11 @@ static bool open_screen(Reader *reader, const char *name) {
     Screen *screen = settings_add_screen(&reader->settings, name, &reader->problem);
     if (!screen)
         return false;
-    const Screen *model = settings_find_screen(&reader->builtin, name);
-    if (!model)
-        model = &reader->builtin.screens[0];
-    screen->columns = string_list_copy(&model->columns);
-    alloc_assign(&screen->sort, model->sort);
+    const Screen *source = settings_find_screen(&reader->builtin, name);
+    if (!source)
+        source = &reader->builtin.screens[0];
+    screen->columns = string_list_copy(&source->columns);
+    alloc_assign(&screen->sort, source->sort);
     screen->saved_name = alloc_string(name);
     return true;
 }
@@ -174,7 +176,7 @@ static bool read_columns(Reader *reader, Screen *screen) {
 }
 
 static bool read_screen_key(Reader *reader) {
-    Screen *screen = settings_find_screen(&reader->settings, reader->subject);
+    Screen *screen = settings_find_screen(&reader->settings, reader->section_subject);
     const char *value = reader->line->value;
     if (key_is(reader, "columns"))
         return read_columns(reader, screen);
@@ -192,10 +194,10 @@ static bool read_column_key(Reader *reader) {
     if (!key_is(reader, "formula"))
         return warn_unknown(reader, "key", reader->line->name);
     StringList *formulas = &reader->settings.formulas;
-    char *formula = alloc_format("%s=%s", reader->subject, reader->line->value);
+    char *formula = alloc_format("%s=%s", reader->section_subject, reader->line->value);
     size_t index = 0;
     while (index < formulas->count &&
-           strncasecmp(formulas->items[index], formula, strlen(reader->subject) + 1) != 0)
+           strncasecmp(formulas->items[index], formula, strlen(reader->section_subject) + 1) != 0)
         index++;
     if (index < formulas->count)
         alloc_assign(&formulas->items[index], formula);
@@ -206,8 +208,8 @@ static bool read_column_key(Reader *reader) {
            error_set(&reader->problem, "there can be at most %d formulas", COLUMNS_MAX);
 }
 
-/* NAME for a section `KIND NAME`, else NULL. */
-static const char *subject_of(const char *section, const char *kind) {
+/* Returns NAME if the section is `KIND NAME`, or else NULL. */
+static const char *section_subject_of(const char *section, const char *kind) {
     const size_t length = strcspn(section, " ");
     if (length != strlen(kind) || strncasecmp(section, kind, length) != 0)
         return NULL;
@@ -226,9 +228,9 @@ static bool check_column_name(const char *name, Error *error) {
 
 static bool read_section(Reader *reader) {
     const char *name = reader->line->name;
-    const char *screen = subject_of(name, "screen");
-    const char *column = subject_of(name, "column");
-    reader->place = IN_UNKNOWN;
+    const char *screen = section_subject_of(name, "screen");
+    const char *column = section_subject_of(name, "column");
+    reader->section_kind = IN_UNKNOWN;
     if (!*name)
         return error_set(&reader->problem, "a section starts with [NAME] on a line of its own");
     if ((screen && !open_screen(reader, screen)) ||
@@ -236,18 +238,18 @@ static bool read_section(Reader *reader) {
         return false;
     if (!screen && !column && strcasecmp(name, SETTINGS_SECTION) != 0)
         return warn_unknown(reader, "section", name);
-    reader->place = screen ? IN_SCREEN : column ? IN_COLUMN : IN_OPTIONS;
-    reader->subject = screen ? screen : column;
+    reader->section_kind = screen ? IN_SCREEN : column ? IN_COLUMN : IN_OPTIONS;
+    reader->section_subject = screen ? screen : column;
     return true;
 }
 
 static bool read_entry(Reader *reader) {
     static bool (*const read_key[])(Reader *) = {
         [IN_OPTIONS] = read_option, [IN_SCREEN] = read_screen_key, [IN_COLUMN] = read_column_key};
-    if (reader->place == IN_NOTHING)
+    if (reader->section_kind == IN_NOTHING)
         return error_set(&reader->problem, "'%.80s' is in no section: put [%s] above it",
                          reader->line->name, SETTINGS_SECTION);
-    if (reader->place == IN_UNKNOWN || read_key[reader->place](reader))
+    if (reader->section_kind == IN_UNKNOWN || read_key[reader->section_kind](reader))
         return true;
     return error_set(&reader->problem, "%s: %s", reader->line->name, reader->problem.message);
 }
@@ -261,14 +263,15 @@ static bool read_line(Reader *reader) {
 }
 
 static bool read_document(Reader *reader) {
-    for (size_t column = 0; column < SETTINGS_EXTRA_COLUMN; column++)
+    for (size_t column = 0; column < SETTINGS_THIRD_COLUMN; column++)
         if (ini_find(reader->ini, SETTINGS_SECTION, settings_meter_keys[column]))
-            reader->settings.meters[SETTINGS_EXTRA_COLUMN].count = 0;
-    if (!settle(reader, read_version(reader)) || !settle(reader, read_screen_list(reader)))
+            reader->settings.meters[SETTINGS_THIRD_COLUMN].count = 0;
+    if (!continue_after(reader, read_version(reader)) ||
+        !continue_after(reader, read_screen_list(reader)))
         return false;
     for (size_t i = 0; i < reader->ini->count; i++) {
         reader->line = &reader->ini->lines[i];
-        if (!settle(reader, read_line(reader)))
+        if (!continue_after(reader, read_line(reader)))
             return false;
     }
     return reader->settings.screen_count > 0 ||

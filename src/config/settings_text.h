@@ -10,8 +10,8 @@ enum { SETTINGS_VERSION = 1, SETTINGS_WARNINGS_MAX = 20 };
 
 extern const char *const settings_meter_keys[HEADER_COLUMNS_MAX];
 
-/* The built-in third column goes with the first two: a file that sets one of those loses it. */
-enum { SETTINGS_EXTRA_COLUMN = 2 };
+/* The built-in third column applies only if the file sets neither of the first two. */
+enum { SETTINGS_THIRD_COLUMN = 2 };
 
 /* Reads `NAME` or `NAME:STYLE`. */
 bool settings_parse_meter(const char *word, Meter *meter);

@@ -21,15 +21,15 @@ static SettingsSection screen_section(const char *screen_name) {
     return section;
 }
 
-/* No screen can have this name. */
-static SettingsSection parking_section(size_t index) {
+/* A name for use while renaming. No screen can have it. */
+static SettingsSection temporary_section(size_t index) {
     SettingsSection section;
     snprintf(section.name, sizeof section.name, "screen #%zu", index);
     return section;
 }
 
-static void add_item(Buffer *list, const char *divider, const char *item) {
-    buffer_format(list, "%s%s", list->length > 0 ? divider : "", item);
+static void add_item(Buffer *list, const char *separator, const char *item) {
+    buffer_format(list, "%s%s", list->length > 0 ? separator : "", item);
 }
 
 /* Frees `value`. */
@@ -67,16 +67,16 @@ static void write_meters(Ini *ini, const char *key, const MeterList *meters) {
 }
 
 static void write_header(Writer *writer) {
-    const MeterList *extra = &writer->stored.meters[SETTINGS_EXTRA_COLUMN];
-    bool extra_lost = false;
+    const MeterList *third = &writer->stored.meters[SETTINGS_THIRD_COLUMN];
+    bool third_lost = false;
     for (size_t column = 0; column < HEADER_COLUMNS_MAX; column++) {
         const char *key = settings_meter_keys[column];
         if (!meter_list_equal(&writer->before->meters[column], &writer->after->meters[column])) {
             write_meters(writer->ini, key, &writer->after->meters[column]);
-            extra_lost = extra->count > 0;
-        } else if (column == SETTINGS_EXTRA_COLUMN && extra_lost &&
+            third_lost = third->count > 0;
+        } else if (column == SETTINGS_THIRD_COLUMN && third_lost &&
                    !ini_find(writer->ini, SETTINGS_SECTION, key)) {
-            write_meters(writer->ini, key, extra);
+            write_meters(writer->ini, key, third);
         }
     }
 }
@@ -105,10 +105,10 @@ static void remove_and_rename_screens(Writer *writer) {
     for (size_t i = 0; i < writer->after->screen_count; i++)
         if (was_renamed(&screens[i]))
             ini_rename_section(writer->ini, screen_section(screens[i].saved_name).name,
-                               parking_section(i).name);
+                               temporary_section(i).name);
     for (size_t i = 0; i < writer->after->screen_count; i++)
         if (was_renamed(&screens[i]))
-            ini_rename_section(writer->ini, parking_section(i).name,
+            ini_rename_section(writer->ini, temporary_section(i).name,
                                screen_section(screens[i].name).name);
 }
 
@@ -123,18 +123,20 @@ static void write_columns(Ini *ini, const char *section, const StringList *colum
 static void write_screen(Writer *writer, const Screen *screen) {
     const Screen *old = find_saved(writer->before, screen->saved_name);
     const bool columns_changed = !old || !string_list_equal(&old->columns, &screen->columns);
-    /* One setting, since a direction chosen under -s would be wrong for the saved column. */
+    /* The sort column and direction are saved together, since a direction chosen under -s would be
+     * wrong for the saved column. */
     const bool order_changed =
         !old || strcmp(old->sort, screen->sort) != 0 || old->reverse != screen->reverse;
-    /* Under a new name a screen loses what was built in, so all of it is written. What the user
-     * did not change comes from the document, not from the command line. */
+    /* A renamed screen no longer has built-in defaults, so all of it is written. The parts that the
+     * user did not change come from the file, not from the command line. */
     const Screen *stored = old ? settings_find_screen(&writer->stored, old->saved_name) : NULL;
     const bool whole = was_renamed(screen) || (!stored && (columns_changed || order_changed));
     if (!stored)
         stored = screen;
     const SettingsSection section = screen_section(screen->name);
     if (whole || columns_changed)
-        write_columns(writer->ini, section.name, &(columns_changed ? screen : stored)->columns);
+        write_columns(writer->ini, section.name,
+                      columns_changed ? &screen->columns : &stored->columns);
     const Screen *ordered = order_changed ? screen : stored;
     if (whole || strcmp(ordered->sort, stored->sort) != 0)
         ini_set(writer->ini, section.name, "sort", ordered->sort);
@@ -156,7 +158,7 @@ static bool same_screens(const Settings *settings, const Buffer *list) {
     return same;
 }
 
-/* The list is left out while the sections alone give the same screens. */
+/* The `screens` key is written only if the sections alone would give other screens. */
 static void write_screen_list(Writer *writer) {
     Buffer list = list_screens(writer->after);
     Error ignored;

@@ -10,8 +10,8 @@
     { .name = (name_), .code = (code_) }
 #define RARE(name_, code_)                                                                         \
     { .name = (name_), .code = (code_), .rare = true }
-#define LISTED(name_, code_, witness_)                                                             \
-    { .name = (name_), .code = (code_), .witness = (witness_) }
+#define LISTED(name_, code_, sysfs_name_)                                                          \
+    { .name = (name_), .code = (code_), .sysfs_name = (sysfs_name_) }
 
 #define SHARES(retiring, speculation, frontend, backend, memory)                                   \
     { NULL, retiring, speculation, frontend, backend, memory }

@@ -46,8 +46,8 @@ enum {
 typedef struct {
     const char *name; /* For the formulas. NULL for a place that is not used. */
     uint64_t code;
-    const char *witness; /* The event that the PMU must list in sysfs; or NULL. */
-    bool rare;           /* A short loop may not make it count. */
+    const char *sysfs_name; /* The event that the PMU must list in sysfs; or NULL. */
+    bool rare;              /* A short loop may not make it count. */
 } PipelineEvent;
 
 typedef enum {

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/string_list.h"
-#include "events/spelling/spec.h"
+#include "events/specs/spec.h"
 #include "table/catalog.h"
 
 #include <math.h>

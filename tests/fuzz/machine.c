@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "machine/devices.h"
-#include "machine/formats.h"
+#include "machine/parsers.h"
 #include "model/snapshot.h"
 
 static void fuzz_devices(const char *text, bool (*parse)(const char *, DeviceList *)) {
@@ -11,9 +11,9 @@ static void fuzz_devices(const char *text, bool (*parse)(const char *, DeviceLis
         for (size_t i = 0; i < list.count; i++)
             REQUIRE(*list.items[i].name &&
                     memchr(list.items[i].name, 0, sizeof list.items[i].name));
-        const DeviceGains gains = devices_gains(&list, &list);
+        const DeviceDeltas deltas = devices_deltas(&list, &list);
         for (size_t i = 0; i < DEVICE_COUNTERS; i++)
-            REQUIRE(gains.sums[i] == 0);
+            REQUIRE(deltas.sums[i] == 0);
     }
     free(list.items);
 }

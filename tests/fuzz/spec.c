@@ -1,7 +1,7 @@
 /* The syntax of event specs alone, which runs far faster than resolving them. */
 #include "fuzz.h"
 
-#include "events/spelling/spec.h"
+#include "events/specs/spec.h"
 #include "platform/events.h"
 
 static void fuzz_spec(const char *text) {

@@ -12,7 +12,7 @@
 
 enum { DESCRIPTORS = 1024, MEMBERS = 8, READING_HEAD = 3 };
 
-/* How a LoopOrder begins. */
+/* How a LoopRequest begins. */
 typedef struct {
     char loop[16];
     uint64_t rounds;

@@ -226,42 +226,41 @@ static void inherit_thread_is_found_by_probing(void **state) {
     assert_false(pmu_inherits_threads(machine_probe(*state, kernel_before_5_13, SCOPE_WIDEST, 0)));
 }
 
-static Designs x86_designs(const char *vendor, int family, int model, const char *flags,
-                           const char *pmu) {
+static Uarchs x86_designs(const char *vendor, int family, int model, const char *flags,
+                          const char *pmu) {
     char cpuinfo[256];
     snprintf(cpuinfo, sizeof cpuinfo,
              "vendor_id\t: %s\ncpu family\t: %d\nmodel name\t: 85\nmodel\t\t: %d\nflags\t: %s\n",
              vendor, family, model, flags);
-    return cpu_model_designs(cpuinfo, pmu, "");
+    return cpu_model_uarchs(cpuinfo, pmu, "");
 }
 
 static void a_model_that_is_not_listed_gets_no_raw_codes(void **state) {
     (void)state;
-    assert_int_equal(x86_designs("GenuineIntel", 6, 0x6a, "", "cpu"),
-                     DESIGN_INTEL | DESIGN_ICE_LAKE);
-    assert_int_equal(x86_designs("GenuineIntel", 6, 0xfa, "", "cpu"), DESIGN_INTEL);
-    assert_int_equal(x86_designs("GenuineIntel", 6, 0x155, "", "cpu"), DESIGN_INTEL);
-    assert_int_equal(x86_designs("GenuineIntel", 6, 0, "", "cpu"), DESIGN_INTEL);
-    assert_int_equal(x86_designs("GenuineIntel", 19, 0x55, "", "cpu"), DESIGN_INTEL);
-    assert_int_equal(x86_designs("AuthenticAMD", 0x17, 1, "", "cpu"), DESIGN_AMD | DESIGN_ZEN);
-    assert_int_equal(x86_designs("AuthenticAMD", 0x15, 2, "", "cpu"), DESIGN_AMD);
-    assert_int_equal(x86_designs("AuthenticAMD", 0x1b, 0x50, "", "cpu"), DESIGN_AMD);
+    assert_int_equal(x86_designs("GenuineIntel", 6, 0x6a, "", "cpu"), UARCH_INTEL | UARCH_ICE_LAKE);
+    assert_int_equal(x86_designs("GenuineIntel", 6, 0xfa, "", "cpu"), UARCH_INTEL);
+    assert_int_equal(x86_designs("GenuineIntel", 6, 0x155, "", "cpu"), UARCH_INTEL);
+    assert_int_equal(x86_designs("GenuineIntel", 6, 0, "", "cpu"), UARCH_INTEL);
+    assert_int_equal(x86_designs("GenuineIntel", 19, 0x55, "", "cpu"), UARCH_INTEL);
+    assert_int_equal(x86_designs("AuthenticAMD", 0x17, 1, "", "cpu"), UARCH_AMD | UARCH_ZEN);
+    assert_int_equal(x86_designs("AuthenticAMD", 0x15, 2, "", "cpu"), UARCH_AMD);
+    assert_int_equal(x86_designs("AuthenticAMD", 0x1b, 0x50, "", "cpu"), UARCH_AMD);
     assert_int_equal(x86_designs("CentaurHauls", 6, 0x55, "", "cpu"), 0);
-    assert_int_equal(cpu_model_designs("", "cpu", ""), 0);
+    assert_int_equal(cpu_model_uarchs("", "cpu", ""), 0);
 }
 
 static void one_pmu_over_unlike_cores_gets_only_what_they_share(void **state) {
     (void)state;
-    assert_int_equal(x86_designs("GenuineIntel", 6, 0x97, "fpu", "cpu"), DESIGN_INTEL);
-    assert_int_equal(x86_designs("GenuineIntel", 6, 0x97, "fpu hypervisor", "cpu"), DESIGN_INTEL);
+    assert_int_equal(x86_designs("GenuineIntel", 6, 0x97, "fpu", "cpu"), UARCH_INTEL);
+    assert_int_equal(x86_designs("GenuineIntel", 6, 0x97, "fpu hypervisor", "cpu"), UARCH_INTEL);
     assert_int_equal(x86_designs("GenuineIntel", 6, 0xaa, "fpu", "cpu_atom"),
-                     DESIGN_INTEL | DESIGN_CRESTMONT);
+                     UARCH_INTEL | UARCH_CRESTMONT);
     const char *cpuinfo = "processor: 0\nCPU implementer: 0x41\nCPU part: 0xd08\n\n"
                           "processor: 1\nCPU implementer: 0x41\nCPU part: 0xd03\n\n"
                           "processor: 2\nCPU implementer: 0x48\nCPU part: 0xd08\n";
-    assert_int_equal(cpu_model_designs(cpuinfo, "armv8_pmuv3", "0"), DESIGN_ARM | DESIGN_ARM_SPLIT);
-    assert_int_equal(cpu_model_designs(cpuinfo, "armv8_pmuv3", "0-1"), DESIGN_ARM);
-    assert_int_equal(cpu_model_designs(cpuinfo, "armv8_pmuv3", "2"), DESIGN_ARM);
+    assert_int_equal(cpu_model_uarchs(cpuinfo, "armv8_pmuv3", "0"), UARCH_ARM | UARCH_ARM_SPLIT);
+    assert_int_equal(cpu_model_uarchs(cpuinfo, "armv8_pmuv3", "0-1"), UARCH_ARM);
+    assert_int_equal(cpu_model_uarchs(cpuinfo, "armv8_pmuv3", "2"), UARCH_ARM);
 }
 
 int main(void) {

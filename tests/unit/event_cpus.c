@@ -51,78 +51,76 @@ static void assert_caches(const Pmu *pmu, size_t core_type, const char *expected
 #define SPLIT "40 42 41 43 17"
 
 static void each_core_has_its_design_and_its_cache_events(void **state) {
-    const Designs intel = DESIGN_INTEL;
-    const Designs zen = DESIGN_AMD | DESIGN_ZEN;
-    const Designs split = DESIGN_ARM | DESIGN_ARM_SPLIT;
-    const Designs accesses = DESIGN_ARM | DESIGN_ARM_ACCESSES;
+    const Uarchs intel = UARCH_INTEL;
+    const Uarchs zen = UARCH_AMD | UARCH_ZEN;
+    const Uarchs split = UARCH_ARM | UARCH_ARM_SPLIT;
+    const Uarchs accesses = UARCH_ARM | UARCH_ARM_ACCESSES;
     const struct {
         const char *machine;
         size_t core_type;
         EventProbe *kernel;
-        Designs designs;
+        Uarchs uarchs;
         const char *codes;
     } cores[] = {
-        {"broadwell", 0, kernel_x86, intel | DESIGN_HASWELL, "generic 8d1 generic ~e224 3f24"},
-        {"skylake", 0, kernel_x86, intel | DESIGN_SKYLAKE, "generic 8d1 generic ~e224 3f24"},
-        {"ice-lake", 0, kernel_x86, intel | DESIGN_ICE_LAKE, "generic 8d1 generic ~e224 ~1ff1"},
-        {"granite-rapids", 0, kernel_x86, intel | DESIGN_GOLDEN_COVE,
+        {"broadwell", 0, kernel_x86, intel | UARCH_HASWELL, "generic 8d1 generic ~e224 3f24"},
+        {"skylake", 0, kernel_x86, intel | UARCH_SKYLAKE, "generic 8d1 generic ~e224 3f24"},
+        {"ice-lake", 0, kernel_x86, intel | UARCH_ICE_LAKE, "generic 8d1 generic ~e224 ~1ff1"},
+        {"granite-rapids", 0, kernel_x86, intel | UARCH_GOLDEN_COVE,
          "generic 8d1 generic ~e224 3f24"},
-        {"knights-landing", 0, kernel_silvermont, intel | DESIGN_SILVERMONT,
+        {"knights-landing", 0, kernel_silvermont, intel | UARCH_SILVERMONT,
          "4004 generic 8004 - ~404"},
-        {"goldmont", 0, kernel_atom, intel | DESIGN_GOLDMONT, "generic 8d1 generic - ~10d1"},
-        {"alder-lake-n", 0, kernel_atom, intel | DESIGN_GRACEMONT, "generic 8d1 generic - 124"},
-        {"sierra-forest", 0, kernel_atom, intel | DESIGN_CRESTMONT, "generic 40d1 generic - 124"},
-        {"clearwater-forest", 0, kernel_atom, intel | DESIGN_DARKMONT,
+        {"goldmont", 0, kernel_atom, intel | UARCH_GOLDMONT, "generic 8d1 generic - ~10d1"},
+        {"alder-lake-n", 0, kernel_atom, intel | UARCH_GRACEMONT, "generic 8d1 generic - 124"},
+        {"sierra-forest", 0, kernel_atom, intel | UARCH_CRESTMONT, "generic 40d1 generic - 124"},
+        {"clearwater-forest", 0, kernel_atom, intel | UARCH_DARKMONT,
          "generic 40d1 generic ~c224 ~80d1"},
-        {"alder-lake", 0, kernel_intel, intel | DESIGN_GOLDEN_COVE,
+        {"alder-lake", 0, kernel_intel, intel | UARCH_GOLDEN_COVE,
          "generic 8d1 generic ~e224 3f24"},
-        {"alder-lake", 1, kernel_intel, intel | DESIGN_GRACEMONT, "generic 8d1 generic - 124"},
-        {"meteor-lake", 0, kernel_intel, intel | DESIGN_GOLDEN_COVE,
+        {"alder-lake", 1, kernel_intel, intel | UARCH_GRACEMONT, "generic 8d1 generic - 124"},
+        {"meteor-lake", 0, kernel_intel, intel | UARCH_GOLDEN_COVE,
          "generic 8d1 generic ~e224 3f24"},
-        {"meteor-lake", 1, kernel_intel, intel | DESIGN_CRESTMONT, "generic 40d1 generic - 124"},
-        {"lunar-lake", 0, kernel_intel, intel | DESIGN_LION_COVE, "generic 8d1 generic ~6224 3f24"},
-        {"lunar-lake", 1, kernel_intel, intel | DESIGN_SKYMONT, "generic 40d1 generic - 124"},
-        {"arrow-lake-h", 0, kernel_atom, intel | DESIGN_LION_COVE,
-         "generic 8d1 generic ~6224 3f24"},
-        {"arrow-lake-h", 1, kernel_atom, intel | DESIGN_SKYMONT, "generic 40d1 generic - 124"},
-        {"arrow-lake-h", 2, kernel_atom, intel | DESIGN_CRESTMONT, "generic 40d1 generic - 124"},
-        {"panther-lake", 0, kernel_intel, intel | DESIGN_LION_COVE,
+        {"meteor-lake", 1, kernel_intel, intel | UARCH_CRESTMONT, "generic 40d1 generic - 124"},
+        {"lunar-lake", 0, kernel_intel, intel | UARCH_LION_COVE, "generic 8d1 generic ~6224 3f24"},
+        {"lunar-lake", 1, kernel_intel, intel | UARCH_SKYMONT, "generic 40d1 generic - 124"},
+        {"arrow-lake-h", 0, kernel_atom, intel | UARCH_LION_COVE, "generic 8d1 generic ~6224 3f24"},
+        {"arrow-lake-h", 1, kernel_atom, intel | UARCH_SKYMONT, "generic 40d1 generic - 124"},
+        {"arrow-lake-h", 2, kernel_atom, intel | UARCH_CRESTMONT, "generic 40d1 generic - 124"},
+        {"panther-lake", 0, kernel_intel, intel | UARCH_LION_COVE,
          "generic 8d1 generic ~6224 ~3f24"},
-        {"panther-lake", 1, kernel_intel, intel | DESIGN_DARKMONT,
+        {"panther-lake", 1, kernel_intel, intel | UARCH_DARKMONT,
          "generic 40d1 generic ~c224 ~80d1"},
-        {"nova-lake", 0, kernel_intel, intel | DESIGN_COYOTE_COVE,
+        {"nova-lake", 0, kernel_intel, intel | UARCH_COYOTE_COVE,
          "generic 10d1 generic ~6224 3f24"},
         {"nova-lake", 1, kernel_intel, intel, "generic - generic - -"},
         {"meteor-lake-old-kernel", 0, kernel_without_caches, intel, "- - - - -"},
-        {"alder-lake-guest", 0, kernel_x86, intel | DESIGN_INTEL_MIXED, "generic - generic - -"},
+        {"alder-lake-guest", 0, kernel_x86, intel | UARCH_INTEL_MIXED, "generic - generic - -"},
         {"zen1", 0, kernel_amd, zen, ZEN},
         {"hygon", 0, kernel_amd, zen, ZEN},
-        {"zen2", 0, kernel_amd, zen | DESIGN_ZEN_2, ZEN},
-        {"zen3", 0, kernel_amd, zen | DESIGN_ZEN_2, ZEN},
-        {"zen4", 0, kernel_amd, zen | DESIGN_ZEN_4, ZEN},
-        {"zen5", 0, kernel_amd, zen | DESIGN_ZEN_5, ZEN},
-        {"zen6", 0, kernel_amd, zen | DESIGN_ZEN_5, ZEN},
-        {"neoverse-n1", 0, kernel_amd, split | DESIGN_NEOVERSE_N1, SPLIT},
-        {"neoverse-v1", 0, kernel_amd, split | DESIGN_NEOVERSE_V1, SPLIT},
-        {"cobalt-100", 0, kernel_amd, split | DESIGN_NEOVERSE_N2_EARLY, SPLIT},
-        {"neoverse-n2", 0, kernel_amd, split | DESIGN_NEOVERSE_N2, SPLIT},
-        {"neoverse-v2", 0, kernel_amd, split | DESIGN_NEOVERSE_V2, SPLIT},
-        {"neoverse-v3", 0, kernel_amd, split | DESIGN_NEOVERSE_V3, SPLIT},
-        {"neoverse-n3", 0, kernel_amd, accesses | DESIGN_NEOVERSE_N3, "40 39 41 - 17"},
+        {"zen2", 0, kernel_amd, zen | UARCH_ZEN_2, ZEN},
+        {"zen3", 0, kernel_amd, zen | UARCH_ZEN_2, ZEN},
+        {"zen4", 0, kernel_amd, zen | UARCH_ZEN_4, ZEN},
+        {"zen5", 0, kernel_amd, zen | UARCH_ZEN_5, ZEN},
+        {"zen6", 0, kernel_amd, zen | UARCH_ZEN_5, ZEN},
+        {"neoverse-n1", 0, kernel_amd, split | UARCH_NEOVERSE_N1, SPLIT},
+        {"neoverse-v1", 0, kernel_amd, split | UARCH_NEOVERSE_V1, SPLIT},
+        {"cobalt-100", 0, kernel_amd, split | UARCH_NEOVERSE_N2_EARLY, SPLIT},
+        {"neoverse-n2", 0, kernel_amd, split | UARCH_NEOVERSE_N2, SPLIT},
+        {"neoverse-v2", 0, kernel_amd, split | UARCH_NEOVERSE_V2, SPLIT},
+        {"neoverse-v3", 0, kernel_amd, split | UARCH_NEOVERSE_V3, SPLIT},
+        {"neoverse-n3", 0, kernel_amd, accesses | UARCH_NEOVERSE_N3, "40 39 41 - 17"},
         {"cortex-a78", 0, kernel_amd, split, SPLIT},
         {"cortex-a720", 0, kernel_amd, accesses, "40 ~39 41 - 17"},
-        {"ampereone", 0, kernel_amd, accesses | DESIGN_ARM_READ_REFILLS, "40 42 41 - 17"},
+        {"ampereone", 0, kernel_amd, accesses | UARCH_ARM_READ_REFILLS, "40 42 41 - 17"},
         {"ampereone-x", 0, kernel_amd, split, SPLIT},
         {"kunpeng-920", 0, kernel_amd, split, SPLIT},
         {"thunderx2", 0, kernel_amd, split, SPLIT},
-        {"apple-m1", 0, kernel_without_caches, DESIGN_APPLE, "~a6 ~a3 ~a7 ~a2 -"},
-        {"apple-m1", 1, kernel_without_caches, DESIGN_APPLE, "~a6 ~a3 ~a7 ~a2 -"},
+        {"apple-m1", 0, kernel_without_caches, UARCH_APPLE, "~a6 ~a3 ~a7 ~a2 -"},
+        {"apple-m1", 1, kernel_without_caches, UARCH_APPLE, "~a6 ~a3 ~a7 ~a2 -"},
     };
     for (size_t i = 0; i < LENGTH(cores); i++) {
         const Pmu *pmu = machine_play(state, cores[i].machine, cores[i].kernel);
-        if (pmu->cores.items[cores[i].core_type].designs != cores[i].designs)
-            fail_msg("core type %zu of %s has another design", cores[i].core_type,
-                     cores[i].machine);
+        if (pmu->cores.items[cores[i].core_type].uarchs != cores[i].uarchs)
+            fail_msg("core type %zu of %s has another uarch", cores[i].core_type, cores[i].machine);
         assert_caches(pmu, cores[i].core_type, cores[i].codes);
     }
 }

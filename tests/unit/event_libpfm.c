@@ -2,32 +2,32 @@
  * of the others. */
 #include "machine_support.h"
 
-#include "events/cpus/recipes.h"
+#include "events/cpus/encodings.h"
 
 static const struct {
     const char *name;
-    Designs designs;
+    Uarchs uarchs;
     const char *absent; /* An event that libpfm4 4.13 lacks there, or spells otherwise. */
 } tables[] = {
-    {"snb", DESIGN_SANDY_BRIDGE, ""},
-    {"ivb", DESIGN_SANDY_BRIDGE, ""},
-    {"hsw", DESIGN_HASWELL, ""},
-    {"bdw", DESIGN_HASWELL, ""},
-    {"skl", DESIGN_SKYLAKE, ""},
-    {"clx", DESIGN_SKYLAKE, ""},
-    {"icl", DESIGN_ICE_LAKE, ""},
-    {"icx", DESIGN_ICE_LAKE, ""},
-    {"spr", DESIGN_GOLDEN_COVE, "L2_RQSTS.MISS"},
-    {"knl", DESIGN_SILVERMONT, ""},
-    {"glm", DESIGN_GOLDMONT, ""},
-    {"amd64_fam17h_zen1", DESIGN_ZEN, ""},
-    {"amd64_fam17h_zen2", DESIGN_ZEN | DESIGN_AFTER_ZEN_1, ""},
-    {"amd64_fam19h_zen3", DESIGN_ZEN | DESIGN_AFTER_ZEN_1, ""},
-    {"amd64_fam19h_zen4", DESIGN_ZEN | DESIGN_AFTER_ZEN_1, "UOPS_QUEUE_EMPTY"},
-    {"arm_n1", DESIGN_ARM | DESIGN_ARM_SPLIT, "l1d_cache_lmiss_rd"},
-    {"arm_n2", DESIGN_ARM | DESIGN_ARM_SPLIT, ""},
-    {"arm_v1", DESIGN_ARM | DESIGN_ARM_SPLIT, ""},
-    {"arm_v2", DESIGN_ARM | DESIGN_ARM_SPLIT, ""},
+    {"snb", UARCH_SANDY_BRIDGE, ""},
+    {"ivb", UARCH_SANDY_BRIDGE, ""},
+    {"hsw", UARCH_HASWELL, ""},
+    {"bdw", UARCH_HASWELL, ""},
+    {"skl", UARCH_SKYLAKE, ""},
+    {"clx", UARCH_SKYLAKE, ""},
+    {"icl", UARCH_ICE_LAKE, ""},
+    {"icx", UARCH_ICE_LAKE, ""},
+    {"spr", UARCH_GOLDEN_COVE, "L2_RQSTS.MISS"},
+    {"knl", UARCH_SILVERMONT, ""},
+    {"glm", UARCH_GOLDMONT, ""},
+    {"amd64_fam17h_zen1", UARCH_ZEN, ""},
+    {"amd64_fam17h_zen2", UARCH_ZEN | UARCH_AFTER_ZEN_1, ""},
+    {"amd64_fam19h_zen3", UARCH_ZEN | UARCH_AFTER_ZEN_1, ""},
+    {"amd64_fam19h_zen4", UARCH_ZEN | UARCH_AFTER_ZEN_1, "UOPS_QUEUE_EMPTY"},
+    {"arm_n1", UARCH_ARM | UARCH_ARM_SPLIT, "l1d_cache_lmiss_rd"},
+    {"arm_n2", UARCH_ARM | UARCH_ARM_SPLIT, ""},
+    {"arm_v1", UARCH_ARM | UARCH_ARM_SPLIT, ""},
+    {"arm_v2", UARCH_ARM | UARCH_ARM_SPLIT, ""},
 };
 
 static bool knows(Pmu *pmu, const char *spec) {
@@ -53,11 +53,11 @@ static Event encoded(Pmu *pmu, const char *spec, uint64_t config) {
     return event;
 }
 
-static void check_recipes(Pmu *pmu, Designs vendor) {
+static void check_encodings(Pmu *pmu, Uarchs vendor) {
     size_t checked = 0;
     for (size_t i = 0; i < LENGTH(tables); i++) {
-        for (const Recipe *row = recipe_table; row < recipe_table + recipe_count; row++) {
-            if (row->way != WAY_RAW || !(row->designs & tables[i].designs & vendor) ||
+        for (const Encoding *row = encoding_table; row < encoding_table + encoding_count; row++) {
+            if (row->kind != ENCODING_RAW || !(row->uarchs & tables[i].uarchs & vendor) ||
                 strcmp(row->vendor_name, tables[i].absent) == 0)
                 continue;
             char spec[EVENT_SPEC_MAX];
@@ -70,11 +70,11 @@ static void check_recipes(Pmu *pmu, Designs vendor) {
 }
 
 static void the_raw_codes_for_intel_and_amd_are_libpfm4s(void **state) {
-    check_recipes(pmu_knowing(state, "amd64_fam19h_zen4::RETIRED_INSTRUCTIONS"), DESIGN_ARM - 1);
+    check_encodings(pmu_knowing(state, "amd64_fam19h_zen4::RETIRED_INSTRUCTIONS"), UARCH_ARM - 1);
 }
 
 static void the_raw_codes_for_arm_are_libpfm4s(void **state) {
-    check_recipes(pmu_knowing(state, "arm_v2::INST_RETIRED"), DESIGN_ARM | DESIGN_ARM_SPLIT);
+    check_encodings(pmu_knowing(state, "arm_v2::INST_RETIRED"), UARCH_ARM | UARCH_ARM_SPLIT);
 }
 
 static void intel_names_take_unit_masks_modifiers_and_suffixes(void **state) {

@@ -1,6 +1,6 @@
 /* The figures behind the meters, from text. */
 #include "machine/devices.h"
-#include "machine/formats.h"
+#include "machine/parsers.h"
 #include "model/snapshot.h"
 
 #include "base/buffer.h"
@@ -28,20 +28,21 @@ static DeviceList devices(DeviceParser *parse, const char *const *names, int amo
     return list;
 }
 
-static DeviceGains gains_between(DeviceList before, DeviceList after) {
-    const DeviceGains gains = devices_gains(&before, &after);
+static DeviceDeltas deltas_between(DeviceList before, DeviceList after) {
+    const DeviceDeltas deltas = devices_deltas(&before, &after);
     free(before.items);
     free(after.items);
-    return gains;
+    return deltas;
 }
 
 #define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static void assert_counted(DeviceParser *parse, const char *const *names, int count, Notes notes) {
-    const DeviceGains gains = gains_between(devices(parse, names, 10), devices(parse, names, 11));
-    assert_int_equal(gains.sums[2], count);
-    assert_int_equal(gains.most[2], count > 0);
-    assert_int_equal(gains.notes, notes);
+    const DeviceDeltas deltas =
+        deltas_between(devices(parse, names, 10), devices(parse, names, 11));
+    assert_int_equal(deltas.sums[2], count);
+    assert_int_equal(deltas.most[2], count > 0);
+    assert_int_equal(deltas.notes, notes);
 }
 
 static void a_request_is_counted_on_one_disk_only(void **state) {
@@ -71,16 +72,17 @@ static void a_packet_is_counted_on_one_interface_only(void **state) {
 static void a_device_that_comes_goes_or_restarts_makes_no_spike(void **state) {
     (void)state;
     const char *const *one = NAMES("sdb"), *const *two = NAMES("sda", "sdb");
-    DeviceGains gains =
-        gains_between(devices(parse_diskstats, one, 1000), devices(parse_diskstats, two, 1002));
-    assert_int_equal(gains.sums[DISK_READ_BYTES], 1024);
-    assert_int_equal(gains.notes, NOTE_PARTIAL);
-    gains = gains_between(devices(parse_diskstats, two, 1000), devices(parse_diskstats, one, 1002));
-    assert_int_equal(gains.sums[DISK_READ_BYTES], 1024);
-    assert_int_equal(gains.notes, NOTE_PARTIAL);
-    gains = gains_between(devices(parse_diskstats, one, 1000), devices(parse_diskstats, one, 5));
-    assert_int_equal(gains.sums[DISK_READ_BYTES], 0);
-    assert_int_equal(gains.notes, NOTE_PARTIAL);
+    DeviceDeltas deltas =
+        deltas_between(devices(parse_diskstats, one, 1000), devices(parse_diskstats, two, 1002));
+    assert_int_equal(deltas.sums[DISK_READ_BYTES], 1024);
+    assert_int_equal(deltas.notes, NOTE_PARTIAL);
+    deltas =
+        deltas_between(devices(parse_diskstats, two, 1000), devices(parse_diskstats, one, 1002));
+    assert_int_equal(deltas.sums[DISK_READ_BYTES], 1024);
+    assert_int_equal(deltas.notes, NOTE_PARTIAL);
+    deltas = deltas_between(devices(parse_diskstats, one, 1000), devices(parse_diskstats, one, 5));
+    assert_int_equal(deltas.sums[DISK_READ_BYTES], 0);
+    assert_int_equal(deltas.notes, NOTE_PARTIAL);
 }
 
 static void each_counter_comes_from_its_own_field(void **state) {

@@ -64,10 +64,10 @@ static int run_loop(const char *name, const CacheSizes *sizes) {
     LoopId id = 0;
     while (id < LOOP_COUNT && strcmp(loop_table[id].name, name) != 0)
         id++;
-    LoopField field = {0};
-    if (id == LOOP_COUNT || !loop_table[id].kernel || !loop_map(&loop_table[id], sizes, &field))
+    LoopMemory area = {0};
+    if (id == LOOP_COUNT || !loop_table[id].code || !loop_map(&loop_table[id], sizes, &area))
         return 1;
-    loop_table[id].kernel(&field, loop_table[id].rounds);
+    loop_table[id].code(&area, loop_table[id].rounds);
     const LoopFacts facts = loop_facts(id, sizes);
     const double *amounts = facts.amounts;
     printf("%.0f %.0f %.0f %.0f %.0f %.0f %.0f\n", amounts[AMOUNT_INSTRUCTIONS],

@@ -43,25 +43,25 @@ static bool list_has(const char *cpus, unsigned long cpu) {
     return false;
 }
 
-/* Some device trees put unlike cores under one PMU, which then has only what they share. */
-static Designs arm_designs(const char *cpuinfo, const char *cpus) {
-    Designs designs = 0;
+/* Some device trees put different cores under one PMU, which then has only their common events. */
+static Uarchs arm_uarchs(const char *cpuinfo, const char *cpus) {
+    Uarchs uarchs = 0;
     for (const char *record = cpuinfo; record; record = strstr(record, "\n\n")) {
         record += strspn(record, "\n");
         const char *processor = field(record, "processor");
         if (!*processor || !list_has(cpus, strtoul(processor, NULL, 10)))
             continue;
-        const Designs own = models_arm(arm_id(record));
-        designs = designs ? designs & own : own;
+        const Uarchs own = models_arm(arm_id(record));
+        uarchs = uarchs ? uarchs & own : own;
     }
-    return designs;
+    return uarchs;
 }
 
-Designs cpu_model_designs(const char *cpuinfo, const char *pmu, const char *cpus) {
+Uarchs cpu_model_uarchs(const char *cpuinfo, const char *pmu, const char *cpus) {
     if (text_starts_with(pmu, "armv8") || text_starts_with(pmu, "armv9"))
-        return DESIGN_ARM | arm_designs(cpuinfo, cpus);
+        return UARCH_ARM | arm_uarchs(cpuinfo, cpus);
     if (text_starts_with(pmu, "apple_"))
-        return DESIGN_APPLE;
+        return UARCH_APPLE;
     const char *vendor = field(cpuinfo, "vendor_id");
     const long family = number(cpuinfo, "cpu family");
     const long model = number(cpuinfo, "model");

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/map.h"
-#include "proc/cgroups/mounts.h"
+#include "proc/mounts.h"
 #include "proc/parse/parse.h"
 
 #include <fcntl.h>

@@ -4,7 +4,7 @@
 
 /* Higher is better: the unified hierarchy, then the one that accounts for CPU time, then systemd's.
  */
-static int merit(const char *controllers, size_t length) {
+static int hierarchy_rank(const char *controllers, size_t length) {
     if (length == 0)
         return 4;
     if (memmem(controllers, length, "cpuacct", 7))
@@ -20,7 +20,7 @@ bool parse_cgroup(const char *text, Buffer *path) {
         if (!second || second[1] != '/')
             continue;
         const size_t length = (size_t)(end - second - 1);
-        const int found = length == 1 ? 0 : merit(first + 1, (size_t)(second - first - 1));
+        const int found = length == 1 ? 0 : hierarchy_rank(first + 1, (size_t)(second - first - 1));
         if (found > best) {
             best = found;
             buffer_truncate(path, 0);

@@ -26,7 +26,8 @@ bool parse_kernel_stat(const char *text, KernelStat *stat) {
     *stat = (KernelStat){.cpus = stat->cpus, .cpu_capacity = stat->cpu_capacity};
     if (!text_starts_with(text, "cpu ") || !parse_ticks(text + 3, &stat->all))
         return false;
-    while (text = strchr(text, '\n') + 1, text_starts_with(text, "cpu")) {
+    for (text = strchr(text, '\n') + 1; text_starts_with(text, "cpu");
+         text = strchr(text, '\n') + 1) {
         uint64_t number;
         Cpu cpu = {0};
         text += 3;

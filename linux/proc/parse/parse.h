@@ -1,5 +1,4 @@
-/* The formats of /proc, from text to structures. None of these does any I/O, and each refuses text
- * that is cut short rather than guess. */
+/* Parsers for the files of /proc. None does any I/O, and each refuses truncated text. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,7 +7,7 @@
 /* Reads the next number, which white space must follow, and moves past it. */
 bool parse_unsigned(const char **text, uint64_t *number);
 
-/* Reads `count` of them, as in `statm` and `schedstat`. */
+/* Reads `count` numbers, as in `statm` and `schedstat`. */
 bool parse_numbers(const char *text, uint64_t *numbers, size_t count);
 
 /* The rest of the line that starts with `key` and then a colon or blank; NULL if there is none. */
@@ -27,7 +26,8 @@ typedef struct {
     uint64_t minor_faults, major_faults, cpu_ticks, system_ticks, start_ticks;
     /* The same of the children that it has reaped. */
     uint64_t child_minor_faults, child_major_faults, child_cpu_ticks, child_system_ticks;
-    uint64_t image; /* Changes with an exec, as far as the reader may see. 0 with no program. */
+    uint64_t image; /* A hash of addresses that changes with an exec, if the reader may see them. 0
+                       if there is no program. */
 } ProcStat;
 
 bool parse_stat(const char *text, size_t length, ProcStat *stat);
@@ -40,7 +40,7 @@ bool parse_has_deleted_code(const char *text);
 
 typedef struct {
     Cpu all;
-    Cpu *cpus; /* The caller's, and reused. */
+    Cpu *cpus; /* The caller frees this array. The next call reuses it. */
     size_t cpu_count, cpu_capacity;
     uint64_t forks, boot_time, running;
 } KernelStat;
@@ -48,20 +48,21 @@ typedef struct {
 bool parse_kernel_stat(const char *text, KernelStat *stat);
 bool parse_meminfo(const char *text, Memory *memory);
 
-/* Replaces `path` with the path in the hierarchy that says most about the process. */
+/* Replaces `path` with the process's cgroup, in the most informative hierarchy. */
 bool parse_cgroup(const char *text, Buffer *path);
 
 typedef struct {
     char text[40];
 } SyscallName;
 
-/* Empty for a task that is not in a system call. */
+/* The name is empty for a task that is not in a system call. */
 bool parse_syscall(const char *text, SyscallName *name);
 /* The first `count` arguments of that call. */
 bool parse_syscall_arguments(const char *text, uint64_t *arguments, size_t count);
 
 typedef struct {
-    bool waits; /* For the last lock before it that does not. It is set even if parsing fails. */
+    bool waits; /* This line waits for the nearest line above that does not. Set even if parsing
+                   fails. */
     int32_t pid;
     uint64_t inode;
 } FileLock;

@@ -17,7 +17,7 @@ static const struct {
 };
 
 /* The line ends in the stack pointer and the program counter. A 32-bit program numbers its calls
- * differently, and gives itself away by a stack below 4 GiB. */
+ * differently, and is recognised by its stack below 4 GiB. */
 static bool is_native(const char *text) {
     const char *counter = strrchr(text, ' ');
     const char *stack = counter ? memrchr(text, ' ', (size_t)(counter - text)) : NULL;

@@ -61,7 +61,7 @@ typedef struct {
     const Graph *graph;
     size_t count; /* The points that are not in the future. */
     size_t curve;
-    bool hangs; /* It grows down from the top. */
+    bool downwards; /* It grows down from the top. */
     GaugeScale scale;
     double top; /* The value that fills it. */
 } Plot;
@@ -80,12 +80,12 @@ static int dots_in_row(const Plot *plot, double value, int row, int dots_per_row
     return clamp(dots - row * dots_per_row, 0, dots_per_row);
 }
 
-static uint32_t braille_cell(int left, int right, bool hangs) {
+static uint32_t braille_cell(int left, int right, bool downwards) {
     static const uint32_t bits[2][BRAILLE_DOTS] = {{0x01, 0x02, 0x04, 0x40},
                                                    {0x08, 0x10, 0x20, 0x80}};
     uint32_t cell = 0;
     for (int i = 0; i < BRAILLE_DOTS; i++) {
-        const int from_top = hangs ? i : BRAILLE_DOTS - 1 - i;
+        const int from_top = downwards ? i : BRAILLE_DOTS - 1 - i;
         cell |= (i < left ? bits[0][from_top] : 0) | (i < right ? bits[1][from_top] : 0);
     }
     return cell ? BRAILLE + cell : ' ';
@@ -94,10 +94,10 @@ static uint32_t braille_cell(int left, int right, bool hangs) {
 static uint32_t cell_of(const Plot *plot, double older, double newer, int row) {
     if (plot->canvas->unicode)
         return braille_cell(dots_in_row(plot, older, row, BRAILLE_DOTS),
-                            dots_in_row(plot, newer, row, BRAILLE_DOTS), plot->hangs);
+                            dots_in_row(plot, newer, row, BRAILLE_DOTS), plot->downwards);
     if (newer == 0 && row == 0)
-        return plot->hangs ? ' ' : '_';
-    return (uint32_t)(plot->hangs ? " ':" : " .:")[dots_in_row(plot, newer, row, ASCII_DOTS)];
+        return plot->downwards ? ' ' : '_';
+    return (uint32_t)(plot->downwards ? " ':" : " .:")[dots_in_row(plot, newer, row, ASCII_DOTS)];
 }
 
 /* A share goes from green to red with the height that the cell reaches. */
@@ -106,7 +106,7 @@ static Look look_of(const Plot *plot, double value, int row) {
     if (!(value > 0))
         return LOOK_DIM;
     if (plot->scale != SCALE_SHARE)
-        return plot->hangs ? LOOK_METER_INTERRUPT : LOOK_METER_STEAL;
+        return plot->downwards ? LOOK_METER_INTERRUPT : LOOK_METER_STEAL;
     const double reach = fmin(value, (row + 1.0) / plot->area.height);
     return reach > hot ? LOOK_METER_SYSTEM : reach > warm ? LOOK_METER_CACHE : LOOK_METER_MAIN;
 }
@@ -128,8 +128,8 @@ static double fit_scale(Plot *plot) {
 static void draw_dots(const Plot *plot) {
     const size_t step = points_per_cell(plot);
     for (int row = 0; row < plot->area.height; row++) {
-        Pen pen =
-            canvas_pen(plot->canvas, plot->area, plot->hangs ? row : plot->area.height - 1 - row);
+        Pen pen = canvas_pen(plot->canvas, plot->area,
+                             plot->downwards ? row : plot->area.height - 1 - row);
         for (size_t cell = (size_t)plot->area.width; cell-- > 0;) {
             const double newer = value_back(plot, cell * step);
             const double older = value_back(plot, cell * step + step - 1);
@@ -144,7 +144,7 @@ static void draw_dots(const Plot *plot) {
 static void draw_captioned(Plot *plot, const char *caption) {
     const double peak = fit_scale(plot);
     draw_dots(plot);
-    Pen pen = canvas_pen(plot->canvas, plot->area, plot->hangs ? plot->area.height - 1 : 0);
+    Pen pen = canvas_pen(plot->canvas, plot->area, plot->downwards ? plot->area.height - 1 : 0);
     gauge_write_words(&pen, caption);
     char scale[sizeof(Formatted) + 16];
     snprintf(scale, sizeof scale, "  peak %s%s",
@@ -201,6 +201,6 @@ void graph_draw(Canvas *canvas, Rect area, const Gauge *gauge, const Graph *grap
         return;
     plot.area = inside;
     plot.curve = 1;
-    plot.hangs = true;
+    plot.downwards = true;
     draw_captioned(&plot, gauge->curves[1].caption);
 }

@@ -1,6 +1,6 @@
 #include "ui/meters/header.h"
 
-#include "ui/meters/counting.h"
+#include "ui/meters/coverage.h"
 #include "ui/meters/layout.h"
 #include "ui/meters/meters.h"
 
@@ -66,6 +66,6 @@ bool header_draw(Ui *ui, Rect *area) {
         place.y += top;
         shows_scope = meter_draw(ui, place, layout.places[i].meter) || shows_scope;
     }
-    counting_draw_summary(ui, canvas_pen(&ui->canvas, rect_take_top(area, 1), 0));
+    coverage_draw_line(ui, canvas_pen(&ui->canvas, rect_take_top(area, 1), 0));
     return shows_scope;
 }

@@ -3,10 +3,10 @@
 
 #include "ui/ui.h"
 
-/* Has the engine read what the meters will show at this size, and no more. A view that covers them
- * for a while makes no difference, so that graphs get no holes. */
+/* Asks the engine to read what the meters show at this size. They are read even while a view covers
+ * them, so that graphs have no gaps. */
 void header_ask(Ui *ui, int width, int height);
 
-/* Takes its lines off `area`, and leaves at least half of the screen's to processes. Returns
- * whether a meter shows the counters' scope. */
+/* Draws the header at the top of `area`, and removes those lines from it. Returns whether a meter
+ * shows the counters' scope. */
 bool header_draw(Ui *ui, Rect *area);

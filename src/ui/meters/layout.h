@@ -19,7 +19,7 @@ typedef struct {
     bool shown;
 } HeaderLayout;
 
-/* It leaves at least half of the lines to processes, and holds only the meters that fit. */
+/* The layout leaves at least half of the lines to processes, and holds only the meters that fit. */
 HeaderLayout layout_header(const Settings *settings, size_t cpu_count, int width, int height);
 
 /* How many of the settings' columns a terminal of this size can show. */

@@ -58,11 +58,8 @@ bool gauge_write_words(Pen *pen, const char *words) {
         if ((int)length > pen_room(pen))
             return false;
         const char *first = word + (*word == ' ');
-        pen_write_part(pen,
-                       *first == '-'                                       ? LOOK_DIM
-                       : (*first >= '0' && *first <= '9') || *first == '~' ? LOOK_VALUE
-                                                                           : LOOK_LABEL,
-                       word, length);
+        const Look look = isdigit((unsigned char)*first) || *first == '~' ? LOOK_VALUE : LOOK_LABEL;
+        pen_write_part(pen, *first == '-' ? LOOK_DIM : look, word, length);
         word += length;
     }
     return fitted.whole;
@@ -90,7 +87,8 @@ static void write_led_digit(Pen *pen, int digit, int line) {
     const char *strokes = led_digits[pen->canvas->unicode][line];
     for (int i = 0; i < (digit + 1) * LED_WIDTH; i++) {
         const uint32_t stroke = text_next(&strokes);
-        pen_repeat(pen, LOOK_METER_MAIN, stroke, i >= digit * LED_WIDTH);
+        if (i >= digit * LED_WIDTH)
+            pen_repeat(pen, LOOK_METER_MAIN, stroke, 1);
     }
 }
 

@@ -9,18 +9,19 @@ typedef struct {
     bool whole;
 } GaugeWords;
 
-/* Drops parts from the end, all but the first, until the rest fits. Two spaces or a bracket start a
- * part. */
+/* Drops parts from the end until the text fits, but keeps the first. Two spaces or an opening
+ * bracket start a part. */
 GaugeWords gauge_fit(const char *words, int room);
 
-/* Each returns whether all of the figure or text fitted. */
+/* Each returns whether all of the gauge's text fitted. */
 bool gauge_draw_bar(Pen pen, const Gauge *gauge);
 bool gauge_draw_text(Pen pen, const Gauge *gauge);
 
-/* Words are labels, and what has a digit is a value. A word that does not fit is left out whole. */
+/* Writes numbers as values and other words as labels. A word that does not fit is left out whole.
+ */
 bool gauge_write_words(Pen *pen, const char *words);
 
 enum { LED_LINES = 3 };
 
-/* The figure in large digits; as text if there is no room for that. */
+/* Draws the brief text in large digits, or as plain text if there is no room for them. */
 bool gauge_draw_led(Canvas *canvas, Rect area, const Gauge *gauge);

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
-#include "ui/meters/counting.h"
+#include "ui/meters/coverage.h"
 
 #include <stdio.h>
 
@@ -108,7 +108,7 @@ static void draw_message(Ui *ui, Rect line) {
 
 /* At the right end, so that the reason for a -1 stays where it is. */
 static void draw_offer(const Ui *ui, Pen *pen) {
-    const char *offer = ui->view ? NULL : counting_offer(ui);
+    const char *offer = ui->view ? NULL : coverage_offer(ui);
     if (!offer || pen_room(pen) < text_width(offer, false))
         return;
     Pen rest = pen_take(pen, pen_room(pen) - text_width(offer, false) - 2);

@@ -1,4 +1,4 @@
-#include "machine/formats.h"
+#include "machine/parsers.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -36,7 +36,7 @@ bool parse_zswap(const char *meminfo, Value figures[FIGURE_COUNT]) {
 bool parse_file_nr(const char *text, Value figures[FIGURE_COUNT]) {
     enum { ALLOCATED, FREE, MOST, FIELDS };
     uint64_t fields[FIELDS];
-    /* The reader has this very file open, so 0 comes from a sandbox that does not count. */
+    /* pmutop has this file open, so a count of 0 means a sandbox that does not count files. */
     if (!parse_numbers(text, fields, FIELDS) || fields[ALLOCATED] <= fields[FREE])
         return false;
     figures[FIGURE_FILES_OPEN] = (Value){(double)(fields[ALLOCATED] - fields[FREE]), 0};
@@ -62,7 +62,7 @@ bool parse_stalls(const char *text, const char *line, Value averages[STALL_WINDO
     return true;
 }
 
-/* -1 if it is not there. */
+/* Returns -1 if the key is missing. */
 static double supply_number(const char *text, const char *key) {
     const char *value = strstr(text, key);
     uint64_t number;
@@ -78,7 +78,7 @@ bool parse_battery(const char *text, Battery *battery) {
     const double energy = supply_number(text, "SUPPLY_ENERGY_FULL=");
     const double charge = supply_number(text, "SUPPLY_CHARGE_FULL=");
     const double volts = supply_number(text, "SUPPLY_VOLTAGE_MIN_DESIGN=") / 1e6;
-    /* In order of preference: what is there now, and when it is full. */
+    /* Pairs of the present and the full level, in order of preference. */
     const double levels[][2] = {{supply_number(text, "SUPPLY_ENERGY_NOW="), energy},
                                 {supply_number(text, "SUPPLY_CHARGE_NOW="), charge},
                                 {supply_number(text, "SUPPLY_CAPACITY="), 100}};

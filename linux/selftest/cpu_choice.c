@@ -11,10 +11,10 @@
 
 enum { CACHE_INDEXES = 8, KIB = 1024 };
 
-/* Those of most Arm servers, whose firmware often gives none. */
-static const CacheSizes usual = {64, 64 * KIB, 1024 * KIB};
+/* The sizes on most Arm servers, whose firmware often reports none. */
+static const CacheSizes default_caches = {64, 64 * KIB, 1024 * KIB};
 
-/* 0 if there is none from `least` to `most`. */
+/* Returns 0 unless the file holds a number from `least` to `most`. */
 static size_t cache_number(const char *root, int cpu, int index, const char *file, size_t least,
                            size_t most) {
     Line line;
@@ -37,11 +37,13 @@ static void size_caches(const char *root, LoopSite *site) {
         }
     }
     site->guessed = !found.l1 || !found.l2;
-    site->caches = (CacheSizes){found.line ? found.line : usual.line,
-                                found.l1 ? found.l1 : usual.l1, found.l2 ? found.l2 : usual.l2};
+    site->caches = (CacheSizes){found.line ? found.line : default_caches.line,
+                                found.l1 ? found.l1 : default_caches.l1,
+                                found.l2 ? found.l2 : default_caches.l2};
 }
 
-/* The one that this process is on, since the scheduler found it idle; or the last; or -1. */
+/* Prefers the CPU that this process is on, which the scheduler found idle, and else the last
+ * allowed one. Returns -1 if none is allowed. */
 static int choose_cpu(const Core *core, const cpu_set_t *allowed) {
     const int current = sched_getcpu();
     const char *list = *core->cpus.text ? core->cpus.text : "0-65535";

@@ -1,4 +1,4 @@
-/* Finds each core type's Pipeline, and how much of it the kernel lets us count. */
+/* Finds each core type's Pipeline, and which of its top-down events can be counted. */
 #include "base/alloc.h"
 #include "events/pmu.h"
 
@@ -6,26 +6,27 @@
 #include <stdio.h>
 #include <string.h>
 
-static const Designs designs_of[PIPELINE_COUNT] = {
-    [PIPELINE_HASWELL] = DESIGN_HASWELL,
-    [PIPELINE_SKYLAKE] = DESIGN_SKYLAKE,
-    [PIPELINE_ICE_LAKE] = DESIGN_ICE_LAKE,
-    [PIPELINE_GOLDEN_COVE] = DESIGN_GOLDEN_COVE,
-    [PIPELINE_LION_COVE] = DESIGN_LION_COVE,
-    [PIPELINE_GRACEMONT] = DESIGN_GRACEMONT,
-    [PIPELINE_CRESTMONT] = DESIGN_CRESTMONT,
-    [PIPELINE_SKYMONT] = DESIGN_SKYMONT | DESIGN_DARKMONT,
-    [PIPELINE_ZEN_4] = DESIGN_ZEN_4,
-    [PIPELINE_ZEN_5] = DESIGN_ZEN_5,
-    [PIPELINE_NEOVERSE_V1] = DESIGN_NEOVERSE_V1,
-    [PIPELINE_NEOVERSE_N2_EARLY] = DESIGN_NEOVERSE_N2_EARLY,
-    [PIPELINE_NEOVERSE_N2] = DESIGN_NEOVERSE_N2,
-    [PIPELINE_NEOVERSE_V2] = DESIGN_NEOVERSE_V2,
-    [PIPELINE_NEOVERSE_N3] = DESIGN_NEOVERSE_N3,
-    [PIPELINE_NEOVERSE_V3] = DESIGN_NEOVERSE_V3,
+static const Uarchs uarchs_of[PIPELINE_COUNT] = {
+    [PIPELINE_HASWELL] = UARCH_HASWELL,
+    [PIPELINE_SKYLAKE] = UARCH_SKYLAKE,
+    [PIPELINE_ICE_LAKE] = UARCH_ICE_LAKE,
+    [PIPELINE_GOLDEN_COVE] = UARCH_GOLDEN_COVE,
+    [PIPELINE_LION_COVE] = UARCH_LION_COVE,
+    [PIPELINE_GRACEMONT] = UARCH_GRACEMONT,
+    [PIPELINE_CRESTMONT] = UARCH_CRESTMONT,
+    [PIPELINE_SKYMONT] = UARCH_SKYMONT | UARCH_DARKMONT,
+    [PIPELINE_ZEN_4] = UARCH_ZEN_4,
+    [PIPELINE_ZEN_5] = UARCH_ZEN_5,
+    [PIPELINE_NEOVERSE_V1] = UARCH_NEOVERSE_V1,
+    [PIPELINE_NEOVERSE_N2_EARLY] = UARCH_NEOVERSE_N2_EARLY,
+    [PIPELINE_NEOVERSE_N2] = UARCH_NEOVERSE_N2,
+    [PIPELINE_NEOVERSE_V2] = UARCH_NEOVERSE_V2,
+    [PIPELINE_NEOVERSE_N3] = UARCH_NEOVERSE_N3,
+    [PIPELINE_NEOVERSE_V3] = UARCH_NEOVERSE_V3,
 };
 
-/* Events that are of use only all together. The first stands for them all. */
+/* A range of events that are useful only if all can be counted. The first carries the notes of the
+ * range. */
 typedef struct {
     size_t first, end;
     const char *name, *meaning;
@@ -39,18 +40,18 @@ static const PipelinePart memory = {PIPELINE_FIRST_MEMORY_EVENT, PIPELINE_EVENTS
 
 static PipelineId pipeline_of(const Core *core) {
     for (PipelineId id = 0; id < PIPELINE_COUNT; id++)
-        if (designs_of[id] & core->designs)
+        if (uarchs_of[id] & core->uarchs)
             return id;
     return PIPELINE_NONE;
 }
 
 /* Returns 0 or an errno value. */
 static int try_event(const Pmu *pmu, size_t core_type, const PipelineEvent *wanted, Event *event) {
-    if (wanted->witness && !sysfs_exists(pmu->root, SYSFS_PMUS "/%s/events/%s",
-                                         pmu->cores.items[core_type].name, wanted->witness))
+    if (wanted->sysfs_name && !sysfs_exists(pmu->root, SYSFS_PMUS "/%s/events/%s",
+                                            pmu->cores.items[core_type].name, wanted->sysfs_name))
         return ENXIO;
-    event->codes[core_type] = cores_aim(&pmu->cores, core_type,
-                                        (EventCode){.type = PERF_TYPE_RAW, .config = wanted->code});
+    event->codes[core_type] = cores_code_for(
+        &pmu->cores, core_type, (EventCode){.type = PERF_TYPE_RAW, .config = wanted->code});
     const int result = pmu_try(pmu, event, core_type);
     return result || wanted->rare ? result : pmu_trial(pmu, event, core_type);
 }
@@ -115,7 +116,8 @@ static void describe(const Pmu *pmu, const PipelinePart *part, Event *events) {
     buffer_free(&text);
 }
 
-/* `failure` is why there are no `core_types` to try. Returns why none of them counts it, or 0. */
+/* Returns 0 if one of `core_types` counts the part, or else an errno value. That is `failure` if
+ * there is no better reason. */
 static int resolve_part(const Pmu *pmu, const PipelinePart *part, CoreTypes core_types, int failure,
                         Event *events) {
     for (size_t type = 0; type < pmu->cores.count; type++) {
@@ -127,7 +129,7 @@ static int resolve_part(const Pmu *pmu, const PipelinePart *part, CoreTypes core
         failure = 0;
     }
     for (size_t i = part->first; i < part->end; i++)
-        pmu_judge(pmu, &events[i], events[i].counted_on || failure ? failure : ENOENT);
+        pmu_mark_failure(pmu, &events[i], events[i].counted_on || failure ? failure : ENOENT);
     return failure;
 }
 

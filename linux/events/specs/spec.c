@@ -1,4 +1,4 @@
-#include "events/spelling/spec.h"
+#include "events/specs/spec.h"
 
 #include "base/text.h"
 #include "platform/events.h"
@@ -13,7 +13,7 @@
 #define WORD_LETTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_-."
 #define SUFFIX_LETTERS "ukhpPHG"
 /* These say how perf is to schedule or read an event, and change no count of a process. */
-#define INERT_LETTERS "IDSWebR"
+#define IGNORED_LETTERS "IDSWebR"
 
 enum { PRECISE_MAX = 3 };
 
@@ -44,8 +44,8 @@ bool spec_parse_raw(const char *word, uint64_t *code) {
 
 static bool parse_value(const char *text, size_t start, size_t end, Term *term, Error *error) {
     const size_t prefix = hex_prefix(text + start);
-    term->kind = end == start + 1 && text[start] == '?' ? TERM_WANTED : TERM_NUMBER;
-    if (term->kind == TERM_WANTED || strcmp(term->name, "name") == 0 ||
+    term->kind = end == start + 1 && text[start] == '?' ? TERM_REQUIRED : TERM_NUMBER;
+    if (term->kind == TERM_REQUIRED || strcmp(term->name, "name") == 0 ||
         parse_digits(text + start + prefix, end - start - prefix, prefix > 0, &term->value))
         return true;
     return error_at(error, text, start, "'%s' needs a number of at most 64 bits, such as 8 or 0xd1",
@@ -80,7 +80,8 @@ bool spec_parse_terms(const char *text, size_t start, size_t end, Terms *terms, 
     return true;
 }
 
-/* Takes everything from `start` on: letters, in one or more groups after colons. */
+/* Parses the suffix letters from `start` to the end. They may be in several groups, each after a
+ * colon. */
 static bool parse_suffix(Spec *spec, size_t start, Error *error) {
     for (size_t i = start; spec->text[i]; i++) {
         const char letter = spec->text[i];
@@ -96,9 +97,11 @@ static bool parse_suffix(Spec *spec, size_t start, Error *error) {
             spec->precise = EVENT_PRECISE_MOST;
         else if (letter == 'p' || letter == 'P')
             return error_at(error, spec->text, i, "the precision is one of p, pp, ppp and P");
-        else if (letter == 'H' || letter == 'G')
-            *(letter == 'H' ? &spec->host : &spec->guest) = true;
-        else if (letter == ':' ? !spec->text[i + 1] : !strchr(INERT_LETTERS, letter))
+        else if (letter == 'H')
+            spec->host = true;
+        else if (letter == 'G')
+            spec->guest = true;
+        else if (letter == ':' ? !spec->text[i + 1] : !strchr(IGNORED_LETTERS, letter))
             return error_at(error, spec->text, i,
                             "expected a suffix made of u, k, h, H, G, p, pp, ppp or P");
     }
@@ -127,7 +130,8 @@ static bool parse_pmu(Spec *spec, size_t slash, Error *error) {
            parse_suffix(spec, end + 1, error);
 }
 
-/* Colons also divide libpfm4's unit masks and modifiers, so only the last parts can be suffixes. */
+/* Returns the length without the suffixes. Colons also separate libpfm4's unit masks and modifiers,
+ * so only the last parts can be suffixes. */
 static size_t name_length(const char *text) {
     size_t length = strlen(text);
     for (;;) {
@@ -182,7 +186,6 @@ bool event_list_split(const char *list, StringList *specs, Error *error) {
         if (!empty)
             string_list_add(specs, buffer_text(&spec));
         buffer_free(&spec);
-        spec = (Buffer){0};
         if (empty)
             return error_at(error, list, i, "expected an event, such as cycles or page-faults");
         if (!list[i])

@@ -1,4 +1,4 @@
-#include "events/spelling/terms.h"
+#include "events/specs/terms.h"
 
 #include "base/alloc.h"
 #include "base/nearest.h"
@@ -21,13 +21,13 @@ typedef struct {
     StringList formats, events;
     uint64_t words[LENGTH(config_words)];
     Error *error;
-} Encoder;
+} TermEncoder;
 
 /* The bits of one config word that hold a term's value, lowest first. */
 typedef struct {
     size_t word;
     uint64_t mask;
-} Field;
+} TermBits;
 
 static size_t index_of(const char *name, const char *const *names, size_t count) {
     size_t index = 0;
@@ -42,12 +42,12 @@ static const char *find_name(const StringList *list, const char *name) {
 }
 
 /* Reads a format such as "config:0-7,32-35". */
-static bool parse_field(char *format, Field *field) {
+static bool parse_field(char *format, TermBits *field) {
     char *colon = strchr(format, ':');
     if (!colon)
         return false;
     *colon = '\0';
-    *field = (Field){.word = index_of(format, config_words, LENGTH(config_words))};
+    *field = (TermBits){.word = index_of(format, config_words, LENGTH(config_words))};
     const char *ranges = colon + 1;
     for (unsigned long first = 0, last = 0; sysfs_next_range(&ranges, &first, &last);)
         for (unsigned long bit = first; bit <= last && bit < WORD_BITS; bit++)
@@ -55,7 +55,7 @@ static bool parse_field(char *format, Field *field) {
     return field->word < LENGTH(config_words) && field->mask != 0;
 }
 
-static bool refuse_term(const Encoder *encoder, const char *name, size_t offset) {
+static bool refuse_term(const TermEncoder *encoder, const char *name, size_t offset) {
     Nearest nearest = {.typed = name};
     for (size_t i = 0; i < encoder->formats.count; i++)
         nearest_offer(&nearest, encoder->formats.items[i]);
@@ -66,8 +66,9 @@ static bool refuse_term(const Encoder *encoder, const char *name, size_t offset)
                     encoder->pmu, name, nearest_hint(&nearest, "'"));
 }
 
-static bool find_field(const Encoder *encoder, const char *name, size_t offset, Field *field) {
-    *field = (Field){index_of(name, config_words, LENGTH(config_words)), UINT64_MAX};
+static bool find_field(const TermEncoder *encoder, const char *name, size_t offset,
+                       TermBits *field) {
+    *field = (TermBits){index_of(name, config_words, LENGTH(config_words)), UINT64_MAX};
     if (field->word < LENGTH(config_words))
         return true;
     const char *file = find_name(&encoder->formats, name);
@@ -80,16 +81,16 @@ static bool find_field(const Encoder *encoder, const char *name, size_t offset, 
                     "'%s' is outside config, config1 and config2, and cannot be set", name);
 }
 
-/* `offset` is the place in the spec to blame. */
-static bool set_term(Encoder *encoder, const Term *term, size_t offset) {
+/* An error points at `offset` in the spec. */
+static bool set_term(TermEncoder *encoder, const Term *term, size_t offset) {
     if (index_of(term->name, ignored_terms, LENGTH(ignored_terms)) < LENGTH(ignored_terms))
         return true;
-    if (term->kind == TERM_WANTED)
+    if (term->kind == TERM_REQUIRED)
         return error_at(encoder->error, encoder->spec->text, offset, "'%s' needs a value",
                         term->name);
     if (term->kind == TERM_BARE && spec_parse_raw(term->name, &encoder->words[0]))
         return true;
-    Field field;
+    TermBits field;
     if (!find_field(encoder, term->name, offset, &field))
         return false;
     uint64_t rest = term->value;
@@ -116,8 +117,8 @@ static bool has_term(const Terms *terms, const char *name) {
     return false;
 }
 
-/* What the user gives overrides what the event's file gives, wherever it stands. */
-static bool set_event(Encoder *encoder, const char *name, size_t offset) {
+/* Sets the terms of a sysfs event. The user's own terms override them, whatever their order. */
+static bool set_event(TermEncoder *encoder, const char *name, size_t offset) {
     Terms terms;
     if (!read_event(encoder->root, encoder->pmu, name, &terms))
         return error_at(encoder->error, encoder->spec->text, offset,
@@ -130,12 +131,12 @@ static bool set_event(Encoder *encoder, const char *name, size_t offset) {
 
 bool terms_encode(const char *root, const char *pmu, const Spec *spec, EventCode *code,
                   Error *error) {
-    Encoder encoder = {.root = root,
-                       .pmu = pmu,
-                       .spec = spec,
-                       .formats = sysfs_list(root, SYSFS_PMUS "/%s/format", pmu),
-                       .events = sysfs_events(root, pmu),
-                       .error = error};
+    TermEncoder encoder = {.root = root,
+                           .pmu = pmu,
+                           .spec = spec,
+                           .formats = sysfs_list(root, SYSFS_PMUS "/%s/format", pmu),
+                           .events = sysfs_events(root, pmu),
+                           .error = error};
     bool valid = true;
     bool named = false;
     for (size_t i = 0; valid && i < spec->terms.count; i++) {

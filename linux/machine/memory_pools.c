@@ -1,4 +1,4 @@
-#include "machine/pools.h"
+#include "machine/memory_pools.h"
 
 #include "machine/sys_files.h"
 
@@ -8,7 +8,7 @@
 
 #define HUGE_PAGES "kernel/mm/hugepages"
 
-int pools_read_huge_pages(Procfs *procfs, Value figures[FIGURE_COUNT]) {
+int memory_pools_read_huge_pages(Procfs *procfs, Value figures[FIGURE_COUNT]) {
     static const char prefix[] = "hugepages-";
     StringList sizes = {0};
     int result = sys_list(procfs, HUGE_PAGES, prefix, &sizes);
@@ -42,7 +42,7 @@ static int add_zram(Procfs *procfs, const char *name, Value figures[FIGURE_COUNT
     return 0;
 }
 
-int pools_read_zram(Procfs *procfs, Value figures[FIGURE_COUNT]) {
+int memory_pools_read_zram(Procfs *procfs, Value figures[FIGURE_COUNT]) {
     StringList disks = {0};
     int result = sys_list(procfs, "block", "zram", &disks);
     if (result == 0 && disks.count == 0)

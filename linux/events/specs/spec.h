@@ -17,7 +17,7 @@ typedef struct {
     char name[64];
     size_t offset; /* In the text that it came from. */
     uint64_t value;
-    enum { TERM_BARE, TERM_NUMBER, TERM_WANTED /* Sysfs's "NAME=?". */ } kind;
+    enum { TERM_BARE, TERM_NUMBER, TERM_REQUIRED /* Sysfs's "NAME=?". */ } kind;
 } Term;
 
 typedef struct {
@@ -45,6 +45,6 @@ bool spec_parse_terms(const char *text, size_t start, size_t end, Terms *terms, 
 /* Reads "r1a8" or "r0x1a8". */
 bool spec_parse_raw(const char *word, uint64_t *code);
 
-/* For a name that is known to end after `length` bytes: takes the rest as suffixes, with the
- * letters too that could have been one of libpfm4's unit masks. */
+/* Ends the name after `length` bytes, and parses all the rest as suffixes, even letters that could
+ * be one of libpfm4's unit masks. */
 bool spec_end_name(Spec *spec, size_t length, Error *error);

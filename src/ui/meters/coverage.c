@@ -1,4 +1,4 @@
-#include "ui/meters/counting.h"
+#include "ui/meters/coverage.h"
 
 static const double coverage_min = 0.95, busy_cores = 0.5;
 
@@ -26,7 +26,7 @@ static bool can_switch(const Ui *ui) {
            !ability->system_wide;
 }
 
-const char *counting_offer(const Ui *ui) {
+const char *coverage_offer(const Ui *ui) {
     if (!can_switch(ui))
         return NULL;
     if (lacks_descriptors(engine_snapshot(ui->engine)))
@@ -49,7 +49,7 @@ static const char *coverage_advice(const Ui *ui, double coverage) {
                           : "To count short-lived processes: pmutop -- COMMAND";
 }
 
-void counting_draw_summary(const Ui *ui, Pen pen) {
+void coverage_draw_line(const Ui *ui, Pen pen) {
     const Snapshot *snapshot = engine_snapshot(ui->engine);
     if (is_coverage_low(ui)) {
         const double coverage = engine_coverage(ui->engine);

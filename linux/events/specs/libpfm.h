@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/nearest.h"
-#include "events/spelling/spec.h"
+#include "events/specs/spec.h"
 #include "platform/events.h"
 
 /* Zero-initialise it. */
@@ -30,8 +30,7 @@ typedef struct {
 LibpfmResult libpfm_encode(Libpfm *libpfm, const Spec *spec, LibpfmEvent *event, Error *error);
 
 /* Visits the events of this machine's cores, once for each unit mask. */
-void libpfm_list(Libpfm *libpfm, void (*visit)(void *context, const EventListing *listing),
-                 void *context);
+void libpfm_list(Libpfm *libpfm, EventVisitor *visit, void *context);
 
 /* For a misspelt PMU::EVENT[:MASK...], fills `nearest` with the nearest PMU::EVENT of any CPU. */
 void libpfm_suggest(Libpfm *libpfm, const char *name, Nearest *nearest);

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "events/generic.h"
 #include "events/pmu.h"
-#include "events/spelling/terms.h"
+#include "events/specs/terms.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -16,7 +16,7 @@
 /* Arm's event numbers: the common ones, which sysfs lists, and then those of caches and TLBs. */
 enum { ARM_COMMON_END = 0x40, ARM_CACHE_END = 0x60, ARM_L1D_CACHE = 0x04, ARM_EVENT_MASK = 0xffff };
 
-/* A spec that names one of these is sound, though this machine may lack the PMU. */
+/* A spec that names one of these PMUs is valid, even if this machine lacks the PMU. */
 static const char *const known_pmus[] = {"cpu", "cpu_core", "cpu_atom", "cpu_lowpower",
                                          "msr", "power",    "software", "tracepoint"};
 static const char *const known_pmu_prefixes[] = {
@@ -28,17 +28,17 @@ static void set_modes(Event *event, unsigned modes) {
     event->exclude_hypervisor = !(modes & MODE_HYPERVISOR);
 }
 
-static void place_on(const Pmu *pmu, Event *event, size_t core_type, EventCode code) {
+static void set_core_code(const Pmu *pmu, Event *event, size_t core_type, EventCode code) {
     event->runs_on = cores_all(&pmu->cores);
     event->counted_on |= (CoreTypes)(1U << core_type);
     event->codes[core_type] = code;
 }
 
 /* For a code whose type names one PMU. */
-static void place(const Pmu *pmu, Event *event, EventCode code) {
+static void set_pmu_code(const Pmu *pmu, Event *event, EventCode code) {
     for (size_t i = 0; i < pmu->cores.count; i++) {
         if (pmu->cores.items[i].type == code.type) {
-            place_on(pmu, event, i, code);
+            set_core_code(pmu, event, i, code);
             return;
         }
     }
@@ -46,21 +46,21 @@ static void place(const Pmu *pmu, Event *event, EventCode code) {
     event->codes[0] = code;
 }
 
-static void place_everywhere(const Pmu *pmu, Event *event, EventCode code) {
+static void set_code_on_all_cores(const Pmu *pmu, Event *event, EventCode code) {
     for (size_t i = 0; i < CORE_TYPES_MAX && cores_all(&pmu->cores) >> i; i++)
-        place_on(pmu, event, i, cores_aim(&pmu->cores, i, code));
+        set_core_code(pmu, event, i, cores_code_for(&pmu->cores, i, code));
 }
 
 static bool is_generic_hardware(EventCode code) {
     return code.type == PERF_TYPE_HARDWARE || code.type == PERF_TYPE_HW_CACHE;
 }
 
-static void place_named(const Pmu *pmu, Event *event, EventCode code, const char *meaning) {
+static void set_named_code(const Pmu *pmu, Event *event, EventCode code, const char *meaning) {
     snprintf(event->meaning, sizeof event->meaning, "%s", meaning);
     if (is_generic_hardware(code))
-        place_everywhere(pmu, event, code);
+        set_code_on_all_cores(pmu, event, code);
     else
-        place(pmu, event, code);
+        set_pmu_code(pmu, event, code);
 }
 
 static bool resolve_terms(const Pmu *pmu, const char *name, const Spec *spec, Event *event,
@@ -70,7 +70,7 @@ static bool resolve_terms(const Pmu *pmu, const char *name, const Spec *spec, Ev
         return error_at(error, spec->text, 0, "cannot read the type of the PMU '%s'", name);
     if (!terms_encode(pmu->root, name, spec, &code, error))
         return false;
-    place(pmu, event, code);
+    set_pmu_code(pmu, event, code);
     Line scale;
     if (sysfs_line(&scale, pmu->root, SYSFS_PMUS "/%s/events/%s.scale", name,
                    spec->terms.items[0].name))
@@ -79,20 +79,21 @@ static bool resolve_terms(const Pmu *pmu, const char *name, const Spec *spec, Ev
     else
         snprintf(event->meaning, sizeof event->meaning, "an event of the PMU %s", name);
     if (sysfs_is_uncore(pmu->root, name))
-        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED, "its PMU counts for a socket, not a process");
+        pmu_mark_missing(pmu, event, NOTE_UNSUPPORTED,
+                         "its PMU counts for a socket, not a process");
     return true;
 }
 
-/* As in cpu_core/cycles/. */
+/* Resolves a generic event on one core PMU, as in cpu_core/cycles/. */
 static bool resolve_generic_on_core(const Pmu *pmu, const Spec *spec, Event *event) {
     const Term *term = &spec->terms.items[0];
-    Generic generic;
+    GenericEvent generic;
     if (spec->terms.count != 1 || term->kind != TERM_BARE || !generic_find(term->name, &generic) ||
         !is_generic_hardware(generic.code))
         return false;
     for (size_t i = 0; i < pmu->cores.count; i++)
         if (strcmp(pmu->cores.items[i].name, spec->name) == 0)
-            place_on(pmu, event, i, cores_aim(&pmu->cores, i, generic.code));
+            set_core_code(pmu, event, i, cores_code_for(&pmu->cores, i, generic.code));
     snprintf(event->meaning, sizeof event->meaning, "%s", generic.meaning);
     return event->counted_on != 0;
 }
@@ -114,7 +115,7 @@ static bool resolve_absent_pmu(const Pmu *pmu, const Spec *spec, const StringLis
                         nearest_hint(&nearest, "'"));
     char reason[sizeof event->meaning];
     snprintf(reason, sizeof reason, "this machine has no PMU named %.64s", spec->name);
-    pmu_rule_out(pmu, event, NOTE_UNSUPPORTED, reason);
+    pmu_mark_missing(pmu, event, NOTE_UNSUPPORTED, reason);
     return true;
 }
 
@@ -147,7 +148,8 @@ static bool lists_event(const Pmu *pmu, const char *pmu_name, const char *name) 
     return listed;
 }
 
-/* A sysfs event without its PMU: on every core type that lists it, or else on the first PMU. */
+/* Resolves a sysfs event whose PMU is not named: on every core type that lists it, or else on the
+ * first PMU that does. */
 static bool resolve_bare_event(const Pmu *pmu, const Spec *spec, Event *event, Error *error) {
     Spec wrapped = {.text = spec->text};
     Error ignored;
@@ -193,19 +195,19 @@ static bool refuse_name(Pmu *pmu, const Spec *spec, Error *error) {
 
 /* On big.LITTLE, libpfm4 may give a raw code without saying whose it is. Only the common codes mean
  * the same on every core. */
-static void place_vendor_event(const Pmu *pmu, Event *event, const LibpfmEvent *found) {
+static void set_vendor_code(const Pmu *pmu, Event *event, const LibpfmEvent *found) {
     snprintf(event->meaning, sizeof event->meaning, "%s", found->meaning);
-    if (pmu->cores.count < 2 || !(pmu->cores.items[0].designs & DESIGN_ARM) ||
+    if (pmu->cores.count < 2 || !(pmu->cores.items[0].uarchs & UARCH_ARM) ||
         found->code.type != PERF_TYPE_RAW)
-        place_named(pmu, event, found->code, found->meaning);
+        set_named_code(pmu, event, found->code, found->meaning);
     else if (found->code.config < ARM_COMMON_END)
-        place_everywhere(pmu, event, found->code);
+        set_code_on_all_cores(pmu, event, found->code);
     else
-        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED,
-                     "the cores differ: name one's PMU and the code, as in PMU/event=0x42/");
+        pmu_mark_missing(pmu, event, NOTE_UNSUPPORTED,
+                         "the cores differ: name one's PMU and the code, as in PMU/event=0x42/");
 }
 
-/* Without the list of tracepoints, a name of their form cannot be called wrong. */
+/* If tracefs cannot be read, any name of the form SYSTEM:NAME might be a tracepoint. */
 static bool may_be_tracepoint(const Pmu *pmu, const Spec *spec) {
     const char *colon = strchr(spec->name, ':');
     return colon && colon[1] != ':' &&
@@ -218,8 +220,8 @@ static bool resolve_vendor_name(Pmu *pmu, const Spec *spec, Event *event, Error 
     const LibpfmResult result = libpfm_encode(&pmu->libpfm, spec, &found, error);
     if (result == LIBPFM_UNKNOWN && may_be_tracepoint(pmu, spec) &&
         islower((unsigned char)*spec->name)) {
-        pmu_rule_out(pmu, event, NOTE_DENIED,
-                     "tracepoints need root, and tracefs at /sys/kernel/tracing");
+        pmu_mark_missing(pmu, event, NOTE_DENIED,
+                         "tracepoints need root, and tracefs at /sys/kernel/tracing");
         return true;
     }
     if (result == LIBPFM_UNKNOWN)
@@ -231,17 +233,17 @@ static bool resolve_vendor_name(Pmu *pmu, const Spec *spec, Event *event, Error 
     /* Another CPU's code would open here too, and count something else. */
     if (result == LIBPFM_ELSEWHERE) {
         if (strstr(spec->name, "::") && found.code.type != PERF_TYPE_HARDWARE)
-            place(pmu, event, found.code);
+            set_pmu_code(pmu, event, found.code);
         char reason[sizeof event->meaning];
         snprintf(reason, sizeof reason, "an event of another CPU (%s)", found.pmu);
-        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED, reason);
+        pmu_mark_missing(pmu, event, NOTE_UNSUPPORTED, reason);
     } else {
-        place_vendor_event(pmu, event, &found);
+        set_vendor_code(pmu, event, &found);
     }
     return true;
 }
 
-/* SYSTEM:NAME. libpfm4 takes the same form, but is in capitals by custom. */
+/* Resolves SYSTEM:NAME. libpfm4's EVENT:MASK has the same form, but is usually in capitals. */
 static bool resolve_tracepoint(const Pmu *pmu, const Spec *spec, Event *event) {
     static const char *const mounts[] = {"/sys/kernel/tracing", "/sys/kernel/debug/tracing"};
     static const char letters[] = "abcdefghijklmnopqrstuvwxyz0123456789_-";
@@ -256,20 +258,20 @@ static bool resolve_tracepoint(const Pmu *pmu, const Spec *spec, Event *event) {
             continue;
         const EventCode code = {.type = PERF_TYPE_TRACEPOINT,
                                 .config = strtoull(id.text, NULL, 10)};
-        place_named(pmu, event, code, "passes through the kernel's tracepoint");
-        /* Only those of system calls are taken to happen in user mode. */
+        set_named_code(pmu, event, code, "passes through the kernel's tracepoint");
+        /* Only the tracepoints of system calls count as user mode. */
         if (event->exclude_kernel && !text_starts_with(spec->name, "syscalls:"))
-            pmu_rule_out(pmu, event, NOTE_DENIED,
-                         "it happens in kernel mode, which is out of scope");
+            pmu_mark_missing(pmu, event, NOTE_DENIED,
+                             "it happens in kernel mode, which is out of scope");
         return true;
     }
     return false;
 }
 
 static bool resolve_name(Pmu *pmu, const Spec *spec, Event *event, Error *error) {
-    Generic generic;
+    GenericEvent generic;
     if (generic_find(spec->name, &generic)) {
-        place_named(pmu, event, generic.code, generic.meaning);
+        set_named_code(pmu, event, generic.code, generic.meaning);
         return true;
     }
     if (resolve_tracepoint(pmu, spec, event))
@@ -281,7 +283,7 @@ static bool resolve_name(Pmu *pmu, const Spec *spec, Event *event, Error *error)
 
 /* An Arm PMU opens any code, and counts 0 for one that it lacks. */
 static bool arm_lacks(const Pmu *pmu, const Core *core, EventCode code) {
-    if (!(core->designs & DESIGN_ARM) || (code.type != PERF_TYPE_RAW && code.type != core->type))
+    if (!(core->uarchs & UARCH_ARM) || (code.type != PERF_TYPE_RAW && code.type != core->type))
         return false;
     const uint64_t number = code.config & ARM_EVENT_MASK;
     return number < ARM_CACHE_END &&
@@ -289,7 +291,8 @@ static bool arm_lacks(const Pmu *pmu, const Core *core, EventCode code) {
                               number < ARM_COMMON_END ? number : ARM_L1D_CACHE);
 }
 
-/* Keeps the core types on which the event opens. If that is none, the codes stay to be shown. */
+/* Keeps only the core types on which the event opens. If there is none, all codes are kept for
+ * --explain-event. */
 static void verify(const Pmu *pmu, Event *event) {
     CoreTypes working = 0;
     int failure = ENOENT;
@@ -302,7 +305,7 @@ static void verify(const Pmu *pmu, Event *event) {
             event->include_guest = true;
             failure = pmu_try(pmu, event, i);
         }
-        /* Only for these codes is there a loop that must fire them. */
+        /* The trial's loop is known to trigger only the built-in events. */
         if (failure == 0 && builtin_has_code(pmu, i, event->codes[i]))
             failure = pmu_trial(pmu, event, i);
         if (failure == 0)
@@ -310,17 +313,17 @@ static void verify(const Pmu *pmu, Event *event) {
     }
     if (working)
         event->counted_on = working;
-    pmu_judge(pmu, event, working ? 0 : failure);
+    pmu_mark_failure(pmu, event, working ? 0 : failure);
 }
 
 static bool is_plain_name(const char *name) {
-    Generic generic;
+    GenericEvent generic;
     EventId id;
     uint64_t code;
     return generic_find(name, &generic) || builtin_find(name, &id) || spec_parse_raw(name, &code);
 }
 
-/* Settles what the syntax leaves open: where a name ends, and whether NAME/.../ is a PMU. */
+/* Decides what the syntax alone cannot: where a name ends, and whether NAME/.../ is a PMU. */
 static bool disambiguate(const Pmu *pmu, Spec *spec, Error *error) {
     if (spec->kind == SPEC_NAME) {
         char *first = alloc_substring(spec->name, strcspn(spec->name, ":"));
@@ -362,14 +365,16 @@ bool pmu_parse_event(Pmu *pmu, const char *text, Event *event, Error *error) {
         return true;
     }
     if (spec.kind == SPEC_RAW) {
-        place_everywhere(pmu, event, (EventCode){.type = PERF_TYPE_RAW, .config = spec.raw_code});
+        set_code_on_all_cores(pmu, event,
+                              (EventCode){.type = PERF_TYPE_RAW, .config = spec.raw_code});
         snprintf(event->meaning, sizeof event->meaning, "the CPU's event %#" PRIx64, spec.raw_code);
     } else if (!(spec.kind == SPEC_PMU ? resolve_pmu(pmu, &spec, event, error)
                                        : resolve_name(pmu, &spec, event, error))) {
         return false;
     }
     if (event->exclude_host && event->codes[0].type == PERF_TYPE_SOFTWARE && event->counted_on)
-        pmu_rule_out(pmu, event, NOTE_UNSUPPORTED, "a software event cannot count a guest alone");
+        pmu_mark_missing(pmu, event, NOTE_UNSUPPORTED,
+                         "a software event cannot count a guest alone");
     if (!event->notes)
         verify(pmu, event);
     if (!event->notes && spec.modes && (event->exclude_user || event->exclude_kernel) &&

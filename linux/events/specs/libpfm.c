@@ -1,11 +1,11 @@
-#include "events/spelling/libpfm.h"
+#include "events/specs/libpfm.h"
 
 #if HAVE_LIBPFM
 
 #include "base/alloc.h"
+#include "base/library.h"
 #include "platform/privileges.h"
 
-#include <dlfcn.h>
 #include <perfmon/pfmlib_perf_event.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,30 +15,23 @@
 /* The installed library may be newer than its header was, and know more PMUs. */
 enum { PMUS_MAX = 4096 };
 
+/* clang-format off */
+#define LIBPFM_FUNCTIONS(EACH) \
+    EACH(pfm_initialize) EACH(pfm_terminate) EACH(pfm_strerror) EACH(pfm_find_event) \
+    EACH(pfm_get_pmu_info) EACH(pfm_get_event_next) EACH(pfm_get_event_info) \
+    EACH(pfm_get_event_attr_info) EACH(pfm_get_os_event_encoding)
+/* clang-format on */
+
 typedef struct LibpfmCalls {
     void *library;
-    __typeof__(pfm_initialize) *initialize;
-    __typeof__(pfm_terminate) *terminate;
-    __typeof__(pfm_strerror) *strerror;
-    __typeof__(pfm_find_event) *find_event;
-    __typeof__(pfm_get_pmu_info) *get_pmu_info;
-    __typeof__(pfm_get_event_next) *get_event_next;
-    __typeof__(pfm_get_event_info) *get_event_info;
-    __typeof__(pfm_get_event_attr_info) *get_event_attr_info;
-    __typeof__(pfm_get_os_event_encoding) *get_os_event_encoding;
+    LIBPFM_FUNCTIONS(LIBRARY_MEMBER)
 } Calls;
-
-#define BIND(calls, name) ((*(void **)&(calls)->name = dlsym((calls)->library, "pfm_" #name)))
 
 static bool start(Calls *calls) {
     /* With this the library also knows other CPUs' events, which tells them from misspellings. */
     setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
-    calls->library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
-    return calls->library && BIND(calls, initialize) && BIND(calls, terminate) &&
-           BIND(calls, strerror) && BIND(calls, find_event) && BIND(calls, get_pmu_info) &&
-           BIND(calls, get_event_next) && BIND(calls, get_event_info) &&
-           BIND(calls, get_event_attr_info) && BIND(calls, get_os_event_encoding) &&
-           calls->initialize() == PFM_SUCCESS;
+    void *library = calls->library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
+    return library LIBPFM_FUNCTIONS(LIBRARY_BIND) && calls->pfm_initialize() == PFM_SUCCESS;
 }
 
 static const Calls *load(Libpfm *libpfm) {
@@ -60,7 +53,7 @@ static const Calls *load(Libpfm *libpfm) {
 
 void libpfm_close(Libpfm *libpfm) {
     if (libpfm->calls) {
-        libpfm->calls->terminate();
+        libpfm->calls->pfm_terminate();
         dlclose(libpfm->calls->library);
     }
     free(libpfm->calls);
@@ -69,19 +62,20 @@ void libpfm_close(Libpfm *libpfm) {
 
 static bool get_pmu(const Calls *calls, int number, pfm_pmu_info_t *pmu) {
     *pmu = (pfm_pmu_info_t){.size = sizeof *pmu};
-    return calls->get_pmu_info((pfm_pmu_t)number, pmu) == PFM_SUCCESS;
+    return calls->pfm_get_pmu_info((pfm_pmu_t)number, pmu) == PFM_SUCCESS;
 }
 
 static bool get_event(const Calls *calls, int index, pfm_event_info_t *event) {
     *event = (pfm_event_info_t){.size = sizeof *event};
-    return calls->get_event_info(index, PFM_OS_PERF_EVENT, event) == PFM_SUCCESS;
+    return calls->pfm_get_event_info(index, PFM_OS_PERF_EVENT, event) == PFM_SUCCESS;
 }
 
 static bool get_attribute(const Calls *calls, const pfm_event_info_t *event, int index,
                           pfm_event_attr_info_t *attribute) {
     *attribute = (pfm_event_attr_info_t){.size = sizeof *attribute};
-    return index < event->nattrs && calls->get_event_attr_info(event->idx, index, PFM_OS_PERF_EVENT,
-                                                               attribute) == PFM_SUCCESS;
+    return index < event->nattrs &&
+           calls->pfm_get_event_attr_info(event->idx, index, PFM_OS_PERF_EVENT, attribute) ==
+               PFM_SUCCESS;
 }
 
 /* Where the unit masks and modifiers of [PMU::]EVENT[:MASK...] start. */
@@ -91,7 +85,7 @@ static size_t attributes_offset(const char *name) {
     return start + strcspn(name + start, ":.");
 }
 
-/* Finds the attribute that `nearest` has as typed, or else leaves the nearest one there. */
+/* Finds the attribute named `nearest->typed`. If there is none, `nearest` has the closest name. */
 static bool find_attribute(const Calls *calls, const pfm_event_info_t *event, Nearest *nearest,
                            pfm_event_attr_info_t *attribute) {
     for (int i = 0; get_attribute(calls, event, i, attribute); i++) {
@@ -122,10 +116,10 @@ static void explain_failure(const Calls *calls, const pfm_event_info_t *event, c
         error_at(error, spec->text, first, "it needs a unit mask, as in %s.%s", event->name,
                  mask.name);
     else
-        error_at(error, spec->text, first, "%s", calls->strerror(failure));
+        error_at(error, spec->text, first, "%s", calls->pfm_strerror(failure));
 }
 
-/* The description of the only unit mask says more than the event's. */
+/* If the name has exactly one unit mask, its description is more specific than the event's. */
 static const char *describe(const Calls *calls, const pfm_event_info_t *event, const char *name) {
     const char *rest = name + attributes_offset(name);
     Nearest nearest = {.typed = *rest ? rest + 1 : rest};
@@ -138,7 +132,7 @@ static const char *describe(const Calls *calls, const pfm_event_info_t *event, c
 static int get_encoding(const Calls *calls, const char *name, struct perf_event_attr *attributes) {
     *attributes = (struct perf_event_attr){0};
     pfm_perf_encode_arg_t request = {.attr = attributes, .size = sizeof request};
-    return calls->get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
+    return calls->pfm_get_os_event_encoding(name, PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request);
 }
 
 /* `name` is the spec's, perhaps with a PMU before it. */
@@ -148,7 +142,8 @@ static LibpfmResult encode(const Calls *calls, const char *name, const Spec *spe
     snprintf(bare, sizeof bare, "%.*s", (int)attributes_offset(name), name);
     pfm_event_info_t event;
     pfm_pmu_info_t pmu;
-    if (!get_event(calls, calls->find_event(bare), &event) || !get_pmu(calls, (int)event.pmu, &pmu))
+    if (!get_event(calls, calls->pfm_find_event(bare), &event) ||
+        !get_pmu(calls, (int)event.pmu, &pmu))
         return LIBPFM_UNKNOWN;
 
     struct perf_event_attr attributes;
@@ -192,7 +187,7 @@ LibpfmResult libpfm_encode(Libpfm *libpfm, const Spec *spec, LibpfmEvent *event,
 }
 
 static void list_event(const Calls *calls, const pfm_event_info_t *event, const char *source,
-                       void (*visit)(void *, const EventListing *), void *context) {
+                       EventVisitor *visit, void *context) {
     bool masked = false;
     pfm_event_attr_info_t mask;
     for (int i = 0; get_attribute(calls, event, i, &mask); i++) {
@@ -209,15 +204,14 @@ static void list_event(const Calls *calls, const pfm_event_info_t *event, const 
         visit(context, &(EventListing){event->name, source, event->desc});
 }
 
-void libpfm_list(Libpfm *libpfm, void (*visit)(void *context, const EventListing *listing),
-                 void *context) {
+void libpfm_list(Libpfm *libpfm, EventVisitor *visit, void *context) {
     const Calls *calls = load(libpfm);
     for (int number = 0; calls && number < PMUS_MAX; number++) {
         pfm_pmu_info_t pmu;
         if (!get_pmu(calls, number, &pmu) || !pmu.is_present || pmu.type != PFM_PMU_TYPE_CORE)
             continue;
         pfm_event_info_t event;
-        for (int i = pmu.first_event; get_event(calls, i, &event); i = calls->get_event_next(i))
+        for (int i = pmu.first_event; get_event(calls, i, &event); i = calls->pfm_get_event_next(i))
             list_event(calls, &event, pmu.name, visit, context);
     }
 }
@@ -231,7 +225,8 @@ void libpfm_suggest(Libpfm *libpfm, const char *name, Nearest *nearest) {
         if (!get_pmu(calls, number, &pmu) || pmu.type != PFM_PMU_TYPE_CORE)
             continue;
         pfm_event_info_t event;
-        for (int i = pmu.first_event; get_event(calls, i, &event); i = calls->get_event_next(i)) {
+        for (int i = pmu.first_event; get_event(calls, i, &event);
+             i = calls->pfm_get_event_next(i)) {
             char offered[sizeof nearest->name];
             snprintf(offered, sizeof offered, "%s::%s", pmu.name, event.name);
             nearest_offer(nearest, offered);
@@ -252,8 +247,7 @@ LibpfmResult libpfm_encode(Libpfm *libpfm, const Spec *spec, LibpfmEvent *event,
     return LIBPFM_UNKNOWN;
 }
 
-void libpfm_list(Libpfm *libpfm, void (*visit)(void *context, const EventListing *listing),
-                 void *context) {
+void libpfm_list(Libpfm *libpfm, EventVisitor *visit, void *context) {
     (void)libpfm, (void)visit, (void)context;
 }
 

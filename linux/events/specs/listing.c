@@ -4,8 +4,7 @@
 
 #include <stdio.h>
 
-static void list_pmu(const char *root, const char *pmu, void (*visit)(void *, const EventListing *),
-                     void *context) {
+static void list_pmu(const char *root, const char *pmu, EventVisitor *visit, void *context) {
     StringList events = sysfs_events(root, pmu);
     for (size_t i = 0; i < events.count; i++) {
         char spec[EVENT_SPEC_MAX + 1];
@@ -17,8 +16,7 @@ static void list_pmu(const char *root, const char *pmu, void (*visit)(void *, co
     string_list_free(&events);
 }
 
-void pmu_list_events(Pmu *pmu, void (*visit)(void *context, const EventListing *listing),
-                     void *context) {
+void pmu_list_events(Pmu *pmu, EventVisitor *visit, void *context) {
     generic_list(false, visit, context);
     StringList names = sysfs_list(pmu->root, SYSFS_PMUS);
     for (size_t i = 0; i < names.count; i++)

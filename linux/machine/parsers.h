@@ -1,4 +1,4 @@
-/* The small formats of /proc and /sys behind the meters, from text to figures. No I/O. */
+/* Parsers for the small files of /proc and /sys that the meters show. No I/O. */
 #pragma once
 
 #include "model/machine.h"
@@ -20,5 +20,5 @@ typedef struct {
 /* A power supply's `uevent`. Fails for an empty bay, and for the battery of a mouse or the like. */
 bool parse_battery(const char *text, Battery *battery);
 
-/* Takes the next processor that gives its speed off the text of `cpuinfo`. */
+/* Parses the next processor in `cpuinfo` that has a speed, and moves `text` past it. */
 bool parse_next_cpu_speed(const char **text, uint64_t *cpu, double *hertz);

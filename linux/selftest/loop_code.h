@@ -1,19 +1,19 @@
-/* The code of the loops. What is counted by the instruction is in assembly, so that no compiler or
- * sanitizer can change it. */
+/* The code of the self-test's loops. Loops whose instructions are counted are in assembly, so that
+ * no compiler or sanitizer can change them. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
 #if defined(__x86_64__) && defined(__LP64__) || defined(__aarch64__)
-#define IN_ASSEMBLY(kernel) kernel
+#define IN_ASSEMBLY(code) code
 #define HAS_ASSEMBLY 1
 #else
-#define IN_ASSEMBLY(kernel) NULL
+#define IN_ASSEMBLY(code) NULL
 #define HAS_ASSEMBLY 0
 #endif
 
-/* What one round has. Each ends with an instruction that counts and one that branches. */
+/* The contents of one round. Every round ends with a decrement and a branch. */
 enum {
     ADDS_CHAIN = 18,
     ADDS_INSTRUCTIONS = ADDS_CHAIN + 2,
@@ -27,15 +27,15 @@ enum {
     SPIN_NANOSECONDS = 1000,
 };
 
-/* The memory that a loop works on: `places` of them, `stride` bytes apart. */
+/* The memory that a loop accesses: `places` locations, `stride` bytes apart. */
 typedef struct {
     uint8_t *memory;
     uint64_t places, stride;
-} LoopField;
+} LoopMemory;
 
 /* `rounds` is at least 1. */
-typedef void Kernel(const LoopField *field, uint64_t rounds);
+typedef void LoopCode(const LoopMemory *area, uint64_t rounds);
 
-Kernel kernel_adds, kernel_coin, kernel_reads, kernel_writes, kernel_flushes; /* In assembly. */
-Kernel kernel_multiplies, kernel_jumps, kernel_nops;                          /* These too. */
-Kernel kernel_faults, kernel_spin;
+LoopCode run_adds, run_coin, run_reads, run_writes, run_flushes; /* In assembly. */
+LoopCode run_multiplies, run_jumps, run_nops;                    /* These too. */
+LoopCode run_faults, run_spin;
