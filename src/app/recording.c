@@ -77,10 +77,10 @@ bool recording_start(App *app) {
 static bool add(App *app, const Snapshot *snapshot, FrameRole role) {
     if (!app->options.record)
         return true;
-    const Scene scene = {snapshot, engine_needs(app->engine), engine_ability(app->engine),
-                         &app->spellings, role};
+    const FrameInput input = {snapshot, engine_needs(app->engine), engine_ability(app->engine),
+                              &app->spellings, role};
     privileges_suspend();
-    const bool added = store_add(app->store, &scene, &app->error);
+    const bool added = store_add(app->store, &input, &app->error);
     privileges_resume();
     return added;
 }

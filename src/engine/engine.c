@@ -50,7 +50,7 @@ void engine_close(Engine *engine) {
     table_free(&engine->table);
     grouped_free(&engine->present);
     grouped_free(&engine->replayed);
-    precedents_free(&engine->precedents);
+    last_verdicts_free(&engine->last_verdicts);
     marks_free(&engine->marks);
     column_list_free(&engine->plan.columns);
     catalog_free(&engine->catalog);
@@ -87,7 +87,7 @@ const Ability *engine_ability(const Engine *engine) {
 /* While the screen is rewound, the last verdicts are those of the present, and do not apply. */
 Context engine_context(const Engine *engine) {
     return (Context){engine_snapshot(engine), engine_events(engine), engine->plan.mode,
-                     engine->live && engine->past ? NULL : &engine->precedents};
+                     engine->live && engine->past ? NULL : &engine->last_verdicts};
 }
 
 double engine_coverage(const Engine *engine) {
@@ -128,8 +128,8 @@ void engine_record(Engine *engine, Wants wants) {
 
 void engine_build_table(Engine *engine) {
     const Context context = engine_context(engine);
-    table_build(&engine->table, &engine->plan.query, &engine_shown(engine)->ledger, &engine->marks,
-                &context);
+    table_build(&engine->table, &engine->plan.query, &engine_shown(engine)->grouping,
+                &engine->marks, &context);
 }
 
 void engine_show_past(Engine *engine) {
@@ -265,10 +265,10 @@ bool engine_prepare(Engine *engine, double deadline) {
 static void remember_verdicts(Engine *engine, const GroupedSnapshot *grouped,
                               const Events *events) {
     const Needs *needs = &engine->needs;
-    const Context context = {grouped->snapshot, events, engine->plan.mode, &engine->precedents};
-    engine->precedents.counted = needs->wants.events | needs->focus_events;
+    const Context context = {grouped->snapshot, events, engine->plan.mode, &engine->last_verdicts};
+    engine->last_verdicts.counted = needs->wants.events | needs->focus_events;
     if (needs->wants.verdict || needs->focus.pid)
-        precedents_advance(&engine->precedents, &grouped->ledger, &context);
+        last_verdicts_advance(&engine->last_verdicts, &grouped->grouping, &context);
 }
 
 static bool refresh_live(Engine *engine, double patience, Error *error) {
@@ -287,8 +287,8 @@ static bool refresh_live(Engine *engine, double patience, Error *error) {
     const Snapshot *snapshot = engine->present.snapshot;
     remember_verdicts(engine, &engine->present, &engine->catalog.events);
     if (!first)
-        history_ring_add(engine->ring,
-                         &(Scene){snapshot, &engine->needs, &live->ability, NULL, FRAME_INTERVAL});
+        history_ring_add(engine->ring, &(FrameInput){snapshot, &engine->needs, &live->ability, NULL,
+                                                     FRAME_INTERVAL});
     if (!engine->past) {
         marks_prune(&engine->marks, snapshot);
         engine_build_table(engine);
@@ -389,6 +389,6 @@ void engine_restart_totals(Engine *engine) {
 }
 
 void engine_add_rest(Engine *engine, const Task *whole) {
-    ledger_add_rest(&engine->present.ledger, &whole->usage);
+    group_totals_add_rest(&engine->present.grouping, &whole->usage);
     engine_build_table(engine);
 }

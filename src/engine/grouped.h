@@ -7,7 +7,7 @@
 /* Zero-initialise it. */
 typedef struct {
     const Snapshot *snapshot; /* A reference. */
-    Ledger ledger;
+    GroupTotals grouping;
     Query basis; /* What the groups' members were chosen by. Its filter is its own, or NULL. */
     TaskList members;
 } GroupedSnapshot;

@@ -28,10 +28,11 @@ static bool is_closed(const Engine *engine, const Row *row) {
 }
 
 static void set_closed(Engine *engine, const Row *row, bool closed) {
-    Ledger *ledger = row->group && row->group->kind == GROUP_FOLD ? &engine->table.folds.ledger
-                                                                  : &engine_shown(engine)->ledger;
+    GroupTotals *grouping = row->group && row->group->kind == GROUP_FOLD
+                                ? &engine->table.folds.grouping
+                                : &engine_shown(engine)->grouping;
     if (row->group)
-        ledger_find(ledger, row->group->name)->opened = !closed;
+        group_totals_find(grouping, row->group->name)->opened = !closed;
     else
         marks_set(&engine->marks, MARK_COLLAPSED, row->task, closed);
 }

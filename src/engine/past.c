@@ -2,8 +2,8 @@
 
 #include "engine/state.h"
 
-Tense engine_tense(const Engine *engine) {
-    return !engine->live ? TENSE_REPLAY : engine->past ? TENSE_REWOUND : TENSE_NOW;
+TimeMode engine_time_mode(const Engine *engine) {
+    return !engine->live ? TIME_MODE_REPLAY : engine->past ? TIME_MODE_REWOUND : TIME_MODE_LIVE;
 }
 
 const Moment *engine_moment(const Engine *engine) {
@@ -66,8 +66,8 @@ bool engine_seek(Engine *engine, SeekGoal where) {
 }
 
 void engine_return(Engine *engine) {
-    if (engine_tense(engine) == TENSE_REWOUND)
+    if (engine_time_mode(engine) == TIME_MODE_REWOUND)
         return_to_present(engine);
-    else if (engine_tense(engine) == TENSE_REPLAY)
+    else if (engine_time_mode(engine) == TIME_MODE_REPLAY)
         engine_seek(engine, (SeekGoal){SEEK_UP_TO, FRAME_NUMBER_MAX, 0});
 }

@@ -8,10 +8,10 @@
  * What history needs besides the plan is read from the next engine_apply() on. */
 void engine_keep_history(Engine *engine, double seconds, size_t bytes);
 
-typedef enum { TENSE_NOW, TENSE_REWOUND, TENSE_REPLAY } Tense;
+typedef enum { TIME_MODE_LIVE, TIME_MODE_REWOUND, TIME_MODE_REPLAY } TimeMode;
 
-Tense engine_tense(const Engine *engine);
-/* Where the shown snapshot stands. The tense must not be TENSE_NOW. */
+TimeMode engine_time_mode(const Engine *engine);
+/* Where the shown snapshot stands. The time_mode must not be TIME_MODE_LIVE. */
 const Moment *engine_moment(const Engine *engine);
 /* The feed's own snapshot, which goes on while the past is shown. */
 const Snapshot *engine_present(const Engine *engine);

@@ -62,7 +62,7 @@ Needs plan_needs(const Plan *plan, const Events *events) {
         .responsive = plan->responsive,
         .cgroup_times = plan->group_by == GROUP_BY_CGROUP,
         .facets = plan->facets,
-        .system_wide = plan->system_wide && !plan->hurried,
+        .system_wide = plan->system_wide && !plan->starting,
         .describes_cpus = plan->group_by == GROUP_BY_CPU,
         .idle_rate = plan->idle_rate,
         .linger_seconds = plan->linger_seconds,
@@ -71,7 +71,7 @@ Needs plan_needs(const Plan *plan, const Events *events) {
     Wants columns = {0};
     for (size_t i = 0; i < plan->columns.count; i++)
         column_add_wants(plan->columns.items[i], &columns);
-    needs.shown = columns.sources | (columns.sources & SOURCE_COMMAND ? plan->adornments : 0);
+    needs.shown = columns.sources | (columns.sources & SOURCE_COMMAND ? plan->command_sources : 0);
 
     /* A delta cannot be had after the fact, so those are taken for rows off the screen too. */
     needs.wants = (Wants){columns.sources & (SOURCES_SUMMED | SOURCE_WAITS_FOR), columns.events,
@@ -85,7 +85,7 @@ Needs plan_needs(const Plan *plan, const Events *events) {
         /* A screen with no counter column opens no counter. */
         needs.focus_events = needs.wants.events ? evidence_events(events) : 0;
     }
-    const bool order_waits = needs.wants.sources & SOURCE_STATM && !plan->query.sort->stands_in;
+    const bool order_waits = needs.wants.sources & SOURCE_STATM && !plan->query.sort->has_fallback;
     needs.deferred = needs.responsive && !order_waits ? SOURCE_STATM : 0;
     column_add_wants(column_find_builtin(group_by_table[plan->group_by].column), &needs.wants);
     if (plan->cpu_ipc && needs.system_wide)

@@ -11,7 +11,7 @@ typedef struct {
     CountMode mode;
     GroupBy group_by;
     size_t group_limit;
-    Sources adornments; /* What the screen draws the command with. */
+    Sources command_sources; /* What the screen draws the command with. */
     uint32_t idle_rate;
     Facets facets;
     TaskKey focus;
@@ -20,7 +20,7 @@ typedef struct {
     bool was_reset;  /* The user has started the totals again. */
     bool searching;  /* Every command line must be current. */
     bool responsive; /* Someone is at the keys: read ahead, and leave bulk work to the idle time. */
-    bool hurried;    /* The first frame is yet to be shown, and what is slow to load must wait. */
+    bool starting;   /* The first frame is yet to be shown, and what is slow to load must wait. */
     bool system_wide;
     bool cpu_ipc; /* Each CPU's is shown, if counting is system-wide. */
     bool paused;  /* Set by engine_pause(). */

@@ -4,14 +4,14 @@
 #include "platform/control.h"
 #include "platform/inspection.h"
 
-const char *engine_why_inert(const Engine *engine) {
+const char *engine_why_read_only(const Engine *engine) {
     if (engine_snapshot(engine)->past)
         return "this is the past";
     return engine_snapshot(engine)->offline ? notes_first(NOTE_OFFLINE)->meaning : NULL;
 }
 
 static bool may_act(const Engine *engine, Error *error) {
-    const char *why = engine_why_inert(engine);
+    const char *why = engine_why_read_only(engine);
     return !why || error_set(error, "%s", why);
 }
 

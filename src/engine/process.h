@@ -5,7 +5,7 @@
 #include "model/request.h"
 
 /* Why the table's processes cannot be acted on; NULL if they can. */
-const char *engine_why_inert(const Engine *engine);
+const char *engine_why_read_only(const Engine *engine);
 
 /* These check first that the target's PID still means the same task. */
 bool engine_control(Engine *engine, const Target *target, const Control *control, Error *error);

@@ -5,7 +5,7 @@
 #include "engine/grouped.h"
 #include "engine/profiler.h"
 #include "history/ring.h"
-#include "table/verdict/precedents.h"
+#include "table/verdict/last_verdicts.h"
 
 struct Engine {
     Feed *live;   /* NULL in a replay. */
@@ -22,7 +22,7 @@ struct Engine {
     bool restart_due;      /* Totals start again at the next refresh. */
 
     Marks marks;
-    Precedents precedents;
+    LastVerdicts last_verdicts;
     Table table;
 
     Profiler dismissed; /* The last one, which may still be closing. */

@@ -102,7 +102,7 @@ static void start(Engine *engine, TimeTrace *trace, const ColumnList *columns, T
 void engine_trace(Engine *engine, TimeTrace *trace, const ColumnList *columns, TaskKey process) {
     const FrameRange kept = history_ring_range(engine->ring);
     const int64_t shown =
-        engine_tense(engine) == TENSE_NOW ? kept.last : engine_moment(engine)->number;
+        engine_time_mode(engine) == TIME_MODE_LIVE ? kept.last : engine_moment(engine)->number;
     if (!still_serves(trace, engine, columns, process, shown))
         start(engine, trace, columns, process, shown);
     while (trace->count > 0 &&

@@ -21,7 +21,7 @@ typedef struct {
 struct FrameDecoder {
     const Events *reader_events;
     Unpacker unpacker;
-    Dialect dialect;
+    FileSchema schema;
     Decoded state;
     uint64_t expected; /* The place in its stretch of the frame that can follow; 0 for none. */
     Activities unrecorded;
@@ -99,20 +99,20 @@ static void match_events(FrameDecoder *decoder) {
         if (event < state->event_count)
             state->event_numbers[event] = (int)i;
     }
-    memcpy(decoder->dialect.events, state->event_numbers, sizeof state->event_numbers);
+    memcpy(decoder->schema.events, state->event_numbers, sizeof state->event_numbers);
 }
 
 static void unpack_preamble(FrameDecoder *decoder) {
     Unpacker *unpacker = &decoder->unpacker;
     Decoded *state = &decoder->state;
-    fields_unpack_schema(unpacker, &decoder->dialect);
+    fields_unpack_schema(unpacker, &decoder->schema);
     decoder->unrecorded =
-        (Activities)~fields_renumber(UINT64_MAX, decoder->dialect.words[VOCABULARY_ACTIVITIES]);
+        (Activities)~fields_renumber(UINT64_MAX, decoder->schema.words[VOCABULARY_ACTIVITIES]);
     state->event_count = unpack_count(unpacker, FRAME_EVENTS_MAX);
     for (size_t i = 0; i < state->event_count; i++) {
         snprintf(state->keys[i].text, sizeof state->keys[i].text, "%s", unpack_text(unpacker));
         state->events[i] = (Event){0};
-        fields_unpack(unpacker, &decoder->dialect, SHAPE_EVENT, &state->events[i]);
+        fields_unpack(unpacker, &decoder->schema, RECORD_EVENT, &state->events[i]);
     }
     for (size_t lead; (lead = unpack_count(unpacker, state->event_count));) {
         spelling_list_add(&state->spellings, unpack_text(unpacker), lead - 1);
@@ -124,7 +124,7 @@ static void unpack_preamble(FrameDecoder *decoder) {
 static void unpack_machine(FrameDecoder *decoder) {
     Unpacker *unpacker = &decoder->unpacker;
     Snapshot *snapshot = &decoder->state.snapshot;
-    fields_unpack(unpacker, &decoder->dialect, SHAPE_SNAPSHOT, snapshot);
+    fields_unpack(unpacker, &decoder->schema, RECORD_SNAPSHOT, snapshot);
 
     const size_t count = unpack_count(unpacker, FRAME_CPUS_MAX);
     if (count != snapshot->system.cpus.count) {
@@ -134,7 +134,7 @@ static void unpack_machine(FrameDecoder *decoder) {
     }
     for (size_t i = 0; i < count; i++) {
         Cpu *cpu = &decoder->cpus[i];
-        fields_unpack(unpacker, &decoder->dialect, SHAPE_CPU, cpu);
+        fields_unpack(unpacker, &decoder->schema, RECORD_CPU, cpu);
         unpacker->failed = unpacker->failed || cpu->number == INT32_MAX;
     }
 
@@ -143,34 +143,33 @@ static void unpack_machine(FrameDecoder *decoder) {
         RESERVE(decoder->cgroups, decoder->cgroup_capacity, snapshot->cgroup_count + 1);
         CgroupTime *cgroup = &decoder->cgroups[snapshot->cgroup_count++];
         *cgroup = (CgroupTime){.path = shared_text_new("")};
-        fields_unpack(unpacker, &decoder->dialect, SHAPE_CGROUP, cgroup);
+        fields_unpack(unpacker, &decoder->schema, RECORD_CGROUP, cgroup);
     }
     snapshot->cgroups = decoder->cgroups;
 }
 
 static void unpack_activities(FrameDecoder *decoder, Task *task) {
     for (size_t lead; (lead = unpack_count(&decoder->unpacker, WORDS_MAX));) {
-        const int id = decoder->dialect.words[VOCABULARY_ACTIVITIES][lead - 1];
+        const int id = decoder->schema.words[VOCABULARY_ACTIVITIES][lead - 1];
         Activity unknown = {0};
-        fields_unpack(&decoder->unpacker, &decoder->dialect, SHAPE_ACTIVITY,
+        fields_unpack(&decoder->unpacker, &decoder->schema, RECORD_ACTIVITY,
                       id < 0 ? &unknown : usage_edit_activity(&task->usage, (size_t)id));
     }
 }
 
 static void unpack_counts(FrameDecoder *decoder, Task *task) {
     Unpacker *unpacker = &decoder->unpacker;
-    const EventSet counted =
-        task->usage.counted ^ fields_unpack_events(unpacker, &decoder->dialect);
+    const EventSet counted = task->usage.counted ^ fields_unpack_events(unpacker, &decoder->schema);
     decoder->counts += events_count(counted) - events_count(task->usage.counted);
     unpacker->failed = unpacker->failed || decoder->counts > FRAME_COUNTS_MAX;
     usage_keep_counts(&task->usage, counted);
     for (EventSet rest = counted & ~task->usage.counted; rest; rest &= rest - 1)
         *usage_edit_count(&task->usage, events_first(rest)) = (Count){0};
     for (size_t lead; (lead = unpack_count(unpacker, FRAME_EVENTS_MAX));) {
-        const int event = decoder->dialect.events[lead - 1];
+        const int event = decoder->schema.events[lead - 1];
         const bool wanted = event >= 0 && task_count(task, (size_t)event);
         Count unwanted = {0};
-        fields_unpack(unpacker, &decoder->dialect, SHAPE_COUNT,
+        fields_unpack(unpacker, &decoder->schema, RECORD_COUNT,
                       wanted ? usage_edit_count(&task->usage, (size_t)event) : &unwanted);
     }
 }
@@ -187,9 +186,9 @@ static void make_sound(Task *task) {
 
 static void unpack_task(FrameDecoder *decoder, FrameItem *item) {
     Task *task = task_edit(&item->task);
-    fields_unpack(&decoder->unpacker, &decoder->dialect, SHAPE_TASK, task);
+    fields_unpack(&decoder->unpacker, &decoder->schema, RECORD_TASK, task);
     if (unpack_count(&decoder->unpacker, 1))
-        fields_unpack(&decoder->unpacker, &decoder->dialect, SHAPE_EXTRAS, task_edit_extras(task));
+        fields_unpack(&decoder->unpacker, &decoder->schema, RECORD_EXTRAS, task_edit_extras(task));
     unpack_activities(decoder, task);
     unpack_counts(decoder, task);
     make_sound(task);
@@ -254,7 +253,7 @@ bool decoder_decode(FrameDecoder *decoder, const Buffer *bytes) {
     }
     unpacker->failed = unpacker->failed || (!whole && (place == 0 || place != decoder->expected));
     decoder->expected = place + 1;
-    fields_unpack(unpacker, &decoder->dialect, SHAPE_CONDITIONS, &decoder->state.conditions);
+    fields_unpack(unpacker, &decoder->schema, RECORD_CONDITIONS, &decoder->state.conditions);
     unpack_machine(decoder);
     unpack_tasks(decoder);
     if (unpacker->failed)

@@ -70,15 +70,15 @@ static bool pack_usage(Packer *packer, const Usage *old, const Usage *new) {
     bool any = old->counted != new->counted;
     const size_t held = old->summed || new->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED;
     for (size_t id = 0; id < held; id++)
-        any |= fields_pack(packer, SHAPE_ACTIVITY, usage_activity(old, id), usage_activity(new, id),
-                           id + 1);
+        any |= fields_pack(packer, RECORD_ACTIVITY, usage_activity(old, id),
+                           usage_activity(new, id), id + 1);
     pack_number(packer, 0);
     fields_pack_events(packer, old->counted ^ new->counted);
     for (EventSet rest = new->counted; rest; rest &= rest - 1) {
         static const Count none;
         const size_t event = events_first(rest);
         const Count *before = usage_count(old, event);
-        any |= fields_pack(packer, SHAPE_COUNT, before ? before : &none, usage_count(new, event),
+        any |= fields_pack(packer, RECORD_COUNT, before ? before : &none, usage_count(new, event),
                            event + 1);
     }
     pack_number(packer, 0);
@@ -87,11 +87,12 @@ static bool pack_usage(Packer *packer, const Usage *old, const Usage *new) {
 
 static bool pack_changes(Packer *packer, const Task *old, const Task *new) {
     static const Extras none;
-    bool any = fields_pack(packer, SHAPE_TASK, old, new, 0);
+    bool any = fields_pack(packer, RECORD_TASK, old, new, 0);
     pack_number(packer, new->extras != NULL);
     if (new->extras) {
         any |= !old->extras;
-        any |= fields_pack(packer, SHAPE_EXTRAS, old->extras ? old->extras : &none, new->extras, 0);
+        any |=
+            fields_pack(packer, RECORD_EXTRAS, old->extras ? old->extras : &none, new->extras, 0);
     }
     return pack_usage(packer, &old->usage, &new->usage) || any;
 }
@@ -180,14 +181,14 @@ static void pack_task(FrameEncoder *encoder, const Task *process, const Task *ta
     known->items[known->count++] = new;
 }
 
-static void pack_tasks(FrameEncoder *encoder, const Scene *scene) {
-    const Needs *needs = scene->needs;
+static void pack_tasks(FrameEncoder *encoder, const FrameInput *input) {
+    const Needs *needs = input->needs;
     const KnownList spare = encoder->earlier;
     encoder->earlier = encoder->known;
     encoder->known = spare;
     encoder->known.count = encoder->passed = 0;
     RESERVE(encoder->earlier.items, encoder->earlier.capacity, 1);
-    const TaskList *processes = &scene->snapshot->processes;
+    const TaskList *processes = &input->snapshot->processes;
     for (size_t i = 0; i < processes->count; i++) {
         const Task *process = task_list_walk(processes, i);
         if (!selection_covers(&needs->selection, process) && !process->summary)
@@ -200,56 +201,56 @@ static void pack_tasks(FrameEncoder *encoder, const Scene *scene) {
         for (size_t j = 0; j < process->threads.count; j++)
             pack_task(encoder, process, process->threads.items[j], ROLE_THREAD);
     }
-    const TaskList *processors = &scene->snapshot->processors;
+    const TaskList *processors = &input->snapshot->processors;
     for (size_t i = 0; i < processors->count; i++)
         pack_task(encoder, processors->items[i], processors->items[i], ROLE_PROCESSOR);
     drop_until(encoder, encoder->earlier.count);
     pack_step(encoder, LIST_KEEP, 0);
 }
 
-static void pack_events(Packer *packer, const Scene *scene) {
-    const Events *events = scene->needs->events;
+static void pack_events(Packer *packer, const FrameInput *input) {
+    const Events *events = input->needs->events;
     pack_number(packer, events->count);
     for (size_t i = 0; i < events->count; i++) {
         pack_text(packer, schema_event_key(i, events->items[i].name).text);
-        fields_pack(packer, SHAPE_EVENT, &(Event){0}, &events->items[i], 0);
+        fields_pack(packer, RECORD_EVENT, &(Event){0}, &events->items[i], 0);
     }
-    const size_t count = scene->spellings ? scene->spellings->count : 0;
+    const size_t count = input->spellings ? input->spellings->count : 0;
     for (size_t i = 0; i < count && i < FRAME_SPELLINGS_MAX; i++) {
-        pack_number(packer, scene->spellings->items[i].event + 1);
-        pack_text(packer, scene->spellings->items[i].spec);
+        pack_number(packer, input->spellings->items[i].event + 1);
+        pack_text(packer, input->spellings->items[i].spec);
     }
     pack_number(packer, 0);
 }
 
-static void pack_conditions(FrameEncoder *encoder, const Scene *scene) {
-    const Needs *needs = scene->needs;
+static void pack_conditions(FrameEncoder *encoder, const FrameInput *input) {
+    const Needs *needs = input->needs;
     const EventSet countable = events_countable(needs->events);
     const Wants *wants = &needs->wants;
     Conditions conditions = {
-        .role = (uint8_t)scene->role,
+        .role = (uint8_t)input->role,
         .wants = {.sources = wants->sources,
                   .events = wants->events | events_with_groups(wants->events & countable)},
         .threads = (uint8_t)needs->threads,
         .focus = needs->focus,
         .focus_events = needs->focus_events,
         .by_name = needs->selection.pid_count > 0 || needs->selection.command != 0,
-        .kernel_counted = scene->ability->scope == SCOPE_USER_KERNEL,
-        .off = scene->ability->off,
+        .kernel_counted = input->ability->scope == SCOPE_USER_KERNEL,
+        .off = input->ability->off,
     };
     snprintf(conditions.obstacle, sizeof conditions.obstacle, "%s",
-             scene->ability->obstacle ? scene->ability->obstacle : "");
-    fields_pack(&encoder->packer, SHAPE_CONDITIONS, &encoder->conditions, &conditions, 0);
+             input->ability->obstacle ? input->ability->obstacle : "");
+    fields_pack(&encoder->packer, RECORD_CONDITIONS, &encoder->conditions, &conditions, 0);
     encoder->conditions = conditions;
 }
 
-static void pack_machine(FrameEncoder *encoder, const Scene *scene) {
+static void pack_machine(FrameEncoder *encoder, const FrameInput *input) {
     Packer *packer = &encoder->packer;
-    const Selection *selection = &scene->needs->selection;
-    Snapshot snapshot = *scene->snapshot;
+    const Selection *selection = &input->needs->selection;
+    Snapshot snapshot = *input->snapshot;
     if (selection->pid_count > 0 || selection->command || selection->by_user)
         snapshot.selective = true;
-    fields_pack(packer, SHAPE_SNAPSHOT, &encoder->snapshot, &snapshot, 0);
+    fields_pack(packer, RECORD_SNAPSHOT, &encoder->snapshot, &snapshot, 0);
     encoder->snapshot = snapshot;
 
     const CpuList *cpus = &snapshot.system.cpus;
@@ -261,26 +262,26 @@ static void pack_machine(FrameEncoder *encoder, const Scene *scene) {
     }
     pack_number(packer, count);
     for (size_t i = 0; i < count; i++) {
-        fields_pack(packer, SHAPE_CPU, &encoder->cpus[i], &cpus->items[i], 0);
+        fields_pack(packer, RECORD_CPU, &encoder->cpus[i], &cpus->items[i], 0);
         encoder->cpus[i] = cpus->items[i];
     }
 
     for (size_t i = 0, packed = 0; i < snapshot.cgroup_count && packed < FRAME_CGROUPS_MAX; i++)
         if (snapshot.cgroups[i].seconds > 0)
-            packed += fields_pack(packer, SHAPE_CGROUP, &(CgroupTime){0}, &snapshot.cgroups[i], 1);
+            packed += fields_pack(packer, RECORD_CGROUP, &(CgroupTime){0}, &snapshot.cgroups[i], 1);
     pack_number(packer, 0);
 }
 
-static bool whole_is_due(const FrameEncoder *encoder, const Scene *scene) {
+static bool whole_is_due(const FrameEncoder *encoder, const FrameInput *input) {
     return encoder->frames == 0 || encoder->frames >= encoder->stretch_limit ||
-           scene->needs->events->count != encoder->event_count ||
+           input->needs->events->count != encoder->event_count ||
            (encoder->change_bytes > STRETCH_BYTES_MIN &&
             encoder->change_bytes > STRETCH_BYTES_FACTOR * encoder->whole_bytes);
 }
 
-Encoded encoder_encode(FrameEncoder *encoder, const Scene *scene, bool whole) {
+Encoded encoder_encode(FrameEncoder *encoder, const FrameInput *input, bool whole) {
     Packer *packer = &encoder->packer;
-    whole = whole || whole_is_due(encoder, scene);
+    whole = whole || whole_is_due(encoder, input);
     if (whole)
         forget(encoder);
     /* The room that a whole frame took is not needed again for a long while. */
@@ -290,12 +291,12 @@ Encoded encoder_encode(FrameEncoder *encoder, const Scene *scene, bool whole) {
     pack_number(packer, encoder->frames++);
     if (whole) {
         fields_pack_schema(packer);
-        pack_events(packer, scene);
-        encoder->event_count = scene->needs->events->count;
+        pack_events(packer, input);
+        encoder->event_count = input->needs->events->count;
     }
-    pack_conditions(encoder, scene);
-    pack_machine(encoder, scene);
-    pack_tasks(encoder, scene);
+    pack_conditions(encoder, input);
+    pack_machine(encoder, input);
+    pack_tasks(encoder, input);
     if (whole)
         encoder->whole_bytes = packer->bytes.length;
     else

@@ -13,7 +13,7 @@ typedef struct {
     const Ability *ability;
     const SpellingList *spellings; /* Or NULL. They must not change. */
     FrameRole role;
-} Scene;
+} FrameInput;
 
 typedef struct {
     const Buffer *bytes; /* They last until the next call. */
@@ -27,4 +27,4 @@ void encoder_close(FrameEncoder *encoder);
 
 /* The encoder decides when a whole frame is due, and `whole` asks for one before that. Each frame
  * that is not whole needs all since the last that was. */
-Encoded encoder_encode(FrameEncoder *encoder, const Scene *scene, bool whole);
+Encoded encoder_encode(FrameEncoder *encoder, const FrameInput *input, bool whole);

@@ -104,13 +104,14 @@ static bool differs(const void *a, const void *b, const Field *field) {
 }
 
 void fields_pack_schema(Packer *packer) {
-    pack_number(packer, SHAPE_KIND_COUNT);
-    for (const Shape *shape = shape_table; shape < shape_table + SHAPE_KIND_COUNT; shape++) {
-        pack_text(packer, shape->name);
-        pack_number(packer, shape->count);
-        for (size_t i = 0; i < shape->count; i++) {
-            pack_text(packer, shape->fields[i].name);
-            pack_number(packer, type_table[shape->fields[i].type].form);
+    pack_number(packer, RECORD_TYPE_COUNT);
+    for (const RecordType *record = record_types; record < record_types + RECORD_TYPE_COUNT;
+         record++) {
+        pack_text(packer, record->name);
+        pack_number(packer, record->count);
+        for (size_t i = 0; i < record->count; i++) {
+            pack_text(packer, record->fields[i].name);
+            pack_number(packer, type_table[record->fields[i].type].form);
         }
     }
     for (Vocabulary vocabulary = 0; vocabulary < VOCABULARY_COUNT; vocabulary++) {
@@ -126,17 +127,18 @@ void fields_pack_events(Packer *packer, EventSet events) {
     pack_number(packer, 0);
 }
 
-EventSet fields_unpack_events(Unpacker *unpacker, const Dialect *dialect) {
+EventSet fields_unpack_events(Unpacker *unpacker, const FileSchema *schema) {
     EventSet events = 0;
     for (size_t lead; (lead = unpack_count(unpacker, FRAME_EVENTS_MAX));)
-        events |= dialect->events[lead - 1] < 0 ? 0 : event_bit((size_t)dialect->events[lead - 1]);
+        events |= schema->events[lead - 1] < 0 ? 0 : event_bit((size_t)schema->events[lead - 1]);
     return events;
 }
 
-bool fields_pack(Packer *packer, ShapeId shape, const void *old, const void *new, uint64_t lead) {
+bool fields_pack(Packer *packer, RecordTypeId record, const void *old, const void *new,
+                 uint64_t lead) {
     bool any = false;
-    for (size_t i = 0; i < shape_table[shape].count; i++) {
-        const Field *field = &shape_table[shape].fields[i];
+    for (size_t i = 0; i < record_types[record].count; i++) {
+        const Field *field = &record_types[record].fields[i];
         if (!differs(old, new, field))
             continue;
         if (!any && lead)
@@ -158,28 +160,28 @@ bool fields_pack(Packer *packer, ShapeId shape, const void *old, const void *new
     return any;
 }
 
-static const Field *find_field(ShapeId shape, const char *name, WireForm form) {
-    for (size_t i = 0; i < shape_table[shape].count; i++) {
-        const Field *field = &shape_table[shape].fields[i];
+static const Field *find_field(RecordTypeId record, const char *name, WireForm form) {
+    for (size_t i = 0; i < record_types[record].count; i++) {
+        const Field *field = &record_types[record].fields[i];
         if (strcmp(field->name, name) == 0 && type_table[field->type].form == form)
             return field;
     }
     return NULL;
 }
 
-static void unpack_shape(Unpacker *unpacker, Dialect *dialect) {
-    const char *shape_name = unpack_text(unpacker);
-    ShapeId shape = 0;
-    while (shape < SHAPE_KIND_COUNT && strcmp(shape_table[shape].name, shape_name) != 0)
-        shape++;
-    const size_t count = unpack_count(unpacker, SHAPE_FIELDS_MAX);
+static void unpack_record_type(Unpacker *unpacker, FileSchema *schema) {
+    const char *type_name = unpack_text(unpacker);
+    RecordTypeId record = 0;
+    while (record < RECORD_TYPE_COUNT && strcmp(record_types[record].name, type_name) != 0)
+        record++;
+    const size_t count = unpack_count(unpacker, RECORD_FIELDS_MAX);
     for (size_t i = 0; i < count; i++) {
         const char *name = unpack_text(unpacker);
         const WireForm form = (WireForm)unpack_count(unpacker, FORM_EVENTS);
-        if (shape == SHAPE_KIND_COUNT)
+        if (record == RECORD_TYPE_COUNT)
             continue;
-        dialect->fields[shape][i] = (FieldMatch){find_field(shape, name, form), (uint8_t)form};
-        dialect->field_counts[shape] = i + 1;
+        schema->fields[record][i] = (FieldMatch){find_field(record, name, form), (uint8_t)form};
+        schema->field_counts[record] = i + 1;
     }
 }
 
@@ -198,12 +200,12 @@ static void unpack_words(Unpacker *unpacker, Vocabulary vocabulary, int *numbers
     unpacker->failed = unpacker->failed || *word;
 }
 
-void fields_unpack_schema(Unpacker *unpacker, Dialect *dialect) {
-    memset(dialect->field_counts, 0, sizeof dialect->field_counts);
-    for (size_t left = unpack_count(unpacker, SHAPES_MAX); left > 0; left--)
-        unpack_shape(unpacker, dialect);
+void fields_unpack_schema(Unpacker *unpacker, FileSchema *schema) {
+    memset(schema->field_counts, 0, sizeof schema->field_counts);
+    for (size_t left = unpack_count(unpacker, RECORD_TYPES_MAX); left > 0; left--)
+        unpack_record_type(unpacker, schema);
     for (Vocabulary vocabulary = 0; vocabulary < VOCABULARY_COUNT; vocabulary++)
-        unpack_words(unpacker, vocabulary, dialect->words[vocabulary]);
+        unpack_words(unpacker, vocabulary, schema->words[vocabulary]);
 }
 
 uint64_t fields_renumber(uint64_t set, const int *numbers) {
@@ -215,19 +217,20 @@ uint64_t fields_renumber(uint64_t set, const int *numbers) {
     return renumbered;
 }
 
-static uint64_t own_number(const Dialect *dialect, const Field *field, uint64_t number) {
+static uint64_t own_number(const FileSchema *schema, const Field *field, uint64_t number) {
     switch (field->type) {
     case FIELD_NOTES:
-        return fields_renumber(number, dialect->words[VOCABULARY_NOTES]);
+        return fields_renumber(number, schema->words[VOCABULARY_NOTES]);
     case FIELD_SOURCES:
-        return fields_renumber(number, dialect->words[VOCABULARY_SOURCES]);
+        return fields_renumber(number, schema->words[VOCABULARY_SOURCES]);
     default:
         return number;
     }
 }
 
 /* A field that this release lacks is read all the same, to get past it. */
-static void unpack_field(Unpacker *unpacker, Dialect *dialect, FieldMatch match, void *structure) {
+static void unpack_field(Unpacker *unpacker, FileSchema *schema, FieldMatch match,
+                         void *structure) {
     const Field *field = match.field;
     if (match.form == FORM_REAL) {
         const double real =
@@ -239,24 +242,24 @@ static void unpack_field(Unpacker *unpacker, Dialect *dialect, FieldMatch match,
         if (field)
             set_text(structure, field, text);
     } else if (match.form == FORM_EVENTS) {
-        const EventSet events = fields_unpack_events(unpacker, dialect);
+        const EventSet events = fields_unpack_events(unpacker, schema);
         if (field)
             *(EventSet *)place_of(structure, field) = events;
     } else {
         const uint64_t number = unpack_number(unpacker);
         if (field)
-            set_number(structure, field, own_number(dialect, field, number));
+            set_number(structure, field, own_number(schema, field, number));
     }
 }
 
-void fields_unpack(Unpacker *unpacker, Dialect *dialect, ShapeId shape, void *structure) {
-    for (size_t number; (number = unpack_count(unpacker, dialect->field_counts[shape]));)
-        unpack_field(unpacker, dialect, dialect->fields[shape][number - 1], structure);
+void fields_unpack(Unpacker *unpacker, FileSchema *schema, RecordTypeId record, void *structure) {
+    for (size_t number; (number = unpack_count(unpacker, schema->field_counts[record]));)
+        unpack_field(unpacker, schema, schema->fields[record][number - 1], structure);
 }
 
-void fields_merge(ShapeId shape, void *whole, const void *part, double weight) {
-    for (size_t i = 0; i < shape_table[shape].count; i++) {
-        const Field *field = &shape_table[shape].fields[i];
+void fields_merge(RecordTypeId record, void *whole, const void *part, double weight) {
+    for (size_t i = 0; i < record_types[record].count; i++) {
+        const Field *field = &record_types[record].fields[i];
         void *place = place_of(whole, field);
         if (field->merge == MERGE_APART)
             continue;

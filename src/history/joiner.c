@@ -123,9 +123,9 @@ static JoinedTask *add_task(Joiner *joiner, const Task *part, const JoinedTask *
     const bool own_totals = joiner->own_totals && known;
     if (joined->parts == 0)
         clear_deltas(&sum->usage);
-    fields_merge(SHAPE_TASK, sum, part, joined->parts == 0 ? 1 : 0);
+    fields_merge(RECORD_TASK, sum, part, joined->parts == 0 ? 1 : 0);
     if (part->extras)
-        fields_merge(SHAPE_EXTRAS, task_edit_extras(sum), part->extras, 1);
+        fields_merge(RECORD_EXTRAS, task_edit_extras(sum), part->extras, 1);
     add_usage(&sum->usage, part, own_totals);
     if (own_totals) {
         sum->ever_lost_children |= part->lost_children;
@@ -146,7 +146,7 @@ static void add_cpus(Joiner *joiner, const CpuList *part, double weight) {
     joiner->cpus = alloc_resize(joiner->cpus, part->count, sizeof(Cpu));
     *cpus = (CpuList){joiner->cpus, part->count};
     for (size_t i = 0; i < part->count; i++)
-        fields_merge(SHAPE_CPU, &joiner->cpus[i], &part->items[i], same ? weight : 1);
+        fields_merge(RECORD_CPU, &joiner->cpus[i], &part->items[i], same ? weight : 1);
 }
 
 static void add_cgroup(Joiner *joiner, const CgroupTime *part) {
@@ -169,7 +169,7 @@ void joiner_add(Joiner *joiner, const Snapshot *part) {
                                   : 0;
     joiner->serial++;
     const MachineFigures before = draft->system.machine;
-    fields_merge(SHAPE_SNAPSHOT, draft, part, weight);
+    fields_merge(RECORD_SNAPSHOT, draft, part, weight);
     if (!first)
         machine_join_notes(&draft->system.machine, &before);
     draft->system.pressure_notes =

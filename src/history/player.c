@@ -38,8 +38,8 @@ static uint64_t digest_events(const Decoded *state) {
     return digest;
 }
 
-static Breaks find_breaks(const Landmark *last, const Landmark *next, const Snapshot *snapshot,
-                          bool continues) {
+static Breaks find_breaks(const PreviousFrame *last, const PreviousFrame *next,
+                          const Snapshot *snapshot, bool continues) {
     const Breaks events = next->events != last->events ? BREAK_EVENTS : 0;
     const double passed = next->timestamp - last->timestamp;
     const double lived = next->uptime - last->uptime;
@@ -57,8 +57,8 @@ static void arrive(Player *player, bool skipped) {
     const Decoded *state = decoder_state(player->decoder);
     const FrameRole role = player_role(player);
     const Snapshot *snapshot = &state->snapshot;
-    const Landmark next = {true, snapshot->timestamp, snapshot->system.boot_clock,
-                           digest_events(state)};
+    const PreviousFrame next = {true, snapshot->timestamp, snapshot->system.boot_clock,
+                                digest_events(state)};
     if (player->last.known && role != FRAME_SUMMARY)
         player->unshown |=
             find_breaks(&player->last, &next, snapshot, role == FRAME_INTERVAL && !skipped);
@@ -74,11 +74,11 @@ bool player_step(Player *player, int64_t last) {
          player->number < last &&
          source->kind->read(source, player->number + 1, FRAMES_FORWARD, &label, &player->bytes) &&
          label.number <= last;) {
-        const bool follows = player->sound && label.number == player->number + 1;
+        const bool follows = player->decoded && label.number == player->number + 1;
         const bool whole = label.start == label.number;
         player->number = label.number;
-        player->sound = (follows || whole) && decoder_decode(player->decoder, &player->bytes);
-        if (player->sound) {
+        player->decoded = (follows || whole) && decoder_decode(player->decoder, &player->bytes);
+        if (player->decoded) {
             arrive(player, !follows);
             return true;
         }
@@ -90,7 +90,7 @@ bool player_step(Player *player, int64_t last) {
 
 static void restart_at(Player *player, int64_t start) {
     player->number = start - 1;
-    player->sound = player->last.known = false;
+    player->decoded = player->last.known = false;
     player->unshown = 0;
 }
 
@@ -99,9 +99,9 @@ bool player_go(Player *player, int64_t number, int64_t last) {
     FrameLabel label;
     if (!source->kind->read(source, number - LEAD_IN, FRAMES_FORWARD, &label, NULL))
         return false;
-    if (!player->sound || player->number < label.start || player->number > number)
+    if (!player->decoded || player->number < label.start || player->number > number)
         restart_at(player, label.start);
-    while (player->number < number || !player->sound)
+    while (player->number < number || !player->decoded)
         if (!player_step(player, last))
             return false;
     return true;

@@ -10,17 +10,17 @@ typedef struct {
     bool known;
     double timestamp, uptime;
     uint64_t events;
-} Landmark;
+} PreviousFrame;
 
 typedef struct {
     FrameSource *source;
     FrameDecoder *decoder;
     int64_t number; /* Of the frame last read. */
-    bool sound;     /* The decoder holds that frame. */
+    bool decoded;   /* The decoder holds that frame. */
     Breaks breaks;  /* Since the interval before it. */
     Breaks unshown; /* Those that no interval has been given yet. */
     uint64_t lost;  /* Frames that have been passed over for damage. */
-    Landmark last;
+    PreviousFrame last;
     Buffer bytes;
 } Player;
 

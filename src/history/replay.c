@@ -31,8 +31,8 @@ struct Replay {
     Conditions conditions;
     Events recorded; /* By our numbers. */
 
-    Player scout;     /* At the first frame, to say what the events are called. */
-    StringList names; /* Of the events asked for. An event's code is its place here. */
+    Player first_frame; /* At the first frame, to say what the events are called. */
+    StringList names;   /* Of the events asked for. An event's code is its place here. */
 };
 
 static uint64_t hash_of(TaskKey key) {
@@ -310,11 +310,11 @@ void replay_want(Replay *replay, const Needs *needs) {
 
 /* NULL if there is no frame to ask. */
 static const Decoded *first_frame(Replay *replay) {
-    if (!replay->scout.decoder) {
-        player_open(&replay->scout, replay->player.source, NULL);
-        player_go(&replay->scout, replay->range.first, replay->range.last);
+    if (!replay->first_frame.decoder) {
+        player_open(&replay->first_frame, replay->player.source, NULL);
+        player_go(&replay->first_frame, replay->range.first, replay->range.last);
     }
-    return replay->scout.sound ? decoder_state(replay->scout.decoder) : NULL;
+    return replay->first_frame.decoded ? decoder_state(replay->first_frame.decoder) : NULL;
 }
 
 /* Two spellings of one event get one code, by which the catalog knows them to be the same. */
@@ -361,7 +361,7 @@ void replay_close(Replay *replay) {
     snapshot_release(replay->state.snapshot);
     joiner_free(&replay->joiner);
     player_close(&replay->player);
-    player_close(&replay->scout);
+    player_close(&replay->first_frame);
     string_list_free(&replay->names);
     map_free(&replay->followed);
     free(replay);

@@ -34,7 +34,7 @@ struct HistoryRing {
     size_t kept_bytes;
 
     /* The last of `frames`, until it is encoded. Its snapshot is a reference, or else NULL. */
-    Scene newest;
+    FrameInput newest;
     Needs newest_needs;
     Ability newest_ability;
 };
@@ -183,19 +183,19 @@ void history_ring_limit(HistoryRing *ring, double seconds, size_t bytes) {
         clear(ring);
 }
 
-void history_ring_add(HistoryRing *ring, const Scene *scene) {
+void history_ring_add(HistoryRing *ring, const FrameInput *input) {
     encode_newest(ring);
     if (ring->kept_bytes == 0)
         return;
-    ring->newest_needs = *scene->needs;
-    ring->newest_ability = *scene->ability;
-    ring->newest = (Scene){snapshot_hold(scene->snapshot), &ring->newest_needs,
-                           &ring->newest_ability, scene->spellings, scene->role};
+    ring->newest_needs = *input->needs;
+    ring->newest_ability = *input->ability;
+    ring->newest = (FrameInput){snapshot_hold(input->snapshot), &ring->newest_needs,
+                                &ring->newest_ability, input->spellings, input->role};
     const int64_t number = ++ring->added;
     const int64_t start = ring->count > 0 ? ring->frames[ring->count - 1].label.start : number;
     RESERVE(ring->frames, ring->capacity, ring->count + 1);
-    ring->frames[ring->count++] = (RingFrame){.label = {number, start, scene->snapshot->timestamp},
-                                              .now = scene->snapshot->now};
+    ring->frames[ring->count++] = (RingFrame){.label = {number, start, input->snapshot->timestamp},
+                                              .now = input->snapshot->now};
     ring->bytes += sizeof(RingFrame);
 }
 

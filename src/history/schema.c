@@ -140,17 +140,17 @@ static const Field conditions_fields[] = {
 _Static_assert(FACET_STALL_IRQ == 1 << 13, "recordings hold these bits, so a new Facet goes last");
 _Static_assert(CORE_TYPES_MAX == 4, "count_fields has rows for each core type");
 
-const Shape shape_table[SHAPE_KIND_COUNT] = {
-    [SHAPE_CONDITIONS] = {"conditions", conditions_fields, LENGTH(conditions_fields)},
-    [SHAPE_SNAPSHOT] = {"snapshot", snapshot_fields, LENGTH(snapshot_fields)},
-    [SHAPE_EVENT] = {"event", event_fields, LENGTH(event_fields)},
-    [SHAPE_CPU] = {"cpu", cpu_fields, LENGTH(cpu_fields)},
-    [SHAPE_CGROUP] = {"cgroup", cgroup_fields, LENGTH(cgroup_fields)},
-    [SHAPE_TASK] = {"task", task_field_table, TASK_FIELDS_END},
-    [SHAPE_EXTRAS] = {"extras", task_field_table + TASK_FIELDS_END,
-                      EXTRAS_FIELDS_END - TASK_FIELDS_END},
-    [SHAPE_ACTIVITY] = {"activity", activity_fields, LENGTH(activity_fields)},
-    [SHAPE_COUNT] = {"count", count_fields, LENGTH(count_fields)},
+const RecordType record_types[RECORD_TYPE_COUNT] = {
+    [RECORD_CONDITIONS] = {"conditions", conditions_fields, LENGTH(conditions_fields)},
+    [RECORD_SNAPSHOT] = {"snapshot", snapshot_fields, LENGTH(snapshot_fields)},
+    [RECORD_EVENT] = {"event", event_fields, LENGTH(event_fields)},
+    [RECORD_CPU] = {"cpu", cpu_fields, LENGTH(cpu_fields)},
+    [RECORD_CGROUP] = {"cgroup", cgroup_fields, LENGTH(cgroup_fields)},
+    [RECORD_TASK] = {"task", task_field_table, TASK_FIELDS_END},
+    [RECORD_EXTRAS] = {"extras", task_field_table + TASK_FIELDS_END,
+                       EXTRAS_FIELDS_END - TASK_FIELDS_END},
+    [RECORD_ACTIVITY] = {"activity", activity_fields, LENGTH(activity_fields)},
+    [RECORD_COUNT] = {"count", count_fields, LENGTH(count_fields)},
 };
 
 const char *schema_word(Vocabulary vocabulary, size_t number) {

@@ -20,25 +20,25 @@ typedef struct {
 } Conditions;
 
 typedef enum {
-    SHAPE_CONDITIONS,
-    SHAPE_SNAPSHOT,
-    SHAPE_EVENT,
-    SHAPE_CPU,
-    SHAPE_CGROUP,
-    SHAPE_TASK,
-    SHAPE_EXTRAS,
-    SHAPE_ACTIVITY,
-    SHAPE_COUNT,
-    SHAPE_KIND_COUNT,
-} ShapeId;
+    RECORD_CONDITIONS,
+    RECORD_SNAPSHOT,
+    RECORD_EVENT,
+    RECORD_CPU,
+    RECORD_CGROUP,
+    RECORD_TASK,
+    RECORD_EXTRAS,
+    RECORD_ACTIVITY,
+    RECORD_COUNT,
+    RECORD_TYPE_COUNT,
+} RecordTypeId;
 
 typedef struct {
     const char *name;
     const Field *fields;
     size_t count;
-} Shape;
+} RecordType;
 
-extern const Shape shape_table[SHAPE_KIND_COUNT];
+extern const RecordType record_types[RECORD_TYPE_COUNT];
 
 /* Sets of things that a frame refers to by number, and names once. */
 typedef enum {
@@ -72,8 +72,8 @@ enum {
     FRAME_CPUS_MAX = 8192,
     FRAME_CGROUPS_MAX = 1 << 16,
     FRAME_SPELLINGS_MAX = 1024,
-    SHAPE_FIELDS_MAX = 255,
-    SHAPES_MAX = 64,
+    RECORD_FIELDS_MAX = 255,
+    RECORD_TYPES_MAX = 64,
     WORDS_MAX = 64,
 };
 

@@ -57,21 +57,21 @@ FrameSource *store_frames(Store *store) {
 
 typedef struct {
     FrameEncoder *encoder;
-    const Scene *scene;
-} SceneToEncode;
+    const FrameInput *input;
+} InputToEncode;
 
-static const Buffer *encode_scene(const void *context, bool *whole) {
-    const SceneToEncode *input = context;
-    const Encoded encoded = encoder_encode(input->encoder, input->scene, *whole);
+static const Buffer *encode_input(const void *context, bool *whole) {
+    const InputToEncode *input = context;
+    const Encoded encoded = encoder_encode(input->encoder, input->input, *whole);
     *whole = encoded.whole;
     return encoded.bytes;
 }
 
-bool store_add(Store *store, const Scene *scene, Error *error) {
-    const NewFrame frame = {.steady_time = scene->snapshot->now,
-                            .calendar_time = scene->snapshot->timestamp,
-                            .encode = encode_scene,
-                            .context = &(SceneToEncode){store->encoder, scene}};
+bool store_add(Store *store, const FrameInput *input, Error *error) {
+    const NewFrame frame = {.steady_time = input->snapshot->now,
+                            .calendar_time = input->snapshot->timestamp,
+                            .encode = encode_input,
+                            .context = &(InputToEncode){store->encoder, input}};
     return recording_writer_add(store->writer, &frame, error);
 }
 
@@ -100,9 +100,9 @@ FrameSource *store_frames(Store *store) {
     return NULL;
 }
 
-bool store_add(Store *store, const Scene *scene, Error *error) {
+bool store_add(Store *store, const FrameInput *input, Error *error) {
     (void)store;
-    (void)scene;
+    (void)input;
     return sqlite_load(error) != NULL;
 }
 

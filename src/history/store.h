@@ -20,7 +20,7 @@ Store *store_open(const char *path, StoreMode mode, KeepLimit keep, Error *error
 FrameSource *store_frames(Store *store);
 
 /* The frame is committed with the next that comes a second or more after the last commit. */
-bool store_add(Store *store, const Scene *scene, Error *error);
+bool store_add(Store *store, const FrameInput *input, Error *error);
 
 /* Commits what is left. */
 bool store_close(Store *store, Error *error);

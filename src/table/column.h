@@ -51,7 +51,7 @@ enum {
 /* What the screen colours a cell by, besides its size. */
 typedef enum { HUE_NONE, HUE_STATE, HUE_OWNER, HUE_NICE, HUE_VERDICT, HUE_COUNT } Hue;
 
-enum { YIELDS_MAX = 8 };
+enum { DROP_ORDER_MAX = 8 };
 
 typedef uint8_t Metric;
 _Static_assert(METRIC_ON_CPU <= UINT8_MAX, "a Metric can hold each one");
@@ -62,17 +62,17 @@ typedef struct {
     Section section;
     Format format;
     ColumnKind kind;
-    uint8_t width;   /* The least, on the screen. */
-    bool ascending;  /* Its natural order. */
-    bool summed;     /* A field that adds up over the members of a row. */
-    bool stands_in;  /* A field that has a rougher value until its source is read. */
-    bool restless;   /* A field of `stat` that others can change while the task sleeps. */
-    bool summarised; /* A field that a command's summary has. */
-    bool in_ticks;   /* A field that holds clock ticks, and is shown in seconds. */
-    bool per_cpu;    /* A rate that is divided by the number of CPUs. */
-    bool is_command; /* It takes the tree's lines, a group's name and the spare room. */
-    bool detailed;   /* The detail view lists it, though its section is not. */
-    uint8_t yields;  /* On a narrow screen the highest gives way first, and 0 last. */
+    uint8_t width;       /* The least, on the screen. */
+    bool ascending;      /* Its natural order. */
+    bool summed;         /* A field that adds up over the members of a row. */
+    bool has_fallback;   /* A field that has a rougher value until its source is read. */
+    bool changes_asleep; /* A field of `stat` that others can change while the task sleeps. */
+    bool summarised;     /* A field that a command's summary has. */
+    bool in_ticks;       /* A field that holds clock ticks, and is shown in seconds. */
+    bool per_cpu;        /* A rate that is divided by the number of CPUs. */
+    bool is_command;     /* It takes the tree's lines, a group's name and the spare room. */
+    bool detailed;       /* The detail view lists it, though its section is not. */
+    uint8_t drop_order;  /* On a narrow screen the highest gives way first, and 0 last. */
     Hue hue;
     const char *sampled_as; /* For a count from /proc, the software event that stands for it. */
     Sources source;

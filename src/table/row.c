@@ -3,7 +3,7 @@
 #include "table/formula.h"
 #include "table/groups/group.h"
 #include "table/verdict/evidence.h"
-#include "table/verdict/precedents.h"
+#include "table/verdict/last_verdicts.h"
 #include "table/verdict/topdown.h"
 
 #include <math.h>
@@ -194,7 +194,7 @@ static Cell field_cell(const Task *task, const Column *column, const Snapshot *s
     if (column->source == SOURCE_WAITS_FOR && !snapshot->system_wide)
         return (Cell){.value.notes = NOTE_DISABLED};
     Notes notes = task_source_notes(task, column->source, snapshot->offline);
-    notes = notes == NOTE_PENDING && column->stands_in ? 0 : notes;
+    notes = notes == NOTE_PENDING && column->has_fallback ? 0 : notes;
     if (notes)
         return (Cell){.value.notes = notes};
     if (column->format != FORMAT_TEXT) {
@@ -255,24 +255,24 @@ static double span(const Row *row, const Column *formula, const Context *context
     return 1;
 }
 
-Ruling row_ruling(const Row *row, const Context *context, EventSet counted, Evidence *evidence) {
+Verdict row_verdict(const Row *row, const Context *context, EventSet counted, Evidence *evidence) {
     const Context rates = {context->snapshot, context->events, COUNTS_RATE, NULL};
     *evidence = evidence_gather(operand, &(Operands){row, &rates}, context->events,
                                 counted & evidence_events(context->events));
     /* Its last interval went with it. */
     if (row->task && row->task->ended && !row->members)
-        return (Ruling){NULL, NOTE_BLANK};
-    const Ruling ruling = rules_judge(evidence, precedent_of(context->precedents, row));
+        return (Verdict){NULL, NOTE_BLANK};
+    const Verdict verdict = rules_judge(evidence, last_verdict_of(context->last_verdicts, row));
     /* For most of the interval it may not have been there. */
-    if (row->task && row->task->born && ruling_bound(ruling) == BOUND_IDLE)
-        return (Ruling){NULL, NOTE_PENDING};
-    return ruling;
+    if (row->task && row->task->born && verdict_bound(verdict) == BOUND_IDLE)
+        return (Verdict){NULL, NOTE_PENDING};
+    return verdict;
 }
 
 static Cell verdict_cell(const Row *row, const Context *context) {
     Evidence evidence;
-    const Ruling ruling = row_ruling(row, context, ~(EventSet)0, &evidence);
-    return (Cell){{0, ruling.notes}, ruling.rule ? bound_names[ruling.rule->bound] : NULL};
+    const Verdict verdict = row_verdict(row, context, ~(EventSet)0, &evidence);
+    return (Cell){{0, verdict.notes}, verdict.rule ? bound_names[verdict.rule->bound] : NULL};
 }
 
 /* The fields that a group shows of its first member. */

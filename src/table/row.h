@@ -9,7 +9,7 @@ typedef enum { COUNTS_RATE, COUNTS_DELTA, COUNTS_TOTAL, COUNTS_MODE_COUNT } Coun
 extern const char *const count_mode_names[COUNTS_MODE_COUNT];
 
 typedef struct Group Group;
-typedef struct Precedents Precedents;
+typedef struct LastVerdicts LastVerdicts;
 
 enum { TREE_DEPTH_MAX = 64 }; /* Deeper rows are not indented further. */
 
@@ -30,14 +30,14 @@ typedef struct {
     const Snapshot *snapshot;
     const Events *events;
     CountMode mode;
-    const Precedents *precedents; /* Or NULL. */
+    const LastVerdicts *last_verdicts; /* Or NULL. */
 } Context;
 
 Cell row_cell(const Row *row, const Column *column, const Context *context);
 
 /* What the row was bound by in the last interval, and why. Only the events in `counted` are looked
  * at. */
-Ruling row_ruling(const Row *row, const Context *context, EventSet counted, Evidence *evidence);
+Verdict row_verdict(const Row *row, const Context *context, EventSet counted, Evidence *evidence);
 
 /* Whether a condition from catalog_condition() is known to hold. NULL always does. */
 bool row_meets(const Row *row, const Column *condition, const Context *context);

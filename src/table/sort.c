@@ -7,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum { RANK_SOUND, RANK_WEAK, RANK_MISSING } Rank;
+typedef enum { RANK_NORMAL, RANK_WEAK, RANK_MISSING } Rank;
 
 typedef struct {
     bool text;
@@ -97,7 +97,7 @@ const SortItem *sort_rows(Sorter *sorter, Row *rows, size_t count, const Column 
                            .index = (uint32_t)i,
                            .rank = missing ? RANK_MISSING
                                    : weak  ? RANK_WEAK
-                                           : RANK_SOUND};
+                                           : RANK_NORMAL};
         if (order.text)
             item->text = cell.text;
         rows[i].dimmed = rows[i].dimmed || weak;

@@ -53,10 +53,10 @@ static void select_tasks(TaskList *tasks, const Query *query, const Snapshot *sn
     }
 }
 
-static void plant_groups(Tree *tree, const Ledger *ledger, const Query *query,
-                         const Context *context) {
-    for (size_t i = 0; i < ledger->count; i++) {
-        const Group *group = ledger->groups[i];
+static void add_group_rows(Tree *tree, const GroupTotals *grouping, const Query *query,
+                           const Context *context) {
+    for (size_t i = 0; i < grouping->count; i++) {
+        const Group *group = grouping->groups[i];
         const TaskList *members = &group->members;
         if (members->count == 0 && context->mode != COUNTS_TOTAL && !group->is_short)
             continue;
@@ -73,21 +73,21 @@ static void plant_groups(Tree *tree, const Ledger *ledger, const Query *query,
     }
 }
 
-void table_build(Table *table, const Query *asked, const Ledger *ledger, const Marks *marks,
+void table_build(Table *table, const Query *asked, const GroupTotals *grouping, const Marks *marks,
                  const Context *context) {
     Query whole = *asked;
     whole.ended = context->snapshot->system_wide ? ENDED_SHOWN : asked->ended;
     const Query *query = &whole;
     Tree *tree = &table->tree;
     tree->count = 0;
-    if (ledger->by != GROUP_BY_NONE) {
-        plant_groups(tree, ledger, query, context);
+    if (grouping->by != GROUP_BY_NONE) {
+        add_group_rows(tree, grouping, query, context);
     } else {
         select_tasks(&table->tasks, query, context->snapshot);
         if (query->where)
             keep_meeting(&table->tasks, query->where, context);
         if (query->tree)
-            tree_plant_family(tree, &table->tasks, query->filter, marks);
+            tree_add_by_parent(tree, &table->tasks, query->filter, marks);
         for (size_t i = 0; !query->tree && i < table->tasks.count; i++)
             tree_add(tree, (Row){.task = table->tasks.items[i]}, TREE_NONE);
     }

@@ -37,7 +37,7 @@ typedef struct {
 void table_select_members(const Query *query, GroupBy by, const Snapshot *snapshot,
                           TaskList *members);
 
-/* With a ledger that groups, the rows are its groups. They last until the next refresh. */
-void table_build(Table *table, const Query *asked, const Ledger *ledger, const Marks *marks,
+/* With a grouping that groups, the rows are its groups. They last until the next refresh. */
+void table_build(Table *table, const Query *asked, const GroupTotals *grouping, const Marks *marks,
                  const Context *context);
 void table_free(Table *table);

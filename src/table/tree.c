@@ -116,7 +116,7 @@ void tree_list_descendants(const TaskList *tasks, const Task *ancestor, TaskList
     tree_free(&tree);
 }
 
-void tree_plant_family(Tree *tree, const TaskList *tasks, const char *filter, const Marks *marks) {
+void tree_add_by_parent(Tree *tree, const TaskList *tasks, const char *filter, const Marks *marks) {
     const uint32_t root = relate(tree, tasks);
     keep_matches(tree, tasks, filter);
     for (uint32_t node = root; node != TREE_NONE; node = next_in_preorder(tree->kin, node)) {

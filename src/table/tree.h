@@ -18,7 +18,7 @@ typedef struct {
     Links *links;
     size_t count, row_capacity, link_capacity;
 
-    /* Working memory of tree_plant_family(). */
+    /* Working memory of tree_add_by_parent(). */
     Relative *relatives;
     Links *kin;
     size_t relative_capacity, kin_capacity;
@@ -31,7 +31,7 @@ uint32_t tree_add(Tree *tree, Row row, uint32_t parent);
 
 /* Adds each task under its parent, if it or a descendant matches the filter and no ancestor is
  * collapsed. A task whose parent is not among `tasks` is a root. */
-void tree_plant_family(Tree *tree, const TaskList *tasks, const char *filter, const Marks *marks);
+void tree_add_by_parent(Tree *tree, const TaskList *tasks, const char *filter, const Marks *marks);
 
 /* Adds `ancestor` and its descendants among `tasks` to `family`. */
 void tree_list_descendants(const TaskList *tasks, const Task *ancestor, TaskList *family);

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "engine/process.h"
 #include "ui/actions/actions.h"
-#include "ui/past/travel.h"
+#include "ui/past/time_keys.h"
 #include "ui/table/selection.h"
 #include "ui/widgets/chrome.h"
 
@@ -123,9 +123,9 @@ void keys_dispatch(Ui *ui, Input input) {
         ui_refuse_paste(ui);
     else if (binding && binding->acts && ui->readonly)
         ui_say(ui, LOOK_WARNING, "That key is turned off by --readonly.");
-    else if (binding && binding->acts && engine_why_inert(ui->engine))
-        ui_say(ui, LOOK_WARNING, "Cannot act on processes: %s.", engine_why_inert(ui->engine));
-    else if (binding && !travel_refuses(ui, binding->action))
+    else if (binding && binding->acts && engine_why_read_only(ui->engine))
+        ui_say(ui, LOOK_WARNING, "Cannot act on processes: %s.", engine_why_read_only(ui->engine));
+    else if (binding && !time_keys_refuse(ui, binding->action))
         binding->action(ui, input, binding->argument);
     else
         say_if_lacking(ui, input.code);

@@ -29,8 +29,9 @@ void ui_apply(Ui *ui) {
         plan_add_column(engine_plan(engine),
                         column_find_builtin(group_by_table[plan->group_by].column));
     plan->query.hides_containers = !ui_option(ui, OPTION_CONTAINERS);
-    plan->adornments = (ui_option(ui, OPTION_MERGED_COMMAND) ? (Sources)SOURCE_EXE : 0) |
-                       (ui_option(ui, OPTION_HIGHLIGHT_REPLACED) ? (Sources)SOURCE_REPLACED : 0);
+    plan->command_sources =
+        (ui_option(ui, OPTION_MERGED_COMMAND) ? (Sources)SOURCE_EXE : 0) |
+        (ui_option(ui, OPTION_HIGHLIGHT_REPLACED) ? (Sources)SOURCE_REPLACED : 0);
     plan->query.filter = buffer_text(&ui->filter);
     plan->query.ended = ui_option(ui, OPTION_HIGHLIGHT_CHANGES) ? ENDED_SHOWN : ENDED_HIDDEN;
     plan->linger_seconds = plan->query.ended == ENDED_SHOWN ? ui->highlight_seconds : 0;

@@ -246,11 +246,11 @@ static void rewinding_shows_earlier_intervals_while_the_present_goes_on(void **s
     assert_value(shown(script, 1, "CYCLES"), 20, 0);
     for (int cycles = 40; cycles <= 80; cycles += 20) {
         assert_true(engine_seek(engine, (SeekGoal){.kind = SEEK_ON}));
-        assert_int_equal(engine_tense(engine), TENSE_REWOUND);
+        assert_int_equal(engine_time_mode(engine), TIME_MODE_REWOUND);
         assert_value(shown(script, 1, "CYCLES"), cycles, 0);
     }
     assert_true(engine_seek(engine, (SeekGoal){.kind = SEEK_ON}));
-    assert_int_equal(engine_tense(engine), TENSE_NOW);
+    assert_int_equal(engine_time_mode(engine), TIME_MODE_LIVE);
 }
 
 static void groups_of_the_present_keep_their_totals_while_the_past_is_shown(void **state) {

@@ -37,8 +37,8 @@ static void random_snapshots_come_back_exactly_in_any_order(void **state) {
         HistoryRing *ring = open_ring(INFINITY, AMPLE);
         Buffer expected[FRAMES];
         for (size_t i = 0; i < FRAMES; i++) {
-            const Scene scene = drifter_next(&drifter);
-            history_ring_add(ring, &scene);
+            const FrameInput input = drifter_next(&drifter);
+            history_ring_add(ring, &input);
             expected[i] = describe(drifter.sealed, &drifter.events);
         }
         Replay *replay = play(ring, &drifter, (ReplayOptions){0});
@@ -111,9 +111,9 @@ static void history_keeps_its_minutes_within_its_memory(void **state) {
     HistoryRing *small = open_ring(INFINITY, LIMIT);
     HistoryRing *brief = open_ring(100, AMPLE);
     for (size_t i = 0; i < 700; i++) {
-        const Scene scene = drifter_next(&drifter);
-        history_ring_add(small, &scene);
-        history_ring_add(brief, &scene);
+        const FrameInput input = drifter_next(&drifter);
+        history_ring_add(small, &input);
+        history_ring_add(brief, &input);
         assert_true(bytes_in(small) <= LIMIT);
         assert_true(history_ring_range(brief).first <= (i < 100 ? 1 : (int64_t)i - 98));
     }
@@ -178,7 +178,7 @@ static void tick(Steady *steady, int seconds, FrameRole role) {
         tally_accumulate(&count->total, &count->delta, true);
         const Snapshot *sealed = snapshot_seal(snapshot);
         history_ring_add(steady->ring,
-                         &(Scene){sealed, &drifter->needs, &drifter->ability, NULL, role});
+                         &(FrameInput){sealed, &drifter->needs, &drifter->ability, NULL, role});
         snapshot_release(sealed);
     }
 }

@@ -266,7 +266,7 @@ static inline void drifter_start(Drifter *drifter, uint64_t seed) {
     drifter->snapshot.timestamp = 1.8e9;
 }
 
-static inline Scene drifter_next(Drifter *drifter) {
+static inline FrameInput drifter_next(Drifter *drifter) {
     Snapshot *snapshot = &drifter->snapshot;
     const Snapshot before = *snapshot;
     scramble_snapshot(drifter, snapshot, 3);
@@ -293,7 +293,7 @@ static inline Scene drifter_next(Drifter *drifter) {
     shared_text_release(drifter->cgroups[0].path);
     shared_text_release(drifter->cgroups[1].path);
     snapshot->cgroup_count = 0;
-    return (Scene){drifter->sealed, &drifter->needs, &drifter->ability, NULL, FRAME_INTERVAL};
+    return (FrameInput){drifter->sealed, &drifter->needs, &drifter->ability, NULL, FRAME_INTERVAL};
 }
 
 static inline void drifter_free(Drifter *drifter) {

@@ -4,9 +4,9 @@
 static const EventSet events = 1 << EVENT_CYCLES | 1 << EVENT_INSTRUCTIONS;
 
 static void advance(World *world, GroupBy by) {
-    world->ledger.by = by;
+    world->grouping.by = by;
     world->snapshot.now += world->snapshot.interval;
-    ledger_advance(&world->ledger, &world->snapshot.processes, &world->snapshot, events);
+    group_totals_advance(&world->grouping, &world->snapshot.processes, &world->snapshot, events);
 }
 
 /* NULL if the table has no such row. */
@@ -101,11 +101,11 @@ static void grouping_later_starts_from_the_members_totals_and_owns_up_to_the_dea
     World *world = *state;
     world->mode = COUNTS_TOTAL;
     count_event(add_busy(world, "a", 100, 0), EVENT_CYCLES, 5, 0);
-    world->ledger.by = GROUP_BY_COMM;
-    ledger_seed(&world->ledger, &world->snapshot.processes, &world->snapshot, events);
+    world->grouping.by = GROUP_BY_COMM;
+    group_totals_seed(&world->grouping, &world->snapshot.processes, &world->snapshot, events);
     assert_value(group_value(world, "a", "CYCLES"), 105, 0);
     world->snapshot.totals_lost = true;
-    ledger_seed(&world->ledger, &world->snapshot.processes, &world->snapshot, events);
+    group_totals_seed(&world->grouping, &world->snapshot.processes, &world->snapshot, events);
     assert_value(group_value(world, "a", "CYCLES"), 105, NOTE_PARTIAL);
 }
 
@@ -116,7 +116,7 @@ static void the_order_of_equal_groups_does_not_depend_on_what_preceded_the_seedi
     add_busy(world, "b", 0, 0);
     advance(world, GROUP_BY_COMM);
     first->comm[0] = 'c';
-    ledger_seed(&world->ledger, &world->snapshot.processes, &world->snapshot, events);
+    group_totals_seed(&world->grouping, &world->snapshot.processes, &world->snapshot, events);
     world->query.sort = column_find_builtin("CYCLES");
     assert_string_equal(world_build(world)[0].group->name, "c");
 }
@@ -130,9 +130,9 @@ static void a_fold_is_called_by_its_members_name_and_not_by_its_key(void **state
     World *world = *state;
     char key[] = "cc1/make/7";
     add_busy(world, "cc1", 1, 0);
-    world->ledger.namer = (GroupNamer){name_by_parent, key};
+    world->grouping.namer = (GroupNamer){name_by_parent, key};
     advance(world, GROUP_BY_COMM);
-    assert_string_equal(group_title(ledger_find(&world->ledger, key)), "cc1");
+    assert_string_equal(group_title(group_totals_find(&world->grouping, key)), "cc1");
 }
 
 static void kernel_workers_share_a_group_whatever_their_job(void **state) {
@@ -158,7 +158,7 @@ static void groups_without_members_are_bounded_and_the_oldest_go_first(void **st
     World *world = *state;
     world->mode = COUNTS_TOTAL;
     churn_names(world, GROUPS_EMPTY_MAX + 101);
-    assert_int_equal(world->ledger.count, GROUPS_EMPTY_MAX + 1);
+    assert_int_equal(world->grouping.count, GROUPS_EMPTY_MAX + 1);
     assert_null(find_group(world, "n99"));
     assert_value(group_value(world, "n100", "CYCLES"), 1, 0);
 }
@@ -166,9 +166,9 @@ static void groups_without_members_are_bounded_and_the_oldest_go_first(void **st
 static void past_the_limit_names_share_a_group_until_old_ones_expire(void **state) {
     World *world = *state;
     world->mode = COUNTS_TOTAL;
-    world->ledger.limit = 3;
+    world->grouping.limit = 3;
     churn_names(world, 10);
-    assert_int_equal(world->ledger.count, 4);
+    assert_int_equal(world->grouping.count, 4);
     assert_value(group_value(world, "(other)", "CYCLES"), 7, 0);
     world->snapshot.now += GROUP_EXPIRY_SECONDS;
     advance(world, GROUP_BY_COMM);
@@ -192,7 +192,7 @@ static Value cycles_at_usage(World *world, double seconds) {
     advance(world, GROUP_BY_CGROUP);
     world->snapshot.cgroups = &(const CgroupTime){"/job", seconds};
     world->snapshot.cgroup_count = 1;
-    audit_cgroups(&world->ledger, &world->snapshot);
+    audit_cgroups(&world->grouping, &world->snapshot);
     world->snapshot.cgroup_count = 0;
     return group_value(world, "/job", "CYCLES");
 }

@@ -46,7 +46,7 @@ static inline uint32_t random_below(uint64_t *seed, uint32_t limit) {
 typedef struct {
     Snapshot snapshot;
     Catalog catalog;
-    Ledger ledger;
+    GroupTotals grouping;
     Marks marks;
     Table table;
     Query query;
@@ -89,7 +89,7 @@ static inline int world_close(void **state) {
     world_clear(world);
     task_list_free(&world->snapshot.processes);
     catalog_free(&world->catalog);
-    ledger_free(&world->ledger);
+    group_totals_free(&world->grouping);
     table_free(&world->table);
     free(world);
     return 0;
@@ -139,6 +139,6 @@ static inline Value task_value(World *world, const Task *task, const char *name)
 
 static inline const Row *world_build(World *world) {
     const Context context = {&world->snapshot, &world->catalog.events, world->mode, NULL};
-    table_build(&world->table, &world->query, &world->ledger, &world->marks, &context);
+    table_build(&world->table, &world->query, &world->grouping, &world->marks, &context);
     return world->table.rows;
 }

@@ -2,7 +2,7 @@
 #include "model_support.h"
 
 #include "base/file.h"
-#include "table/verdict/precedents.h"
+#include "table/verdict/last_verdicts.h"
 
 #include <fcntl.h>
 
@@ -28,9 +28,9 @@ static void take_away(World *world, EventSet events) {
 }
 
 /* Such as "disk", "~memory", or the note that says why there is none. */
-static void assert_bound(World *world, const Task *task, const Precedents *precedents,
+static void assert_bound(World *world, const Task *task, const LastVerdicts *last_verdicts,
                          const char *expected) {
-    const Context context = {&world->snapshot, &world->catalog.events, world->mode, precedents};
+    const Context context = {&world->snapshot, &world->catalog.events, world->mode, last_verdicts};
     const Cell cell = row_cell(&(Row){.task = task}, column_find_builtin("BOUND"), &context);
     char got[32];
     snprintf(got, sizeof got, "%s%s", cell.value.notes & NOTE_APPROXIMATE ? "~" : "",
@@ -122,14 +122,14 @@ static void a_verdict_near_a_threshold_stays(void **state) {
     World *world = *state;
     take_away(world, ~(EventSet)0);
     Task *task = world_add(world, 1, 0, "busy");
-    Precedents precedents = {0};
-    const Context context = {&world->snapshot, &world->catalog.events, world->mode, &precedents};
+    LastVerdicts last_verdicts = {0};
+    const Context context = {&world->snapshot, &world->catalog.events, world->mode, &last_verdicts};
     for (size_t i = 0; i < LENGTH(steps); i++) {
         behave(task, (Conduct){.cpu = 2 - steps[i].wait, .wait = steps[i].wait});
-        precedents_advance(&precedents, &world->ledger, &context);
-        assert_bound(world, task, &precedents, steps[i].bound);
+        last_verdicts_advance(&last_verdicts, &world->grouping, &context);
+        assert_bound(world, task, &last_verdicts, steps[i].bound);
     }
-    precedents_free(&precedents);
+    last_verdicts_free(&last_verdicts);
 }
 
 static void the_largest_share_must_be_clearly_overtaken(void **state) {
@@ -139,11 +139,11 @@ static void the_largest_share_must_be_clearly_overtaken(void **state) {
     evidence.clues[CLUE_RETIRING].number = 42;
     evidence.clues[CLUE_BACKEND].number = 40;
     evidence.clues[CLUE_MEMORY].number = 45;
-    assert_int_equal(ruling_bound(rules_judge(&evidence, BOUND_UNKNOWN)), BOUND_RETIRING);
-    assert_int_equal(ruling_bound(rules_judge(&evidence, BOUND_MEMORY)), BOUND_MEMORY);
-    assert_int_equal(ruling_bound(rules_judge(&evidence, BOUND_CORE)), BOUND_CORE);
+    assert_int_equal(verdict_bound(rules_judge(&evidence, BOUND_UNKNOWN)), BOUND_RETIRING);
+    assert_int_equal(verdict_bound(rules_judge(&evidence, BOUND_MEMORY)), BOUND_MEMORY);
+    assert_int_equal(verdict_bound(rules_judge(&evidence, BOUND_CORE)), BOUND_CORE);
     evidence.clues[CLUE_RETIRING].number = 55;
-    assert_int_equal(ruling_bound(rules_judge(&evidence, BOUND_MEMORY)), BOUND_RETIRING);
+    assert_int_equal(verdict_bound(rules_judge(&evidence, BOUND_MEMORY)), BOUND_RETIRING);
 }
 
 static void the_manual_has_each_rule_in_order(void **state) {

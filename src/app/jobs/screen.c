@@ -227,10 +227,10 @@ static Status start_ui(Loop *loop) {
     engine_collect(app->engine, read_timeout);
     show(loop);
     Plan *plan = engine_plan(app->engine);
-    /* A hurried first refresh has not tried system-wide counting yet. */
-    const bool unchecked = plan->hurried;
+    /* The first refresh has not tried system-wide counting yet. */
+    const bool unchecked = plan->starting;
     plan->responsive = true;
-    plan->hurried = false;
+    plan->starting = false;
     keep_history(app);
     ui_apply(ui);
     if (plan->system_wide)
@@ -253,7 +253,7 @@ Status job_screen(App *app) {
     settings_copy(&loop->unsavable, &app->settings);
     /* The first frame does not wait for counters, unless a command must be counted from its start.
      */
-    engine_plan(app->engine)->hurried = !app->command;
+    engine_plan(app->engine)->starting = !app->command;
     Status status = app_begin(app);
     if (status == STATUS_OK) {
         status = start_ui(loop);

@@ -61,11 +61,11 @@ static bool count_only(App *app, const Column *column) {
  * busy machine the full verdict would be that the loop waits for a CPU. */
 static Value compare_verdict(CheckResult *result, const Row *row, const Context *context) {
     Evidence evidence;
-    row_ruling(row, context, ~(EventSet)0, &evidence);
-    const Ruling ruling = rules_judge_pipeline(evidence);
-    result->verdict = ruling.rule ? bound_names[ruling.rule->bound] : NULL;
+    row_verdict(row, context, ~(EventSet)0, &evidence);
+    const Verdict verdict = rules_judge_pipeline(evidence);
+    result->verdict = verdict.rule ? bound_names[verdict.rule->bound] : NULL;
     return (Value){result->verdict && strcmp(result->verdict, check_verdict(result->check)) == 0,
-                   ruling.notes};
+                   verdict.notes};
 }
 
 static bool measure(SelfTestRun *run, CheckResult *result, const Column *column, Value *value) {

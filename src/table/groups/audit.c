@@ -37,23 +37,23 @@ static void credit(const Map *accounts, const Task *member, Buffer *path) {
     }
 }
 
-static void credit_members(const Map *accounts, Ledger *ledger) {
-    for (size_t i = 0; i < ledger->count; i++) {
-        const TaskList *members = &ledger->groups[i]->members;
+static void credit_members(const Map *accounts, GroupTotals *grouping) {
+    for (size_t i = 0; i < grouping->count; i++) {
+        const TaskList *members = &grouping->groups[i]->members;
         for (size_t j = 0; j < members->count; j++)
             if (members->items[j]->ran && members->items[j]->cgroup)
-                credit(accounts, members->items[j], &ledger->scratch);
+                credit(accounts, members->items[j], &grouping->scratch);
     }
 }
 
-void audit_cgroups(Ledger *ledger, const Snapshot *snapshot) {
+void audit_cgroups(GroupTotals *grouping, const Snapshot *snapshot) {
     Account *accounts = alloc_array(snapshot->cgroup_count, sizeof *accounts);
     Map by_path = {0};
     for (size_t i = 0; i < snapshot->cgroup_count; i++) {
         accounts[i].path = snapshot->cgroups[i].path;
         map_put(&by_path, slot_of(&by_path, accounts[i].path), &accounts[i]);
     }
-    credit_members(&by_path, ledger);
+    credit_members(&by_path, grouping);
     /* Each account lags by up to a tick. */
     const double noise = 2 * snapshot->system.tick_seconds;
     for (size_t i = 0; i < snapshot->cgroup_count; i++) {
@@ -61,7 +61,8 @@ void audit_cgroups(Ledger *ledger, const Snapshot *snapshot) {
         if (accounts[i].accounted >= accounted_share * spent ||
             spent - accounts[i].accounted <= noise)
             continue;
-        Group *group = ledger_find(ledger, ledger_cgroup_name(ledger, accounts[i].path));
+        Group *group =
+            group_totals_find(grouping, group_totals_cgroup_name(grouping, accounts[i].path));
         if (group)
             group->is_short = group->ever_short = true;
     }

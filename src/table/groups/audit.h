@@ -3,5 +3,5 @@
 
 #include "table/groups/group.h"
 
-/* For a ledger by cgroup that has just been seeded or advanced. */
-void audit_cgroups(Ledger *ledger, const Snapshot *snapshot);
+/* For a grouping by cgroup that has just been seeded or advanced. */
+void audit_cgroups(GroupTotals *grouping, const Snapshot *snapshot);

@@ -46,10 +46,10 @@ static void gather(Folds *folds, const Tree *tree, const Snapshot *snapshot) {
         if (is_brief(snapshot->processes.items[i]))
             map_put(&folds->by_pid, (uint64_t)snapshot->processes.items[i]->key.pid,
                     &snapshot->processes.items[i]);
-    Ledger *ledger = &folds->ledger;
-    ledger->namer = (GroupNamer){name_of, folds};
-    ledger->serials |= first_serial;
-    ledger_seed(ledger, &folds->brief, snapshot, events);
+    GroupTotals *grouping = &folds->grouping;
+    grouping->namer = (GroupNamer){name_of, folds};
+    grouping->serials |= first_serial;
+    group_totals_seed(grouping, &folds->brief, snapshot, events);
 }
 
 void folds_apply(Folds *folds, Tree *tree, const Snapshot *snapshot) {
@@ -69,7 +69,7 @@ void folds_apply(Folds *folds, Tree *tree, const Snapshot *snapshot) {
             places[i] = folds_away(row) ? parent : tree_add(folded, *row, parent);
             continue;
         }
-        const Group *group = ledger_find(&folds->ledger, name_of(folds, row->task));
+        const Group *group = group_totals_find(&folds->grouping, name_of(folds, row->task));
         const uint32_t *place = map_get(&rows_by_group, group->serial);
         const Row sum = {.group = group,
                          .members = group->members.items,
@@ -88,7 +88,7 @@ void folds_apply(Folds *folds, Tree *tree, const Snapshot *snapshot) {
 }
 
 void folds_free(Folds *folds) {
-    ledger_free(&folds->ledger);
+    group_totals_free(&folds->grouping);
     task_list_free(&folds->brief);
     map_free(&folds->by_pid);
     buffer_free(&folds->name);

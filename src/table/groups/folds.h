@@ -6,7 +6,7 @@
 
 /* Zero-initialise it. */
 typedef struct {
-    Ledger ledger;
+    GroupTotals grouping;
     TaskList brief;
     Map by_pid;
     Buffer name;

@@ -25,48 +25,49 @@ static bool has_name(const void *group, const void *name) {
     return strcmp(((const Group *)group)->name, name) == 0;
 }
 
-static uint64_t name_slot(const Ledger *ledger, const char *name) {
-    return map_probe(&ledger->by_name, map_hash_text(name), has_name, name);
+static uint64_t name_slot(const GroupTotals *grouping, const char *name) {
+    return map_probe(&grouping->by_name, map_hash_text(name), has_name, name);
 }
 
-Group *ledger_find(const Ledger *ledger, const char *name) {
-    return map_get(&ledger->by_name, name_slot(ledger, name));
+Group *group_totals_find(const GroupTotals *grouping, const char *name) {
+    return map_get(&grouping->by_name, name_slot(grouping, name));
 }
 
-static void index_group(Ledger *ledger, Group *group) {
-    map_put(&ledger->by_name, name_slot(ledger, group->name), group);
+static void index_group(GroupTotals *grouping, Group *group) {
+    map_put(&grouping->by_name, name_slot(grouping, group->name), group);
 }
 
 /* Each value is a path, its NUL, and the name. */
-const char *ledger_cgroup_name(Ledger *ledger, const char *path) {
-    if (ledger->by_path.count > CGROUP_NAMES_MAX)
-        map_free_values(&ledger->by_path);
-    const uint64_t slot = map_probe(&ledger->by_path, map_hash_text(path), map_is_same_text, path);
-    if (!map_get(&ledger->by_path, slot)) {
+const char *group_totals_cgroup_name(GroupTotals *grouping, const char *path) {
+    if (grouping->by_path.count > CGROUP_NAMES_MAX)
+        map_free_values(&grouping->by_path);
+    const uint64_t slot =
+        map_probe(&grouping->by_path, map_hash_text(path), map_is_same_text, path);
+    if (!map_get(&grouping->by_path, slot)) {
         Buffer pair = {0};
         char *name = cgroup_name(path);
         buffer_append(&pair, path, strlen(path) + 1);
         text_clean(&pair, name);
         free(name);
-        map_put(&ledger->by_path, slot, pair.data);
+        map_put(&grouping->by_path, slot, pair.data);
     }
-    return (const char *)map_get(&ledger->by_path, slot) + strlen(path) + 1;
+    return (const char *)map_get(&grouping->by_path, slot) + strlen(path) + 1;
 }
 
-static Group *create(Ledger *ledger, const char *name) {
+static Group *create(GroupTotals *grouping, const char *name) {
     Group *group = alloc_array(1, sizeof *group);
     group->name = alloc_string(name);
-    group->column = column_find_builtin(group_by_table[ledger->by].column);
-    group->kind = ledger->namer.name           ? GROUP_FOLD
-                  : ledger->by == GROUP_BY_CPU ? GROUP_OF_CPU
-                                               : GROUP_OF_PROCESSES;
-    group->serial = ++ledger->serials;
-    group->place = ++ledger->places;
+    group->column = column_find_builtin(group_by_table[grouping->by].column);
+    group->kind = grouping->namer.name           ? GROUP_FOLD
+                  : grouping->by == GROUP_BY_CPU ? GROUP_OF_CPU
+                                                 : GROUP_OF_PROCESSES;
+    group->serial = ++grouping->serials;
+    group->place = ++grouping->places;
     group->sum = usage_pending();
-    ledger->groups =
-        alloc_reserve(ledger->groups, &ledger->capacity, ledger->count + 1, sizeof(Group *));
-    ledger->groups[ledger->count++] = group;
-    index_group(ledger, group);
+    grouping->groups =
+        alloc_reserve(grouping->groups, &grouping->capacity, grouping->count + 1, sizeof(Group *));
+    grouping->groups[grouping->count++] = group;
+    index_group(grouping, group);
     return group;
 }
 
@@ -77,73 +78,74 @@ static void destroy(Group *group) {
     free(group);
 }
 
-static const char *name_of(Ledger *ledger, const Task *task) {
-    if (ledger->namer.name)
-        return ledger->namer.name(ledger->namer.context, task);
-    if (ledger->by == GROUP_BY_CPU)
+static const char *name_of(GroupTotals *grouping, const Task *task) {
+    if (grouping->namer.name)
+        return grouping->namer.name(grouping->namer.context, task);
+    if (grouping->by == GROUP_BY_CPU)
         return task->comm;
-    if (ledger->by == GROUP_BY_CGROUP && task->cgroup && *task->cgroup)
-        return ledger_cgroup_name(ledger, task->cgroup);
-    const char *owner = ledger->by == GROUP_BY_USER && task->user ? task->user : "";
-    const char *text = ledger->by == GROUP_BY_COMM ? task->comm : owner;
-    Buffer *name = &ledger->scratch;
+    if (grouping->by == GROUP_BY_CGROUP && task->cgroup && *task->cgroup)
+        return group_totals_cgroup_name(grouping, task->cgroup);
+    const char *owner = grouping->by == GROUP_BY_USER && task->user ? task->user : "";
+    const char *text = grouping->by == GROUP_BY_COMM ? task->comm : owner;
+    Buffer *name = &grouping->scratch;
     buffer_truncate(name, 0);
     text_clean(name, *text ? text : "(unknown)");
     /* A kernel worker renames itself for each job, as in "kworker/0:1-events". */
-    if (task->kernel && ledger->by == GROUP_BY_COMM)
+    if (task->kernel && grouping->by == GROUP_BY_COMM)
         buffer_truncate(name, strcspn(name->data, "/"));
     return name->data;
 }
 
-static Group *group_of(Ledger *ledger, const Task *task) {
-    const char *name = name_of(ledger, task);
-    Group *group = ledger_find(ledger, name);
-    if (!group && ledger->limit && ledger->count >= ledger->limit) {
+static Group *group_of(GroupTotals *grouping, const Task *task) {
+    const char *name = name_of(grouping, task);
+    Group *group = group_totals_find(grouping, name);
+    if (!group && grouping->limit && grouping->count >= grouping->limit) {
         name = overflow_name;
-        group = ledger_find(ledger, name);
+        group = group_totals_find(grouping, name);
     }
-    return group ? group : create(ledger, name);
+    return group ? group : create(grouping, name);
 }
 
-static double time_of(const Ledger *ledger, const Task *member, bool totals) {
+static double time_of(const GroupTotals *grouping, const Task *member, bool totals) {
     const Activity *cpu = &member->usage.activities[ACTIVITY_CPU];
     if (!totals)
         return cpu->delta;
-    return ledger->was_reset ? cpu->total : member->cpu_seconds;
+    return grouping->was_reset ? cpu->total : member->cpu_seconds;
 }
 
-void ledger_set_members(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot) {
-    for (size_t i = 0; i < ledger->count; i++)
-        ledger->groups[i]->members.count = 0;
+void group_totals_set_members(GroupTotals *grouping, const TaskList *tasks,
+                              const Snapshot *snapshot) {
+    for (size_t i = 0; i < grouping->count; i++)
+        grouping->groups[i]->members.count = 0;
     for (size_t i = 0; i < tasks->count; i++) {
-        Group *group = group_of(ledger, tasks->items[i]);
+        Group *group = group_of(grouping, tasks->items[i]);
         task_list_add(&group->members, tasks->items[i]);
         group->last_seen = snapshot->now;
     }
 }
 
-static void add_member(const Ledger *ledger, Group *group, const Task *member, UsagePart part,
-                       EventSet events) {
+static void add_member(const GroupTotals *grouping, Group *group, const Task *member,
+                       UsagePart part, EventSet events) {
     const bool totals = part == USAGE_TOTALS;
     const bool ran = totals ? task_activity(member, ACTIVITY_CPU)->total > 0 : member->ran;
     usage_add(&group->sum, USAGE_TOTALS, &member->usage, part, events, ran);
-    group->cpu_seconds += time_of(ledger, member, totals);
+    group->cpu_seconds += time_of(grouping, member, totals);
     /* The children that it has reaped may have been of its own group. */
     group->is_short |= member->lost_children;
     group->ever_short |= member->ever_lost_children;
 }
 
-static void gather(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot, EventSet events,
-                   UsagePart part) {
-    ledger_set_members(ledger, tasks, snapshot);
+static void gather(GroupTotals *grouping, const TaskList *tasks, const Snapshot *snapshot,
+                   EventSet events, UsagePart part) {
+    group_totals_set_members(grouping, tasks, snapshot);
     /* What the kernel had no room for may have been any group's. */
-    const bool lost = snapshot->counts_lost && ledger->by != GROUP_BY_CPU;
-    for (size_t i = 0; i < ledger->count; i++) {
-        Group *group = ledger->groups[i];
+    const bool lost = snapshot->counts_lost && grouping->by != GROUP_BY_CPU;
+    for (size_t i = 0; i < grouping->count; i++) {
+        Group *group = grouping->groups[i];
         group->is_short = lost;
         group->ever_short |= lost;
         for (size_t j = 0; j < group->members.count; j++)
-            add_member(ledger, group, group->members.items[j], part, events);
+            add_member(grouping, group, group->members.items[j], part, events);
     }
 }
 
@@ -153,43 +155,44 @@ static int compare_last_seen(const void *a, const void *b) {
     return (left < right) - (left > right);
 }
 
-static void expire(Ledger *ledger, double now) {
+static void expire(GroupTotals *grouping, double now) {
     size_t empty = 0;
-    for (size_t i = 0; i < ledger->count; i++)
-        empty += ledger->groups[i]->members.count == 0;
+    for (size_t i = 0; i < grouping->count; i++)
+        empty += grouping->groups[i]->members.count == 0;
     if (empty > GROUPS_EMPTY_MAX)
-        qsort(ledger->groups, ledger->count, sizeof(Group *), compare_last_seen);
+        qsort(grouping->groups, grouping->count, sizeof(Group *), compare_last_seen);
     size_t kept = 0;
     empty = 0;
-    for (size_t i = 0; i < ledger->count; i++) {
-        Group *group = ledger->groups[i];
-        const bool stale = ledger->limit && now - group->last_seen > GROUP_EXPIRY_SECONDS;
+    for (size_t i = 0; i < grouping->count; i++) {
+        Group *group = grouping->groups[i];
+        const bool stale = grouping->limit && now - group->last_seen > GROUP_EXPIRY_SECONDS;
         /* As for a command, which bears pmutop's name until it starts. */
         const bool unmeasured = group->sum.activities[ACTIVITY_CPU].total_notes & NOTES_MISSING;
         if (group->members.count == 0 && (stale || unmeasured || ++empty > GROUPS_EMPTY_MAX))
             destroy(group);
         else
-            ledger->groups[kept++] = group;
+            grouping->groups[kept++] = group;
     }
-    if (kept == ledger->count)
+    if (kept == grouping->count)
         return;
-    ledger->count = kept;
-    map_clear(&ledger->by_name);
+    grouping->count = kept;
+    map_clear(&grouping->by_name);
     for (size_t i = 0; i < kept; i++)
-        index_group(ledger, ledger->groups[i]);
+        index_group(grouping, grouping->groups[i]);
 }
 
-void ledger_seed(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot, EventSet events) {
-    Ledger old = *ledger;
-    *ledger = (Ledger){.by = old.by,
-                       .namer = old.namer,
-                       .limit = old.limit,
-                       .was_reset = old.was_reset,
-                       .serials = old.serials};
-    gather(ledger, tasks, snapshot, events, USAGE_TOTALS);
-    for (size_t i = 0; i < ledger->count; i++) {
-        Group *group = ledger->groups[i];
-        const Group *before = ledger_find(&old, group->name);
+void group_totals_seed(GroupTotals *grouping, const TaskList *tasks, const Snapshot *snapshot,
+                       EventSet events) {
+    GroupTotals old = *grouping;
+    *grouping = (GroupTotals){.by = old.by,
+                              .namer = old.namer,
+                              .limit = old.limit,
+                              .was_reset = old.was_reset,
+                              .serials = old.serials};
+    gather(grouping, tasks, snapshot, events, USAGE_TOTALS);
+    for (size_t i = 0; i < grouping->count; i++) {
+        Group *group = grouping->groups[i];
+        const Group *before = group_totals_find(&old, group->name);
         group->ever_short =
             group->ever_short || (snapshot->totals_lost && group->kind == GROUP_OF_PROCESSES);
         if (before && before->column == group->column) {
@@ -197,23 +200,23 @@ void ledger_seed(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot
             group->opened = before->opened;
         }
     }
-    ledger_free(&old);
+    group_totals_free(&old);
 }
 
-void ledger_advance(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot,
-                    EventSet events) {
-    gather(ledger, tasks, snapshot, events, USAGE_DELTAS);
-    expire(ledger, snapshot->now);
+void group_totals_advance(GroupTotals *grouping, const TaskList *tasks, const Snapshot *snapshot,
+                          EventSet events) {
+    gather(grouping, tasks, snapshot, events, USAGE_DELTAS);
+    expire(grouping, snapshot->now);
 }
 
-void ledger_add_rest(Ledger *ledger, const Usage *whole) {
-    Group *other = ledger_find(ledger, overflow_name);
-    Usage *sum = &(other ? other : create(ledger, overflow_name))->sum;
+void group_totals_add_rest(GroupTotals *grouping, const Usage *whole) {
+    Group *other = group_totals_find(grouping, overflow_name);
+    Usage *sum = &(other ? other : create(grouping, overflow_name))->sum;
     for (size_t id = 0; id < ACTIVITY_COUNT; id++) {
         const Activity *all = usage_activity(whole, id);
         double rest = all->total;
-        for (size_t i = 0; i < ledger->count; i++)
-            rest -= usage_activity(&ledger->groups[i]->sum, id)->total;
+        for (size_t i = 0; i < grouping->count; i++)
+            rest -= usage_activity(&grouping->groups[i]->sum, id)->total;
         usage_add_interval(sum, id, rest > 0 ? rest : 0,
                            all->total_notes & NOTES_MISSING ? NOTE_PARTIAL : all->total_notes,
                            true);
@@ -222,8 +225,8 @@ void ledger_add_rest(Ledger *ledger, const Usage *whole) {
         const size_t event = events_first(events);
         const Tally *all = &usage_count(whole, event)->total;
         double rest = tally_sum(all, ALL_CORE_TYPES);
-        for (size_t i = 0; i < ledger->count; i++) {
-            const Count *count = usage_count(&ledger->groups[i]->sum, event);
+        for (size_t i = 0; i < grouping->count; i++) {
+            const Count *count = usage_count(&grouping->groups[i]->sum, event);
             rest -= count ? tally_sum(&count->total, ALL_CORE_TYPES) : 0;
         }
         const Tally missed = {.parts = {rest > 0 ? rest : 0}, .notes = all->notes};
@@ -231,12 +234,12 @@ void ledger_add_rest(Ledger *ledger, const Usage *whole) {
     }
 }
 
-void ledger_free(Ledger *ledger) {
-    for (size_t i = 0; i < ledger->count; i++)
-        destroy(ledger->groups[i]);
-    free(ledger->groups);
-    map_free_values(&ledger->by_path);
-    map_free(&ledger->by_name);
-    buffer_free(&ledger->scratch);
-    *ledger = (Ledger){0};
+void group_totals_free(GroupTotals *grouping) {
+    for (size_t i = 0; i < grouping->count; i++)
+        destroy(grouping->groups[i]);
+    free(grouping->groups);
+    map_free_values(&grouping->by_path);
+    map_free(&grouping->by_name);
+    buffer_free(&grouping->scratch);
+    *grouping = (GroupTotals){0};
 }

@@ -1,4 +1,4 @@
-/* Processes summed by name, user or cgroup. The ledger keeps each group's totals as members come
+/* Processes summed by name, user or cgroup. The grouping keeps each group's totals as members come
  * and go. */
 #pragma once
 
@@ -36,7 +36,7 @@ typedef enum {
 
 struct Group {
     GroupKind kind;
-    char *name;           /* Valid UTF-8, and unique in the ledger. */
+    char *name;           /* Valid UTF-8, and unique in the grouping. */
     const Column *column; /* The one that shows the name. */
     uint64_t serial;
     uint64_t place;     /* Among those made since the seeding, so a replay breaks ties alike. */
@@ -69,25 +69,27 @@ typedef struct {
     Map by_name;
     Map by_path; /* The names of cgroups, to save working them out. */
     Buffer scratch;
-} Ledger;
+} GroupTotals;
 
 /* Starts again, from the totals that `tasks` have now. */
-void ledger_seed(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot, EventSet events);
+void group_totals_seed(GroupTotals *grouping, const TaskList *tasks, const Snapshot *snapshot,
+                       EventSet events);
 
 /* Adds the last interval of `tasks`. Call it once after each refresh. */
-void ledger_advance(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot,
-                    EventSet events);
+void group_totals_advance(GroupTotals *grouping, const TaskList *tasks, const Snapshot *snapshot,
+                          EventSet events);
 
 /* Sets the members alone, for another snapshot of the same interval. */
-void ledger_set_members(Ledger *ledger, const TaskList *tasks, const Snapshot *snapshot);
+void group_totals_set_members(GroupTotals *grouping, const TaskList *tasks,
+                              const Snapshot *snapshot);
 
 /* Adds to "(other)" what the totals of `whole` have beyond those of all the groups. */
-void ledger_add_rest(Ledger *ledger, const Usage *whole);
+void group_totals_add_rest(GroupTotals *grouping, const Usage *whole);
 
 /* NULL if there is none. */
-Group *ledger_find(const Ledger *ledger, const char *name);
+Group *group_totals_find(const GroupTotals *grouping, const char *name);
 
-/* The name of the group for a cgroup's path. It lasts until the next call on the ledger. */
-const char *ledger_cgroup_name(Ledger *ledger, const char *path);
+/* The name of the group for a cgroup's path. It lasts until the next call on the grouping. */
+const char *group_totals_cgroup_name(GroupTotals *grouping, const char *path);
 
-void ledger_free(Ledger *ledger);
+void group_totals_free(GroupTotals *grouping);

@@ -114,22 +114,22 @@ static Notes apply(const Rule *rule, const Evidence *evidence, Bound previous) {
     return notes_merge(notes, 0);
 }
 
-Ruling rules_judge(const Evidence *evidence, Bound previous) {
+Verdict rules_judge(const Evidence *evidence, Bound previous) {
     const Value active = evidence->clues[CLUE_ACTIVE];
     if (value_missing(active))
-        return (Ruling){NULL, active.notes};
+        return (Verdict){NULL, active.notes};
     for (const Rule *rule = rule_table; rule < rule_table + rule_count; rule++) {
         const Notes notes = apply(rule, evidence, previous);
         if (notes != NOTE_BLANK)
-            return (Ruling){notes == NOTE_PENDING ? NULL : rule, notes_merge(notes, active.notes)};
+            return (Verdict){notes == NOTE_PENDING ? NULL : rule, notes_merge(notes, active.notes)};
     }
-    return (Ruling){NULL, evidence->clues[CLUE_SYSTEM].notes};
+    return (Verdict){NULL, evidence->clues[CLUE_SYSTEM].notes};
 }
 
-Ruling rules_judge_pipeline(Evidence evidence) {
+Verdict rules_judge_pipeline(Evidence evidence) {
     Value *clues = evidence.clues;
     if (value_missing(clues[CLUE_RETIRING]) && value_missing(clues[CLUE_IPC]))
-        return (Ruling){NULL, NOTE_NOT_COUNTED};
+        return (Verdict){NULL, NOTE_NOT_COUNTED};
     clues[CLUE_ACTIVE] = (Value){100, 0};
     clues[CLUE_WAIT] = clues[CLUE_BLOCKED] = clues[CLUE_SYSTEM] = (Value){0, 0};
     return rules_judge(&evidence, BOUND_UNKNOWN);

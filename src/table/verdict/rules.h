@@ -74,14 +74,14 @@ extern const size_t rule_count;
 typedef struct {
     const Rule *rule; /* NULL if there is no verdict. */
     Notes notes;
-} Ruling;
+} Verdict;
 
 /* The first rule that holds. Those for the `previous` verdict are given some slack. */
-Ruling rules_judge(const Evidence *evidence, Bound previous);
+Verdict rules_judge(const Evidence *evidence, Bound previous);
 
 /* What its counters alone say, as if it had done nothing but run its own code. */
-Ruling rules_judge_pipeline(Evidence evidence);
+Verdict rules_judge_pipeline(Evidence evidence);
 
-static inline Bound ruling_bound(Ruling ruling) {
-    return ruling.rule ? ruling.rule->bound : BOUND_UNKNOWN;
+static inline Bound verdict_bound(Verdict verdict) {
+    return verdict.rule ? verdict.rule->bound : BOUND_UNKNOWN;
 }

@@ -16,7 +16,7 @@ static const Column *traced_column(const Ui *ui) {
 
 void timeline_fill(Ui *ui) {
     const Column *column = traced_column(ui);
-    if (engine_tense(ui->engine) != TENSE_NOW)
+    if (engine_time_mode(ui->engine) != TIME_MODE_LIVE)
         engine_trace(ui->engine, &ui->timeline, &(ColumnList){&column, 1, 1}, (TaskKey){0});
     else if (ui->timeline.values)
         trace_free(&ui->timeline);
@@ -31,7 +31,7 @@ Bars timeline_graph(const Ui *ui) {
 
 static void draw_banner(Ui *ui, Pen pen) {
     const Snapshot *snapshot = engine_snapshot(ui->engine);
-    const bool replay = engine_tense(ui->engine) == TENSE_REPLAY;
+    const bool replay = engine_time_mode(ui->engine) == TIME_MODE_REPLAY;
     Buffer *text = &ui->scratch;
     buffer_truncate(text, 0);
     if (replay)
@@ -93,7 +93,7 @@ static void draw_axis(Pen pen, const Bars *graph) {
 }
 
 void timeline_draw(Ui *ui, Rect *area) {
-    if (engine_tense(ui->engine) == TENSE_NOW)
+    if (engine_time_mode(ui->engine) == TIME_MODE_LIVE)
         return;
     draw_banner(ui, canvas_pen(&ui->canvas, rect_take_top(area, 1), 0));
     const TimeTrace *trace = &ui->timeline;

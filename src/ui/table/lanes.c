@@ -87,10 +87,10 @@ static int fill(Ui *ui, LaneLayout *layout, int room, int skip) {
     }
     layout->more_left = skip > 0;
     layout->more_right = false;
-    for (size_t rank = 0; rank <= YIELDS_MAX; rank++) {
+    for (size_t rank = 0; rank <= DROP_ORDER_MAX; rank++) {
         for (size_t i = 0; i < state->lane_count && !layout->more_right; i++) {
             Lane *lane = &state->lanes[i];
-            if (lane->visible || lane->blank || lane->column->yields != rank || skip-- > 0)
+            if (lane->visible || lane->blank || lane->column->drop_order != rank || skip-- > 0)
                 continue;
             lane->visible = lane->width + 1 <= room;
             layout->more_right = !lane->visible;

@@ -56,13 +56,13 @@ void sentence_follow_selection(Ui *ui) {
     }
 }
 
-static Ruling judge(const Ui *ui, const Row *row, Evidence *evidence) {
+static Verdict judge(const Ui *ui, const Row *row, Evidence *evidence) {
     const Needs *needs = engine_needs(ui->engine);
     const Context context = engine_context(ui->engine);
     const bool focused =
         row->task && !task_is_thread(row->task) && task_key_equal(row->task->key, needs->focus);
-    return row_ruling(row, &context, needs->wants.events | (focused ? needs->focus_events : 0),
-                      evidence);
+    return row_verdict(row, &context, needs->wants.events | (focused ? needs->focus_events : 0),
+                       evidence);
 }
 
 const Column *sentence_lead_column(const Ui *ui, const BoundAdvice *lead) {
@@ -101,7 +101,7 @@ static const BoundAdvice *lead_of(const Ui *ui, Bound bound) {
 const BoundAdvice *sentence_lead(Ui *ui) {
     Row row;
     Evidence evidence;
-    return find_subject(ui, &row) ? lead_of(ui, ruling_bound(judge(ui, &row, &evidence))) : NULL;
+    return find_subject(ui, &row) ? lead_of(ui, verdict_bound(judge(ui, &row, &evidence))) : NULL;
 }
 
 static void describe_unknown(const Ui *ui, const Row *row, Notes notes, Buffer *out) {
@@ -112,7 +112,7 @@ static void describe_unknown(const Ui *ui, const Row *row, Notes notes, Buffer *
         buffer_format(out, "No verdict: %s", notes_first(notes)->meaning);
     else if (task && !task->ran && task->thread_count == 1 && task->state[0] == 'S')
         buffer_add(out, "Sleeps");
-    else if (engine_plan(ui->engine)->paused || engine_tense(ui->engine) != TENSE_NOW)
+    else if (engine_plan(ui->engine)->paused || engine_time_mode(ui->engine) != TIME_MODE_LIVE)
         buffer_add(out, "No verdict: its waits were not measured then");
     else
         buffer_add(out, "Measuring what holds it back..");
@@ -128,14 +128,14 @@ static void add_rival(const Ui *ui, const Row *row, Buffer *out) {
 /* The keys are cut short before the sentence is, and the name goes first. */
 static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, const char *enter) {
     Evidence evidence;
-    const Ruling ruling = judge(ui, row, &evidence);
-    const Bound bound = ruling_bound(ruling);
+    const Verdict verdict = judge(ui, row, &evidence);
+    const Bound bound = verdict_bound(verdict);
     Buffer *text = &ui->scratch;
     buffer_truncate(text, 0);
-    if (ruling.rule)
-        advice_add_sentence(text, ruling.rule, &evidence);
+    if (verdict.rule)
+        advice_add_sentence(text, verdict.rule, &evidence);
     else
-        describe_unknown(ui, row, ruling.notes, text);
+        describe_unknown(ui, row, verdict.notes, text);
     if (bound == BOUND_CPU_WAIT)
         add_rival(ui, row, text);
     buffer_add(text, ".");
@@ -147,7 +147,7 @@ static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, cons
     const int spare = room - text_width(keys, false);
     if (*name && text_width(name, ui->canvas.unicode) + 2 <= spare)
         pen_format(&pen, LOOK_PROGRAM, "%s: ", name);
-    pen_write_marked(&pen, bound > BOUND_IDLE && ruling.rule ? cell_bound_look(bound) : LOOK_PLAIN,
+    pen_write_marked(&pen, bound > BOUND_IDLE && verdict.rule ? cell_bound_look(bound) : LOOK_PLAIN,
                      text->data);
     const char *shown = spare >= 0 ? keys : keys + 1 + text_width(enter, false);
     if (text_width(shown, false) + (spare < 0) <= room)

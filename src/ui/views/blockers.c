@@ -30,7 +30,7 @@ static void end_inspection(Blockers *blockers) {
 
 bool blockers_update(Blockers *blockers, Ui *ui, View *view) {
     const Plan *plan = engine_plan(ui->engine);
-    const bool still = plan->paused || engine_why_inert(ui->engine);
+    const bool still = plan->paused || engine_why_read_only(ui->engine);
     Error ignored;
     const bool done = blockers->inspection &&
                       engine_take_inspection(blockers->inspection, &blockers->arriving, &ignored) !=

@@ -2,7 +2,7 @@
 #include "base/alloc.h"
 #include "table/format.h"
 #include "ui/actions/actions.h"
-#include "ui/past/course.h"
+#include "ui/past/detail_graphs.h"
 #include "ui/table/cells.h"
 #include "ui/table/selection.h"
 #include "ui/table/sentence.h"
@@ -111,7 +111,7 @@ static void draw_counter(Ui *ui, const Detail *detail, Pen pen, const Task *proc
     write_field(&pen, COUNTED_WIDTH, share < 1 ? LOOK_WARNING : LOOK_PLAIN, counted, true);
     write_field(&pen, NOTES_WIDTH, value_missing(cell.value) ? LOOK_DIM : LOOK_WARNING,
                 ui->scratch.data, false);
-    course_draw(ui, pen, column);
+    detail_graphs_draw(ui, pen, column);
 }
 
 static void draw_folded(const Ui *ui, const Detail *detail, Pen pen) {
@@ -199,7 +199,7 @@ static void draw_pane(Ui *ui, Detail *detail, Pane pane, Rect area, const Task *
         draw_thread_titles(&title, look);
     const bool more = list->top + (size_t)shown < detail->counts[pane];
     if (pane == PANE_COUNTERS)
-        course_draw_axis(ui, title, look);
+        detail_graphs_draw_axis(ui, title, look);
     if (more)
         pen_write_right(&marks, look, " more ");
     for (int line = 0; line < shown; line++) {
@@ -277,7 +277,7 @@ static void fill(Ui *ui, View *view) {
                           SOURCE_WCHAN | SOURCE_SYSCALL);
     /* That has made a new snapshot, with new records. */
     relist_threads(ui, detail);
-    course_fill(ui);
+    detail_graphs_fill(ui);
 }
 
 static bool update(Ui *ui, View *view) {

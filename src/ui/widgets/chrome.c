@@ -27,7 +27,8 @@ void chrome_draw_tabs(Pen *pen, const char *const *names, size_t count, size_t c
 static void describe_modes(const Ui *ui, Buffer *out) {
     const Plan *plan = engine_plan(ui->engine);
     const Snapshot *snapshot = engine_snapshot(ui->engine);
-    buffer_add(out, plan->paused && engine_tense(ui->engine) != TENSE_REPLAY ? "  PAUSED" : "");
+    buffer_add(out,
+               plan->paused && engine_time_mode(ui->engine) != TIME_MODE_REPLAY ? "  PAUSED" : "");
     if (plan->mode == COUNTS_TOTAL)
         buffer_format(
             out, "  totals since %s",

@@ -1,4 +1,4 @@
-#include "ui/past/course.h"
+#include "ui/past/detail_graphs.h"
 
 #include "base/text.h"
 #include "engine/past.h"
@@ -8,9 +8,9 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { COURSE_PEAK_WIDTH = 6, COURSE_WIDTH_MIN = 4 };
+enum { DETAIL_GRAPH_PEAK_WIDTH = 6, DETAIL_GRAPH_WIDTH_MIN = 4 };
 
-void course_fill(Ui *ui) {
+void detail_graphs_fill(Ui *ui) {
     engine_trace(ui->engine, &ui->course, &ui->detailed, engine_plan(ui->engine)->focus);
 }
 
@@ -22,14 +22,14 @@ static const char *rate_mark(const Ui *ui) {
 /* Takes the peak's place off the pen. The graph ends at the end of the line. */
 static Bars lay_out(const Ui *ui, Pen *pen, Pen *peak, int column) {
     const TimeTrace *trace = &ui->course;
-    *peak = pen_take(pen, COURSE_PEAK_WIDTH + (int)strlen(rate_mark(ui)));
+    *peak = pen_take(pen, DETAIL_GRAPH_PEAK_WIDTH + (int)strlen(rate_mark(ui)));
     pen_take(pen, 1);
     const int room = pen_room(pen) - 1;
     return (Bars){trace, column, trace->count > 0 ? trace->cursor + 1 : 0,
-                  room < COURSE_WIDTH_MIN ? 0 : room};
+                  room < DETAIL_GRAPH_WIDTH_MIN ? 0 : room};
 }
 
-void course_draw_axis(const Ui *ui, Pen pen, Look look) {
+void detail_graphs_draw_axis(const Ui *ui, Pen pen, Look look) {
     Pen peak;
     const Bars graph = lay_out(ui, &pen, &peak, 0);
     if (graph.count == 0)
@@ -37,7 +37,7 @@ void course_draw_axis(const Ui *ui, Pen pen, Look look) {
     pen_write_right(&peak, look, "PEAK");
     const TracePoint *points = graph.trace->points;
     const double end = points[graph.count - 1].time;
-    const bool now = engine_tense(ui->engine) == TENSE_NOW;
+    const bool now = engine_time_mode(ui->engine) == TIME_MODE_LIVE;
     Pen axis = pen_take(&pen, graph.width);
     /* While there are fewer points than cells, the room before them stands for as long. */
     const double scale = graph.count > 1 && (int)graph.count < graph.width
@@ -51,7 +51,7 @@ void course_draw_axis(const Ui *ui, Pen pen, Look look) {
     pen_write_right(&axis, look, last);
 }
 
-void course_draw(const Ui *ui, Pen pen, const Column *column) {
+void detail_graphs_draw(const Ui *ui, Pen pen, const Column *column) {
     const size_t place = column_list_find(&ui->course.columns, column);
     Pen field;
     const Bars graph = lay_out(ui, &pen, &field, (int)place);

@@ -7,4 +7,4 @@
 Action action_step_time, action_find_peak, action_go_to_time, action_return_to_now;
 
 /* If the action needs the present while the past is shown, says so and returns true. */
-bool travel_refuses(Ui *ui, Action *action);
+bool time_keys_refuse(Ui *ui, Action *action);

@@ -4,8 +4,8 @@
 #include "ui/ui.h"
 
 /* Asks the engine for the course of the focus in `ui->detailed`. */
-void course_fill(Ui *ui);
+void detail_graphs_fill(Ui *ui);
 
 /* Both take what is left of the line. */
-void course_draw_axis(const Ui *ui, Pen pen, Look look);
-void course_draw(const Ui *ui, Pen pen, const Column *column);
+void detail_graphs_draw_axis(const Ui *ui, Pen pen, Look look);
+void detail_graphs_draw(const Ui *ui, Pen pen, const Column *column);

@@ -1,4 +1,4 @@
-#include "ui/past/travel.h"
+#include "ui/past/time_keys.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -17,8 +17,8 @@ static bool go(Ui *ui, SeekGoal where) {
 }
 
 static void say_there_is_no_more(Ui *ui, int direction) {
-    const Tense tense = engine_tense(ui->engine);
-    if (tense == TENSE_REPLAY)
+    const TimeMode time_mode = engine_time_mode(ui->engine);
+    if (time_mode == TIME_MODE_REPLAY)
         ui_say(ui, LOOK_WARNING, "The recording %s here.", direction < 0 ? "begins" : "ends");
     else if (!ui_option(ui, OPTION_HISTORY_MEMORY))
         ui_say(ui, LOOK_WARNING, "History is turned off. Give it memory in Setup, under Display.");
@@ -61,7 +61,7 @@ static size_t nearest_peak(const Bars *graph, size_t cursor, int direction) {
 }
 
 ACTION(action_find_peak) {
-    if (engine_tense(ui->engine) == TENSE_NOW &&
+    if (engine_time_mode(ui->engine) == TIME_MODE_LIVE &&
         (argument > 0 || !go(ui, (SeekGoal){SEEK_UP_TO, FRAME_NUMBER_MAX, 0}))) {
         say_there_is_no_more(ui, argument);
         return;
@@ -119,7 +119,7 @@ ACTION(action_return_to_now) {
     selection_find(ui);
 }
 
-bool travel_refuses(Ui *ui, Action *action) {
+bool time_keys_refuse(Ui *ui, Action *action) {
     static const struct {
         Action *action;
         const char *why;
@@ -133,7 +133,8 @@ bool travel_refuses(Ui *ui, Action *action) {
         {action_switch_counting, "The way of counting can change only in the present."},
         {action_reset_totals, "Totals in the past stay as they were counted."},
     };
-    for (size_t i = 0; engine_tense(ui->engine) != TENSE_NOW && i < LENGTH(refusals); i++) {
+    for (size_t i = 0; engine_time_mode(ui->engine) != TIME_MODE_LIVE && i < LENGTH(refusals);
+         i++) {
         if (refusals[i].action == action) {
             ui_say(ui, LOOK_WARNING, "%s", refusals[i].why);
             return true;
