@@ -17,6 +17,8 @@ enum { MAP_HASH = 1, MAP_ARRAY = 2, MAP_PERF_EVENTS = 4, MAP_PER_CPU_ARRAY = 6, 
 enum { MAP_CAN_BE_MAPPED = 1 << 10, UPDATE_ANY = 0, UPDATE_IF_NEW = 1 };
 enum { TASK_IS_KERNEL_THREAD = 0x200000, PRIORITY_OF_NICE_0 = 120, PRIORITY_OF_REAL_TIME = 100 };
 
+enum { PAGES_FILE = 0, PAGES_ANONYMOUS = 1, PAGES_SHARED = 3, SIGNAL_IGNORED = 1 };
+
 enum cgroup_subsys_id { cpuacct_cgrp_id };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -58,7 +60,30 @@ struct signal_struct {
         int counter;
     } live;
     struct tty_struct *tty;
-    unsigned long maxrss;
+    int nr_threads;
+    unsigned long maxrss, cmin_flt;
+    uint64_t cutime, cstime, sum_sched_runtime;
+};
+
+struct sigaction {
+    void (*sa_handler)(int);
+};
+
+struct k_sigaction {
+    struct sigaction sa;
+};
+
+struct sighand_struct {
+    struct k_sigaction action[64];
+};
+
+struct bpf_array {
+    void *pptrs[1];
+};
+
+struct percpu_counter {
+    int64_t count;
+    int32_t *counters;
 };
 
 struct cred {
@@ -68,7 +93,22 @@ struct cred {
 };
 
 struct mm_struct {
-    unsigned long arg_start, arg_end;
+    unsigned long arg_start, arg_end, start_code, start_stack, total_vm;
+    struct percpu_counter rss_stat[4];
+};
+
+struct mm_rss_stat {
+    struct {
+        int64_t counter;
+    } count[4];
+};
+
+struct mm_struct___before_6_2 {
+    struct mm_rss_stat rss_stat;
+};
+
+struct thread_info {
+    uint32_t cpu;
 };
 
 struct sched_entity {
@@ -84,9 +124,10 @@ struct task_io_accounting {
 };
 
 struct task_struct {
-    unsigned flags;
+    struct thread_info thread_info;
+    unsigned flags, __state;
     int pid, tgid, exit_state, prio, static_prio;
-    uint64_t start_boottime, utime, stime;
+    uint64_t start_boottime, utime, stime, self_exec_id;
     unsigned long min_flt, maj_flt, nvcsw, nivcsw;
     char comm[16];
     struct sched_entity se;
@@ -94,9 +135,15 @@ struct task_struct {
     struct task_io_accounting ioac;
     struct task_struct *group_leader, *real_parent;
     struct signal_struct *signal;
+    struct sighand_struct *sighand;
     struct mm_struct *mm;
     const struct cred *real_cred;
     struct css_set *cgroups;
+};
+
+struct task_struct___before_5_14 {
+    long state;
+    unsigned cpu; /* Until Linux 5.16. */
 };
 
 #pragma clang attribute pop

@@ -37,7 +37,8 @@ struct Entry {
     uint64_t raw[ACTIVITY_FIRST_DERIVED]; /* The last readings. Times are in nanoseconds. */
     uint64_t image, rough_pages;          /* From `stat`, to notice an exec and a change of size. */
     uint32_t reaped;                      /* And to notice that it has reaped a child. */
-    uint32_t filled_at;                   /* The refresh in which it was last on the screen. */
+    uint32_t exec_mark;   /* From the last ProcessStatus, to notice an exec without `stat`. */
+    uint32_t filled_at;   /* The refresh in which it was last on the screen. */
     int32_t heir;         /* Who gets its totals once it has left the snapshot; or 0. */
     int32_t live_thread;  /* Speaks for a process whose main thread has exited; else 0. */
     int kept[KEPT_COUNT]; /* Descriptors that stay open while it is active; else -1. */

@@ -46,6 +46,11 @@ bool procfs_is_contained(const Procfs *procfs) {
            status.st_ino != first_namespace;
 }
 
+bool procfs_hides_others(const Procfs *procfs) {
+    struct stat status;
+    return fstatat(procfs->root, "1/stat", &status, 0) != 0;
+}
+
 void procfs_close(Procfs *procfs) {
     if (procfs->root >= 0)
         close(procfs->root);

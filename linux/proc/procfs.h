@@ -29,6 +29,9 @@ typedef struct {
 int procfs_open(Procfs *procfs, const char *root);
 void procfs_close(Procfs *procfs);
 
+/* Whether `hidepid` applies to us, so that other users' processes are out of sight. */
+bool procfs_hides_others(const Procfs *procfs);
+
 /* Whether it lists the processes of our PID namespace, and that is not the first. */
 bool procfs_is_contained(const Procfs *procfs);
 

@@ -12,7 +12,6 @@
 #include <unistd.h>
 
 enum {
-    SOURCES_OF_A_RUN = SOURCES_ALL & ~SOURCE_STAT & ~SOURCE_COMMAND & ~SOURCE_REPLACED,
     REPLACED_TURNS = 4, /* `maps` is long, and upgrades are rare. */
     TITLE_RATE = 4,     /* Refreshes. */
     UNSEEN_TURNS = 4,
@@ -93,7 +92,8 @@ static void read_process(Scanner *scanner, Entry *entry, uint64_t clock) {
 /* A runnable or waiting process can change its state without gaining any time. */
 static bool is_unsettled(const Entry *entry) {
     return entry->task->state[0] == 'R' || entry->task->state[0] == 'D' ||
-           !entry_is_primed(entry, ACTIVITY_CPU);
+           !entry_is_primed(entry, ACTIVITY_CPU) ||
+           (!entry->supplied && !entry_is_primed(entry, ACTIVITY_SYSTEM));
 }
 
 static void rest(Scanner *scanner, Entry *entry) {
@@ -141,22 +141,15 @@ static uint32_t idle_rate_of(const Scanner *scanner) {
     return needs->idle_rate * (can_wait ? UNSEEN_TURNS : 1);
 }
 
-static void visit(Scanner *scanner, Entry *entry, double now) {
+/* Brings a process up to date from its CPU clock and, if that has moved, from `stat`. */
+static void poll_process(Scanner *scanner, Entry *entry, bool its_turn) {
     const bool foreign = scanner->files.procfs.foreign;
-    entry_visit(entry, now);
-    sched_merge_choose_activities(scanner, entry, false);
     uint64_t clock = entry->raw[ACTIVITY_CPU];
     const bool alive = foreign || !may_have_changed(scanner, entry) ||
                        cpu_clock_read(entry->task->key.pid, &clock);
     const bool ran = !foreign && alive && clock != entry->raw[ACTIVITY_CPU];
     if (ran)
         entry_mark_ran(entry);
-    const bool its_turn =
-        foreign || has_turn(entry, scanner->snapshot->refreshes, idle_rate_of(scanner));
-    /* Off the screen, `stat` tells well enough whether `statm` is worth reading. */
-    if (its_turn)
-        entry->stale |= scanner->needs->responsive ? SOURCES_CHANGING_ASLEEP & ~SOURCE_STATM
-                                                   : SOURCES_CHANGING_ASLEEP;
     if (alive && !ran && !foreign)
         rest(scanner, entry);
     if (!alive && !awaits_report(scanner, entry))
@@ -165,6 +158,19 @@ static void visit(Scanner *scanner, Entry *entry, double now) {
         read_process(scanner, entry, clock);
     else if (alive && its_turn)
         task_files_fill(&scanner->files, entry, SOURCE_STAT);
+}
+
+static void visit(Scanner *scanner, Entry *entry, double now) {
+    entry_visit(entry, now);
+    sched_merge_choose_activities(scanner, entry, false);
+    const bool its_turn = scanner->files.procfs.foreign ||
+                          has_turn(entry, scanner->snapshot->refreshes, idle_rate_of(scanner));
+    /* Off the screen, `stat` tells well enough whether `statm` is worth reading. */
+    if (its_turn)
+        entry->stale |= scanner->needs->responsive ? SOURCES_CHANGING_ASLEEP & ~SOURCE_STATM
+                                                   : SOURCES_CHANGING_ASLEEP;
+    if (entry->run_hint != HINT_RAN || !sched_merge_take_status(scanner, entry))
+        poll_process(scanner, entry, its_turn);
     entry->run_hint = HINT_NONE;
     doubt_title(scanner, entry);
     if (has_turn(entry, scanner->snapshot->refreshes, scanner->needs->idle_rate * REPLACED_TURNS))
@@ -341,8 +347,10 @@ int scanner_read(Scanner *scanner, SchedReport *report) {
     snapshot->now = now;
     snapshot->timestamp = clock_calendar();
     const Births births = system_scan(&scanner->system, &scanner->files.procfs, &snapshot->system);
-    if (report)
+    if (report) {
+        report->others_hidden = procfs_hides_others(&scanner->files.procfs);
         sched_merge_mark_running(scanner);
+    }
     scanner->saw_deaths = visit_known(scanner);
     scanner->first_new = scanner->processes->count;
     scanner->behind = scanner->prepared = 0;

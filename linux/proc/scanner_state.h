@@ -5,6 +5,11 @@
 #include "proc/system_scan.h"
 #include "proc/threads/thread_scan.h"
 
+/* What must be read again after a process has run. */
+enum {
+    SOURCES_OF_A_RUN = SOURCES_ALL & ~SOURCE_STAT & ~SOURCE_COMMAND & ~SOURCE_REPLACED,
+};
+
 typedef struct {
     Snapshot *snapshot; /* These three are the draft's. */
     const Needs *needs;

@@ -1,10 +1,12 @@
 #include "proc/sched_merge.h"
 
+#include "base/search.h"
 #include "proc/cpu_clock.h"
 #include "proc/names.h"
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { ANCESTORS_MAX = 64, LAST_STEPS_NS = 1000000 };
 
@@ -44,6 +46,71 @@ static uint64_t sum_of(const ProcessDelta *delta, ActivityId id) {
     return sum;
 }
 
+static bool has_pid_up_to(const void *delta, const void *pid) {
+    return ((const ProcessDelta *)delta)->key.pid <= *(const int32_t *)pid;
+}
+
+/* The entry's delta, if that has a status that can stand in for /proc; or NULL. */
+static const ProcessDelta *find_described(const SchedReport *report, const Entry *entry) {
+    /* Under `hidepid` a process can go out of sight, and only /proc knows when. */
+    if (report->lossy || report->others_hidden || entry->overdue ||
+        !entry_is_primed(entry, ACTIVITY_CPU))
+        return NULL;
+    const size_t after = search_place(report->processes, report->process_count,
+                                      sizeof(ProcessDelta), has_pid_up_to, &entry->task->key.pid);
+    const ProcessDelta *delta = &report->processes[after - 1];
+    for (size_t i = 0; i < delta->thread_count; i++)
+        if (delta->threads[i].incomplete)
+            return NULL;
+    return delta->entry == entry && delta->status ? delta : NULL;
+}
+
+/* The sources whose last values the status shows to be still true. The values themselves always
+ * come from /proc, whose rounding of memory varies between kernels. */
+static Sources confirmed_sources(const Task *task, const ProcessStatus *status) {
+    const bool same_memory = status->has_memory &&
+                             status->stat.virtual_bytes == task->virtual_bytes &&
+                             status->resident_bytes == task->resident_bytes &&
+                             status->shared_bytes == task->shared_bytes;
+    return task->known &
+           ((same_memory ? SOURCE_STATM : 0) | (status->uid == task->uid ? SOURCE_OWNER : 0));
+}
+
+/* Keeps the last readings in step with /proc, for when system-wide counting is turned off. */
+static void advance_readings(Entry *entry, const ProcessDelta *delta, uint64_t clock) {
+    entry_measure(entry, ACTIVITY_CPU, clock);
+    entry->raw[ACTIVITY_FAULTS] += sum_of(delta, ACTIVITY_FAULTS);
+    entry->raw[ACTIVITY_MAJOR_FAULTS] += sum_of(delta, ACTIVITY_MAJOR_FAULTS);
+    /* /proc rescales the system time each time that it is read, so no sum can follow it. */
+    entry->primed &= ~(1U << ACTIVITY_SYSTEM);
+    entry->reaped = delta->status->stat.reaped;
+}
+
+bool sched_merge_take_status(Scanner *scanner, Entry *entry) {
+    const ProcessDelta *delta = find_described(scanner->report, entry);
+    if (!delta)
+        return false;
+    const ProcessStatus *status = delta->status;
+    const bool may_have_execed = status->exec_mark != entry->exec_mark;
+    entry->exec_mark = status->exec_mark;
+    uint64_t clock = status->cpu_clock;
+    if (may_have_execed || (clock == 0 && !cpu_clock_read(delta->key.pid, &clock)))
+        return false;
+    const Sources confirmed = confirmed_sources(entry->task, status);
+    ProcStat stat = status->stat;
+    /* With no image, the rough sizes in `stat` do not replace the exact ones. */
+    stat.image = confirmed & SOURCE_STATM ? 0 : entry->image;
+    task_files_describe(&scanner->files, entry, &stat);
+    task_files_release_one(&scanner->files, entry, KEPT_STAT);
+    entry_mark_ran(entry);
+    entry_edit(entry)->cpu_seconds = (double)clock / 1e9;
+    advance_readings(entry, delta, clock);
+    entry_outdate(entry, SOURCES_OF_A_RUN & ~confirmed);
+    entry->stale &= ~confirmed;
+    entry->may_have_retitled = true;
+    return true;
+}
+
 static void take_name(Task *task, const char comm[SCHED_COMM_SIZE]) {
     snprintf(task->comm, sizeof task->comm, "%.*s", SCHED_COMM_SIZE, comm);
 }
@@ -74,12 +141,16 @@ static Entry *add_departed(Scanner *scanner, const ProcessDelta *delta) {
     return entry;
 }
 
-static bool deserves_entry(const ProcessDelta *delta, const ExitRecord *record) {
+static bool deserves_entry(const SchedReport *report, const ProcessDelta *delta,
+                           const ExitRecord *record) {
+    const bool is_own = record && record->exited && record->uid == geteuid();
+    if (report->others_hidden && !is_own && delta->key.pid != 0)
+        return false;
     /* A process can be reaped a moment before its last context switch. Those last steps get no
      * second row. */
     if (record && record->reported == delta->started)
         return sum_of(delta, ACTIVITY_CPU) > LAST_STEPS_NS;
-    /* A process that /proc does not show may be alive and hidden by `hidepid`. */
+    /* A process that could not be read from /proc may be alive nevertheless. */
     uint64_t clock;
     return delta->finished || (record && record->exited) || !cpu_clock_read(delta->key.pid, &clock);
 }
@@ -174,7 +245,7 @@ void sched_merge_describe(Scanner *scanner) {
     for (ProcessDelta *delta = report->processes; delta < end; delta++) {
         ExitRecord *record = find_record(scanner, delta->key);
         Entry *entry = delta->entry ? delta->entry : find(&scanner->by_pid, delta->key);
-        if (!entry && deserves_entry(delta, record))
+        if (!entry && deserves_entry(report, delta, record))
             entry = add_departed(scanner, delta);
         delta->entry = entry;
         if (entry && record && record->started >= delta->started)

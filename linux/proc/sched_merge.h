@@ -11,6 +11,10 @@ void sched_merge_mark_running(Scanner *scanner);
 /* Before one process is read: chooses which of its activities come from the report. */
 void sched_merge_choose_activities(const Scanner *scanner, Entry *process, bool ends);
 
+/* For a process with HINT_RAN: brings it up to date from its ProcessStatus. Returns false if that
+ * is not possible, and /proc must be read. */
+bool sched_merge_take_status(Scanner *scanner, Entry *entry);
+
 /* After /proc has been read: completes the entries from the exit records, and adds entries for the
  * processes that are already gone. */
 void sched_merge_describe(Scanner *scanner);

@@ -5,6 +5,7 @@
 
 #include "base/map.h"
 #include "proc/entry.h"
+#include "proc/parse/parse.h"
 
 enum { SCHED_COMM_SIZE = 16 };
 
@@ -24,6 +25,18 @@ typedef struct {
  * lives. */
 enum { ACTIVITIES_OFF_CPU = 1 << ACTIVITY_WAIT | 1 << ACTIVITY_MIGRATIONS | 1 << ACTIVITY_BLOCKED };
 
+/* What /proc would have said of a living process just after the interval ended. */
+typedef struct {
+    /* It lacks the faults and ticks, which the deltas replace, and `image`, which depends on the
+     * reader's rights. */
+    ProcStat stat;
+    uint32_t exec_mark; /* Changes during each exec. */
+    uint64_t cpu_clock; /* 0 for a process with several threads. */
+    uint32_t uid;
+    bool has_memory; /* The next two are known, exact to the page. */
+    uint64_t resident_bytes, shared_bytes;
+} ProcessStatus;
+
 /* A process that ran. PID 0 stands for all the threads that found no room in the BPF map. */
 typedef struct {
     TaskKey key;
@@ -32,8 +45,9 @@ typedef struct {
     uint64_t started;
     ThreadDelta *threads;
     size_t thread_count;
-    bool finished; /* None of its threads will do any more work. */
-    Entry *entry;  /* Set by the merge. NULL if /proc hides the process. */
+    const ProcessStatus *status; /* NULL if only /proc can describe it. */
+    bool finished;               /* None of its threads will do any more work. */
+    Entry *entry;                /* Set by the merge. NULL if /proc hides the process. */
 } ProcessDelta;
 
 /* What BPF recorded at a process's last exec and at its exit. */
@@ -51,8 +65,8 @@ typedef struct {
     int32_t ppid, priority, nice;
     uint32_t uid, tty;
     uint64_t peak_pages;
-    uint64_t reported; /* Set by the merge: `started` of the last process with this key that has had
-                          its last row. */
+    /* Set by the merge: `started` of the last process with this key that has had its last row. */
+    uint64_t reported;
 } ExitRecord;
 
 typedef struct {
@@ -62,6 +76,9 @@ typedef struct {
     bool lossy;         /* Some tasks that ran may be missing. */
     Activities lacking; /* What this kernel does not count. */
     Map exit_records;   /* By exit_record_slot(). Filled in after the scanner has read /proc. */
+    /* Set by the scanner: `hidepid` hides other users' processes, so the report must not reveal
+     * them. */
+    bool others_hidden;
 } SchedReport;
 
 static inline uint64_t exit_record_slot(TaskKey process) {

@@ -46,14 +46,17 @@ static int read_kept(TaskFiles *files, Entry *entry, Kept which, const char *pat
     return result;
 }
 
+void task_files_release_one(TaskFiles *files, Entry *entry, Kept which) {
+    if (entry->kept[which] < 0)
+        return;
+    close(entry->kept[which]);
+    entry->kept[which] = -1;
+    files->kept--;
+}
+
 void task_files_release(TaskFiles *files, Entry *entry) {
-    for (size_t i = 0; i < KEPT_COUNT; i++) {
-        if (entry->kept[i] < 0)
-            continue;
-        close(entry->kept[i]);
-        entry->kept[i] = -1;
-        files->kept--;
-    }
+    for (Kept which = 0; which < KEPT_COUNT; which++)
+        task_files_release_one(files, entry, which);
 }
 
 static int read_stat(TaskFiles *files, Entry *entry, Kept which, ProcPath path, ProcStat *stat) {

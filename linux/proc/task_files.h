@@ -33,6 +33,8 @@ void task_files_fill(TaskFiles *files, Entry *entry, Sources sources);
 /* Takes an answer of the slow reader other than a command line. Returns whether it is news. */
 bool task_files_take(TaskFiles *files, Entry *entry, const SlowJob *job);
 
+/* Close one of the descriptors that the entry keeps open, and all of them. */
+void task_files_release_one(TaskFiles *files, Entry *entry, Kept which);
 void task_files_release(TaskFiles *files, Entry *entry);
 
 /* What a failed read means for the values in the file. */

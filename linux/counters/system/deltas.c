@@ -196,4 +196,5 @@ void deltas_free(Deltas *deltas) {
     free(deltas->threads);
     free(deltas->first_rows);
     free(deltas->processes);
+    free(deltas->statuses);
 }

@@ -21,6 +21,8 @@ typedef struct {
     size_t first_capacity;
     ProcessDelta *processes;
     size_t process_count, process_capacity;
+    ProcessStatus *statuses; /* Those that task_status_read() has given to the processes. */
+    size_t status_capacity;
 } Deltas;
 
 typedef struct {

@@ -25,7 +25,7 @@ static void add_delay(Neighbours *neighbours, Entry *waiter, const ProcessDelta 
     /* The slice has the name of a thread, so the process's name is preferred. */
     memcpy(delay->name, blocker && blocker->entry ? blocker->entry->task->comm : slice->comm,
            KERNEL_COMM_SIZE);
-    if (slice->pid == PID_UNKNOWN)
+    if (slice->pid == PID_UNKNOWN || (neighbours->others_hidden && !(blocker && blocker->entry)))
         strcpy(delay->name, "(unknown)");
 }
 
@@ -96,6 +96,7 @@ static const Delay *name_worst(const Delay *first, const Delay *end, const Snaps
 void neighbours_set_waits_for(Neighbours *neighbours, BpfBatch waits, const Deltas *deltas,
                               const Draft *draft) {
     neighbours->delay_count = 0;
+    neighbours->others_hidden = draft->report && draft->report->others_hidden;
     read_waits(neighbours, waits, deltas);
     for (size_t i = 0; i < draft->processes.count; i++) {
         Entry *process = entry_list_walk(&draft->processes, i);

@@ -10,6 +10,7 @@ typedef struct {
     size_t delay_count, delay_capacity;
     Neighbour *items;
     size_t capacity;
+    bool others_hidden; /* As in the SchedReport. */
 } Neighbours;
 
 /* Sets `waits_for` of the tasks that waited, from the entries of the map `waits`. */

@@ -7,8 +7,8 @@
 
 enum {
     SIDES = 2,
-    CHUNK_SLOTS =
-        8, /* A slot holds one perf event, on every CPU. A map entry holds one chunk of slots. */
+    /* A slot holds one perf event, on every CPU. A map entry holds one chunk of slots. */
+    CHUNK_SLOTS = 8,
     CHUNKS = 8,
     SLOTS = CHUNKS * CHUNK_SLOTS,
     KERNEL_COMM_SIZE = 16,
@@ -20,8 +20,8 @@ enum {
 /* The statistics that the kernel keeps for each thread. Times are in nanoseconds. */
 typedef enum {
     STAT_RUN_TIME,
-    STAT_USER_TIME, /* User and system time are sampled at timer ticks, so only their ratio is of
-                       use. */
+    /* User and system time are sampled at timer ticks, so only their ratio is of use. */
+    STAT_USER_TIME,
     STAT_SYSTEM_TIME,
     STAT_MINOR_FAULTS,
     STAT_MAJOR_FAULTS,
@@ -49,8 +49,7 @@ typedef enum {
  * most. A time slice is one stay of a thread on a CPU. */
 typedef enum {
     GAP_NONE,
-    GAP_MIXED_COUNTS,  /* A slice began unseen, so its event counts include those of the thread
-                          before. */
+    GAP_MIXED_COUNTS,  /* A slice began unseen, so its counts include the previous thread's. */
     GAP_MISSING_STATS, /* The same, and its statistics are missing. */
     GAP_LOST_SLICE,    /* A slice ended unseen, so all of it is missing. */
 } SwitchGap;
@@ -65,14 +64,15 @@ typedef struct {
  * process and the slots. */
 typedef struct {
     uint64_t process_started;
+    uint64_t leader_address; /* Of the task_struct of the main thread; or 0. */
     uint32_t pid;
     uint16_t cpu : 14, exit_stage : 2;
     uint8_t gap;    /* A SwitchGap. It has a byte of its own, since another CPU may write it. */
     uint8_t missed; /* The slots that could not be read for some of its time. */
     char comm[KERNEL_COMM_SIZE];
     uint64_t stats[STAT_COUNT];
-    uint64_t waited, migrations; /* Totals since the thread started, because they also rise while it
-                                    is off the CPU. */
+    /* Totals since the thread started, because they also rise while it is off the CPU. */
+    uint64_t waited, migrations;
     uint64_t cpus[CPU_WORDS];
     SlotReading slots[CHUNK_SLOTS];
 } ThreadSums;
@@ -86,11 +86,8 @@ typedef struct {
     SlotReading slots[SLOTS];
 } CpuSums;
 
-typedef enum {
-    PLACED_IN_MAP,
-    PLACED_NOWHERE,
-    PLACEMENT_COUNT
-} Placement; /* Whether `thread_sums` had room for the thread. */
+/* Whether the map `thread_sums` had room for a thread. */
+typedef enum { PLACED_IN_MAP, PLACED_NOWHERE, PLACEMENT_COUNT } Placement;
 
 typedef struct {
     uint64_t nanoseconds;
@@ -98,9 +95,8 @@ typedef struct {
     char comm[KERNEL_COMM_SIZE];
 } TimeSlice;
 
-enum {
-    PID_UNKNOWN = INT32_MAX
-}; /* The `pid` of a slice whose thread is not known, because of a gap. */
+/* The `pid` of a slice whose thread is not known, because of a gap. */
+enum { PID_UNKNOWN = INT32_MAX };
 
 /* The thread that was last seen to get a CPU. */
 typedef struct {
@@ -119,13 +115,15 @@ typedef struct {
     uint32_t side;
     uint32_t slice;
     CurrentThread current;
-    uint64_t baseline[STAT_COUNT], gains[STAT_COUNT]; /* Of the current thread: its statistics at
-                                                         the start of its slice, and their gains. */
+    /* The current thread's statistics at the start of its slice, and their gains since. */
+    uint64_t baseline[STAT_COUNT], gains[STAT_COUNT];
     uint64_t gap; /* The SwitchGap of the slice that is being added. */
     SlotReading last[SLOTS];
     TimeSlice slices[SLICES_KEPT]; /* A ring of the last slices. `slice` counts them. */
     CpuSums totals[SIDES][PLACEMENT_COUNT];
     uint64_t lost_events, lost_waits; /* Entries that found their map full. Never reset. */
+    uint64_t per_cpu_offset;          /* See find_per_cpu_offset(). */
+    bool has_per_cpu_offset;
 } CpuState;
 
 /* Thread `tid` of process `pid` waited while process `blocker` had the CPU. The map's value is a
@@ -155,3 +153,36 @@ typedef struct {
      * with a 0. */
     char text[EVENT_TEXT_SIZE];
 } ProcessEvent;
+
+enum {
+    STATUS_BATCH = 64,
+    CHILD_SIGNAL = 17,
+    /* With more CPUs than this, adding up their parts of a count of pages costs more than it saves.
+     */
+    SUMMED_CPUS_MAX = 32,
+};
+
+/* The main thread and the memory of a living process, in the kernel's own units. */
+typedef struct {
+    /* User space sets these three, and zeroes the rest. */
+    uint64_t address, started;
+    uint32_t pid;
+
+    bool valid; /* The rest means nothing without this. */
+    bool ignores_children;
+    bool has_exact_pages; /* `resident_pages` and `shared_pages` are known. */
+    uint32_t state, flags, ppid, uid, tty, threads, cpu;
+    int16_t priority, nice;
+    char comm[KERNEL_COMM_SIZE];
+    uint32_t exec_mark; /* Changes during each exec. */
+    uint64_t run_time;  /* Of the main thread, and of the threads that have ended. */
+    uint64_t child_minor_faults, child_user_time, child_system_time;
+    uint64_t virtual_pages, resident_pages, shared_pages;
+    uint64_t rough_pages; /* The resident pages, as `stat` counts them. */
+} TaskStatus;
+
+typedef enum { REQUEST_FLUSH, REQUEST_STATUSES } SchedRequestKind;
+
+typedef struct {
+    uint64_t kind, argument;
+} SchedRequest;

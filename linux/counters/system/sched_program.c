@@ -12,6 +12,7 @@ static const BpfMapSpec maps[] = {
     [SCHED_MAP_THREAD_SUMS] = {.name = "thread_sums"},
     [SCHED_MAP_WAITS] = {.name = "waits"},
     [SCHED_MAP_PROCESS_EVENTS] = {.name = "process_events"},
+    [SCHED_MAP_STATUSES] = {.name = "statuses"},
 };
 
 /* The switch comes last, so that no process is seen to end without an exit event. */
@@ -29,14 +30,20 @@ int sched_program_set_event(BpfModule *program, size_t cpu, size_t slot, int des
                              descriptor < 0 ? NULL : &descriptor);
 }
 
+static int request(BpfModule *program, int cpu, SchedRequest what) {
+    return bpf_module_run(program, "pmutop_request", cpu, &what, sizeof what);
+}
+
 int sched_program_flush(BpfModule *program, size_t cpu, uint32_t side) {
-    const uint64_t argument = side;
-    const int result =
-        bpf_module_run(program, "pmutop_flush", (int)cpu, &argument, sizeof argument);
+    const int result = request(program, (int)cpu, (SchedRequest){REQUEST_FLUSH, side});
     /* An offline CPU must come back on the right side. */
     if (result < 0) {
         CpuState *cpus = bpf_module_memory(program, SCHED_MAP_CPUS);
         cpus[cpu].side = side;
     }
     return result;
+}
+
+void sched_program_read_statuses(BpfModule *program, uint32_t count) {
+    request(program, BPF_ANY_CPU, (SchedRequest){REQUEST_STATUSES, count});
 }

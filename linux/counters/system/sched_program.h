@@ -10,6 +10,7 @@ typedef enum {
     SCHED_MAP_THREAD_SUMS,
     SCHED_MAP_WAITS,
     SCHED_MAP_PROCESS_EVENTS,
+    SCHED_MAP_STATUSES, /* STATUS_BATCH of TaskStatus, in shared memory. */
 } SchedMapId;
 
 /* Loads and attaches the program. An error gives the cause and the cure. */
@@ -22,3 +23,6 @@ int sched_program_set_event(BpfModule *program, size_t cpu, size_t slot, int des
  * for each SchedStat that the kernel lacks, or a negative errno value: -ENXIO if the CPU is
  * offline. */
 int sched_program_flush(BpfModule *program, size_t cpu, uint32_t side);
+
+/* Fills in the first `count` entries of SCHED_MAP_STATUSES. If it fails, they are not valid. */
+void sched_program_read_statuses(BpfModule *program, uint32_t count);

@@ -4,9 +4,11 @@
 #include "base/clock.h"
 #include "counters/system/exit_records.h"
 #include "counters/system/neighbours.h"
+#include "counters/system/task_status.h"
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* What the BPF program has been asked to track. */
 typedef struct {
@@ -24,8 +26,8 @@ typedef struct {
     bool *online;  /* Whether each CPU was online at the last refresh. */
     uint32_t side; /* The side of the maps that the BPF program is writing. */
     bool tracks_waits;
-    Tracking ongoing,
-        last; /* What has been tracked for all of the current interval, and of the last. */
+    /* What has been tracked for all of the current interval, and of the last. */
+    Tracking ongoing, last;
     uint64_t refreshes, calm_refreshes;
     uint64_t lost_events, lost_waits, skipped_runs;
     Deltas deltas;
@@ -152,6 +154,8 @@ static void end_interval(Probe *probe, Draft *draft) {
     deltas_read(&wide->deltas,
                 bpf_module_drain(wide->program, SCHED_MAP_THREAD_SUMS, other_side(wide)),
                 overflowed ? &rest : NULL, rest_key, tick_nanoseconds(wide));
+    task_status_read(wide->program, &wide->deltas,
+                     (KernelUnits){(uint64_t)getpagesize(), tick_nanoseconds(wide)});
     report->processes = wide->deltas.processes;
     report->process_count = wide->deltas.process_count;
     const uint64_t skipped_runs = bpf_module_skipped_runs(wide->program);

@@ -104,10 +104,15 @@ static __always_inline void note_cgroup(ProcessEvent *event, const struct task_s
 }
 
 /* As /proc/PID/stat encodes it. */
-static __always_inline uint32_t terminal_of(const struct task_struct *task) {
-    const struct tty_struct *tty = task->signal->tty;
-    const uint32_t minor = (uint32_t)(tty->driver->minor_start + tty->index);
-    return (uint32_t)tty->driver->major << 8 | (minor & 0xff) | (minor & ~0xffU) << 12;
+static __always_inline uint32_t terminal_of(const struct signal_struct *signal) {
+    const struct tty_struct *tty = BPF_CORE_READ(signal, tty);
+    if (!tty)
+        return 0;
+    const struct tty_driver *driver = BPF_CORE_READ(tty, driver);
+    const uint32_t major = (uint32_t)BPF_CORE_READ(driver, major);
+    const uint32_t minor =
+        (uint32_t)(BPF_CORE_READ(driver, minor_start) + BPF_CORE_READ(tty, index));
+    return major << 8 | (minor & 0xff) | (minor & ~0xffU) << 12;
 }
 
 SEC("tp_btf/sched_process_exit")
@@ -121,7 +126,7 @@ int pmutop_exit(const void *arguments) {
     event->peak_pages = task->signal->maxrss;
     event->ppid = (uint32_t)task->real_parent->tgid;
     event->uid = task->real_cred->euid.val;
-    event->tty = terminal_of(task);
+    event->tty = terminal_of(task->signal);
     event->priority = (int16_t)(task->prio - PRIORITY_OF_REAL_TIME);
     event->nice = (int16_t)(task->static_prio - PRIORITY_OF_NICE_0);
     event->kernel = task->flags & TASK_IS_KERNEL_THREAD;

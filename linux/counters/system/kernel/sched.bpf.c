@@ -2,6 +2,7 @@
  * adds their gain to the thread that is leaving. It only observes. */
 #include "counters/system/kernel/baseline.bpf.h"
 #include "counters/system/kernel/exec_exit.bpf.h"
+#include "counters/system/kernel/task_status.bpf.h"
 
 enum { WAIT_MIN_NS = 10000 };
 
@@ -77,6 +78,7 @@ int account_chunk(uint32_t chunk, uint32_t exit_stage) {
     total->overflows += !sums && !idle;
     if (sums && sums->pid == 0) {
         sums->pid = (uint32_t)task->tgid;
+        sums->leader_address = (uint64_t)task->group_leader;
         sums->process_started = task->group_leader->start_boottime;
     }
     if (sums && chunk == 0)
@@ -184,18 +186,28 @@ int pmutop_switch(const SwitchArguments *arguments) {
     return 0;
 }
 
-/* User space runs this on each CPU at a refresh. It accounts for the thread that is running there,
- * and then switches to the given side. Returns a bit for each SchedStat that this kernel lacks. */
-SEC("raw_tp")
-int pmutop_flush(const uint64_t *side) {
+static __always_inline int flush(uint32_t side) {
     CpuState *state = this_cpu();
     if (!state)
         return 0;
     account_current(state, false);
-    state->side = (uint32_t)*side;
+    state->side = side;
+    if (!state->has_per_cpu_offset)
+        find_per_cpu_offset(state);
     const struct task_struct *task = NULL;
-    return (bpf_core_field_exists(task->ioac.read_bytes)
-                ? 0
-                : 1 << STAT_READ_BYTES | 1 << STAT_WRITE_BYTES) |
-           (bpf_core_field_exists(task->sched_info.run_delay) ? 0 : 1 << STAT_WAIT_TIME);
+    const bool has_io = bpf_core_field_exists(task->ioac.read_bytes);
+    const bool has_waits = bpf_core_field_exists(task->sched_info.run_delay);
+    return (has_io ? 0 : 1 << STAT_READ_BYTES | 1 << STAT_WRITE_BYTES) |
+           (has_waits ? 0 : 1 << STAT_WAIT_TIME);
+}
+
+/* User space runs this at each refresh. sched_program.h describes the requests. */
+SEC("raw_tp")
+int pmutop_request(const SchedRequest *request) {
+    const uint32_t argument = (uint32_t)request->argument;
+    if (request->kind == REQUEST_FLUSH)
+        return flush(argument);
+    for (uint32_t i = 0; i < STATUS_BATCH && i < argument; i++)
+        read_status(i);
+    return 0;
 }
