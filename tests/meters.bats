@@ -211,6 +211,38 @@ peak_after() {
   tui_wait '^   \| *:{3,}\|'
 }
 
+# memory_steps GIB...: while MONITOR reports, that much is in use for a few intervals each.
+memory_steps() {
+  local used
+  for used; do
+    fake_meminfo MemTotal=8388608 MemAvailable=$(((8 - used) << 20))
+    wait_reports 4
+  done
+}
+
+@test "a replay's graph shows what leads up to the time shown, after a jump" {
+  run "$PMUTOP" --replay=/dev/null
+  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  fake_proc_copy
+  fake_meminfo MemTotal=8388608 MemAvailable=$((6 << 20))
+  monitor_start --proc-root="$PROC" --record="$TEST_DIR/recording"
+  memory_steps 2 8 4
+  monitor_stop
+  header 'header_layout = one_100' 'left_meters = memory:graph'
+  tui_start 200x30 --no-unicode --replay="$TEST_DIR/recording"
+  tui_wait '^   \| +:\|'
+  tui_keys Escape
+  # The top line has only the full memory, and the bottom line has it all.
+  tui_wait '^Mem\|4\.00G/8\.00G +:{3,} {3,}\|'
+  tui_wait '^   \| +:{12,}\|'
+}
+
+@test "a graph grows with history turned off" {
+  header 'history_memory = 0' 'left_meters = memory:graph'
+  tui_open_copy --no-unicode
+  tui_wait '^   \| *:{10,}\|'
+}
+
 @test "Setup changes the layout, and moves a meter across its columns" {
   header 'header_layout = two_67_33'
   tui_open_copy

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "ui/keys.h"
 #include "ui/meters/header.h"
-#include "ui/meters/meters.h"
 #include "ui/past/timeline.h"
 #include "ui/table/selection.h"
 #include "ui/table/sentence.h"
@@ -40,7 +39,7 @@ void ui_free(Ui *ui) {
     buffer_free(&ui->scratch);
     trace_free(&ui->timeline);
     trace_free(&ui->course);
-    map_free_values(&ui->graphs);
+    series_free(&ui->graphs);
     column_list_free(&ui->detailed);
 }
 
@@ -75,7 +74,6 @@ static bool update_view(Ui *ui) {
 }
 
 void ui_refreshed(Ui *ui) {
-    meters_remember(ui);
     selection_find(ui);
     update_view(ui);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "engine/series.h"
 #include "engine/trace.h"
 #include "ui/profile/saver.h"
 #include "ui/widgets/list.h"
@@ -131,7 +132,7 @@ struct Ui {
     Prompt prompt;
     Buffer filter, search, scratch;
     TimeTrace timeline, course;
-    Map graphs; /* Of the meters that show their past. */
+    SeriesCache graphs; /* Of the meters that show their past. */
     ColumnList detailed;
     Error message;
     Look message_look;

@@ -17,16 +17,17 @@ static Gauge gauge_of(double up, double down) {
     return gauge;
 }
 
-static void add(Graph *graph, double time, double up, double down) {
+static Series add(Series series, double up, double down) {
+    static SeriesPoint points[SERIES_POINTS];
     const Gauge gauge = gauge_of(up, down);
-    graph_add(graph, time, 1, &gauge);
+    points[series.end % SERIES_POINTS] = graph_point(&gauge);
+    return (Series){points, series.end + 1, series.count + (series.count < SERIES_POINTS)};
 }
 
-static void assert_picture(const Graph *graph, Gauge gauge, double time, bool unicode,
-                           const char *expected) {
+static void assert_picture(Series series, Gauge gauge, bool unicode, const char *expected) {
     Canvas canvas = {.unicode = unicode};
     canvas_reset(&canvas, 13, 2);
-    graph_draw(&canvas, (Rect){0, 0, 13, 2}, &gauge, graph, time);
+    graph_draw(&canvas, (Rect){0, 0, 13, 2}, &gauge, series);
     Buffer text = {0};
     for (int i = 0; i < 26; i++)
         text_append(&text, canvas.glyphs[i].character);
@@ -38,39 +39,38 @@ static void assert_picture(const Graph *graph, Gauge gauge, double time, bool un
 static void zero_has_a_dot_and_what_is_unknown_has_none(void **state) {
     (void)state;
     static const double shares[] = {0, 0, -1, -1, 0.5, 1};
-    static Graph graph;
+    Series series = {0};
     for (int i = 0; i < 6; i++)
-        add(&graph, i, shares[i], -1);
-    assert_picture(&graph, gauge_of(1, -1), 5, false,
+        series = add(series, shares[i], -1);
+    assert_picture(series, gauge_of(1, -1), false,
                    "Net|x      :|"
                    "   |  __  ::|");
-    assert_picture(&graph, gauge_of(1, -1), 3, false,
+    assert_picture((Series){series.points, 4, 4}, gauge_of(1, -1), false,
                    "Net|x       |"
                    "   |    __  |");
-    add(&graph, 3, -1, -1); /* A step back in time loses nothing. */
-    add(&graph, 60, 0.25, -1);
-    assert_picture(&graph, gauge_of(1, -1), 60, false,
+    series = add(add(series, -1, -1), 0.25, -1);
+    assert_picture(series, gauge_of(1, -1), false,
                    "Net|x    :  |"
                    "   |__  :: .|");
 }
 
 static void a_second_curve_hangs_down_on_its_own_scale(void **state) {
     (void)state;
-    static Graph graph;
-    add(&graph, 0, 4e6, 1e9);
-    add(&graph, 1, 1e6, 2e9);
-    assert_picture(&graph, gauge_of(0, 0), 1, false,
+    Series series = {0};
+    series = add(series, 4e6, 1e9);
+    series = add(series, 1e6, 2e9);
+    assert_picture(series, gauge_of(0, 0), false,
                    "Net|x     :.|"
                    "   |      ':|");
-    assert_true(graph_peak(&graph) > 2e9);
+    assert_true(graph_peak(series) > 2e9);
 }
 
 static void braille_holds_two_refreshes_in_a_cell(void **state) {
     (void)state;
-    static Graph graph;
-    for (int i = 0; i < GRAPH_POINTS_MAX + 4; i++)
-        add(&graph, i, i < GRAPH_POINTS_MAX ? 0 : (i - GRAPH_POINTS_MAX + 1) / 4.0, -1);
-    assert_picture(&graph, gauge_of(1, -1), 1e6, true,
+    Series series = {0};
+    for (int i = 0; i < SERIES_POINTS + 4; i++)
+        series = add(series, i < SERIES_POINTS ? 0 : (i - SERIES_POINTS + 1) / 4.0, -1);
+    assert_picture(series, gauge_of(1, -1), true,
                    "Net│x      ⣼│"
                    "   │⣀⣀⣀⣀⣀⣀⣼⣿│");
 }

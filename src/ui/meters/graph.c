@@ -7,50 +7,24 @@
 #include <stdio.h>
 
 enum { BRAILLE = 0x2800, BRAILLE_DOTS = 4, ASCII_DOTS = 2, ALL_CURVES = CURVES_MAX };
+_Static_assert((int)CURVES_MAX == (int)SERIES_VALUES, "a point has a value for each curve");
 
-static const double same_time = 0.001; /* Seconds. */
-
-static const GraphPoint *point_at(const Graph *graph, size_t index) {
-    return &graph->points[(graph->first + index) % GRAPH_POINTS_MAX];
-}
-
-static void push(Graph *graph, GraphPoint point) {
-    graph->points[(graph->first + graph->count) % GRAPH_POINTS_MAX] = point;
-    if (graph->count < GRAPH_POINTS_MAX)
-        graph->count++;
-    else
-        graph->first = (graph->first + 1) % GRAPH_POINTS_MAX;
-}
-
-static size_t count_until(const Graph *graph, double time) {
-    size_t count = graph->count;
-    while (count > 0 && point_at(graph, count - 1)->time > time + same_time)
-        count--;
-    return count;
-}
-
-void graph_add(Graph *graph, double time, double interval, const Gauge *gauge) {
-    const size_t earlier = count_until(graph, time);
-    if (earlier > 0 && point_at(graph, earlier - 1)->time > time - same_time)
-        return;
-    graph->count = earlier;
-    if (graph->count > 0 && time - point_at(graph, graph->count - 1)->time > 1.5 * interval)
-        push(graph, (GraphPoint){time - interval, {NAN, NAN}});
-    GraphPoint point = {time, {gauge->curve_count ? 0 : NAN, 0}};
+SeriesPoint graph_point(const Gauge *gauge) {
+    SeriesPoint point = {{gauge->curve_count ? 0 : NAN, 0}};
     for (size_t i = 0; i < gauge->curve_count; i++)
         point.values[i] =
             value_missing(gauge->curves[i].value) ? NAN : (float)gauge->curves[i].value.number;
-    push(graph, point);
+    return point;
 }
 
-static double value_of(const GraphPoint *point, size_t curve) {
-    return curve == ALL_CURVES ? point->values[0] + point->values[1] : point->values[curve];
+static double value_of(SeriesPoint point, size_t curve) {
+    return curve == ALL_CURVES ? point.values[0] + point.values[1] : point.values[curve];
 }
 
-double graph_peak(const Graph *graph) {
+double graph_peak(Series series) {
     double peak = 0;
-    for (size_t i = 0; i < graph->count; i++)
-        peak = fmax(peak, value_of(point_at(graph, i), ALL_CURVES));
+    for (size_t age = 0; age < series.count && age < SERIES_DRAWN_MAX; age++)
+        peak = fmax(peak, value_of(series_point(series, age), ALL_CURVES));
     return peak;
 }
 
@@ -58,8 +32,7 @@ double graph_peak(const Graph *graph) {
 typedef struct {
     Canvas *canvas;
     Rect area;
-    const Graph *graph;
-    size_t count; /* The points that are not in the future. */
+    Series series;
     size_t curve;
     bool downwards; /* It grows down from the top. */
     GaugeScale scale;
@@ -67,8 +40,7 @@ typedef struct {
 } Plot;
 
 static double value_back(const Plot *plot, size_t age) {
-    return age < plot->count ? value_of(point_at(plot->graph, plot->count - 1 - age), plot->curve)
-                             : NAN;
+    return age < plot->series.count ? value_of(series_point(plot->series, age), plot->curve) : NAN;
 }
 
 /* The dots that a value has in a row of cells, counted from the base. Any known value has one. */
@@ -184,10 +156,9 @@ static Rect draw_frame(Canvas *canvas, Rect area, const char *label) {
     return inside;
 }
 
-void graph_draw(Canvas *canvas, Rect area, const Gauge *gauge, const Graph *graph, double time) {
+void graph_draw(Canvas *canvas, Rect area, const Gauge *gauge, Series series) {
     Rect inside = draw_frame(canvas, area, gauge->label);
-    Plot plot = {.canvas = canvas, .area = inside, .graph = graph, .scale = gauge->scale};
-    plot.count = graph ? count_until(graph, time) : 0;
+    Plot plot = {.canvas = canvas, .area = inside, .series = series, .scale = gauge->scale};
     if (area.height == 1) {
         plot.curve = ALL_CURVES;
         draw_line(&plot, gauge_fit(gauge_brief(gauge), inside.width * 2 / 3).text);

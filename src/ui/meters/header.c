@@ -52,6 +52,7 @@ void header_ask(Ui *ui, int width, int height) {
     for (size_t i = 0; i < layout.place_count; i++)
         facets |= meter_facets(ui, layout.places[i].meter.kind);
     engine_want_facets(ui->engine, facets);
+    meters_update_graphs(ui, width);
 }
 
 bool header_draw(Ui *ui, Rect *area) {

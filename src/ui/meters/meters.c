@@ -3,6 +3,7 @@
 #include "table/meters/cpu_gauges.h"
 #include "ui/meters/graph.h"
 
+#include <assert.h>
 #include <math.h>
 
 static GaugeContext gauge_context(const Ui *ui) {
@@ -19,20 +20,9 @@ static GaugeContext gauge_context(const Ui *ui) {
     };
 }
 
-/* A meter's graph is kept under its kind, and these come after the kinds. */
-static uint64_t cpu_key(const Ui *ui, size_t index) {
-    return meter_table_count +
-           (uint64_t)engine_snapshot(ui->engine)->system.cpus.items[index].number;
-}
-
-static void remember(Ui *ui, uint64_t key, Gauge gauge) {
-    const Snapshot *snapshot = engine_snapshot(ui->engine);
-    Graph *graph = map_get(&ui->graphs, key);
-    if (!graph) {
-        graph = alloc_array(1, sizeof *graph);
-        map_put(&ui->graphs, key, graph);
-    }
-    graph_add(graph, snapshot->timestamp, snapshot->interval, &gauge);
+/* A meter's series has its kind as the key. The keys of single CPUs come after those. */
+static uint64_t cpu_key(const GaugeContext *context, size_t index) {
+    return meter_table_count + (uint64_t)context->values.snapshot->system.cpus.items[index].number;
 }
 
 /* Nothing says how much traffic is possible, so a full bar is the most that was seen lately. */
@@ -40,27 +30,53 @@ static bool is_bar_of_peak(Meter meter) {
     return meter.kind == METER_NETWORK && meter.style == METER_BAR;
 }
 
-static void remember_meter(Ui *ui, MeterKind kind) {
-    const GaugeContext context = gauge_context(ui);
-    if (kind == METER_CPUS) {
-        for (size_t i = 0; i < engine_snapshot(ui->engine)->system.cpus.count; i++)
-            remember(ui, cpu_key(ui, i), cpu_gauge(i, &context, METER_GRAPH));
-        /* That stands in for them where lines are short. */
-        kind = METER_CPU_AVERAGE;
-    } else if (kind == METER_MEMORY_SWAP) {
-        remember(ui, METER_MEMORY, meter_gauge(METER_MEMORY, &context));
-        kind = METER_SWAP;
-    }
-    remember(ui, kind, meter_gauge(kind, &context));
-}
-
-void meters_remember(Ui *ui) {
+/* Bit i is set if the past of meter_table[i] is needed. */
+static uint64_t graphed_kinds(const Settings *settings) {
+    assert(meter_table_count <= 64);
+    uint64_t kinds = 0;
     for (size_t column = 0; column < HEADER_COLUMNS_MAX; column++) {
-        const MeterList *meters = &ui->settings->meters[column];
+        const MeterList *meters = &settings->meters[column];
         for (size_t i = 0; i < meters->count; i++)
             if (meters->items[i].style == METER_GRAPH || is_bar_of_peak(meters->items[i]))
-                remember_meter(ui, meters->items[i].kind);
+                kinds |= UINT64_C(1) << meters->items[i].kind;
     }
+    /* The average replaces the single CPUs when there are too few lines. */
+    if (kinds >> METER_CPUS & 1)
+        kinds |= 1U << METER_CPU_AVERAGE;
+    if (kinds >> METER_MEMORY_SWAP & 1)
+        kinds |= 1U << METER_MEMORY | 1U << METER_SWAP;
+    return kinds;
+}
+
+static void measure_graphs(const void *argument, const Context *interval, SeriesWindow *window) {
+    const Ui *ui = argument;
+    const uint64_t kinds = graphed_kinds(ui->settings);
+    GaugeContext context = gauge_context(ui);
+    context.values = *interval;
+    context.cpu_ipc = context.cpu_frequency = false;
+    for (MeterKind kind = 0; kind < meter_table_count; kind++) {
+        if (!(kinds >> kind & 1) || !meter_table[kind].fill)
+            continue;
+        const Gauge gauge = meter_gauge(kind, &context);
+        series_put(window, kind, graph_point(&gauge));
+    }
+    for (size_t i = 0; kinds >> METER_CPUS & 1 && i < interval->snapshot->system.cpus.count; i++) {
+        const Gauge gauge = cpu_gauge(i, &context, METER_GRAPH);
+        series_put(window, cpu_key(&context, i), graph_point(&gauge));
+    }
+}
+
+void meters_update_graphs(Ui *ui, int width) {
+    const uint64_t kinds = graphed_kinds(ui->settings);
+    const SeriesRequest request = {.measure = measure_graphs,
+                                   .argument = ui,
+                                   .subject = kinds,
+                                   .points = 2 * (size_t)width,
+                                   .reads_processes = kinds >> METER_COUNTERS & 1};
+    if (kinds)
+        engine_series(ui->engine, &ui->graphs, &request);
+    else
+        series_free(&ui->graphs);
 }
 
 /* Returns whether all of the text is there. */
@@ -71,14 +87,13 @@ static bool draw(Ui *ui, Rect area, const Gauge *gauge, MeterStyle style, uint64
         return gauge_draw_bar(canvas_pen(&ui->canvas, area, 0), gauge);
     if (style == METER_TEXT)
         return gauge_draw_text(canvas_pen(&ui->canvas, area, 0), gauge);
-    graph_draw(&ui->canvas, area, gauge, map_get(&ui->graphs, key),
-               engine_snapshot(ui->engine)->timestamp);
+    graph_draw(&ui->canvas, area, gauge, series_get(&ui->graphs, key));
     return false;
 }
 
-static void scale_to_peak(Gauge *gauge, const Graph *graph) {
+static void scale_to_peak(Gauge *gauge, Series series) {
     const double now = gauge->segments[0].share + gauge->segments[1].share;
-    const double top = fmax(fmax(now, GRAPH_RATE_TOP_MIN), graph ? graph_peak(graph) : 0);
+    const double top = fmax(fmax(now, GRAPH_RATE_TOP_MIN), graph_peak(series));
     for (size_t i = 0; i < SEGMENTS_MAX; i++)
         gauge->segments[i].share /= top;
 }
@@ -86,7 +101,7 @@ static void scale_to_peak(Gauge *gauge, const Graph *graph) {
 void meter_draw_cpu(Ui *ui, Rect area, size_t index, MeterStyle style) {
     const GaugeContext context = gauge_context(ui);
     const Gauge gauge = cpu_gauge(index, &context, style);
-    draw(ui, area, &gauge, style, cpu_key(ui, index));
+    draw(ui, area, &gauge, style, cpu_key(&context, index));
 }
 
 bool meter_draw(Ui *ui, Rect area, Meter meter) {
@@ -103,7 +118,7 @@ bool meter_draw(Ui *ui, Rect area, Meter meter) {
     }
     Gauge gauge = meter_gauge(meter.kind, &context);
     if (is_bar_of_peak(meter))
-        scale_to_peak(&gauge, map_get(&ui->graphs, meter.kind));
+        scale_to_peak(&gauge, series_get(&ui->graphs, meter.kind));
     return draw(ui, area, &gauge, meter.style, meter.kind) && meter.kind == METER_COUNTERS;
 }
 

@@ -3,8 +3,8 @@
 
 #include "ui/ui.h"
 
-/* Call it after each refresh, and each move in time. */
-void meters_remember(Ui *ui);
+/* Call it before drawing, since it may read the history. `width` is the terminal's. */
+void meters_update_graphs(Ui *ui, int width);
 
 /* Returns whether the meter shows the counters' scope. */
 bool meter_draw(Ui *ui, Rect area, Meter meter);

@@ -4,14 +4,12 @@
 #include "base/clock.h"
 #include "engine/past.h"
 #include "table/format.h"
-#include "ui/meters/meters.h"
 #include "ui/past/timeline.h"
 #include "ui/table/selection.h"
 #include "ui/widgets/prompt.h"
 
 static bool go(Ui *ui, SeekGoal where) {
     const bool found = engine_seek(ui->engine, where);
-    meters_remember(ui);
     selection_find(ui);
     return found;
 }
@@ -115,7 +113,6 @@ ACTION(action_go_to_time) {
 
 ACTION(action_return_to_now) {
     engine_return(ui->engine);
-    meters_remember(ui);
     selection_find(ui);
 }
 
