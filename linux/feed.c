@@ -8,11 +8,11 @@
 #include "counters/system/system_wide.h"
 #include "events/pmu.h"
 #include "machine/machine_probe.h"
-#include "proc/answers.h"
 #include "proc/cgroups/cgroup_times.h"
 #include "proc/cgroups/throttling.h"
+#include "proc/fill.h"
 #include "proc/scanner.h"
-#include "proc/watching.h"
+#include "proc/slow_results.h"
 #include "process/capabilities.h"
 #include "process/descriptors.h"
 
@@ -85,7 +85,7 @@ static void want(Feed *feed, const Needs *needs) {
     live->draft.needs = *needs;
     live->draft.needs.system_wide = feed->ability.system_wide;
     live->pool.events = needs->events;
-    watching_replan(&live->scanner);
+    fill_replan(&live->scanner);
     size_t lent = needs->lent_descriptors;
     for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++) {
         live->pool.budget = (size_t)count_gain(lent, live->counter_descriptors);
@@ -103,7 +103,7 @@ static bool prepare(Feed *feed, double deadline) {
 static bool next(Feed *feed, Error *error) {
     LiveFeed *live = self(feed);
     Draft *draft = &live->draft;
-    answers_collect(&live->scanner, 0);
+    slow_results_collect(&live->scanner, 0);
     for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++)
         if ((*probe)->kind->end_interval)
             (*probe)->kind->end_interval(*probe, draft);
@@ -140,7 +140,7 @@ static const Snapshot *seal(Feed *feed) {
 }
 
 static void fill(Feed *feed, const Task *task, Sources sources, Fill how) {
-    if (watching_fill(&self(feed)->scanner, task, sources, how))
+    if (fill_task(&self(feed)->scanner, task, sources, how))
         self(feed)->edited = true;
 }
 
@@ -164,16 +164,16 @@ static bool work(Feed *feed, double deadline) {
             return true;
     if (live->scanner.behind > 0)
         live->edited = true;
-    return watching_catch_up(&live->scanner, deadline);
+    return fill_catch_up(&live->scanner, deadline);
 }
 
 static int descriptor(Feed *feed) {
-    return answers_descriptor(&self(feed)->scanner);
+    return slow_results_descriptor(&self(feed)->scanner);
 }
 
 static bool collect(Feed *feed, double patience) {
     LiveFeed *live = self(feed);
-    bool news = answers_collect(&live->scanner, patience);
+    bool news = slow_results_collect(&live->scanner, patience);
     for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++)
         if ((*probe)->kind->amend && (*probe)->kind->amend(*probe, &live->draft))
             news = true;

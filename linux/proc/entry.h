@@ -6,7 +6,7 @@
 #include "model/task.h"
 
 typedef struct Entry Entry;
-typedef struct Roll Roll;
+typedef struct ThreadReadings ThreadReadings;
 
 typedef struct {
     Entry **items;
@@ -19,7 +19,7 @@ typedef struct {
     Sources sources;        /* What they were last read for. */
     uint64_t clock;         /* The process's CPU clock just before that. */
     uint64_t unlisted_time; /* Nanoseconds that went to threads that have ended. */
-    Roll *staged;           /* Read ahead for the next refresh; or NULL. */
+    ThreadReadings *staged; /* Read ahead for the next refresh; or NULL. */
 } ThreadSet;
 
 typedef enum { KEPT_STAT, KEPT_THREAD_STAT, KEPT_STATM, KEPT_COUNT } Kept;
@@ -37,11 +37,11 @@ struct Entry {
     uint64_t raw[ACTIVITY_FIRST_DERIVED]; /* The last readings. Times are in nanoseconds. */
     uint64_t image, rough_pages;          /* From `stat`, to notice an exec and a change of size. */
     uint32_t reaped;                      /* And to notice that it has reaped a child. */
-    uint32_t exec_mark;   /* From the last ProcessStatus, to notice an exec without `stat`. */
-    uint32_t filled_at;   /* The refresh in which it was last on the screen. */
-    int32_t heir;         /* Who gets its totals once it has left the snapshot; or 0. */
-    int32_t live_thread;  /* Speaks for a process whose main thread has exited; else 0. */
-    int kept[KEPT_COUNT]; /* Descriptors that stay open while it is active; else -1. */
+    uint32_t exec_mark;      /* From the last ProcessStatus, to notice an exec without `stat`. */
+    uint32_t filled_at;      /* The refresh in which it was last on the screen. */
+    int32_t totals_receiver; /* Who gets its totals once it has left the snapshot; or 0. */
+    int32_t live_thread;     /* Speaks for a process whose main thread has exited; else 0. */
+    int kept[KEPT_COUNT];    /* Descriptors that stay open while it is active; else -1. */
     Sources stale;
     Sources awaited;     /* From the slow reader. */
     Activities primed;   /* Those that `raw` holds a reading of. */

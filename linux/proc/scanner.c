@@ -4,8 +4,9 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "proc/cpu_clock.h"
+#include "proc/fill.h"
 #include "proc/sched_merge.h"
-#include "proc/watching.h"
+#include "proc/selection.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -116,7 +117,7 @@ static bool threads_are_due(const Scanner *scanner, const Entry *entry, uint64_t
 
 /* Few processes rewrite their command line. On the screen, one that has not yet been seen to is
  * checked only now and then. An exec is noticed at once. */
-static void doubt_title(const Scanner *scanner, Entry *entry) {
+static void check_command_line(const Scanner *scanner, Entry *entry) {
     const bool prompt =
         entry->retitles || !scanner->needs->responsive || scanner->needs->idle_rate == 1;
     if (entry->may_have_retitled &&
@@ -172,7 +173,7 @@ static void visit(Scanner *scanner, Entry *entry, double now) {
     if (entry->run_hint != HINT_RAN || !sched_merge_take_status(scanner, entry))
         poll_process(scanner, entry, its_turn);
     entry->run_hint = HINT_NONE;
-    doubt_title(scanner, entry);
+    check_command_line(scanner, entry);
     if (has_turn(entry, scanner->snapshot->refreshes, scanner->needs->idle_rate * REPLACED_TURNS))
         entry->stale |= SOURCE_REPLACED;
     thread_scan(&scanner->threads, entry,
@@ -246,15 +247,16 @@ static int admit_new(Scanner *scanner, Births births) {
 }
 
 /* The totals of a process that has ended go to its nearest living ancestor. */
-static void name_heirs(Scanner *scanner) {
+static void choose_totals_receivers(Scanner *scanner) {
     enum { GENERATIONS_MAX = 256 };
     for (size_t i = 0; scanner->departed.count > 0 && i < scanner->processes->count; i++) {
         Entry *entry = scanner->processes->items[i];
-        const Entry *heir = entry->task->ended && entry->watched && !entry->heir ? entry : NULL;
-        for (size_t j = 0; heir && heir->task->ended && j < GENERATIONS_MAX; j++)
-            heir = scanner_parent_of(scanner, heir);
-        if (heir && !heir->task->ended)
-            entry->heir = heir->task->key.pid;
+        const Entry *ancestor =
+            entry->task->ended && entry->watched && !entry->totals_receiver ? entry : NULL;
+        for (size_t j = 0; ancestor && ancestor->task->ended && j < GENERATIONS_MAX; j++)
+            ancestor = scanner_parent_of(scanner, ancestor);
+        if (ancestor && !ancestor->task->ended)
+            entry->totals_receiver = ancestor->task->key.pid;
     }
 }
 
@@ -277,7 +279,7 @@ static void reread_orphans(Scanner *scanner) {
     }
 }
 
-static void linger(Scanner *scanner, Entry *entry) {
+static void keep_ended(Scanner *scanner, Entry *entry) {
     Task *task = entry_edit(entry);
     task->ran = task->born = entry->at_rest = false;
     entry_rest(entry);
@@ -290,11 +292,11 @@ static bool has_stayed_enough(const Scanner *scanner, const Entry *ended) {
            scanner->snapshot->now - ended->read_at >= scanner->needs->linger_seconds;
 }
 
-static void bequeath(Scanner *scanner, const Entry *entry) {
-    Entry *heir = map_get(&scanner->by_pid, (uint64_t)entry->heir);
-    heir = heir ? heir : map_get(&scanner->departed, (uint64_t)entry->heir);
-    if (heir && entry->heir)
-        task_add_departed(entry_edit(heir), entry->task);
+static void pass_totals_on(Scanner *scanner, const Entry *entry) {
+    Entry *ancestor = map_get(&scanner->by_pid, (uint64_t)entry->totals_receiver);
+    ancestor = ancestor ? ancestor : map_get(&scanner->departed, (uint64_t)entry->totals_receiver);
+    if (ancestor && entry->totals_receiver)
+        task_add_departed(entry_edit(ancestor), entry->task);
 }
 
 /* Returns whether any of them has ended, or become a zombie. */
@@ -306,13 +308,13 @@ static bool visit_known(Scanner *scanner) {
     for (size_t i = 0; i < processes->count; i++) {
         Entry *entry = entry_list_walk(processes, i);
         if (entry->task->ended && has_stayed_enough(scanner, entry)) {
-            bequeath(scanner, entry);
+            pass_totals_on(scanner, entry);
             discard(scanner, entry);
             continue;
         }
         processes->items[kept++] = entry;
         if (entry->task->ended) {
-            linger(scanner, entry);
+            keep_ended(scanner, entry);
             continue;
         }
         visit(scanner, entry, now);
@@ -364,10 +366,10 @@ void scanner_merge(Scanner *scanner) {
         sched_merge_describe(scanner);
     if (scanner->saw_deaths)
         reread_orphans(scanner);
-    watching_choose(scanner, first_new);
+    selection_choose(scanner, first_new);
     for (size_t i = 0; i < scanner->processes->count; i++) {
         Entry *entry = scanner->processes->items[i];
-        watching_select(scanner, entry, 0);
+        fill_process(scanner, entry, 0);
         snapshot->children_ignored =
             snapshot->children_ignored || (entry->watched && entry->ignores_children);
         if (i >= first_new)
@@ -375,7 +377,7 @@ void scanner_merge(Scanner *scanner) {
     }
     if (scanner->report) {
         sched_merge_add_activities(scanner);
-        name_heirs(scanner);
+        choose_totals_receivers(scanner);
     }
     scanner->report = NULL;
     scanner->last_uptime = snapshot->system.boot_clock;

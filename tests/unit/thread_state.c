@@ -10,9 +10,9 @@ typedef struct {
 } Crew;
 
 static ThreadReading reading_of(int32_t tid, uint64_t ran_ms, uint64_t switches, char state) {
-    ThreadReading reading = {.tid = tid, .finding = FOUND_DESCRIBED, .stat.state = state};
-    reading.figures[ACTIVITY_CPU].raw = ran_ms * MS;
-    reading.figures[ACTIVITY_SWITCHES].raw = switches;
+    ThreadReading reading = {.tid = tid, .kind = READING_WITH_STAT, .stat.state = state};
+    reading.counts[ACTIVITY_CPU].raw = ran_ms * MS;
+    reading.counts[ACTIVITY_SWITCHES].raw = switches;
     return reading;
 }
 
@@ -52,17 +52,17 @@ static int crew_close(void **state) {
 
 static void only_what_can_have_changed_is_read(void **state) {
     Crew *crew = *state;
-    assert_int_equal(sweep_choose(&crew->set, SOURCE_SWITCHES, 5, false), SWEEP_NONE);
-    assert_int_equal(sweep_choose(&crew->set, SOURCE_SWITCHES, 6, false), SWEEP_ACTIVE);
-    assert_int_equal(sweep_choose(&crew->set, SOURCE_SWITCHES, 5, true), SWEEP_WHOLE);
-    assert_int_equal(sweep_choose(&crew->set, SOURCE_IO, 5, false), SWEEP_WHOLE);
-    const Figure same = {.raw = 100 * MS};
-    assert_false(thread_needs_reading(crew->threads[1], SWEEP_ACTIVE, same));
-    assert_true(thread_needs_reading(crew->threads[1], SWEEP_ACTIVE, (Figure){.raw = 101 * MS}));
-    assert_true(thread_needs_reading(NULL, SWEEP_ACTIVE, same));
+    assert_int_equal(threads_choose_extent(&crew->set, SOURCE_SWITCHES, 5, false), EXTENT_NONE);
+    assert_int_equal(threads_choose_extent(&crew->set, SOURCE_SWITCHES, 6, false), EXTENT_ACTIVE);
+    assert_int_equal(threads_choose_extent(&crew->set, SOURCE_SWITCHES, 5, true), EXTENT_ALL);
+    assert_int_equal(threads_choose_extent(&crew->set, SOURCE_IO, 5, false), EXTENT_ALL);
+    const RawCount same = {.raw = 100 * MS};
+    assert_false(thread_needs_reading(crew->threads[1], EXTENT_ACTIVE, same));
+    assert_true(thread_needs_reading(crew->threads[1], EXTENT_ACTIVE, (RawCount){.raw = 101 * MS}));
+    assert_true(thread_needs_reading(NULL, EXTENT_ACTIVE, same));
     entry_edit(crew->threads[1])->state[0] = 'R';
-    assert_int_equal(sweep_choose(&crew->set, SOURCE_SWITCHES, 5, false), SWEEP_ACTIVE);
-    assert_true(thread_needs_reading(crew->threads[1], SWEEP_ACTIVE, same));
+    assert_int_equal(threads_choose_extent(&crew->set, SOURCE_SWITCHES, 5, false), EXTENT_ACTIVE);
+    assert_true(thread_needs_reading(crew->threads[1], EXTENT_ACTIVE, same));
 }
 
 static void a_reused_id_shows_in_the_start_time_or_the_run_time(void **state) {
@@ -72,9 +72,9 @@ static void a_reused_id_shows_in_the_start_time_or_the_run_time(void **state) {
     reading.stat.start_ticks = 7;
     assert_int_equal(thread_identify(crew->threads[1], &reading), IDENTITY_SUCCESSOR);
     reading = reading_of(WORKER, 99, 0, 'S');
-    reading.finding = FOUND_FIGURES;
+    reading.kind = READING_COUNTS;
     assert_int_equal(thread_identify(crew->threads[1], &reading), IDENTITY_SUCCESSOR);
-    reading.finding = FOUND_GONE;
+    reading.kind = READING_GONE;
     assert_int_equal(thread_identify(crew->threads[1], &reading), IDENTITY_GONE);
 }
 
@@ -88,7 +88,7 @@ static void a_process_sums_its_threads_and_marks_a_missing_one(void **state) {
     assert_value(delta_of(crew->process, ACTIVITY_SWITCHES), 7, 0);
     assert_value(delta_of(crew->process, ACTIVITY_READ), 0, NOTE_PENDING);
     ThreadReading refused = reading_of(WORKER, 160, 0, 'S');
-    refused.figures[ACTIVITY_SWITCHES].notes = NOTE_DENIED;
+    refused.counts[ACTIVITY_SWITCHES].notes = NOTE_DENIED;
     take(crew->threads[1], refused);
     threads_sum(crew->process, SOURCE_SWITCHES, 0);
     assert_value(delta_of(crew->process, ACTIVITY_SWITCHES), 3, NOTE_PARTIAL);
@@ -100,7 +100,7 @@ static void a_wait_is_credited_while_it_lasts_and_not_again_when_it_ends(void **
     take(thread, reading_of(WORKER, 200, 0, 'R'));
     assert_value(delta_of(thread, ACTIVITY_WAIT), 1, 0);
     ThreadReading served = reading_of(WORKER, 700, 0, 'R');
-    served.figures[ACTIVITY_WAIT].raw = 1250 * MS;
+    served.counts[ACTIVITY_WAIT].raw = 1250 * MS;
     take(thread, served);
     assert_value(delta_of(thread, ACTIVITY_WAIT), 0.25, 0);
 }
@@ -121,7 +121,7 @@ static void the_clock_shows_the_time_of_threads_that_are_not_listed(void **state
     (void)state;
     ThreadReading readings[] = {reading_of(PROCESS, 30, 0, 'S'), reading_of(WORKER, 50, 0, 'S')};
     assert_int_equal(threads_unlisted_time(readings, 2, 100 * MS), 20 * MS);
-    readings[1].finding = FOUND_GONE;
+    readings[1].kind = READING_GONE;
     assert_int_equal(threads_unlisted_time(readings, 2, 100 * MS), 70 * MS);
     readings[0].in_ticks = true;
     assert_int_equal(threads_unlisted_time(readings, 2, 100 * MS), 0);

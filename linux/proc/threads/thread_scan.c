@@ -34,7 +34,7 @@ static void discard(ThreadScan *scan, Entry *thread) {
 
 static void unstage(ThreadSet *threads) {
     if (threads->staged)
-        roll_free(threads->staged);
+        thread_readings_free(threads->staged);
     free(threads->staged);
     threads->staged = NULL;
 }
@@ -66,30 +66,30 @@ bool thread_scan_prepare(ThreadScan *scan, Entry *process, bool due, double dead
     if (threads->staged && threads->staged->sources != sources)
         unstage(threads);
     if (!threads->staged) {
-        RollOrder order = {.sources = sources, .due = due};
+        ReadRequest request = {.sources = sources, .due = due};
         if ((sources == threads->sources && process->task->thread_count < MANY_THREADS) ||
-            !cpu_clock_read(process->task->key.pid, &order.clock))
+            !cpu_clock_read(process->task->key.pid, &request.clock))
             return true;
-        order.single =
-            process->task->thread_count == 1 && order.clock == process->raw[ACTIVITY_CPU];
+        request.single =
+            process->task->thread_count == 1 && request.clock == process->raw[ACTIVITY_CPU];
         threads->staged = alloc_array(1, sizeof *threads->staged);
-        roll_begin(threads->staged, scan->files, process, order);
+        thread_readings_begin(threads->staged, scan->files, process, request);
     }
-    return roll_continue(threads->staged, scan->files, process, scan->snapshot->system.tick_seconds,
-                         deadline);
+    return thread_readings_continue(threads->staged, scan->files, process,
+                                    scan->snapshot->system.tick_seconds, deadline);
 }
 
 static void take(ThreadScan *scan, Entry *thread, const ThreadReading *reading) {
     thread_take(thread, reading, !scan->files->procfs.copy);
-    if (reading->finding == FOUND_DESCRIBED)
+    if (reading->kind == READING_WITH_STAT)
         task_files_describe(scan->files, thread, &reading->stat);
-    if (reading->finding == FOUND_RESTING)
+    if (reading->kind == READING_IDLE)
         task_files_release(scan->files, thread);
     entry_list_add(&scan->merged, thread);
 }
 
 static void admit(ThreadScan *scan, Entry *process, const ThreadReading *reading) {
-    if (reading->finding == FOUND_GONE)
+    if (reading->kind == READING_GONE)
         return;
     Entry *thread = entry_new(reading->tid, process, reading->at);
     entry_edit(thread)->born = process->task->born || process->threads->entries.count > 0;
@@ -117,24 +117,24 @@ static void meet(ThreadScan *scan, Entry *thread, const ThreadReading *reading, 
 }
 
 /* The entries and the readings are both in the order of their IDs. */
-static void merge(ThreadScan *scan, Entry *process, const Roll *roll, bool doubtful) {
+static void merge(ThreadScan *scan, Entry *process, const ThreadReadings *readings, bool doubtful) {
     const EntryList *known = &process->threads->entries;
-    const ThreadReading *reading = roll->readings;
-    size_t left = roll->count;
+    const ThreadReading *reading = readings->items;
+    size_t left = readings->count;
     for (size_t i = 0; i < known->count; i++) {
         Entry *thread = known->items[i];
         for (; left > 0 && reading->tid < thread->task->key.pid; left--)
             admit(scan, process, reading++);
         if (thread->task->ended) {
             discard(scan, thread);
-        } else if (roll->sweep == SWEEP_NONE) {
-            entry_visit(thread, roll->began);
-            take(scan, thread, &(const ThreadReading){.finding = FOUND_RESTING});
+        } else if (readings->extent == EXTENT_NONE) {
+            entry_visit(thread, readings->began);
+            take(scan, thread, &(const ThreadReading){.kind = READING_IDLE});
         } else if (left > 0 && reading->tid == thread->task->key.pid) {
             meet(scan, thread, reading++, doubtful);
             left--;
         } else {
-            end(scan, thread, roll->began);
+            end(scan, thread, readings->began);
         }
     }
     for (; left > 0; left--)
@@ -158,21 +158,22 @@ static void publish(ThreadScan *scan, Entry *process, Sources sources) {
         task_files_fill(scan->files, entries->items[i], sources);
 }
 
-static void commit(ThreadScan *scan, Entry *process, const Roll *roll) {
+static void commit(ThreadScan *scan, Entry *process, const ThreadReadings *readings) {
     ThreadSet *threads = process->threads;
-    const uint64_t unlisted = roll->sweep == SWEEP_NONE || scan->files->procfs.foreign
-                                  ? 0
-                                  : threads_unlisted_time(roll->readings, roll->count, roll->clock);
+    const uint64_t unlisted =
+        readings->extent == EXTENT_NONE || scan->files->procfs.foreign
+            ? 0
+            : threads_unlisted_time(readings->items, readings->count, readings->clock);
     const bool first = threads->entries.count == 0 && !process->task->born;
     const bool missed = unlisted > threads->unlisted_time && !first;
-    merge(scan, process, roll, process->task->execed && (threads->entries.count > 1 || missed));
-    publish(scan, process, roll->sources);
-    threads->sources = roll->sources;
-    threads->clock = roll->clock;
+    merge(scan, process, readings, process->task->execed && (threads->entries.count > 1 || missed));
+    publish(scan, process, readings->sources);
+    threads->sources = readings->sources;
+    threads->clock = readings->clock;
     threads->unlisted_time = unlisted > threads->unlisted_time ? unlisted : threads->unlisted_time;
     /* A sleeper's sums are 0 already. */
-    if (roll->sweep != SWEEP_NONE || process->task->ran)
-        threads_sum(process, roll->sources, missed || !roll->whole ? NOTE_PARTIAL : 0);
+    if (readings->extent != EXTENT_NONE || process->task->ran)
+        threads_sum(process, readings->sources, missed || !readings->listed ? NOTE_PARTIAL : 0);
 }
 
 void thread_scan(ThreadScan *scan, Entry *process, bool due) {
@@ -185,14 +186,16 @@ void thread_scan(ThreadScan *scan, Entry *process, bool due) {
     }
     ThreadSet *threads = follow(process);
     const Task *task = process->task;
-    Roll *roll = threads->staged;
-    if (!roll || roll->sources != sources || task->ended || task->execed) {
-        roll = &scan->roll;
-        roll_begin(roll, scan->files, process,
-                   (RollOrder){sources, process->raw[ACTIVITY_CPU], due, task->thread_count <= 1});
+    ThreadReadings *readings = threads->staged;
+    if (!readings || readings->sources != sources || task->ended || task->execed) {
+        readings = &scan->readings;
+        thread_readings_begin(
+            readings, scan->files, process,
+            (ReadRequest){sources, process->raw[ACTIVITY_CPU], due, task->thread_count <= 1});
     }
-    roll_continue(roll, scan->files, process, scan->snapshot->system.tick_seconds, INFINITY);
-    commit(scan, process, roll);
+    thread_readings_continue(readings, scan->files, process, scan->snapshot->system.tick_seconds,
+                             INFINITY);
+    commit(scan, process, readings);
     unstage(threads);
 }
 
@@ -233,6 +236,6 @@ void thread_scan_adopt(Entry *process, Entry *thread) {
 }
 
 void thread_scan_free(ThreadScan *scan) {
-    roll_free(&scan->roll);
+    thread_readings_free(&scan->readings);
     free(scan->merged.items);
 }

@@ -1,18 +1,18 @@
 /* A process's threads: for their own rows, and for the figures that /proc keeps only per thread. */
 #pragma once
 
-#include "proc/threads/roll.h"
+#include "proc/threads/thread_readings.h"
 
 typedef struct {
     TaskFiles *files;
     const Snapshot *snapshot;
     const Needs *needs;
-    Roll roll;
+    ThreadReadings readings;
     EntryList merged;
 } ThreadScan;
 
 /* Reads ahead for the next thread_scan(), if that would be slow. Returns false if `deadline` passed
- * first. `due` is as for sweep_choose(). */
+ * first. `due` is as for threads_choose_extent(). */
 bool thread_scan_prepare(ThreadScan *scan, Entry *process, bool due, double deadline);
 
 /* Brings the threads of a process up to date, once the process itself has been visited. */

@@ -27,35 +27,36 @@ Activities activities_of(Sources sources) {
     return activities;
 }
 
-Sweep sweep_choose(const ThreadSet *threads, Sources sources, uint64_t clock, bool due) {
+ReadExtent threads_choose_extent(const ThreadSet *threads, Sources sources, uint64_t clock,
+                                 bool due) {
     if (due || sources != threads->sources)
-        return SWEEP_WHOLE;
+        return EXTENT_ALL;
     if (clock != threads->clock)
-        return SWEEP_ACTIVE;
+        return EXTENT_ACTIVE;
     for (size_t i = 0; i < threads->entries.count; i++)
         if (is_held_up(threads->entries.items[i]))
-            return SWEEP_ACTIVE;
-    return SWEEP_NONE;
+            return EXTENT_ACTIVE;
+    return EXTENT_NONE;
 }
 
-static bool time_stood_still(const Entry *thread, Figure run_time) {
+static bool time_stood_still(const Entry *thread, RawCount run_time) {
     return entry_is_primed(thread, ACTIVITY_CPU) && !run_time.notes &&
            run_time.raw == thread->raw[ACTIVITY_CPU];
 }
 
-bool thread_needs_reading(const Entry *known, Sweep sweep, Figure run_time) {
-    return !known || sweep == SWEEP_WHOLE || !time_stood_still(known, run_time) ||
+bool thread_needs_reading(const Entry *known, ReadExtent extent, RawCount run_time) {
+    return !known || extent == EXTENT_ALL || !time_stood_still(known, run_time) ||
            is_held_up(known);
 }
 
 Identity thread_identify(const Entry *known, const ThreadReading *reading) {
-    if (reading->finding == FOUND_GONE)
+    if (reading->kind == READING_GONE)
         return IDENTITY_GONE;
-    if (reading->finding == FOUND_DESCRIBED && known->task->known & SOURCE_STAT &&
+    if (reading->kind == READING_WITH_STAT && known->task->known & SOURCE_STAT &&
         reading->stat.start_ticks != known->task->key.start_ticks)
         return IDENTITY_SUCCESSOR;
     /* The main thread's ID passes on only at an exec, and the start time with it. */
-    const Figure *run_time = &reading->figures[ACTIVITY_CPU];
+    const RawCount *run_time = &reading->counts[ACTIVITY_CPU];
     const bool went_back = entry_is_primed(known, ACTIVITY_CPU) && !run_time->notes &&
                            run_time->raw < known->raw[ACTIVITY_CPU];
     return went_back && reading->tid != known->process->task->key.pid ? IDENTITY_SUCCESSOR
@@ -96,34 +97,34 @@ static void measure_blocked(Entry *thread, char state, uint64_t ran) {
 }
 
 void thread_take(Entry *thread, const ThreadReading *reading, bool live) {
-    if (reading->finding == FOUND_RESTING) {
+    if (reading->kind == READING_IDLE) {
         entry_rest(thread);
         return;
     }
     Task *task = entry_edit(thread);
     const bool still =
-        !reading->in_ticks && time_stood_still(thread, reading->figures[ACTIVITY_CPU]);
+        !reading->in_ticks && time_stood_still(thread, reading->counts[ACTIVITY_CPU]);
     if (task->born || task->execed || (entry_is_primed(thread, ACTIVITY_CPU) && !still))
         entry_mark_ran(thread);
     const bool starved = !task->ran && task->state[0] == 'R' &&
-                         reading->finding == FOUND_DESCRIBED && reading->stat.state == 'R';
+                         reading->kind == READING_WITH_STAT && reading->stat.state == 'R';
     const uint64_t ran =
         entry_is_primed(thread, ACTIVITY_CPU) || task->born
-            ? count_gain(thread->raw[ACTIVITY_CPU], reading->figures[ACTIVITY_CPU].raw)
+            ? count_gain(thread->raw[ACTIVITY_CPU], reading->counts[ACTIVITY_CPU].raw)
             : 0;
     entry_outdate(thread, SOURCES_ALL);
     for (ActivityId id = 0; id < ACTIVITY_FIRST_DERIVED; id++) {
-        const Figure *figure = &reading->figures[id];
-        if (figure->notes)
-            entry_miss(thread, id, figure->notes);
+        const RawCount *count = &reading->counts[id];
+        if (count->notes)
+            entry_miss(thread, id, count->notes);
         else if (id == ACTIVITY_WAIT && live)
-            entry_measure(thread, id, waited_until_now(thread, figure->raw, ran, starved));
+            entry_measure(thread, id, waited_until_now(thread, count->raw, ran, starved));
         else if (id == ACTIVITY_SYSTEM)
-            entry_measure_system(thread, figure->raw);
+            entry_measure_system(thread, count->raw);
         else if (id == ACTIVITY_BLOCKED)
             measure_blocked(thread, reading->stat.state, ran);
         else
-            entry_measure(thread, id, figure->raw);
+            entry_measure(thread, id, count->raw);
     }
     task->cpu_seconds = (double)thread->raw[ACTIVITY_CPU] / 1e9;
 }
@@ -137,11 +138,11 @@ void thread_lose_track(Entry *thread) {
 uint64_t threads_unlisted_time(const ThreadReading *readings, size_t count, uint64_t clock) {
     uint64_t listed = 0;
     for (const ThreadReading *reading = readings; reading < readings + count; reading++) {
-        if (reading->finding == FOUND_GONE)
+        if (reading->kind == READING_GONE)
             continue;
-        if (reading->in_ticks || reading->figures[ACTIVITY_CPU].notes)
+        if (reading->in_ticks || reading->counts[ACTIVITY_CPU].notes)
             return 0;
-        listed += reading->figures[ACTIVITY_CPU].raw;
+        listed += reading->counts[ACTIVITY_CPU].raw;
     }
     /* The threads are read after the clock, which can only make the lead look smaller. */
     return count_gain(listed, clock);

@@ -6,38 +6,39 @@
 
 /* How much of a process's threads is read in one refresh. */
 typedef enum {
-    SWEEP_NONE,   /* None can have changed. */
-    SWEEP_ACTIVE, /* Each one's run time, and the rest of those that ran or are runnable. */
-    SWEEP_WHOLE,
-} Sweep;
+    EXTENT_NONE,   /* None can have changed. */
+    EXTENT_ACTIVE, /* Each one's run time, and the rest of those that ran or are runnable. */
+    EXTENT_ALL,
+} ReadExtent;
 
 /* `clock` is the process's CPU clock. `due` asks for what can change while threads sleep. */
-Sweep sweep_choose(const ThreadSet *threads, Sources sources, uint64_t clock, bool due);
+ReadExtent threads_choose_extent(const ThreadSet *threads, Sources sources, uint64_t clock,
+                                 bool due);
 
 /* A count from a file, or why it could not be had. */
 typedef struct {
     uint64_t raw;
     Notes notes;
-} Figure;
+} RawCount;
 
 typedef enum {
-    FOUND_GONE,
-    FOUND_RESTING, /* Only its run time was read. */
-    FOUND_FIGURES,
-    FOUND_DESCRIBED, /* `stat` too. */
-} Sighting;
+    READING_GONE,
+    READING_IDLE, /* Only its run time was read. */
+    READING_COUNTS,
+    READING_WITH_STAT, /* `stat` too. */
+} ReadingKind;
 
 typedef struct {
     int32_t tid;
-    Sighting finding;
+    ReadingKind kind;
     double at;     /* Steady clock. */
     bool in_ticks; /* It has no `schedstat`, so its run time is from `stat`. */
-    Figure figures[ACTIVITY_FIRST_DERIVED];
+    RawCount counts[ACTIVITY_FIRST_DERIVED];
     ProcStat stat;
 } ThreadReading;
 
 /* Whether more than its run time must be read. `known` is NULL for a new thread. */
-bool thread_needs_reading(const Entry *known, Sweep sweep, Figure run_time);
+bool thread_needs_reading(const Entry *known, ReadExtent extent, RawCount run_time);
 
 /* Who a reading is of, given the entry that had its ID. */
 typedef enum {

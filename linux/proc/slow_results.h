@@ -4,8 +4,8 @@
 #include "proc/scanner_state.h"
 
 /* Sends off the requests so far. The descriptor is readable when answers wait. */
-int answers_descriptor(Scanner *scanner);
+int slow_results_descriptor(Scanner *scanner);
 
 /* Until none is outstanding, or none has come for `patience` seconds. Returns whether any is news.
  */
-bool answers_collect(Scanner *scanner, double patience);
+bool slow_results_collect(Scanner *scanner, double patience);

@@ -1,4 +1,4 @@
-#include "proc/answers.h"
+#include "proc/slow_results.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -33,17 +33,17 @@ static bool take_answer(Scanner *scanner, SlowJob *job) {
                                          : task_files_take(&scanner->files, entry, job);
 }
 
-int answers_descriptor(Scanner *scanner) {
+int slow_results_descriptor(Scanner *scanner) {
     slow_reader_flush(scanner->files.slow);
     return slow_reader_descriptor(scanner->files.slow);
 }
 
-bool answers_collect(Scanner *scanner, double patience) {
+bool slow_results_collect(Scanner *scanner, double patience) {
     SlowReader *reader = scanner->files.slow;
     bool news = false;
     while (slow_reader_outstanding(reader) > 0) {
         if (patience > 0)
-            poll(&(struct pollfd){answers_descriptor(scanner), POLLIN, 0}, 1,
+            poll(&(struct pollfd){slow_results_descriptor(scanner), POLLIN, 0}, 1,
                  (int)(patience * 1000));
         SlowJob *answers = slow_reader_take(reader);
         if (!answers)

@@ -1,0 +1,16 @@
+/* Decides which files are read for which process, and when. */
+#pragma once
+
+#include "proc/scanner_state.h"
+
+/* Decides again whether the process is watched, and reads what is needed of it. */
+void fill_process(Scanner *scanner, Entry *entry, Sources left_out);
+
+/* Call it when the needs have changed. */
+void fill_replan(Scanner *scanner);
+
+/* Reads what has been deferred, until `deadline` passes. Returns whether more is left. */
+bool fill_catch_up(Scanner *scanner, double deadline);
+
+/* As a feed's fill(). Returns whether the task's record is one that no snapshot has yet. */
+bool fill_task(Scanner *scanner, const Task *task, Sources sources, Fill fill);
