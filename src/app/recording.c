@@ -5,6 +5,7 @@
 #include "base/calendar.h"
 #include "history/replay.h"
 #include "platform/privileges.h"
+#include "table/filter.h"
 #include "table/format.h"
 
 #include <math.h>
@@ -22,6 +23,15 @@ static bool open_store(App *app, const char *path, StoreMode mode) {
     return app->store != NULL;
 }
 
+/* Reports of groups never show an ended process by itself. -p needs each one's PID. */
+static EndedProcesses ended_processes(const App *app) {
+    const Options *options = &app->options;
+    const bool groups = options->group_by != GROUP_BY_NONE || options->format->exports;
+    if (app->interactive || !groups || options->selection.pid_count > 0)
+        return ENDED_KEPT_APART;
+    return *options->filter ? ENDED_MERGED_BY_COMMAND : ENDED_MERGED;
+}
+
 bool recording_open_feed(App *app) {
     const Options *options = &app->options;
     if (!open_store(app, options->replay, STORE_READ))
@@ -30,7 +40,8 @@ bool recording_open_feed(App *app) {
     ReplayOptions replay = {.bounded = options->from || options->to,
                             .from = -INFINITY,
                             .to = INFINITY,
-                            .length = options->delay / 1000.0};
+                            .length = options->delay / 1000.0,
+                            .ended = ended_processes(app)};
     Period held = {0, 0};
     if (!frame_source_period(source, &held) && *source->trouble.message)
         return error_set(&app->error, "%s", source->trouble.message);
@@ -85,8 +96,42 @@ static bool add(App *app, const Snapshot *snapshot, FrameRole role) {
     return added;
 }
 
+/* The processes that have a row or are summed in one. A process that has just ended may have no
+ * row, and is taken if it meets the query itself. */
+static TaskList selected_processes(Engine *engine) {
+    const Table *table = engine_table(engine);
+    Map listed = {0};
+    for (const Row *row = table->rows; row < table->rows + table->count; row++) {
+        if (row->task)
+            map_put(&listed, (uintptr_t)row->task->process, engine);
+        for (size_t i = 0; i < row->member_count; i++)
+            map_put(&listed, (uintptr_t)row->members[i], engine);
+    }
+    const Plan *plan = engine_plan(engine);
+    const Context context = engine_context(engine);
+    TaskList selected = {0};
+    for (size_t i = 0; i < context.snapshot->processes.count; i++) {
+        const Task *process = context.snapshot->processes.items[i];
+        if (map_get(&listed, (uintptr_t)process) ||
+            (process->ended && !plan->group_by &&
+             filter_matches_task(plan->query.filter, process) &&
+             row_meets(&(Row){.task = process}, plan->query.where, &context)))
+            task_list_add(&selected, process);
+    }
+    map_free(&listed);
+    return selected;
+}
+
 bool recording_add(App *app, FrameRole role) {
-    return add(app, engine_snapshot(app->engine), role);
+    const Options *options = &app->options;
+    if (!options->record || (!*options->filter && !options->where))
+        return add(app, engine_snapshot(app->engine), role);
+    Snapshot draft = *engine_snapshot(app->engine);
+    draft.processes = selected_processes(app->engine);
+    draft.selective = true;
+    const bool added = add(app, &draft, role);
+    task_list_free(&draft.processes);
+    return added;
 }
 
 bool recording_add_summary(App *app, const Report *report) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/plan.h"
+#include "table/verdict/judge_all.h"
 
 /* Zero-initialise it. */
 typedef struct {

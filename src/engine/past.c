@@ -27,9 +27,8 @@ Replay *engine_open_history(Engine *engine, int32_t only) {
     return history;
 }
 
-bool engine_period(Engine *engine, Period *period) {
-    return frame_source_period(
-        engine->live ? history_ring_frames(engine->ring) : replay_frames(engine->past), period);
+FrameSource *engine_frames(Engine *engine) {
+    return engine->live ? history_ring_frames(engine->ring) : replay_frames(engine->past);
 }
 
 static void return_to_present(Engine *engine) {

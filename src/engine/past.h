@@ -16,8 +16,8 @@ const Moment *engine_moment(const Engine *engine);
 /* The feed's own snapshot, which goes on while the past is shown. */
 const Snapshot *engine_present(const Engine *engine);
 
-/* The times between which there is something to go to. False if there is nothing. */
-bool engine_period(Engine *engine, Period *period);
+/* The frames of the recording, or of the live screen's history. */
+FrameSource *engine_frames(Engine *engine);
 
 /* False if there is nothing that way. Stepping on from a live feed's last interval returns to now.
  */

@@ -27,6 +27,9 @@ struct FrameDecoder {
     Activities unrecorded;
 
     FrameItemList listed, earlier;
+    /* The places in `listed` that the last frame added or changed, in rising order. */
+    size_t *changed;
+    size_t changed_count, changed_capacity;
     size_t counts; /* Of all the tasks. */
     Cpu *cpus;
     CgroupTime *cgroups;
@@ -57,7 +60,7 @@ static void drop_cgroups(FrameDecoder *decoder) {
 static void forget(FrameDecoder *decoder) {
     for (size_t i = 0; i < decoder->listed.count; i++)
         drop(decoder, decoder->listed.items[i].task);
-    decoder->listed.count = 0;
+    decoder->listed.count = decoder->changed_count = 0;
     decoder->expected = 0;
     drop_cgroups(decoder);
     spelling_list_free(&decoder->state.spellings);
@@ -72,6 +75,7 @@ void decoder_close(FrameDecoder *decoder) {
     unpacker_free(&decoder->unpacker);
     free(decoder->listed.items);
     free(decoder->earlier.items);
+    free(decoder->changed);
     free(decoder->cpus);
     free(decoder->cgroups);
     free(decoder);
@@ -175,7 +179,7 @@ static void unpack_counts(FrameDecoder *decoder, Task *task) {
 }
 
 /* What the rest of the program takes for granted. */
-static void make_sound(Task *task) {
+static void enforce_invariants(Task *task) {
     if (!task->user)
         task->user = shared_text_new("");
     task->replaced = task->replaced <= REPLACED_PROGRAM ? task->replaced : REPLACED_NOTHING;
@@ -191,7 +195,7 @@ static void unpack_task(FrameDecoder *decoder, FrameItem *item) {
         fields_unpack(&decoder->unpacker, &decoder->schema, RECORD_EXTRAS, task_edit_extras(task));
     unpack_activities(decoder, task);
     unpack_counts(decoder, task);
-    make_sound(task);
+    enforce_invariants(task);
 }
 
 static FrameItem new_item(const FrameDecoder *decoder, uint64_t role) {
@@ -214,7 +218,7 @@ static void unpack_tasks(FrameDecoder *decoder) {
     const FrameItemList earlier = decoder->listed;
     FrameItemList *listed = &decoder->listed;
     *listed = decoder->earlier;
-    listed->count = 0;
+    listed->count = decoder->changed_count = 0;
     decoder->earlier = earlier;
     size_t passed = 0;
     for (uint64_t lead; (lead = unpack_number(unpacker));) {
@@ -224,6 +228,10 @@ static void unpack_tasks(FrameDecoder *decoder) {
         if (taken > earlier.count - passed || listed->count > FRAME_TASKS_MAX) {
             unpacker->failed = true;
             break;
+        }
+        if (step == LIST_ADD || step == LIST_CHANGE) {
+            RESERVE(decoder->changed, decoder->changed_capacity, decoder->changed_count + 1);
+            decoder->changed[decoder->changed_count++] = listed->count;
         }
         if (step == LIST_ADD) {
             const FrameItem item = new_item(decoder, argument);
@@ -276,15 +284,34 @@ static const Task *assemble_process(const FrameItem *listed, const FrameItem *en
     return process;
 }
 
+static void add_to_draft(const FrameDecoder *decoder, size_t place, int32_t only, Snapshot *draft) {
+    const FrameItem *item = &decoder->listed.items[place];
+    if (item->role == ROLE_PROCESS && (!only || item->task->key.pid == only))
+        task_list_add(&draft->processes,
+                      assemble_process(item, decoder->listed.items + decoder->listed.count));
+    else if (item->role == ROLE_PROCESSOR)
+        task_list_add(&draft->processors, task_hold(item->task));
+}
+
 const Snapshot *decoder_snapshot(const FrameDecoder *decoder, int32_t only) {
     Snapshot draft = decoder->state.snapshot;
-    for (size_t i = 0; i < decoder->listed.count; i++) {
-        const FrameItem *item = &decoder->listed.items[i];
-        if (item->role == ROLE_PROCESS && (!only || item->task->key.pid == only))
-            task_list_add(&draft.processes,
-                          assemble_process(item, decoder->listed.items + decoder->listed.count));
-        else if (item->role == ROLE_PROCESSOR)
-            task_list_add(&draft.processors, task_hold(item->task));
+    for (size_t i = 0; i < decoder->listed.count; i++)
+        add_to_draft(decoder, i, only, &draft);
+    return snapshot_seal_and_release(&draft);
+}
+
+const Snapshot *decoder_changes(const FrameDecoder *decoder, int32_t only) {
+    Snapshot draft = decoder->state.snapshot;
+    const FrameItem *items = decoder->listed.items;
+    size_t done = 0; /* The items before this place need no second look. */
+    for (size_t i = 0; i < decoder->changed_count; i++) {
+        size_t place = decoder->changed[i];
+        /* A changed thread brings in its process, which is before it. */
+        while (place > done && items[place].role != ROLE_PROCESS &&
+               items[place].role != ROLE_PROCESSOR)
+            place--;
+        add_to_draft(decoder, place, only, &draft);
+        done = decoder->changed[i] + 1;
     }
     return snapshot_seal_and_release(&draft);
 }

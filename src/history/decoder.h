@@ -30,3 +30,6 @@ Decoded *decoder_state(FrameDecoder *decoder);
  * since most frames are just passed through. With `only` not 0, it has just the processes of that
  * PID. */
 const Snapshot *decoder_snapshot(const FrameDecoder *decoder, int32_t only);
+/* The same with only the tasks that the last frame added or changed. The others used nothing in the
+ * interval, since any use changes a task's totals. */
+const Snapshot *decoder_changes(const FrameDecoder *decoder, int32_t only);

@@ -39,12 +39,11 @@ struct FrameSource {
 };
 
 /* The earliest and the latest time of any frame. False if there is none. */
-static inline bool frame_source_period(FrameSource *source, Period *period) {
-    FrameLabel first;
-    FrameLabel last;
-    if (!source->kind->find(source, -INFINITY, FRAMES_FORWARD, &first) ||
-        !source->kind->find(source, INFINITY, FRAMES_BACKWARD, &last))
-        return false;
-    *period = (Period){first.time, last.time};
-    return true;
-}
+bool frame_source_period(FrameSource *source, Period *period);
+
+/* Seconds to the nearest frame; 0 if the recorder ran at `time`, or started within that minute. */
+double frame_source_distance(FrameSource *source, double time);
+
+/* Reads a time as calendar_choose() does. A time of day means the last day on which it was
+ * recorded. */
+bool frame_source_parse_time(FrameSource *source, const char *text, double *time, Error *error);

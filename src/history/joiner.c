@@ -1,9 +1,11 @@
 #include "history/joiner.h"
 
 #include "base/alloc.h"
+#include "base/buffer.h"
 #include "history/fields.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct JoinedTask {
     Task *sum; /* Never shared, and with no threads. */
@@ -13,36 +15,57 @@ struct JoinedTask {
     uint64_t seen_at;    /* The serial of the last part that had it. */
     size_t parts;        /* Of this joined interval, those that had it. */
     double longest_wait; /* In any of those. */
+    bool was_absent;     /* A selective part of this interval left it out while it was alive. */
 };
 
 static const uint64_t processor_slots = (uint64_t)1 << 40; /* Past those of any PID. */
 
-/* Drops the tasks that were last seen before part `serial`. */
-static void drop_unseen(Joiner *joiner, JoinedList *list, uint64_t serial) {
+enum { MERGE_BATCH_MIN = 256 }; /* Ended processes are merged when so many have piled up. */
+
+static void free_task(Joiner *joiner, JoinedTask *joined);
+
+static void free_list(Joiner *joiner, JoinedList *list) {
+    for (size_t i = 0; i < list->count; i++)
+        free_task(joiner, list->items[i]);
+    free(list->items);
+}
+
+static void free_task(Joiner *joiner, JoinedTask *joined) {
+    free_list(joiner, &joined->threads);
+    if (map_get(&joiner->tasks, joined->slot) == joined)
+        map_remove(&joiner->tasks, joined->slot);
+    task_release(joined->sum);
+    free(joined);
+}
+
+/* Keeps the tasks that the next interval may have, with their totals. */
+static void drop_gone(Joiner *joiner, JoinedList *list) {
     size_t kept = 0;
     for (size_t i = 0; i < list->count; i++) {
         JoinedTask *joined = list->items[i];
-        const bool stays = joined->seen_at >= serial;
-        drop_unseen(joiner, &joined->threads, stays ? serial : UINT64_MAX);
-        joined->parts = 0;
-        if (stays) {
-            list->items[kept++] = joined;
+        if (joined->parts == 0 || (joined->sum->ended && joined->seen_at < joiner->serial)) {
+            free_task(joiner, joined);
             continue;
         }
-        if (map_get(&joiner->tasks, joined->slot) == joined)
-            map_remove(&joiner->tasks, joined->slot);
-        task_release(joined->sum);
-        free(joined->threads.items);
-        free(joined);
+        drop_gone(joiner, &joined->threads);
+        joined->parts = 0;
+        joined->was_absent = false;
+        list->items[kept++] = joined;
     }
     list->count = kept;
 }
 
 void joiner_begin(Joiner *joiner) {
-    drop_unseen(joiner, &joiner->processes, joiner->serial);
-    drop_unseen(joiner, &joiner->processors, joiner->serial);
+    drop_gone(joiner, &joiner->processes);
+    drop_gone(joiner, &joiner->processors);
     text_index_clear(&joiner->cgroup_places);
-    joiner->parts = joiner->draft.cgroup_count = 0;
+    joiner->parts = joiner->draft.cgroup_count = joiner->newly_ended = 0;
+}
+
+/* Makes the deltas or the totals lower bounds. */
+static void mark_partial(Usage *usage, UsagePart part) {
+    const Usage missing = usage_pending();
+    usage_add(usage, part, &missing, USAGE_DELTAS, usage->counted, true);
 }
 
 static void clear_deltas(Usage *usage) {
@@ -119,16 +142,22 @@ static JoinedTask *add_task(Joiner *joiner, const Task *part, const JoinedTask *
         list->items[list->count++] = joined;
     }
     Task *sum = joined->sum;
-    /* A new task's recorded totals need no rebasing. */
-    const bool own_totals = joiner->own_totals && known;
+    const bool returns =
+        joiner->draft.selective && (known ? joined->seen_at + 1 < joiner->serial : !part->born);
+    joined->was_absent |= returns && joiner->parts > 1;
+    /* A task that started after the joiner's totals did can keep the totals that were recorded. */
+    const bool own_totals = joiner->own_totals && (known || returns);
     if (joined->parts == 0)
         clear_deltas(&sum->usage);
     fields_merge(RECORD_TASK, sum, part, joined->parts == 0 ? 1 : 0);
     if (part->extras)
         fields_merge(RECORD_EXTRAS, task_edit_extras(sum), part->extras, 1);
     add_usage(&sum->usage, part, own_totals);
+    if (own_totals && returns)
+        mark_partial(&sum->usage, USAGE_TOTALS);
     if (own_totals) {
         sum->ever_lost_children |= part->lost_children;
+        sum->counted_since = known ? sum->counted_since : joiner->draft.totals_since;
     } else {
         sum->ever_lost_children = part->ever_lost_children;
         sum->counted_since = part->counted_since;
@@ -160,6 +189,60 @@ static void add_cgroup(Joiner *joiner, const CgroupTime *part) {
     joiner->cgroups[place].seconds += part->seconds;
 }
 
+/* Writes all that decides which group a process is in, and whether a query lists it. */
+static void write_merge_key(Buffer *key, const Task *process, EndedProcesses rule) {
+    const bool by_command = rule == ENDED_MERGED_BY_COMMAND;
+    const char *const texts[] = {process->comm, process->user, process->cgroup,
+                                 by_command ? task_command(process) : NULL};
+    buffer_truncate(key, 0);
+    buffer_format(key, "%u %d %d %d", process->uid, (process->known & SOURCE_OWNER) != 0,
+                  process->kernel, process->extras && process->extras->in_namespace);
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        buffer_format(key, " %zu:%s", texts[i] ? strlen(texts[i]) : 0, texts[i] ? texts[i] : "");
+}
+
+static void merge_process(Task *sum, const Task *term) {
+    const EventSet events = sum->usage.counted | term->usage.counted;
+    usage_add(&sum->usage, USAGE_DELTAS, &term->usage, USAGE_DELTAS, events, term->ran);
+    usage_add(&sum->usage, USAGE_TOTALS, &term->usage, USAGE_TOTALS, events,
+              task_activity(term, ACTIVITY_CPU)->total > 0);
+    sum->usage.uncounted = notes_accumulate(sum->usage.uncounted, term->usage.uncounted, term->ran);
+    sum->usage.gaps |= term->usage.gaps;
+    sum->cpu_seconds += term->cpu_seconds;
+    sum->ran |= term->ran;
+    sum->lost_children |= term->lost_children;
+    sum->ever_lost_children |= term->ever_lost_children;
+}
+
+/* Adds each process that ended in an earlier part to the first one that has the same key. */
+static void merge_ended(Joiner *joiner) {
+    JoinedList *list = &joiner->processes;
+    Task **firsts = alloc_array(list->count, sizeof(Task *));
+    TextIndex keys = {0};
+    Buffer key = {0};
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        JoinedTask *joined = list->items[i];
+        if (joined->sum->ended && joined->parts > 0 && joined->seen_at < joiner->serial &&
+            !joined->was_absent) {
+            write_merge_key(&key, joined->sum, joiner->ended);
+            Task **first = &firsts[text_index_add(&keys, key.data)];
+            if (*first) {
+                merge_process(*first, joined->sum);
+                free_task(joiner, joined);
+                continue;
+            }
+            *first = joined->sum;
+        }
+        list->items[kept++] = joined;
+    }
+    list->count = kept;
+    joiner->newly_ended = 0;
+    buffer_free(&key);
+    text_index_free(&keys);
+    free(firsts);
+}
+
 void joiner_add(Joiner *joiner, const Snapshot *part) {
     Snapshot *draft = &joiner->draft;
     const bool first = joiner->parts++ == 0;
@@ -168,6 +251,9 @@ void joiner_add(Joiner *joiner, const Snapshot *part) {
                           : timed ? part->interval / (draft->interval + part->interval)
                                   : 0;
     joiner->serial++;
+    if (joiner->ended != ENDED_KEPT_APART && joiner->newly_ended >= MERGE_BATCH_MIN &&
+        joiner->newly_ended >= joiner->processes.count / 4)
+        merge_ended(joiner);
     const MachineFigures before = draft->system.machine;
     fields_merge(RECORD_SNAPSHOT, draft, part, weight);
     if (!first)
@@ -186,6 +272,7 @@ void joiner_add(Joiner *joiner, const Snapshot *part) {
         JoinedTask *joined =
             add_task(joiner, process, NULL, &joiner->processes, task_slot(process));
         draft->totals_lost |= process->ended;
+        joiner->newly_ended += process->ended;
         for (size_t j = 0; j < process->threads.count; j++)
             add_task(joiner, process->threads.items[j], joined, &joined->threads,
                      task_slot(process->threads.items[j]));
@@ -207,11 +294,12 @@ static Task *make_record(const Joiner *joiner, const JoinedTask *joined, const T
         for (EventSet rest = usage->counted; rest; rest &= rest - 1)
             usage_edit_count(usage, events_first(rest))->seconds = usage->seconds;
     }
-    if (joiner->draft.selective && joined->parts < joiner->parts && !record->born &&
-        !record->ended) {
-        const Usage missing = usage_pending();
-        usage_add(usage, USAGE_DELTAS, &missing, USAGE_DELTAS, usage->counted, true);
-    }
+    const bool left_alive =
+        joiner->draft.selective && joined->seen_at < joiner->serial && !record->ended;
+    if (joined->was_absent || left_alive)
+        mark_partial(usage, USAGE_DELTAS);
+    if (left_alive)
+        mark_partial(usage, USAGE_TOTALS);
     for (size_t i = 0; i < joined->threads.count; i++)
         if (joined->threads.items[i]->parts > 0)
             task_list_add(&record->threads, make_record(joiner, joined->threads.items[i], record));
@@ -250,10 +338,8 @@ void joiner_restart_totals(Joiner *joiner) {
 }
 
 void joiner_free(Joiner *joiner) {
-    joiner->serial = UINT64_MAX;
-    joiner_begin(joiner);
-    free(joiner->processes.items);
-    free(joiner->processors.items);
+    free_list(joiner, &joiner->processes);
+    free_list(joiner, &joiner->processors);
     map_free(&joiner->tasks);
     text_index_free(&joiner->cgroup_places);
     free(joiner->cpus);

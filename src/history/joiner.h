@@ -11,12 +11,23 @@ typedef struct {
     size_t count, capacity;
 } JoinedList;
 
+/* What becomes of the processes that end within a joined interval. Where only groups are reported,
+ * those that fall in the same group can share one record, so that memory does not grow with them.
+ */
+typedef enum {
+    ENDED_KEPT_APART,
+    ENDED_MERGED,            /* If they have the same name, user and cgroup. */
+    ENDED_MERGED_BY_COMMAND, /* If their command lines are equal too, as a filter needs. */
+} EndedProcesses;
+
 /* Zero-initialise it. */
 typedef struct {
-    Snapshot draft;  /* Its lists of tasks are empty. */
-    size_t parts;    /* Added since joiner_begin(). */
-    bool own_totals; /* Totals are summed here, and not taken from the parts. */
-    uint64_t serial; /* Of the last part. */
+    EndedProcesses ended; /* The owner sets it. */
+    size_t newly_ended;   /* Since ended processes were last merged. */
+    Snapshot draft;       /* Its lists of tasks are empty. */
+    size_t parts;         /* Added since joiner_begin(). */
+    bool own_totals;      /* Totals are summed here, and not taken from the parts. */
+    uint64_t serial;      /* Of the last part. */
     JoinedList processes, processors;
     Map tasks; /* JoinedTask, by slot. */
     Cpu *cpus;
@@ -25,9 +36,10 @@ typedef struct {
     TextIndex cgroup_places;
 } Joiner;
 
-/* Starts the next joined interval. Tasks that the last part lacked are forgotten. */
+/* Starts the next joined interval. Tasks that have gone are forgotten. */
 void joiner_begin(Joiner *joiner);
-/* `part` must follow the last one that was added. */
+/* `part` must follow the last one that was added. Unless it is selective, or the first since
+ * joiner_begin(), it may leave out the tasks that have not changed. */
 void joiner_add(Joiner *joiner, const Snapshot *part);
 /* The parts since joiner_begin() as one. The caller gets a reference. */
 const Snapshot *joiner_snapshot(Joiner *joiner);

@@ -148,8 +148,14 @@ static bool in_time(const Replay *replay) {
            (time >= options->from - time_slack && time <= options->to + time_slack);
 }
 
+/* After the first part, the joiner needs only the tasks that changed. In a selective recording it
+ * needs them all, to see which are absent. */
 static void join_frame(Replay *replay) {
-    const Snapshot *part = decoder_snapshot(replay->player.decoder, replay->options.only);
+    const FrameDecoder *decoder = replay->player.decoder;
+    const int32_t only = replay->options.only;
+    const bool needs_all = replay->joiner.parts == 0 || frame_of(&replay->player)->selective;
+    const Snapshot *part =
+        needs_all ? decoder_snapshot(decoder, only) : decoder_changes(decoder, only);
     joiner_add(&replay->joiner, part);
     snapshot_release(part);
 }
@@ -180,6 +186,7 @@ static void show(Replay *replay, int64_t last) {
         return;
     }
     joiner_begin(joiner);
+    joiner->ended = replay->options.ended;
     join_frame(replay);
     join_on(replay, last);
     publish(replay, joiner_snapshot(joiner));

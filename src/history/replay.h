@@ -2,6 +2,7 @@
 #pragma once
 
 #include "history/frame_source.h"
+#include "history/joiner.h"
 #include "model/feed.h"
 #include "model/moment.h"
 
@@ -10,10 +11,11 @@ typedef struct Replay Replay;
 /* Zero-initialised, it gives each frame of the source as it is. */
 typedef struct {
     bool bounded;
-    double from, to; /* Seconds since 1970. Totals start at `from`. */
-    double length;   /* Intervals are joined until they are this many seconds long. */
-    bool selected;   /* The frames hold only processes that the needs would choose. */
-    int32_t only;    /* If not 0, the snapshots need hold no process but those of this PID. */
+    double from, to;      /* Seconds since 1970. Totals start at `from`. */
+    double length;        /* Intervals are joined until they are this many seconds long. */
+    bool selected;        /* The frames hold only processes that the needs would choose. */
+    int32_t only;         /* If not 0, the snapshots need hold no process but those of this PID. */
+    EndedProcesses ended; /* In a joined interval. */
 } ReplayOptions;
 
 /* What a replay shows at its present position. */

@@ -3,7 +3,6 @@
 #include "table/formula.h"
 #include "table/groups/group.h"
 #include "table/verdict/evidence.h"
-#include "table/verdict/last_verdicts.h"
 #include "table/verdict/topdown.h"
 
 #include <math.h>
@@ -255,6 +254,13 @@ static double span(const Row *row, const Column *formula, const Context *context
     return 1;
 }
 
+uint64_t row_key(const Row *row) {
+    if (row->group)
+        return ~row->group->serial;
+    const uint64_t branch_bit = (uint64_t)(row->members != NULL) << 62;
+    return row->task ? task_slot(row->task) ^ row->task->key.start_ticks << 24 ^ branch_bit : 0;
+}
+
 Verdict row_verdict(const Row *row, const Context *context, EventSet counted, Evidence *evidence) {
     const Context rates = {context->snapshot, context->events, COUNTS_RATE, NULL};
     *evidence = evidence_gather(operand, &(Operands){row, &rates}, context->events,
@@ -262,7 +268,8 @@ Verdict row_verdict(const Row *row, const Context *context, EventSet counted, Ev
     /* Its last interval went with it. */
     if (row->task && row->task->ended && !row->members)
         return (Verdict){NULL, NOTE_BLANK};
-    const Verdict verdict = rules_judge(evidence, last_verdict_of(context->last_verdicts, row));
+    const Verdict verdict =
+        rules_judge(evidence, last_verdict_of(context->last_verdicts, row_key(row)));
     /* For most of the interval it may not have been there. */
     if (row->task && row->task->born && verdict_bound(verdict) == BOUND_IDLE)
         return (Verdict){NULL, NOTE_PENDING};

@@ -2,14 +2,13 @@
 #pragma once
 
 #include "table/column.h"
-#include "table/verdict/rules.h"
+#include "table/verdict/last_verdicts.h"
 
 typedef enum { COUNTS_RATE, COUNTS_DELTA, COUNTS_TOTAL, COUNTS_MODE_COUNT } CountMode;
 
 extern const char *const count_mode_names[COUNTS_MODE_COUNT];
 
 typedef struct Group Group;
-typedef struct LastVerdicts LastVerdicts;
 
 enum { TREE_DEPTH_MAX = 64 }; /* Deeper rows are not indented further. */
 
@@ -32,6 +31,9 @@ typedef struct {
     CountMode mode;
     const LastVerdicts *last_verdicts; /* Or NULL. */
 } Context;
+
+/* Identifies a row from one interval to the next. A collapsed branch differs from its root. */
+uint64_t row_key(const Row *row);
 
 Cell row_cell(const Row *row, const Column *column, const Context *context);
 

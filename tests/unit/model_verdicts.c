@@ -2,7 +2,7 @@
 #include "model_support.h"
 
 #include "base/file.h"
-#include "table/verdict/last_verdicts.h"
+#include "table/verdict/judge_all.h"
 
 #include <fcntl.h>
 

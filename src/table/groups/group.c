@@ -37,21 +37,25 @@ static void index_group(GroupTotals *grouping, Group *group) {
     map_put(&grouping->by_name, name_slot(grouping, group->name), group);
 }
 
-/* Each value is a path, its NUL, and the name. */
+static void forget_cgroup_names(GroupTotals *grouping) {
+    text_index_free(&grouping->cgroup_paths);
+    string_list_free(&grouping->cgroup_names);
+}
+
 const char *group_totals_cgroup_name(GroupTotals *grouping, const char *path) {
-    if (grouping->by_path.count > CGROUP_NAMES_MAX)
-        map_free_values(&grouping->by_path);
-    const uint64_t slot =
-        map_probe(&grouping->by_path, map_hash_text(path), map_is_same_text, path);
-    if (!map_get(&grouping->by_path, slot)) {
-        Buffer pair = {0};
+    if (grouping->cgroup_paths.count > CGROUP_NAMES_MAX)
+        forget_cgroup_names(grouping);
+    const size_t number = text_index_add(&grouping->cgroup_paths, path);
+    if (number == grouping->cgroup_names.count) {
+        Buffer clean = {0};
         char *name = cgroup_name(path);
-        buffer_append(&pair, path, strlen(path) + 1);
-        text_clean(&pair, name);
+        buffer_add(&clean, "");
+        text_clean(&clean, name);
+        string_list_add(&grouping->cgroup_names, clean.data);
+        buffer_free(&clean);
         free(name);
-        map_put(&grouping->by_path, slot, pair.data);
     }
-    return (const char *)map_get(&grouping->by_path, slot) + strlen(path) + 1;
+    return grouping->cgroup_names.items[number];
 }
 
 static Group *create(GroupTotals *grouping, const char *name) {
@@ -238,7 +242,7 @@ void group_totals_free(GroupTotals *grouping) {
     for (size_t i = 0; i < grouping->count; i++)
         destroy(grouping->groups[i]);
     free(grouping->groups);
-    map_free_values(&grouping->by_path);
+    forget_cgroup_names(grouping);
     map_free(&grouping->by_name);
     buffer_free(&grouping->scratch);
     *grouping = (GroupTotals){0};

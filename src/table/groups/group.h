@@ -3,7 +3,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/map.h"
+#include "base/string_list.h"
+#include "base/text_index.h"
 #include "table/row.h"
 
 typedef enum {
@@ -67,7 +68,8 @@ typedef struct {
     size_t count, capacity;
     uint64_t serials, places;
     Map by_name;
-    Map by_path; /* The names of cgroups, to save working them out. */
+    TextIndex cgroup_paths; /* With `cgroup_names`, a cache for group_totals_cgroup_name(). */
+    StringList cgroup_names;
     Buffer scratch;
 } GroupTotals;
 

@@ -1,31 +1,22 @@
-/* Each row's last verdict, which the rules favour so that it does not flicker. */
+/* The verdict that each row had in the interval before. The rules favour it, so that a verdict near
+ * a threshold does not flicker. Rows are known here only by row_key(). */
 #pragma once
 
-#include "table/groups/group.h"
+#include "base/map.h"
+#include "model/event.h"
 #include "table/verdict/rules.h"
 
 /* Zero-initialise it. */
-struct LastVerdicts {
-    EventSet counted;  /* The owner sets it. */
-    Map latest, spare; /* From a row's key to its place in `bounds`. */
+typedef struct {
+    EventSet counted;  /* The events by which rows are judged. The owner sets it. */
+    Map current, next; /* From a row's key to an element of `bounds`. */
     Bound bounds[BOUND_COUNT];
-};
+} LastVerdicts;
 
-static inline uint64_t last_verdict_key(const Row *row) {
-    if (row->group)
-        return ~row->group->serial;
-    return task_slot(row->task) ^ row->task->key.start_ticks << 24;
-}
-
-/* `last_verdicts` may be NULL. */
-static inline Bound last_verdict_of(const LastVerdicts *last_verdicts, const Row *row) {
-    const Bound *bound = last_verdicts && (row->task || row->group)
-                             ? map_get(&last_verdicts->latest, last_verdict_key(row))
-                             : NULL;
-    return bound ? *bound : BOUND_UNKNOWN;
-}
-
-/* Call it once after each refresh. */
-void last_verdicts_advance(LastVerdicts *last_verdicts, const GroupTotals *grouping,
-                           const Context *context);
-void last_verdicts_free(LastVerdicts *last_verdicts);
+/* BOUND_UNKNOWN if the row had none, or if `verdicts` is NULL. */
+Bound last_verdict_of(const LastVerdicts *verdicts, uint64_t key);
+/* Stores a verdict, which takes effect at last_verdicts_commit(). */
+void last_verdicts_put(LastVerdicts *verdicts, uint64_t key, Bound bound);
+/* Replaces all verdicts by those that have been put since the last commit. */
+void last_verdicts_commit(LastVerdicts *verdicts);
+void last_verdicts_free(LastVerdicts *verdicts);

@@ -1,7 +1,6 @@
 #include "ui/past/time_keys.h"
 
 #include "base/alloc.h"
-#include "base/clock.h"
 #include "engine/past.h"
 #include "table/format.h"
 #include "ui/past/timeline.h"
@@ -93,9 +92,10 @@ static void react_to_time(Ui *ui, PromptEvent event, Input input) {
     Error error;
     if (event != PROMPT_DONE || ui->prompt.text.length == 0)
         return;
-    if (!engine_period(ui->engine, &period))
+    if (!frame_source_period(engine_frames(ui->engine), &period))
         say_there_is_no_more(ui, -1);
-    else if (!calendar_parse(ui->prompt.text.data, clock_calendar(), period, &time, &error))
+    else if (!frame_source_parse_time(engine_frames(ui->engine), ui->prompt.text.data, &time,
+                                      &error))
         ui_say(ui, LOOK_BAD, "%s.", error.message);
     else if (!go(ui, (SeekGoal){SEEK_TO_TIME, 0, time}) || time < period.first - 1 ||
              time > period.last)

@@ -10,7 +10,7 @@ enum { LABEL_WIDTH = 14, PEAK_WIDTH = 12, TIMELINE_LINES = 3, TABLE_LINES_MIN = 
 /* A PID or a name has no course over time. */
 static const Column *traced_column(const Ui *ui) {
     const Column *sort = engine_plan(ui->engine)->query.sort;
-    const bool varies = sort->kind != COLUMN_FIELD || (sort->summed && sort->number);
+    const bool varies = sort->kind != COLUMN_FIELD || sort->summed;
     return varies && sort->format != FORMAT_TEXT ? sort : column_find_builtin("PERCENT_CPU");
 }
 

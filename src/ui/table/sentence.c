@@ -28,10 +28,10 @@ static bool find_subject(const Ui *ui, Row *subject) {
     const Row *row = selection_row(ui);
     if (focus.pid)
         *subject = (Row){.task = snapshot_find(engine_snapshot(ui->engine), focus)};
-    else if (row && all_have_verdicts(ui))
+    else if (row && (all_have_verdicts(ui) || (ui->table.anchored && row->task)))
         *subject = *row;
     else
-        *subject = (Row){.task = row && ui->table.anchored ? row->task : NULL};
+        *subject = (Row){0};
     return subject->task || subject->group;
 }
 
@@ -59,10 +59,16 @@ void sentence_follow_selection(Ui *ui) {
 static Verdict judge(const Ui *ui, const Row *row, Evidence *evidence) {
     const Needs *needs = engine_needs(ui->engine);
     const Context context = engine_context(ui->engine);
-    const bool focused =
-        row->task && !task_is_thread(row->task) && task_key_equal(row->task->key, needs->focus);
-    return row_verdict(row, &context, needs->wants.events | (focused ? needs->focus_events : 0),
-                       evidence);
+    const bool focused = row->task && !row->members && !task_is_thread(row->task) &&
+                         task_key_equal(row->task->key, needs->focus);
+    const Verdict verdict = row_verdict(
+        row, &context, needs->wants.events | (focused ? needs->focus_events : 0), evidence);
+    /* A branch that uses little CPU may be waiting for one, unless its members' waits are known. */
+    const Sources measured =
+        context.snapshot->past ? context.snapshot->measured : needs->wants.sources;
+    if (row->members && !(measured & SOURCE_WAIT) && verdict_bound(verdict) == BOUND_IDLE)
+        return (Verdict){NULL, NOTE_PENDING};
+    return verdict;
 }
 
 const Column *sentence_lead_column(const Ui *ui, const BoundAdvice *lead) {
@@ -105,7 +111,7 @@ const BoundAdvice *sentence_lead(Ui *ui) {
 }
 
 static void describe_unknown(const Ui *ui, const Row *row, Notes notes, Buffer *out) {
-    const Task *task = row->task;
+    const Task *task = row->members ? NULL : row->task;
     if (task && task->ended)
         buffer_add(out, "It has ended");
     else if (notes != NOTE_PENDING)
