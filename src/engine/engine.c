@@ -341,15 +341,16 @@ static Sources summed_sources(const Engine *engine) {
     return wants.sources & engine->needs.shown;
 }
 
-void engine_fill_rows(Engine *engine, size_t first, size_t count, Fill fill) {
-    Feed *live = running_feed(engine);
-    if (!live || engine->past)
-        return;
+/* The sources of the order are read too, since `stat` alone can replace an exact size by a rough
+ * one. */
+static void fill_rows(Engine *engine, size_t first, size_t count, Fill fill) {
+    Feed *live = engine->live;
     const Sources summed = summed_sources(engine);
     for (size_t i = first; i < engine->table.count && i - first < count; i++) {
         const Row *row = &engine->table.rows[i];
         if (row->task)
-            live->kind->fill(live, row->task, engine->needs.shown, fill);
+            live->kind->fill(live, row->task, engine->needs.shown | engine->needs.wants.sources,
+                             fill);
         for (size_t j = 0; summed && j < row->member_count; j++)
             live->kind->fill(live, row->members[j], summed, FILL_CHANGED);
     }
@@ -358,7 +359,17 @@ void engine_fill_rows(Engine *engine, size_t first, size_t count, Fill fill) {
     if (focus)
         live->kind->fill(live, focus, SOURCE_OWNER | SOURCE_COMMAND | SOURCE_STATM | SOURCE_SWAP,
                          fill);
-    show_revision(engine);
+}
+
+/* What is read can change the order, and so bring other rows into the range. */
+void engine_fill_rows(Engine *engine, size_t first, size_t count, Fill fill) {
+    enum { PASSES_MAX = 3 };
+    for (size_t pass = 0; running_feed(engine) && !engine->past && pass < PASSES_MAX; pass++) {
+        fill_rows(engine, first, count, pass > 0 && fill == FILL_AGAIN ? FILL_FRESH : fill);
+        if (!revise_present(engine))
+            return;
+        engine_build_table(engine);
+    }
 }
 
 bool engine_work(Engine *engine, double deadline) {

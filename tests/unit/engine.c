@@ -21,8 +21,13 @@ static Script *called(Feed *feed) {
     return script;
 }
 
+/* Every change in these tests edits a record, and so replaces it in the list. */
 static const Snapshot *seal(Feed *feed) {
     Script *script = (Script *)feed;
+    const TaskList *draft = &script->world->snapshot.processes;
+    if (script->sealed && script->sealed->processes.count == draft->count &&
+        memcmp(script->sealed->processes.items, draft->items, draft->count * sizeof(Task *)) == 0)
+        return script->sealed;
     snapshot_release(script->sealed);
     return script->sealed = snapshot_seal(&script->world->snapshot);
 }

@@ -181,7 +181,7 @@ static void past_the_limit_names_share_a_group_until_old_ones_expire(void **stat
 static void two_cgroups_with_one_unit_name_stay_apart(void **state) {
     World *world = *state;
     add_busy(world, "a", 1, 0)->cgroup =
-        alloc_string("/user.slice/user@1.service/app.slice/dbus.service");
+        shared_text_new("/user.slice/user@1.service/app.slice/dbus.service");
     add_busy(world, "a", 2, 0)->cgroup = shared_text_new("/system.slice/dbus.service");
     advance(world, GROUP_BY_CGROUP);
     assert_value(group_value(world, "user@1.service/dbus.service", "CYCLES"), 1, 0);
