@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # pmutop -- COMMAND in batch mode.
 # shellcheck disable=SC2016,SC2154 # Single quotes are for an inner shell, and bats sets stderr.
+# shellcheck disable=SC2030,SC2031 # Each test sets its own variables.
 
 load support/helpers
 load support/fake_proc
@@ -232,7 +233,7 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
     echo $! >"$1.pid"; read -r _ <"$1"' "$WORKLOAD" "$(mkfifo "$TEST_DIR/pipe.in" && echo "$TEST_DIR/pipe")"
   STARTED+=("$(<"$TEST_DIR/pipe.pid")")
   assert_between "$(sed -n 's/^ *~\(.*\)  seconds of CPU.*/\1/p' <<<"$output")" 0.28 1
-  assert_between "$(sed -n 's/^ *~*\(.*\)M  resident at most.*/\1/p' <<<"$output")" 39 50
+  assert_between "$(sed -n 's/^ *~\(.*\)M  resident at most.*/\1/p' <<<"$output")" 39 50
 }
 
 @test "the summary is at least what the reports showed, and is marked" {

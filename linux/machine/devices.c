@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "proc/parse/parse.h"
 
+#include <math.h>
 #include <string.h>
 
 static const char digits[] = "0123456789";
@@ -129,10 +130,22 @@ const Device *devices_find(const DeviceList *list, const char *name, size_t hint
 }
 
 static bool is_continuous(const Device *old, const Device *device) {
-    for (size_t i = 0; old && i < DEVICE_COUNTERS; i++)
+    for (size_t i = 0; i < DEVICE_COUNTERS; i++)
         if (device->counters[i] < old->counters[i])
             return false;
-    return old != NULL;
+    return true;
+}
+
+static bool has_moved(const Device *old, const Device *device) {
+    return memcmp(old->counters, device->counters, sizeof old->counters) != 0;
+}
+
+static void add_deltas(DeviceDeltas *deltas, const Device *old, const Device *device) {
+    for (size_t i = 0; i < DEVICE_COUNTERS; i++) {
+        const double delta = (double)(device->counters[i] - old->counters[i]);
+        deltas->sums[i] += delta;
+        deltas->most[i] = fmax(deltas->most[i], delta);
+    }
 }
 
 DeviceDeltas devices_deltas(const DeviceList *before, const DeviceList *after) {
@@ -140,30 +153,22 @@ DeviceDeltas devices_deltas(const DeviceList *before, const DeviceList *after) {
     for (size_t i = 0; i < after->count; i++)
         best = after->items[i].rank > best ? after->items[i].rank : best;
     const DeviceRank counted = best == RANK_HARDWARE ? RANK_CONTAINER : best;
+    /* In a container, a linked interface that is left out might be another way out. */
+    const DeviceRank doubtful = best == RANK_HARDWARE ? counted : RANK_LINKED;
     DeviceDeltas deltas = {0};
     size_t active = 0;
     for (size_t i = 0; i < after->count; i++) {
         const Device *device = &after->items[i];
-        const bool doubtful =
-            device->rank == RANK_LINKED && best > RANK_LINKED && best < RANK_HARDWARE;
-        if (device->rank < counted && !doubtful)
+        if (device->rank < counted && device->rank != doubtful)
             continue;
         const Device *old = devices_find(before, device->name, i);
-        const bool moved =
-            old && memcmp(old->counters, device->counters, sizeof old->counters) != 0;
-        if (doubtful) {
-            deltas.notes |= moved ? NOTE_APPROXIMATE : 0;
-            continue;
-        }
-        if (!is_continuous(old, device)) {
+        if (device->rank < counted) {
+            deltas.notes |= old && has_moved(old, device) ? NOTE_APPROXIMATE : 0;
+        } else if (old && is_continuous(old, device)) {
+            active += has_moved(old, device);
+            add_deltas(&deltas, old, device);
+        } else {
             deltas.notes |= NOTE_PARTIAL;
-            continue;
-        }
-        active += moved;
-        for (size_t j = 0; j < DEVICE_COUNTERS; j++) {
-            const double delta = (double)(device->counters[j] - old->counters[j]);
-            deltas.sums[j] += delta;
-            deltas.most[j] = delta > deltas.most[j] ? delta : deltas.most[j];
         }
     }
     for (size_t i = 0; i < before->count; i++)

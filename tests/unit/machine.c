@@ -69,6 +69,19 @@ static void a_packet_is_counted_on_one_interface_only(void **state) {
     assert_counted(parse_net_dev, NAMES("lo", "tap0", "wg0"), 2, NOTE_APPROXIMATE);
 }
 
+static void a_busy_veth_of_unknown_purpose_marks_a_containers_traffic(void **state) {
+    (void)state;
+    for (DeviceRank rank = RANK_CONTAINER; rank <= RANK_HARDWARE; rank++) {
+        const DeviceList before = devices(parse_net_dev, NAMES("eth0", "data"), 10);
+        const DeviceList after = devices(parse_net_dev, NAMES("eth0", "data"), 11);
+        after.items[0].rank = rank;
+        after.items[1].rank = RANK_LINKED;
+        const DeviceDeltas deltas = deltas_between(before, after);
+        assert_int_equal(deltas.sums[LINK_BYTES_IN], 1);
+        assert_int_equal(deltas.notes, rank == RANK_CONTAINER ? NOTE_APPROXIMATE : 0);
+    }
+}
+
 static void a_device_that_comes_goes_or_restarts_makes_no_spike(void **state) {
     (void)state;
     const char *const *one = NAMES("sdb"), *const *two = NAMES("sda", "sdb");
@@ -173,6 +186,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_request_is_counted_on_one_disk_only),
         cmocka_unit_test(a_packet_is_counted_on_one_interface_only),
+        cmocka_unit_test(a_busy_veth_of_unknown_purpose_marks_a_containers_traffic),
         cmocka_unit_test(a_device_that_comes_goes_or_restarts_makes_no_spike),
         cmocka_unit_test(each_counter_comes_from_its_own_field),
         cmocka_unit_test(only_what_zfs_can_give_back_is_cache),
