@@ -64,6 +64,11 @@ PMUTOP_OPTIONAL([sqlite], [HAVE_SQLITE], [sqlite3.h], [libsqlite3-dev], [sqlite-
   [recordings])
 PMUTOP_OPTIONAL([zstd], [HAVE_ZSTD], [zstd.h], [libzstd-dev], [libzstd-devel],
   [recordings])
+dnl This header came with Zydis 4.
+PMUTOP_OPTIONAL([zydis], [HAVE_ZYDIS], [Zydis/Segment.h], [libzydis-dev], [zydis-devel],
+  [the estimate of memory waits on x86-64])
+PMUTOP_OPTIONAL([capstone], [HAVE_CAPSTONE], [capstone/capstone.h], [libcapstone-dev],
+  [capstone-devel], [the estimate of memory waits on arm64])
 
 dnl System-wide counting also takes a compiler for BPF.
 AC_ARG_WITH([libbpf], [AS_HELP_STRING([--without-libbpf],

@@ -5,7 +5,8 @@ SOURCE_ROOT=$PWD
 BUILD_ROOT=${BUILD_ROOT:-$SOURCE_ROOT/build}
 
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libncurses-dev libcap-dev)
-OPTIONAL_PACKAGES=(libpfm4-dev libdw-dev liblzma-dev libiberty-dev libsqlite3-dev libzstd-dev libbpf-dev clang)
+OPTIONAL_PACKAGES=(libpfm4-dev libdw-dev liblzma-dev libiberty-dev libsqlite3-dev libzstd-dev libbpf-dev clang
+  libzydis-dev libcapstone-dev)
 TEST_PACKAGES=(libxml2-utils bats libcmocka-dev tmux jq procps libcap2-bin linux-perf valgrind xz-utils golang-go sqlite3 musl-tools)
 
 say() { echo "dev: $*" >&2; }
@@ -101,7 +102,7 @@ quietly() {
 # arguments change or an optional library has been installed or removed.
 build_with() {
   local directory=$BUILD_ROOT/$1 wanted
-  wanted="$SOURCE_ROOT ${*:2} $(ls -d /usr/include/{perfmon,elfutils,libiberty,lzma,sqlite3.h,zstd.h,bpf} /usr/bin/clang 2>/dev/null || true)"
+  wanted="$SOURCE_ROOT ${*:2} $(ls -d /usr/include/{perfmon,elfutils,libiberty,lzma,sqlite3.h,zstd.h,bpf,Zydis,capstone} /usr/bin/clang 2>/dev/null || true)"
   [[ -f configure && $(cat "$directory/configured" 2>/dev/null) == "$wanted" ]] && return
   [[ -w . ]] || die "cannot write to $SOURCE_ROOT; use a clone of your own"
   [[ -f config.status ]] && die "the top directory is configured; run 'make distclean' there first"

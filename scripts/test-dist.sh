@@ -52,7 +52,7 @@ if [[ -e .git ]]; then
   say "installing from a clone, without the optional libraries"
   git clone --quiet "file://$SOURCE_ROOT" "$work/clone"
   (cd "$work/clone" && quietly "$work/autoreconf.log" autoreconf --install)
-  install_from "$work/clone" --without-{libpfm,libdw,liblzma,libiberty,sqlite,zstd,libbpf}
+  install_from "$work/clone" --without-{libpfm,libdw,liblzma,libiberty,sqlite,zstd,libbpf,zydis,capstone}
   check_installed "$work/clone.root"
   [[ $("$work/clone.root/usr/bin/pmutop" -a --batch -n 1 2>&1) == *'this build lacks it'* ]] ||
     die "a build without libbpf does not say so"

@@ -19,7 +19,8 @@ for target in "${targets[@]}"; do
   [[ -f tests/fuzz/$target.c ]] || die "there is no target '$target'; there are: ${known[*]}"
 done
 
-need_packages "${BUILD_PACKAGES[@]}" clang libclang-rt-dev libcmocka-dev procps
+need_packages "${BUILD_PACKAGES[@]}" clang libclang-rt-dev libcmocka-dev procps \
+  libzydis-dev libcapstone-dev
 build_with fuzz --disable-hardening CC=clang CFLAGS="$FLAGS -fsanitize=fuzzer-no-link"
 build fuzz libpmutop.a
 mkdir -p "$OUT/targets" "$OUT/findings"
