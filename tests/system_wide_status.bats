@@ -2,6 +2,7 @@
 # Under -a, a process that ran is described by BPF, and exactly as /proc would describe it.
 
 load support/helpers
+load support/screen
 load support/fake_proc
 load support/batch
 load support/system_wide
@@ -83,4 +84,15 @@ can_confirm_statm() {
   assert_equal "$(rows_of '.COMM == "own-child"' 'length > 0')" true
   assert_equal "$(rows_of '.COMM == "secret" or .WAITS_FOR == "secret"' .)" '[]'
   assert_equal "$(rows_of '.COMM == "own" and .WAITS_FOR == "(unknown)"' 'length > 0')" true
+}
+
+@test "after A turns it off, a process that has fallen asleep has a system time of 0" {
+  start_workload background forever [ burn 5 sleep 5 ]
+  tui_open -a -d 100ms -p "$PID" --columns=PERCENT_CPU,PERCENT_SYSTEM,TIME,COMM
+  tui_wait ' 0:(00\.[3-9]|0[1-9]\.)[0-9]+ workload'
+  tell "$PID" stop
+  tui_wait '^ *0\.0 +0(\.0)? .*workload'
+  tui_keys A
+  tui_wait 'counting per process'
+  tui_wait '^ *0\.0 +0(\.0)? .*workload'
 }

@@ -141,10 +141,13 @@ static Entry *add_departed(Scanner *scanner, const ProcessDelta *delta) {
     return entry;
 }
 
+static bool belonged_to_our_user(const ExitRecord *record) {
+    return record && record->exited && record->uid == geteuid();
+}
+
 static bool deserves_entry(const SchedReport *report, const ProcessDelta *delta,
                            const ExitRecord *record) {
-    const bool is_own = record && record->exited && record->uid == geteuid();
-    if (report->others_hidden && !is_own && delta->key.pid != 0)
+    if (report->others_hidden && delta->key.pid != 0 && !belonged_to_our_user(record))
         return false;
     /* A process can be reaped a moment before its last context switch. Those last steps get no
      * second row. */
