@@ -104,10 +104,6 @@ void entry_measure(Entry *entry, ActivityId id, uint64_t raw) {
 
 /* It moves by whole ticks, so what the interval's CPU time has no room for is left to the next. */
 void entry_measure_system(Entry *entry, uint64_t raw) {
-    /* After system-wide counting there may be no earlier reading, so the total lacks this interval.
-     */
-    if (entry->exec_mark && !entry_is_primed(entry, ACTIVITY_SYSTEM))
-        add_interval(entry, ACTIVITY_SYSTEM, 0, NOTE_PENDING, entry->task->ran);
     const bool has_delta = !is_supplied(entry, ACTIVITY_SYSTEM) &&
                            (entry_is_primed(entry, ACTIVITY_SYSTEM) || entry->task->born);
     const uint64_t most = entry->raw[ACTIVITY_SYSTEM] +

@@ -35,11 +35,11 @@ static unsigned privileges_needed(const App *app) {
     const Options *options = &app->options;
     const bool live = !options->proc_root && !options->replay && jobs[options->job].needs_engine;
     const bool counts = live && !options->no_counters;
-    /* A key or the settings may turn on system-wide counting, and the doctor tries it. */
+    /* A column may need a BPF probe, a key or the settings may turn on system-wide counting, and
+     * the doctor tries it. */
     const bool monitors = options->job == JOB_MONITOR || options->job == JOB_RECORD;
-    const bool may_switch =
-        options->job == JOB_DOCTOR || (monitors && (app->interactive || options->config));
-    const bool bpf = (live && cli_wants_system_wide(options)) || (counts && may_switch);
+    const bool may_load = monitors || options->job == JOB_DOCTOR;
+    const bool bpf = (live && cli_wants_system_wide(options)) || (counts && may_load);
     const bool controls = options->command || (live && app->interactive && !options->readonly);
     const bool samples = counts && (app->interactive || options->job == JOB_HOTSPOTS);
     const bool writes =

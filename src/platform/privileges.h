@@ -9,7 +9,7 @@ typedef enum {
     USE_CONTROL = 1 << 2,   /* The user may signal, renice and pin processes. */
     USE_SAMPLING = 1 << 3,  /* Hot spots may be sampled and named. */
     USE_WRITING = 1 << 4,   /* The settings file or --output may be written. */
-    USE_BPF = 1 << 5,       /* System-wide counting may be turned on. */
+    USE_BPF = 1 << 5,       /* A BPF program may be loaded. */
 } Use;
 
 /* Fails if the program was started setuid or setgid. Call it first. */
