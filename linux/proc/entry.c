@@ -48,7 +48,7 @@ void entry_add_interval(Entry *entry, ActivityId id, double delta, Notes notes, 
         usage->seconds = entry->seconds;
 }
 
-void entry_visit(Entry *entry, double now) {
+void entry_begin_interval(Entry *entry, double now) {
     /* The clock knows nothing finer, and whole nanoseconds take less room in history. */
     entry->seconds = rint((now - entry->read_at) * 1e9) / 1e9;
     entry->read_at = now;
@@ -66,7 +66,7 @@ void entry_mark_ran(Entry *entry) {
     task->usage.seconds = entry->seconds;
 }
 
-void entry_outdate(Entry *entry, Sources sources) {
+void entry_expire(Entry *entry, Sources sources) {
     entry->stale |= sources;
     if (entry->task->known & sources & SOURCES_EXPIRING)
         entry_edit(entry)->known &= ~(sources & SOURCES_EXPIRING);
@@ -99,10 +99,10 @@ void entry_measure(Entry *entry, ActivityId id, uint64_t raw) {
     add_interval(entry, id, gain, primed || entry->task->born ? 0 : NOTE_PENDING, false);
     entry->raw[id] = raw;
     entry->primed |= (Activities)(1U << id);
-    entry->at_rest = false;
+    entry->deltas_are_zero = false;
 }
 
-/* It moves by whole ticks, so what the interval's CPU time has no room for is left to the next. */
+/* System time moves by whole ticks. What exceeds the interval's CPU time is left to the next. */
 void entry_measure_system(Entry *entry, uint64_t raw) {
     const bool has_delta = !is_supplied(entry, ACTIVITY_SYSTEM) &&
                            (entry_is_primed(entry, ACTIVITY_SYSTEM) || entry->task->born);
@@ -117,16 +117,16 @@ void entry_miss(Entry *entry, ActivityId id, Notes why) {
     entry->primed &= (Activities) ~(1U << id);
 }
 
-static void entry_nothing(Entry *entry, Notes notes) {
+static void add_empty_interval(Entry *entry, Notes notes) {
     for (ActivityId id = 0; id < ACTIVITY_COUNT; id++)
         if (entry_is_primed(entry, id) || is_supplied(entry, id))
             add_interval(entry, id, 0, notes, false);
 }
 
-void entry_rest(Entry *entry) {
-    if (!entry->at_rest)
-        entry_nothing(entry, 0);
-    entry->at_rest = true;
+void entry_zero_deltas(Entry *entry) {
+    if (!entry->deltas_are_zero)
+        add_empty_interval(entry, 0);
+    entry->deltas_are_zero = true;
 }
 
 void entry_end(Entry *entry) {
@@ -136,7 +136,7 @@ void entry_end(Entry *entry) {
     task->usage.seconds = entry->seconds;
     task->ended = true;
     task->state[0] = 'X';
-    entry_nothing(entry, task->ran ? NOTE_PARTIAL : 0);
+    add_empty_interval(entry, task->ran ? NOTE_PARTIAL : 0);
 }
 
 void entry_list_add(EntryList *list, Entry *entry) {

@@ -22,37 +22,54 @@ typedef struct {
     ThreadReadings *staged; /* Read ahead for the next refresh; or NULL. */
 } ThreadSet;
 
-typedef enum { KEPT_STAT, KEPT_THREAD_STAT, KEPT_STATM, KEPT_COUNT } Kept;
+typedef enum { KEPT_STAT, KEPT_THREAD_STAT, KEPT_STATM, KEPT_IO, KEPT_COUNT } Kept;
 
 /* Whether BPF saw a process run. Cleared once the process is scanned. */
 typedef enum { HINT_NONE, HINT_RAN, HINT_FINISHED } RunHint;
 
+typedef enum {
+    KEPT_IO_UNREAD,
+    KEPT_IO_READ,
+    KEPT_IO_DENIED,
+    KEPT_IO_BY_THREADS, /* It reaps children, so its own file counts too much. */
+} KeptIoState;
+
+/* The last reading of /proc/PID/io: see kept_io.h. */
+typedef struct {
+    uint64_t bytes[2]; /* Read and written. */
+    uint32_t reaped;   /* Entry.reaped at that time. */
+    KeptIoState state;
+} KeptIo;
+
+/* The members that are read for every sleeper come first. */
 struct Entry {
-    const Task *task; /* To change it, call entry_edit(). */
-    bool watched;   /* Chosen, and of the right user. Nothing but `stat` is read for the others. */
-    double read_at; /* The end of its last interval, on the steady clock. */
-    double seconds; /* The length of that interval. */
-    Entry *process; /* Itself, for a process. */
-    ThreadSet *threads;                   /* NULL unless something needs them. */
-    uint64_t raw[ACTIVITY_FIRST_DERIVED]; /* The last readings. Times are in nanoseconds. */
-    uint64_t image, rough_pages;          /* From `stat`, to notice an exec and a change of size. */
-    uint32_t reaped;                      /* And to notice that it has reaped a child. */
-    uint32_t exec_mark;      /* From the last ProcessStatus, to notice an exec without `stat`. */
-    uint32_t filled_at;      /* The refresh in which it was last on the screen. */
-    int32_t totals_receiver; /* Who gets its totals once it has left the snapshot; or 0. */
-    int32_t live_thread;     /* Speaks for a process whose main thread has exited; else 0. */
-    int kept[KEPT_COUNT];    /* Descriptors that stay open while it is active; else -1. */
-    Sources stale;
-    Sources awaited;     /* From the slow reader. */
+    const Task *task;    /* To change it, call entry_edit(). */
+    Entry *process;      /* Itself, for a process. */
+    ThreadSet *threads;  /* NULL unless something needs them. */
+    double read_at;      /* The end of its last interval, on the steady clock. */
+    double seconds;      /* The length of that interval. */
+    Sources stale;       /* They may have changed since they were read. */
+    Sources awaited;     /* They have been requested from the slow reader. */
     Activities primed;   /* Those that `raw` holds a reading of. */
-    uint8_t sleeps;      /* How it was last found asleep: see blocked_time(). */
     Activities supplied; /* The activities of a process and its threads that BPF reports. */
+    uint32_t shown_at;   /* The refresh in which it was last on the screen. */
     uint8_t run_hint;    /* A RunHint. */
-    bool overdue;        /* It has ended, and only the next SchedReport will say so. */
-    bool at_rest;        /* Its deltas are already 0. */
+    bool watched; /* Chosen, and of the right user. Nothing but `stat` is read for the others. */
+    bool deltas_are_zero;
     bool ignores_children;
+    int kept[KEPT_COUNT]; /* Descriptors that stay open while it is active; else -1. */
+    KeptIo kept_io;
+    uint64_t raw[ACTIVITY_FIRST_DERIVED]; /* The last readings. Times are in nanoseconds. */
+
+    uint64_t image, rough_pages; /* From `stat`, to notice an exec and a change of size. */
+    uint32_t reaped;             /* From `stat`, to notice that it has reaped a child. */
+    uint32_t exec_mark; /* From the last ProcessStatus, to notice an exec without `stat`. */
+    int32_t
+        totals_receiver;  /* The ancestor that gets its totals when it leaves the snapshot; or 0. */
+    int32_t live_thread;  /* Is read in place of a main thread that has exited; else 0. */
+    uint8_t sleeps;       /* How it was last found asleep: see measure_blocked(). */
+    bool exit_unreported; /* It has ended, and only the next SchedReport will say so. */
     bool command_outdated; /* It has had an exec or a new name since its command line was read. */
-    bool may_have_retitled, retitles; /* Has run since its command line was read; has changed it. */
 };
 
 static inline bool entry_is_primed(const Entry *entry, ActivityId id) {
@@ -75,6 +92,10 @@ void entry_free(Entry *entry);
  * that one's other threads, so read `task` again afterwards. */
 Task *entry_edit(Entry *entry);
 
+/* Sets a member of the entry's record, which stays shared if the value is the same. */
+#define ENTRY_SET(entry, member, value)                                                            \
+    ((entry)->task->member == (value) ? (void)0 : (void)(entry_edit(entry)->member = (value)))
+
 /* Empty unless its threads are followed. */
 static inline EntryList entry_threads(const Entry *process) {
     return process->threads ? process->threads->entries : (EntryList){0};
@@ -84,12 +105,12 @@ static inline EntryList entry_threads(const Entry *process) {
 void entry_add_interval(Entry *entry, ActivityId id, double delta, Notes notes, bool ran);
 
 /* Starts a new interval. */
-void entry_visit(Entry *entry, double now);
+void entry_begin_interval(Entry *entry, double now);
 
 void entry_mark_ran(Entry *entry);
 
 /* These sources are to be read again, and the expiring ones among them are unknown until then. */
-void entry_outdate(Entry *entry, Sources sources);
+void entry_expire(Entry *entry, Sources sources);
 
 /* Takes a new reading of an activity. The first gives a delta only if the task was born since. */
 void entry_measure(Entry *entry, ActivityId id, uint64_t raw);
@@ -101,15 +122,16 @@ void entry_miss(Entry *entry, ActivityId id, Notes why);
 void entry_supply(Entry *process, Activities supplied);
 
 /* It did not run: every delta that can be known is 0. */
-void entry_rest(Entry *entry);
+void entry_zero_deltas(Entry *entry);
 
-/* It is gone, and what /proc would have said of its last interval with it. */
+/* The task is gone from /proc, so the deltas of its last interval are lower bounds. */
 void entry_end(Entry *entry);
 
 /* Item `i`, in a walk over thousands: later ones are brought into the cache meanwhile. */
 static inline Entry *entry_list_walk(const EntryList *list, size_t i) {
     if (i + 2 * (size_t)PREFETCH_AHEAD < list->count)
-        prefetch(list->items[i + 2 * (size_t)PREFETCH_AHEAD], sizeof(Entry));
+        prefetch(list->items[i + 2 * (size_t)PREFETCH_AHEAD],
+                 offsetof(Entry, raw[ACTIVITY_FAULTS]));
     if (i + PREFETCH_AHEAD < list->count)
         task_prefetch(list->items[i + PREFETCH_AHEAD]->task);
     return list->items[i];

@@ -1,67 +1,119 @@
 #include "proc/fill.h"
 
 #include "base/clock.h"
+#include "proc/kept_io.h"
 
-/* History has the sources that it keeps from when a process is first seen. They seldom change but
- * at an exec, so otherwise they are read again only now and then. */
-static Sources kept_sources_due(const Scanner *scanner, const Task *task) {
-    const Needs *needs = scanner->needs;
-    const bool has_turn = scanner->snapshot->refreshes % needs->idle_rate == 0;
-    const Sources tried = task->known | task->denied | task->absent;
-    return task->execed || (task->ran && has_turn) ? needs->kept : needs->kept & ~tried;
+/* Returns whether the process is watched. */
+static bool update_watched(Scanner *scanner, Entry *entry) {
+    const Selection *selection = &scanner->needs->selection;
+    if (entry->task->chosen && selection->by_user)
+        task_files_fill(&scanner->files, entry, SOURCE_OWNER);
+    entry->watched = selection_covers(selection, entry->task);
+    return entry->watched;
 }
 
-void fill_process(Scanner *scanner, Entry *entry, Sources left_out) {
+/* The sources that are read for a watched process, whether or not its row is shown. */
+static Sources needed_sources(const Scanner *scanner, const Task *task) {
     const Needs *needs = scanner->needs;
-    if (entry->task->chosen && needs->selection.by_user)
-        task_files_fill(&scanner->files, entry, SOURCE_OWNER);
-    const Task *task = entry->task;
-    entry->watched = selection_covers(&needs->selection, task);
-    if (!entry->watched)
-        return;
-    /* Read once ahead of time, so that a search or a sort by memory has little left to read. */
-    const Sources ahead = needs->responsive ? SOURCE_COMMAND | (needs->shown & SOURCE_STATM) : 0;
-    const Sources unread = ahead & ~task->known & ~(task->ran ? (Sources)SOURCES_EXPIRING : 0);
-    const Sources extra = unread | kept_sources_due(scanner, task) |
-                          (task->born ? needs->shown & ~(Sources)SOURCE_REPLACED : 0);
-    task_files_fill(&scanner->files, entry, (needs->wants.sources | extra) & ~left_out);
+    const Sources shown = needs->shown & ~(Sources)SOURCE_REPLACED;
+    Sources sources = needs->wants.sources | needs->kept | (task->born ? shown : 0);
+    if (!needs->responsive)
+        return sources;
+    /* These are read ahead, so that a search or a sort by memory has little left to read. A process
+     * that ran will probably run again, which would waste the reading of its memory. */
+    sources |= SOURCE_COMMAND & ~task->known;
+    if (!task->ran)
+        sources |= shown & (SOURCE_STATM | SOURCE_COMMAND);
+    /* History holds what was shown, so that is kept up to date too. */
+    if (needs->kept && (!task->ran || scanner_has_turn(scanner, task, scanner->idle_rate)))
+        sources |= shown & task->known;
+    return sources;
+}
+
+/* Those of a sleeper's stale sources that keep their old value for now, with a mark. */
+static Sources postponed_sources(Scanner *scanner, const Task *task, Sources stale) {
+    const Sources tried = (task->known | task->denied | task->absent) & ~(Sources)SOURCE_STAT;
+    const Sources lagging = scanner->needs->responsive ? stale & tried : 0;
+    if (!lagging || task->ran || scanner_has_turn(scanner, task, scanner->idle_rate))
+        return 0;
+    /* Nothing suggests that these have changed, and they would be stale again at once. */
+    const Sources unpredictable = lagging & SOURCES_CHANGING_ANY_TIME;
+    if (lagging == unpredictable || scanner->rereads_left == 0)
+        return lagging;
+    scanner->rereads_left--;
+    return unpredictable;
+}
+
+static void read_needed(Scanner *scanner, Entry *entry, Sources left_out) {
+    const Sources stale = needed_sources(scanner, entry->task) & entry->stale & ~left_out;
+    task_files_fill(&scanner->files, entry,
+                    stale & ~postponed_sources(scanner, entry->task, stale));
+}
+
+void fill_process(Scanner *scanner, Entry *entry) {
+    if (update_watched(scanner, entry))
+        read_needed(scanner, entry, 0);
 }
 
 void fill_replan(Scanner *scanner) {
-    scanner->behind = scanner->needs->responsive ? scanner->processes->count : 0;
+    const Needs *needs = scanner->needs;
+    const bool starts_watching = scanner->cgroup_moves.state == MOVES_NOT_STARTED &&
+                                 needs_any_source(needs, SOURCES_CHANGING_ON_MOVE);
+    if (starts_watching)
+        cgroup_moves_start(&scanner->cgroup_moves, &scanner->files.procfs);
+    scanner->behind = needs->responsive ? scanner->processes->count : 0;
     scanner->prepared = 0;
-    for (size_t i = 0; i < scanner->processes->count; i++)
-        fill_process(scanner, scanner->processes->items[i], scanner->needs->deferred);
+    for (size_t i = 0; i < scanner->processes->count; i++) {
+        Entry *entry = scanner->processes->items[i];
+        entry->stale |= starts_watching ? SOURCES_CHANGING_ON_MOVE : 0;
+        if (update_watched(scanner, entry))
+            read_needed(scanner, entry, needs->deferred);
+    }
 }
 
 bool fill_catch_up(Scanner *scanner, double deadline) {
-    while (scanner->behind > 0 && clock_steady() < deadline)
-        fill_process(scanner, scanner->processes->items[--scanner->behind], 0);
+    while (scanner->behind > 0 && clock_steady() < deadline) {
+        Entry *entry = scanner->processes->items[--scanner->behind];
+        fill_process(scanner, entry);
+        if (entry->watched && scanner->needs->kept & SOURCE_IO && !scanner->needs->system_wide)
+            kept_io_prime(&scanner->files, entry);
+    }
     return scanner->behind > 0;
 }
 
 /* NULL for a task that has ended. */
-static Entry *find(const Scanner *scanner, const Task *task) {
+static Entry *find_entry(const Scanner *scanner, const Task *task) {
     Entry *entry = map_get(&scanner->by_pid, (uint64_t)task->process->key.pid);
     if (entry && task_is_thread(task))
         entry = entry->threads ? thread_find_live(entry, task->key.pid) : NULL;
     return entry && task_key_equal(entry->task->key, task->key) ? entry : NULL;
 }
 
-static void expire_sleeper(Entry *entry, uint32_t refresh, Fill fill) {
-    if (fill == FILL_AGAIN || (entry->filled_at != refresh && !entry->task->ran))
-        entry->stale |= SOURCES_CHANGING_ASLEEP;
-    entry->filled_at = refresh;
+/* For a row that is shown, reads again even what the scanner has no sign of a change in. */
+static void distrust(const Scanner *scanner, Entry *entry, Sources sources, Fill fill) {
+    const uint32_t refresh = (uint32_t)scanner->snapshot->refreshes;
+    /* A report can have thousands of rows. Of `stat`, the scanner checks all that matters but the
+     * name of a thread, which the other threads of its process can change. */
+    const bool with_stat = scanner->needs->responsive || entry->process->task->ran;
+    const Sources doubtful =
+        (sources & SOURCES_CHANGING_ON_RECLAIM) | (with_stat ? SOURCE_STAT : 0);
+    if (fill == FILL_AGAIN)
+        entry->stale |= SOURCE_STAT | SOURCES_CHANGING_ASLEEP;
+    else if (entry->shown_at != refresh && !entry->task->ran)
+        entry->stale |= doubtful;
+    if (scanner->needs->responsive)
+        entry->shown_at = refresh;
 }
 
 bool fill_task(Scanner *scanner, const Task *task, Sources sources, Fill fill) {
-    Entry *entry = find(scanner, task);
+    Entry *entry = find_entry(scanner, task);
     if (!entry)
         return false;
-    if (fill != FILL_CHANGED) {
-        expire_sleeper(entry, (uint32_t)scanner->snapshot->refreshes, fill);
-        expire_sleeper(entry->process, (uint32_t)scanner->snapshot->refreshes, fill);
-    }
+    if (fill != FILL_CHANGED)
+        distrust(scanner, entry, sources, fill);
+    /* A report reads the process for its own row. */
+    if (fill != FILL_CHANGED && entry != entry->process && scanner->needs->responsive)
+        distrust(scanner, entry->process, sources, fill);
     task_files_fill(&scanner->files, entry, sources | SOURCE_STAT);
     return entry->process->task->references == 1;
 }

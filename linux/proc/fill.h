@@ -1,10 +1,11 @@
-/* Decides which files are read for which process, and when. */
+/* Decides which files are read for which process, and when. A value that may have changed and is
+ * not read again is marked as unconfirmed in the task's record. */
 #pragma once
 
 #include "proc/scanner_state.h"
 
-/* Decides again whether the process is watched, and reads what is needed of it. */
-void fill_process(Scanner *scanner, Entry *entry, Sources left_out);
+/* During a refresh: decides whether the process is watched, and reads what is needed of it. */
+void fill_process(Scanner *scanner, Entry *entry);
 
 /* Call it when the needs have changed. */
 void fill_replan(Scanner *scanner);

@@ -49,7 +49,8 @@ int procfs_read_short(Procfs *procfs, const char *path, int *kept);
 int procfs_read_stat(Procfs *procfs, pid_t pid, pid_t tid, ProcStat *stat);
 
 /* A process whose main thread has exited looks like a zombie with no memory and no files. Given its
- * `stat`, returns a thread that speaks for it and puts that one's there; or else 0. */
+ * `stat`, returns a live thread to read instead, and replaces `stat` by that thread's; or else 0.
+ */
 pid_t procfs_live_thread(Procfs *procfs, pid_t pid, ProcStat *stat);
 
 /* Reads a symbolic link into `procfs->text`. */

@@ -1,10 +1,11 @@
 #include "proc/scanner.h"
-#include "proc/mounts.h"
 
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "proc/cpu_clock.h"
 #include "proc/fill.h"
+#include "proc/kept_io.h"
+#include "proc/mounts.h"
 #include "proc/sched_merge.h"
 #include "proc/selection.h"
 
@@ -14,8 +15,8 @@
 
 enum {
     REPLACED_TURNS = 4, /* `maps` is long, and upgrades are rare. */
-    TITLE_RATE = 4,     /* Refreshes. */
     UNSEEN_TURNS = 4,
+    REREADS_MAX = 256, /* They take about 2 ms. */
     SLEEPERS_PER_TIMESTAMP = 16,
 };
 
@@ -36,12 +37,12 @@ static void end(Scanner *scanner, Entry *entry) {
 /* A process that has ended since the report was taken stays until the next report has its last
  * counts. */
 static bool awaits_report(const Scanner *scanner, Entry *entry) {
-    if (!scanner->report || entry->run_hint == HINT_FINISHED || entry->overdue ||
+    if (!scanner->report || entry->run_hint == HINT_FINISHED || entry->exit_unreported ||
         entry->task->state[0] == 'Z')
         return false;
-    entry->overdue = true;
+    entry->exit_unreported = true;
     entry_edit(entry)->state[0] = 'R';
-    entry_rest(entry);
+    entry_zero_deltas(entry);
     return true;
 }
 
@@ -68,10 +69,8 @@ static void take_stat(Scanner *scanner, Entry *entry, const ProcStat *stat, uint
         !all_seen && task->ran && (stat->reaped != entry->reaped || stat->ignores_children);
     task->ever_lost_children = task->ever_lost_children || task->lost_children;
     entry->reaped = stat->reaped;
-    if (task->ran || scanner->files.procfs.foreign) {
-        entry_outdate(entry, SOURCES_OF_A_RUN);
-        entry->may_have_retitled = true;
-    }
+    if (task->ran || scanner->files.procfs.foreign)
+        entry_expire(entry, SOURCES_OF_A_RUN);
 }
 
 static void read_process(Scanner *scanner, Entry *entry, uint64_t clock) {
@@ -82,7 +81,7 @@ static void read_process(Scanner *scanner, Entry *entry, uint64_t clock) {
     } else if (result == 0 || is_gone(result)) {
         if (result == 0 || !awaits_report(scanner, entry))
             end(scanner, entry);
-        scanner->must_walk = scanner->must_walk || !scanner->report;
+        scanner->must_list = scanner->must_list || !scanner->report;
     } else {
         const Notes why = task_files_notes(&scanner->files, result);
         for (ActivityId id = 0; id < ACTIVITY_FIRST_SUMMED; id++)
@@ -97,90 +96,121 @@ static bool is_unsettled(const Entry *entry) {
            (!entry->supplied && !entry_is_primed(entry, ACTIVITY_SYSTEM));
 }
 
-static void rest(Scanner *scanner, Entry *entry) {
-    entry_rest(entry);
-    if (entry->filled_at + 1 < scanner->snapshot->refreshes) {
-        entry->filled_at = 0;
+/* Whether all of a process's threads are read in a refresh, and not only those that ran. */
+static bool threads_are_due(const Scanner *scanner, const Entry *entry, uint64_t refresh) {
+    const Needs *needs = scanner->needs;
+    return scanner->files.procfs.foreign ||
+           (needs->threads != THREADS_HIDDEN &&
+            ((uint32_t)entry->task->key.pid + refresh) % needs->idle_rate == 0);
+}
+
+/* BPF says who ran, so a sleeper's clock need not be read. A zombie can go without running. */
+static bool is_known_to_sleep(const Scanner *scanner, const Entry *entry) {
+    return scanner->report && !scanner->report->lossy && entry->run_hint == HINT_NONE &&
+           !is_unsettled(entry) && entry->task->state[0] != 'Z';
+}
+
+/* What a process's CPU clock says of the interval. */
+typedef enum { PROCESS_SLEPT, PROCESS_RAN, PROCESS_GONE, PROCESS_HAS_NO_CLOCK } ClockVerdict;
+
+static ClockVerdict read_clock(const Scanner *scanner, const Entry *entry, uint64_t *clock) {
+    *clock = entry->raw[ACTIVITY_CPU];
+    if (scanner->files.procfs.foreign)
+        return PROCESS_HAS_NO_CLOCK;
+    if (!is_known_to_sleep(scanner, entry) && !cpu_clock_read(entry->task->key.pid, clock))
+        return PROCESS_GONE;
+    return *clock == entry->raw[ACTIVITY_CPU] ? PROCESS_SLEPT : PROCESS_RAN;
+}
+
+static void update_sleeper(Scanner *scanner, Entry *entry, uint64_t clock) {
+    entry_zero_deltas(entry);
+    if (entry->shown_at + 1 < scanner->snapshot->refreshes) {
+        entry->shown_at = 0;
         task_files_release(&scanner->files, entry);
     }
-}
-
-static bool has_turn(const Entry *entry, uint64_t refresh, uint32_t rate) {
-    return ((uint32_t)entry->task->key.pid + (uint32_t)refresh) % rate == 0;
-}
-
-/* Whether to read what can change while its threads sleep. Only their own rows show that. */
-static bool threads_are_due(const Scanner *scanner, const Entry *entry, uint64_t refresh) {
-    return scanner->files.procfs.foreign || (scanner->needs->threads != THREADS_HIDDEN &&
-                                             has_turn(entry, refresh, scanner->needs->idle_rate));
-}
-
-/* Few processes rewrite their command line. On the screen, one that has not yet been seen to is
- * checked only now and then. An exec is noticed at once. */
-static void check_command_line(const Scanner *scanner, Entry *entry) {
-    const bool prompt =
-        entry->retitles || !scanner->needs->responsive || scanner->needs->idle_rate == 1;
-    if (entry->may_have_retitled &&
-        (prompt || has_turn(entry, scanner->snapshot->refreshes, TITLE_RATE))) {
-        entry->stale |= SOURCE_COMMAND;
-        entry->may_have_retitled = false;
+    if (is_unsettled(entry)) {
+        read_process(scanner, entry, clock);
+    } else if (scanner_has_turn(scanner, entry->task, scanner->idle_rate)) {
+        /* On the screen, `stat` tells well enough whether `statm` is worth reading. */
+        entry->stale |= SOURCE_STAT | (scanner->needs->responsive ? 0 : SOURCE_STATM);
+        task_files_fill(&scanner->files, entry, SOURCE_STAT);
+    } else if (entry->watched) {
+        task_files_doubt_sleeper(&scanner->files, entry, scanner->changed_asleep & SOURCE_STAT);
     }
-}
-
-/* Where the kernel says who ran, a sleeper need not be asked. Being reaped does not make it run. */
-static bool may_have_changed(const Scanner *scanner, const Entry *entry) {
-    return !scanner->report || scanner->report->lossy || entry->run_hint != HINT_NONE ||
-           is_unsettled(entry) || entry->task->state[0] == 'Z';
-}
-
-/* The rows on the screen are read anyway, so the other sleepers can wait longer, unless the order
- * or the groups depend on them. */
-static uint32_t idle_rate_of(const Scanner *scanner) {
-    const Needs *needs = scanner->needs;
-    const bool can_wait = needs->responsive && needs->idle_rate > 1 &&
-                          !(needs->wants.sources & SOURCES_CHANGING_ASLEEP);
-    return needs->idle_rate * (can_wait ? UNSEEN_TURNS : 1);
 }
 
 /* Brings a process up to date from its CPU clock and, if that has moved, from `stat`. */
-static void poll_process(Scanner *scanner, Entry *entry, bool its_turn) {
-    const bool foreign = scanner->files.procfs.foreign;
-    uint64_t clock = entry->raw[ACTIVITY_CPU];
-    const bool alive = foreign || !may_have_changed(scanner, entry) ||
-                       cpu_clock_read(entry->task->key.pid, &clock);
-    const bool ran = !foreign && alive && clock != entry->raw[ACTIVITY_CPU];
-    if (ran)
+static void poll_process(Scanner *scanner, Entry *entry) {
+    uint64_t clock;
+    switch (read_clock(scanner, entry, &clock)) {
+    case PROCESS_SLEPT:
+        update_sleeper(scanner, entry, clock);
+        break;
+    case PROCESS_RAN:
         entry_mark_ran(entry);
-    if (alive && !ran && !foreign)
-        rest(scanner, entry);
-    if (!alive && !awaits_report(scanner, entry))
-        end(scanner, entry);
-    else if (alive && (ran || foreign || is_unsettled(entry)))
         read_process(scanner, entry, clock);
-    else if (alive && its_turn)
-        task_files_fill(&scanner->files, entry, SOURCE_STAT);
+        break;
+    case PROCESS_HAS_NO_CLOCK:
+        read_process(scanner, entry, clock);
+        break;
+    case PROCESS_GONE:
+        if (!awaits_report(scanner, entry))
+            end(scanner, entry);
+        break;
+    }
 }
 
-static void visit(Scanner *scanner, Entry *entry, double now) {
-    entry_visit(entry, now);
+static void update_process(Scanner *scanner, Entry *entry, double now) {
+    entry_begin_interval(entry, now);
     sched_merge_choose_activities(scanner, entry, false);
-    const bool its_turn = scanner->files.procfs.foreign ||
-                          has_turn(entry, scanner->snapshot->refreshes, idle_rate_of(scanner));
-    /* Off the screen, `stat` tells well enough whether `statm` is worth reading. */
-    if (its_turn)
-        entry->stale |= scanner->needs->responsive ? SOURCES_CHANGING_ASLEEP & ~SOURCE_STATM
-                                                   : SOURCES_CHANGING_ASLEEP;
+    const Sources memory = SOURCES_CHANGING_ON_RECLAIM | SOURCES_CHANGING_ON_SWAP;
+    entry->stale |= scanner->changed_asleep & ~(SOURCE_STAT | (entry->task->kernel ? memory : 0));
     if (entry->run_hint != HINT_RAN || !sched_merge_take_status(scanner, entry))
-        poll_process(scanner, entry, its_turn);
+        poll_process(scanner, entry);
     entry->run_hint = HINT_NONE;
-    check_command_line(scanner, entry);
-    if (has_turn(entry, scanner->snapshot->refreshes, scanner->needs->idle_rate * REPLACED_TURNS))
+    if (scanner_has_turn(scanner, entry->task, scanner->needs->idle_rate * REPLACED_TURNS))
         entry->stale |= SOURCE_REPLACED;
     thread_scan(&scanner->threads, entry,
                 threads_are_due(scanner, entry, scanner->snapshot->refreshes));
 }
 
-static void admit(Scanner *scanner, pid_t pid, RunHint run_hint) {
+/* The rows on the screen are read anyway, so the other sleepers can wait longer for their turns,
+ * unless the order or the groups depend on what only a turn can find. */
+static uint32_t choose_idle_rate(const Scanner *scanner) {
+    const Needs *needs = scanner->needs;
+    const bool can_wait = needs->responsive && needs->idle_rate > 1 &&
+                          !(needs->wants.sources & SOURCES_CHANGING_ANY_TIME);
+    return scanner->files.procfs.foreign ? 1 : needs->idle_rate * (can_wait ? UNSEEN_TURNS : 1);
+}
+
+/* Finds what others may have changed of processes that did not run. */
+static void find_changes_asleep(Scanner *scanner) {
+    const Needs *needs = scanner->needs;
+    const Sources memory = SOURCES_CHANGING_ON_RECLAIM | SOURCES_CHANGING_ON_SWAP;
+    scanner->idle_rate = choose_idle_rate(scanner);
+    scanner->rereads_left = REREADS_MAX;
+    Sources changed = SOURCES_CHANGING_ANY_TIME;
+    /* On the screen a column for the nice value can be added during a pause. */
+    if (needs->responsive || needs_any_source(needs, SOURCE_STAT))
+        changed |= SOURCE_STAT;
+    if (scanner->idle_rate > 1 && needs_any_source(needs, memory))
+        changed |= memory_activity_poll(&scanner->memory_activity, &scanner->files.procfs,
+                                        &scanner->snapshot->system.memory);
+    else
+        changed |= memory;
+    PidList *moved = &scanner->listed;
+    moved->count = 0;
+    if (!cgroup_moves_collect(&scanner->cgroup_moves, moved) || scanner->idle_rate == 1)
+        changed |= SOURCES_CHANGING_ON_MOVE;
+    for (size_t i = 0; i < moved->count; i++) {
+        Entry *entry = map_get(&scanner->by_pid, (uint64_t)moved->items[i]);
+        if (entry)
+            entry->stale |= SOURCES_CHANGING_ON_MOVE;
+    }
+    scanner->changed_asleep = changed;
+}
+
+static void add_process(Scanner *scanner, pid_t pid, RunHint run_hint) {
     Snapshot *snapshot = scanner->snapshot;
     Entry *entry = entry_new(pid, NULL, clock_steady());
     uint64_t clock = 0;
@@ -188,7 +218,7 @@ static void admit(Scanner *scanner, pid_t pid, RunHint run_hint) {
     int result = scanner->files.procfs.foreign || cpu_clock_read(pid, &clock) ? 0 : -ESRCH;
     result = result ? result : task_files_read_stat(&scanner->files, entry, &stat);
     if (result != 0) {
-        scanner->must_walk = scanner->must_walk || !is_gone(result);
+        scanner->must_list = scanner->must_list || !is_gone(result);
         entry_free(entry);
         return;
     }
@@ -208,41 +238,41 @@ static void admit(Scanner *scanner, pid_t pid, RunHint run_hint) {
     entry_list_add(scanner->processes, entry);
 }
 
-static int walk(Scanner *scanner) {
+static int add_listed(Scanner *scanner) {
     const int result = procfs_list(&scanner->files.procfs, ".", &scanner->listed);
-    scanner->must_walk = result != 0;
+    scanner->must_list = result != 0;
     for (size_t i = 0; i < scanner->listed.count; i++)
         if (scanner->listed.items[i] > 0 &&
             !map_get(&scanner->by_pid, (uint64_t)scanner->listed.items[i]))
-            admit(scanner, scanner->listed.items[i], HINT_NONE);
+            add_process(scanner, scanner->listed.items[i], HINT_NONE);
     return result;
 }
 
-static void admit_reported(Scanner *scanner) {
+static void add_reported(Scanner *scanner) {
     const SchedReport *report = scanner->report;
     for (size_t i = 0; i < report->process_count; i++) {
         const ProcessDelta *delta = &report->processes[i];
         if (!delta->entry && delta->key.pid > 0 &&
             !map_get(&scanner->by_pid, (uint64_t)delta->key.pid))
-            admit(scanner, delta->key.pid, delta->finished ? HINT_FINISHED : HINT_RAN);
+            add_process(scanner, delta->key.pid, delta->finished ? HINT_FINISHED : HINT_RAN);
     }
 }
 
 /* Returns the error of listing /proc, if that failed. */
-static int admit_new(Scanner *scanner, Births births) {
+static int add_new(Scanner *scanner, Births births) {
     if (scanner->report) {
-        admit_reported(scanner);
-        return scanner->must_walk || scanner->report->lossy ? walk(scanner) : 0;
+        add_reported(scanner);
+        return scanner->must_list || scanner->report->lossy ? add_listed(scanner) : 0;
     }
     /* Trying a PID costs less than listing one. Under `hidepid` a process can come into sight with
      * no fork. */
-    if (births.kind == BIRTHS_ANYWHERE || scanner->must_walk || scanner->files.procfs.foreign ||
+    if (births.kind == BIRTHS_ANYWHERE || scanner->must_list || scanner->files.procfs.foreign ||
         (size_t)(births.last - births.first) > scanner->processes->count ||
         (scanner->snapshot->refreshes % scanner->needs->idle_rate == 0 && procfs_hides_pids()))
-        return walk(scanner);
+        return add_listed(scanner);
     for (int32_t pid = births.first; births.kind == BIRTHS_IN_RANGE && pid <= births.last; pid++)
         if (!map_get(&scanner->by_pid, (uint64_t)pid))
-            admit(scanner, pid, HINT_NONE);
+            add_process(scanner, pid, HINT_NONE);
     return 0;
 }
 
@@ -281,13 +311,13 @@ static void reread_orphans(Scanner *scanner) {
 
 static void keep_ended(Scanner *scanner, Entry *entry) {
     Task *task = entry_edit(entry);
-    task->ran = task->born = entry->at_rest = false;
-    entry_rest(entry);
+    task->ran = task->born = entry->deltas_are_zero = false;
+    entry_zero_deltas(entry);
     thread_scan_forget(&scanner->threads, entry);
 }
 
-/* Those that began and ended in one interval are too many to stay. */
-static bool has_stayed_enough(const Scanner *scanner, const Entry *ended) {
+/* Processes that began and ended in one interval are too many to be shown for longer. */
+static bool has_been_shown_enough(const Scanner *scanner, const Entry *ended) {
     return ended->task->born || ended->task->key.pid == 0 ||
            scanner->snapshot->now - ended->read_at >= scanner->needs->linger_seconds;
 }
@@ -300,14 +330,14 @@ static void pass_totals_on(Scanner *scanner, const Entry *entry) {
 }
 
 /* Returns whether any of them has ended, or become a zombie. */
-static bool visit_known(Scanner *scanner) {
+static bool update_known(Scanner *scanner) {
     EntryList *processes = scanner->processes;
     bool deaths = false;
     size_t kept = 0;
     double now = clock_steady();
     for (size_t i = 0; i < processes->count; i++) {
         Entry *entry = entry_list_walk(processes, i);
-        if (entry->task->ended && has_stayed_enough(scanner, entry)) {
+        if (entry->task->ended && has_been_shown_enough(scanner, entry)) {
             pass_totals_on(scanner, entry);
             discard(scanner, entry);
             continue;
@@ -317,7 +347,7 @@ static bool visit_known(Scanner *scanner) {
             keep_ended(scanner, entry);
             continue;
         }
-        visit(scanner, entry, now);
+        update_process(scanner, entry, now);
         const Task *task = entry->task;
         if (task->ran || entry->threads || i % SLEEPERS_PER_TIMESTAMP == 0)
             now = clock_steady();
@@ -353,10 +383,11 @@ int scanner_read(Scanner *scanner, SchedReport *report) {
         report->others_hidden = procfs_hides_others(&scanner->files.procfs);
         sched_merge_mark_running(scanner);
     }
-    scanner->saw_deaths = visit_known(scanner);
+    find_changes_asleep(scanner);
+    scanner->saw_deaths = update_known(scanner);
     scanner->first_new = scanner->processes->count;
     scanner->behind = scanner->prepared = 0;
-    return admit_new(scanner, births);
+    return add_new(scanner, births);
 }
 
 void scanner_merge(Scanner *scanner) {
@@ -368,12 +399,13 @@ void scanner_merge(Scanner *scanner) {
         reread_orphans(scanner);
     selection_choose(scanner, first_new);
     for (size_t i = 0; i < scanner->processes->count; i++) {
-        Entry *entry = scanner->processes->items[i];
-        fill_process(scanner, entry, 0);
-        snapshot->children_ignored =
-            snapshot->children_ignored || (entry->watched && entry->ignores_children);
+        Entry *entry = entry_list_walk(scanner->processes, i);
+        fill_process(scanner, entry);
+        if (entry->watched && entry->ignores_children)
+            snapshot->children_ignored = true;
         if (i >= first_new)
             thread_scan(&scanner->threads, entry, true);
+        kept_io_measure(&scanner->files, entry, entry->watched && scanner->needs->kept & SOURCE_IO);
     }
     if (scanner->report) {
         sched_merge_add_activities(scanner);
@@ -390,6 +422,7 @@ int scanner_open(Scanner *scanner, const char *root, Draft *draft, size_t kept_l
     scanner->processes = &draft->processes;
     draft->procfs = &files->procfs;
     scanner->threads = (ThreadScan){.files = files, .snapshot = snapshot, .needs = needs};
+    scanner->idle_rate = 1;
     files->kept_limit = kept_limit;
     files->page_bytes = (uint64_t)sysconf(_SC_PAGESIZE);
     const int result = procfs_open(&files->procfs, root);
@@ -407,6 +440,7 @@ void scanner_close(Scanner *scanner) {
         discard(scanner, scanner->processes->items[i]);
     free(scanner->processes->items);
     system_scan_free(&scanner->system);
+    cgroup_moves_free(&scanner->cgroup_moves);
     thread_scan_free(&scanner->threads);
     map_free(&scanner->by_pid);
     map_free(&scanner->departed);

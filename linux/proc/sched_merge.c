@@ -33,7 +33,7 @@ void sched_merge_choose_activities(const Scanner *scanner, Entry *process, bool 
     if (scanner->report) {
         const bool focus = task_key_equal(process->task->key, needs->focus);
         supplied = (Activities)((1U << ACTIVITY_FIRST_SUMMED) - 1) |
-                   activities_of(focus ? SOURCES_SUMMED : needs->wants.sources);
+                   activities_of(focus ? SOURCES_SUMMED : needs->wants.sources | needs->kept);
         supplied &= (Activities) ~(scanner->report->lacking | (ends ? 0 : ACTIVITIES_OFF_CPU));
     }
     entry_supply(process, supplied);
@@ -53,7 +53,7 @@ static bool has_pid_up_to(const void *delta, const void *pid) {
 /* The entry's delta, if that has a status that can stand in for /proc; or NULL. */
 static const ProcessDelta *find_described(const SchedReport *report, const Entry *entry) {
     /* Under `hidepid` a process can go out of sight, and only /proc knows when. */
-    if (report->lossy || report->others_hidden || entry->overdue ||
+    if (report->lossy || report->others_hidden || entry->exit_unreported ||
         !entry_is_primed(entry, ACTIVITY_CPU))
         return NULL;
     const size_t after = search_place(report->processes, report->process_count,
@@ -105,9 +105,8 @@ bool sched_merge_take_status(Scanner *scanner, Entry *entry) {
     entry_mark_ran(entry);
     entry_edit(entry)->cpu_seconds = (double)clock / 1e9;
     advance_readings(entry, delta, clock);
-    entry_outdate(entry, SOURCES_OF_A_RUN & ~confirmed);
+    entry_expire(entry, SOURCES_OF_A_RUN & ~confirmed);
     entry->stale &= ~confirmed;
-    entry->may_have_retitled = true;
     return true;
 }
 
@@ -133,7 +132,7 @@ static Entry *add_departed(Scanner *scanner, const ProcessDelta *delta) {
     take_thread(task, &delta->threads[0]);
     const bool ends = delta->finished || map_get(&scanner->by_pid, (uint64_t)delta->key.pid);
     sched_merge_choose_activities(scanner, entry, ends);
-    entry->overdue = true;
+    entry->exit_unreported = true;
     if (ends)
         entry_end(entry);
     map_put(ends ? &scanner->departed : &scanner->by_pid, (uint64_t)delta->key.pid, entry);
@@ -168,11 +167,13 @@ static void take_exit(Scanner *scanner, Task *task, const ExitRecord *record) {
     task->uid = record->uid;
     shared_text_share(&task->user, names_user(&scanner->files.users, record->uid));
     task->known |= SOURCE_OWNER;
+    task->unconfirmed &= ~(Sources)SOURCE_OWNER;
     if (!task->ended)
         return;
     task->virtual_bytes = task->shared_bytes = task->swapped_bytes = 0;
     task->resident_bytes = record->peak_pages * scanner->files.page_bytes;
     task->known |= SOURCE_STATM | SOURCE_SWAP;
+    task->unconfirmed &= ~(Sources)(SOURCE_STATM | SOURCE_SWAP);
 }
 
 static bool has_command(const Task *task) {
@@ -239,6 +240,7 @@ static void inherit(Scanner *scanner, Entry *entry) {
         return;
     shared_text_assign(&entry_edit(entry)->cgroup, cgroup);
     entry_edit(entry)->known |= SOURCE_CGROUP;
+    entry_edit(entry)->unconfirmed &= ~(Sources)SOURCE_CGROUP;
     entry->stale &= ~(Sources)SOURCE_CGROUP;
 }
 
@@ -268,7 +270,7 @@ static void add_gains(const Scanner *scanner, Entry *entry, const uint64_t *gain
                                doubtful >> id & 1 ? NOTE_PARTIAL : 0, true);
     entry->seconds = scanner->snapshot->interval;
     entry_mark_ran(entry);
-    entry->at_rest = false;
+    entry->deltas_are_zero = false;
     if (task->born)
         task->counted_since = scanner->snapshot->now - snapshot_age_of(scanner->snapshot, task);
     /* A process that is gone has no CPU clock to read. */

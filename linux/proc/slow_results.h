@@ -1,4 +1,4 @@
-/* Takes what the slow reader brings. */
+/* Puts what the slow reader has read into the tasks' records. */
 #pragma once
 
 #include "proc/scanner_state.h"

@@ -1,14 +1,13 @@
 #include "proc/task_files.h"
 
 #include "base/alloc.h"
-#include "base/text.h"
-#include "proc/extra_files.h"
 #include "proc/names.h"
+#include "proc/readers.h"
+#include "proc/scheduling.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 void task_files_close(TaskFiles *files) {
@@ -27,21 +26,19 @@ ProcPath task_files_path(const TaskFiles *files, pid_t pid, pid_t tid, const cha
     return flat ? procfs_path(pid, 0, name) : own;
 }
 
-static ProcPath path_of(const TaskFiles *files, const Entry *entry, const char *name) {
+ProcPath task_files_path_of(const TaskFiles *files, const Entry *entry, const char *name) {
     const Task *task = entry->task;
     return task_files_path(files, task->process->key.pid,
                            task_is_thread(task) ? task->key.pid : entry->live_thread, name);
 }
 
-/* The files of a task that is active or on the screen stay open, which halves the cost of a read.
- */
-static int read_kept(TaskFiles *files, Entry *entry, Kept which, const char *path) {
+int task_files_read_kept(TaskFiles *files, Entry *entry, Kept which, ProcPath path) {
     int *kept = &entry->kept[which];
     const bool was_open = *kept >= 0;
-    const bool active = (entry->task->ran && !entry->task->born) || entry->filled_at;
+    const bool active = (entry->task->ran && !entry->task->born) || entry->shown_at;
     const bool keep =
         !entry->live_thread && (was_open || (active && files->kept < files->kept_limit));
-    const int result = procfs_read_short(&files->procfs, path, keep ? kept : NULL);
+    const int result = procfs_read_short(&files->procfs, path.text, keep ? kept : NULL);
     files->kept += !was_open && *kept >= 0;
     return result;
 }
@@ -60,7 +57,7 @@ void task_files_release(TaskFiles *files, Entry *entry) {
 }
 
 static int read_stat(TaskFiles *files, Entry *entry, Kept which, ProcPath path, ProcStat *stat) {
-    const int result = read_kept(files, entry, which, path.text);
+    const int result = task_files_read_kept(files, entry, which, path);
     if (result != 0)
         return result;
     return parse_stat(files->procfs.text.data, files->procfs.text.length, stat) ? 0 : -ESRCH;
@@ -69,7 +66,7 @@ static int read_stat(TaskFiles *files, Entry *entry, Kept which, ProcPath path, 
 int task_files_read_stat(TaskFiles *files, Entry *entry, ProcStat *stat) {
     const Task *task = entry->task;
     return read_stat(files, entry, KEPT_STAT,
-                     task_is_thread(task) ? path_of(files, entry, "stat")
+                     task_is_thread(task) ? task_files_path_of(files, entry, "stat")
                                           : procfs_path(task->key.pid, 0, "stat"),
                      stat);
 }
@@ -122,11 +119,7 @@ void task_files_describe(TaskFiles *files, Entry *entry, const ProcStat *stat) {
     task->exiting = living.exiting;
 }
 
-static int read_file(TaskFiles *files, const Entry *entry, const char *name) {
-    return procfs_read_short(&files->procfs, path_of(files, entry, name).text, NULL);
-}
-
-static int read_description(TaskFiles *files, Entry *entry) {
+int task_files_read_description(TaskFiles *files, Entry *entry) {
     const Task *task = entry->task;
     ProcStat stat;
     /* The main thread's file says the same, and the kernel need not add up all threads for it. */
@@ -141,162 +134,6 @@ static int read_description(TaskFiles *files, Entry *entry) {
     return 0;
 }
 
-static int read_owner(TaskFiles *files, Entry *entry) {
-    uint64_t ids[2] = {0};
-    if (files->procfs.copy) {
-        const int result = read_file(files, entry, "status");
-        const char *line = result == 0 ? parse_find_field(files->procfs.text.data, "Uid") : NULL;
-        if (!line || !parse_numbers(line, ids, LENGTH(ids)))
-            return -ENOENT;
-    } else {
-        struct stat status;
-        if (fstatat(files->procfs.root, path_of(files, entry, "").text, &status, 0) != 0)
-            return -errno;
-        ids[1] = status.st_uid;
-    }
-    entry_edit(entry)->uid = (uint32_t)ids[1];
-    shared_text_share(&entry_edit(entry)->user, names_user(&files->users, entry->task->uid));
-    return 0;
-}
-
-static int read_statm(TaskFiles *files, Entry *entry) {
-    uint64_t pages[3];
-    const int result = read_kept(files, entry, KEPT_STATM, path_of(files, entry, "statm").text);
-    if (result != 0 || !parse_numbers(files->procfs.text.data, pages, LENGTH(pages)))
-        return result ? result : -ESRCH;
-    /* An exiting process detaches its memory before it frees it, which can take seconds. It still
-     * holds that memory while `statm` reads 0, so the last figures stand. */
-    if (pages[0] == 0 && !entry->task->kernel && strchr("RD", entry->task->state[0]))
-        return entry->task->virtual_bytes > 0 ? 0 : -ESRCH;
-    entry_edit(entry)->virtual_bytes = pages[0] * files->page_bytes;
-    entry_edit(entry)->resident_bytes = pages[1] * files->page_bytes;
-    entry_edit(entry)->shared_bytes = pages[2] * files->page_bytes;
-    return 0;
-}
-
-static bool has_memory(const Task *task) {
-    return !task->kernel && task->state[0] != 'Z';
-}
-
-static int read_swap(TaskFiles *files, Entry *entry) {
-    uint64_t kibibytes = 0;
-    const bool can_swap = has_memory(entry->task);
-    const int result = can_swap ? read_file(files, entry, "status") : 0;
-    if (result != 0 || (can_swap && !parse_field(files->procfs.text.data, "VmSwap", &kibibytes)))
-        return result ? result : -ESRCH;
-    entry_edit(entry)->swapped_bytes = kibibytes * 1024;
-    return 0;
-}
-
-static int read_cgroup(TaskFiles *files, Entry *entry) {
-    /* Under cgroup v1, a task that is exiting is shown in the root. */
-    if (entry->task->cgroup && entry->task->state[0] == 'Z')
-        return 0;
-    const int result = read_file(files, entry, "cgroup");
-    if (result != 0 || !parse_cgroup(files->procfs.text.data, &files->scratch))
-        return result ? result : -ESRCH;
-    shared_text_assign(&entry_edit(entry)->cgroup, files->scratch.data);
-    return 0;
-}
-
-static int read_oom(TaskFiles *files, Entry *entry) {
-    uint64_t score;
-    const int result = read_file(files, entry, "oom_score");
-    if (result != 0 || !parse_numbers(files->procfs.text.data, &score, 1))
-        return result ? result : -ESRCH;
-    entry_edit(entry)->oom_score = (int32_t)score;
-    return 0;
-}
-
-static int read_exe(TaskFiles *files, Entry *entry) {
-    if (entry->task->kernel || entry->task->state[0] == 'Z')
-        return 0;
-    const int result = procfs_read_link(&files->procfs, path_of(files, entry, "exe").text);
-    if (result == 0)
-        shared_text_assign(&entry_edit(entry)->exe, files->procfs.text.data);
-    return result;
-}
-
-static int request(TaskFiles *files, Entry *entry, Source source, const char *name) {
-    if (entry->awaited & source ||
-        !slow_reader_request(files->slow, path_of(files, entry, name), entry->task->key, source))
-        return -EAGAIN;
-    entry->awaited |= source;
-    return 0;
-}
-
-static int request_command(TaskFiles *files, Entry *entry) {
-    return entry->task->kernel ? 0 : request(files, entry, SOURCE_COMMAND, "cmdline");
-}
-
-/* These stay as they were, known or not, until the answer comes. */
-static int request_later(TaskFiles *files, Entry *entry, Source source, const char *name) {
-    if (request(files, entry, source, name) == 0)
-        entry->stale &= ~(Sources)source;
-    return -EAGAIN;
-}
-
-static int take_proportional(Entry *entry, const char *text) {
-    uint64_t kibibytes[2] = {0};
-    if (has_memory(entry->task) && !parse_field(text, "Pss", &kibibytes[0]))
-        return -ESRCH;
-    parse_field(text, "SwapPss", &kibibytes[1]);
-    Extras *extras = task_edit_extras(entry_edit(entry));
-    extras->proportional_bytes = (int64_t)(kibibytes[0] * 1024);
-    extras->proportional_swap_bytes = (int64_t)(kibibytes[1] * 1024);
-    return 0;
-}
-
-static int request_proportional(TaskFiles *files, Entry *entry) {
-    return has_memory(entry->task)
-               ? request_later(files, entry, SOURCE_PROPORTIONAL, "smaps_rollup")
-               : take_proportional(entry, "");
-}
-
-static int request_replaced(TaskFiles *files, Entry *entry) {
-    return has_memory(entry->task) ? request_later(files, entry, SOURCE_REPLACED, "maps") : 0;
-}
-
-static int read_wchan(TaskFiles *files, Entry *entry) {
-    const int result = read_file(files, entry, "wchan");
-    if (result != 0)
-        return result;
-    /* "0" stands both for a task that is running and for a reader who may not know. */
-    const bool hidden = strcmp(files->procfs.text.data, "0") == 0;
-    if (hidden && !files->procfs.copy &&
-        procfs_read_link(&files->procfs, path_of(files, entry, "cwd").text) == -EACCES)
-        return -EACCES;
-    shared_text_assign(&entry_edit(entry)->wchan, hidden ? "" : files->procfs.text.data);
-    return 0;
-}
-
-static int read_syscall(TaskFiles *files, Entry *entry) {
-    SyscallName name = {""};
-    const int result = entry->task->kernel ? 0 : read_file(files, entry, "syscall");
-    if (result != 0 || (!entry->task->kernel && !parse_syscall(files->procfs.text.data, &name)))
-        return result ? result : -ESRCH;
-    shared_text_assign(&entry_edit(entry)->syscall, name.text);
-    return 0;
-}
-
-static const struct {
-    Source source;
-    int (*read)(TaskFiles *files, Entry *entry);
-} readers[] = {
-    {SOURCE_STAT, read_description},
-    {SOURCE_OWNER, read_owner},
-    {SOURCE_STATM, read_statm},
-    {SOURCE_SWAP, read_swap},
-    {SOURCE_CGROUP, read_cgroup},
-    {SOURCE_OOM, read_oom},
-    {SOURCE_EXE, read_exe},
-    {SOURCE_COMMAND, request_command},
-    {SOURCE_WCHAN, read_wchan},
-    {SOURCE_SYSCALL, read_syscall},
-    {SOURCE_PROPORTIONAL, request_proportional},
-    {SOURCE_REPLACED, request_replaced},
-};
-
 Notes task_files_notes(const TaskFiles *files, int error) {
     if (error == -EACCES || error == -EPERM)
         return NOTE_DENIED;
@@ -308,63 +145,59 @@ Notes task_files_notes(const TaskFiles *files, int error) {
 }
 
 static bool is_there(const TaskFiles *files, const Entry *entry) {
-    return faccessat(files->procfs.root, path_of(files, entry, "stat").text, F_OK, 0) == 0;
+    return faccessat(files->procfs.root, task_files_path_of(files, entry, "stat").text, F_OK, 0) ==
+           0;
 }
 
-/* After a passing fault the source stays stale, and its values are unknown until it is read. */
-static void note_result(const TaskFiles *files, Entry *entry, Source source, int result) {
+void task_files_note_result(const TaskFiles *files, Entry *entry, Source source, int result) {
     const Notes notes = result == 0 ? 0 : task_files_notes(files, result);
     const bool optional = result == -ENOENT && source & SOURCES_OPTIONAL && is_there(files, entry);
     const bool gone = !files->procfs.copy && (result == -ESRCH || (result == -ENOENT && !optional));
     if (gone || result == -EAGAIN)
         return;
     const Sources others = ~(Sources)source;
-    Task *task = entry_edit(entry);
-    task->known = (task->known & others) | (result == 0 ? source : 0);
-    task->denied = (task->denied & others) | (notes == NOTE_DENIED ? source : 0);
-    task->absent =
-        (task->absent & others) | (notes & (NOTE_OFFLINE | NOTE_UNSUPPORTED) ? source : 0);
+    const Sources absent = notes & (NOTE_OFFLINE | NOTE_UNSUPPORTED) ? source : 0;
+    ENTRY_SET(entry, known, (entry->task->known & others) | (result == 0 ? source : 0));
+    ENTRY_SET(entry, denied, (entry->task->denied & others) | (notes == NOTE_DENIED ? source : 0));
+    ENTRY_SET(entry, absent, (entry->task->absent & others) | absent);
+    /* After a passing fault the source stays stale, and its values are unknown until it is read. */
     if (!(notes & (NOTE_PENDING | NOTE_NO_DESCRIPTORS)))
         entry->stale &= others;
 }
 
+void task_files_mark_unconfirmed(Entry *entry) {
+    /* No column shows REPLACED, and `stat` is read as soon as it is stale. */
+    Sources unconfirmed =
+        entry->task->known & entry->stale & ~(Sources)(SOURCE_STAT | SOURCE_REPLACED);
+    for (Sources rest = unconfirmed; rest; rest &= rest - 1)
+        if (!source_readers[__builtin_ctz(rest)])
+            unconfirmed &= ~(rest & -rest);
+    ENTRY_SET(entry, unconfirmed, unconfirmed);
+}
+
 void task_files_fill(TaskFiles *files, Entry *entry, Sources sources) {
     Entry *process = entry->process;
-    if (entry->task->ended || !(sources & (entry->stale | process->stale)))
+    if (entry->task->ended)
         return;
     sources |= sources & SOURCE_CONTAINER ? SOURCE_CGROUP : 0;
-    for (size_t i = 0; i < LENGTH(readers); i++) {
-        const Source source = readers[i].source;
+    for (Sources rest = sources; rest; rest &= rest - 1) {
+        const Source source = (Source)(rest & -rest);
+        SourceReader *read = source_readers[__builtin_ctz(rest)];
         Entry *holder = (Sources)source & SOURCES_PER_PROCESS ? process : entry;
-        if (sources & holder->stale & source)
-            note_result(files, holder, source, readers[i].read(files, holder));
+        if (read && holder->stale & source)
+            task_files_note_result(files, holder, source, read(files, holder));
     }
-    for (const ExtraReader *reader = extra_readers; reader < extra_readers + extra_reader_count;
-         reader++) {
-        Entry *holder = (Sources)reader->source & SOURCES_PER_PROCESS ? process : entry;
-        if (sources & holder->stale & reader->source)
-            note_result(
-                files, holder, reader->source,
-                reader->read(&files->procfs, path_of(files, holder, reader->file).text, holder));
-    }
+    task_files_mark_unconfirmed(entry);
+    if (entry != process && sources & SOURCES_PER_PROCESS)
+        task_files_mark_unconfirmed(process);
 }
 
-static bool take_replaced(TaskFiles *files, Entry *entry, bool deleted) {
-    const Replaced before = entry->task->replaced;
-    entry_edit(entry)->replaced = deleted ? REPLACED_LIBRARY : REPLACED_NOTHING;
-    if (deleted && procfs_read_link(&files->procfs, path_of(files, entry, "exe").text) == 0 &&
-        text_ends_with(files->procfs.text.data, " (deleted)"))
-        entry_edit(entry)->replaced = REPLACED_PROGRAM;
-    return entry->task->replaced != before;
-}
-
-bool task_files_take(TaskFiles *files, Entry *entry, const SlowJob *job) {
-    if (job->source == SOURCE_REPLACED)
-        return take_replaced(files, entry, job->text.length > 0);
-    /* It may have run since the request, and is then to be read again. */
-    const Sources stale = entry->stale;
-    note_result(files, entry, job->source,
-                job->error ? job->error : take_proportional(entry, buffer_text(&job->text)));
-    entry->stale = stale;
-    return true;
+void task_files_doubt_sleeper(TaskFiles *files, Entry *entry, Sources changed) {
+    const Task *task = entry->task;
+    entry->stale |= changed & ~(Sources)SOURCE_STAT;
+    if (!(changed & SOURCE_STAT) || task->ran || task->ended || files->procfs.foreign ||
+        scheduling_is_unchanged(task))
+        return;
+    entry->stale |= SOURCE_STAT;
+    task_files_fill(files, entry, SOURCE_STAT);
 }

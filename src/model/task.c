@@ -34,7 +34,9 @@ Notes task_source_notes(const Task *task, Sources source, bool offline) {
         return offline ? NOTE_OFFLINE : NOTE_UNSUPPORTED;
     if (source & SOURCES_OF_EXTRAS && !task->extras)
         return NOTE_PENDING;
-    return (task->known & source) == source ? 0 : NOTE_PENDING;
+    if ((task->known & source) != source)
+        return NOTE_PENDING;
+    return task->unconfirmed & source ? NOTE_APPROXIMATE : 0;
 }
 
 const void *task_field_holder(const Task *task, TaskFieldId id, Sources source) {

@@ -67,7 +67,8 @@ static inline uint64_t task_slot(const Task *task) {
 
 /* Reading. */
 
-/* Why the values from one source are missing; empty if they are not. */
+/* Why the values from one source are missing; or NOTE_APPROXIMATE if they may be out of date; or
+ * empty. */
 Notes task_source_notes(const Task *task, Sources source, bool offline);
 
 /* The structure that has a field of `task_field_table`, whose source must be known. */

@@ -19,12 +19,17 @@ typedef enum {
     SUMMED_OVER_THREADS = 1 << 1,
     /* Its values are unknown from when the task runs until it is read again. */
     EXPIRES_ON_RUN = 1 << 2,
-    /* The kernel or another process can change its values while the task sleeps. */
-    CHANGES_ASLEEP = 1 << 3,
     /* A read can block, so a helper thread makes it. */
-    MAY_BLOCK = 1 << 4,
+    MAY_BLOCK = 1 << 3,
     /* A kernel can be built without it. When any other file is missing, the task has gone. */
-    KERNEL_OPTION = 1 << 5,
+    KERNEL_OPTION = 1 << 4,
+
+    /* What can change its values while the task sleeps. A source with none of these traits may
+     * change at any time, so its values are marked in each refresh that does not read them. */
+    STEADY_ASLEEP = 1 << 5,      /* Nothing can, or the scanner has a check of its own. */
+    CHANGES_ON_RECLAIM = 1 << 6, /* The kernel takes pages from the process. */
+    CHANGES_ON_SWAP = 1 << 7,
+    CHANGES_ON_MOVE = 1 << 8, /* To another cgroup. */
 } SourceTrait;
 
 enum { COMM_MAX = 64 };
@@ -44,6 +49,8 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     FIELD(Sources,      known,          SOURCES,  NONE,    LAST,  OWN)                             \
     FIELD(Sources,      denied,         SOURCES,  NONE,    LAST,  OWN)                             \
     FIELD(Sources,      absent,         SOURCES,  NONE,    LAST,  OWN)                             \
+    /* Those of `known` that may have changed since they were read. */                             \
+    FIELD(Sources,      unconfirmed,    SOURCES,  NONE,    LAST,  OWN)                             \
     /* What happened in the interval. A task that has ended stays for at least one. */            \
     FIELD(bool,         ran,            FLAG,     NONE,    ANY,   OWN)                             \
     FIELD(bool,         born,           FLAG,     NONE,    ANY,   OWN)                             \
@@ -57,7 +64,7 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     /* For a summary: pmutop was stopped when the command ended, so its duration is too long. */  \
     FIELD(bool,         ended_unseen,   FLAG,     NONE,    LAST,  OWN)                             \
                                                                                                    \
-    SOURCE(STAT, "stat", CHANGES_ASLEEP)                                                           \
+    SOURCE(STAT, "stat", STEADY_ASLEEP)                                                            \
     FIELD(bool,         kernel,         FLAG,     STAT,    LAST,  OWN)                             \
     /* It has begun to exit, and may take a while to free its memory. */                          \
     FIELD(bool,         exiting,        FLAG,     STAT,    LAST,  OWN)                             \
@@ -74,34 +81,34 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     /* When its totals began, on the steady clock. */                                             \
     FIELD(double,       counted_since,  SECONDS,  NONE,    APART, OWN)                             \
                                                                                                    \
-    SOURCE(OWNER, "owner", PER_PROCESS)                                                            \
+    SOURCE(OWNER, "owner", PER_PROCESS | STEADY_ASLEEP)                                            \
     FIELD(const char *, user,           TEXT,     OWNER,   LAST,  OWN)                             \
     FIELD(uint32_t,     uid,            UNSIGNED, OWNER,   LAST,  OWN)                             \
-    SOURCE(OOM, "oom", PER_PROCESS | EXPIRES_ON_RUN | CHANGES_ASLEEP)                              \
+    SOURCE(OOM, "oom", PER_PROCESS | EXPIRES_ON_RUN)                                               \
     FIELD(int32_t,      oom_score,      SIGNED,   OOM,     LAST,  OWN)                             \
-    SOURCE(STATM, "statm", PER_PROCESS | EXPIRES_ON_RUN | CHANGES_ASLEEP)                          \
+    SOURCE(STATM, "statm", PER_PROCESS | EXPIRES_ON_RUN | CHANGES_ON_RECLAIM)                      \
     FIELD(uint64_t,     virtual_bytes,  UNSIGNED, STATM,   LAST,  SUM)                             \
     FIELD(uint64_t,     resident_bytes, UNSIGNED, STATM,   LAST,  SUM)                             \
     FIELD(uint64_t,     shared_bytes,   UNSIGNED, STATM,   LAST,  SUM)                             \
-    SOURCE(SWAP, "swap", PER_PROCESS | EXPIRES_ON_RUN | CHANGES_ASLEEP)                            \
+    SOURCE(SWAP, "swap", PER_PROCESS | EXPIRES_ON_RUN | CHANGES_ON_SWAP)                           \
     FIELD(uint64_t,     swapped_bytes,  UNSIGNED, SWAP,    LAST,  SUM)                             \
-    SOURCE(CGROUP, "cgroup", PER_PROCESS | CHANGES_ASLEEP | KERNEL_OPTION)                         \
+    SOURCE(CGROUP, "cgroup", PER_PROCESS | KERNEL_OPTION | CHANGES_ON_MOVE)                        \
     FIELD(const char *, cgroup,         TEXT,     CGROUP,  LAST,  OWN)                             \
-    SOURCE(EXE, "exe", PER_PROCESS)                                                                \
+    SOURCE(EXE, "exe", PER_PROCESS | STEADY_ASLEEP)                                                \
     FIELD(const char *, exe,            TEXT,     EXE,     LAST,  OWN)                             \
-    SOURCE(COMMAND, "command", PER_PROCESS | MAY_BLOCK)                                            \
+    SOURCE(COMMAND, "command", PER_PROCESS | MAY_BLOCK | STEADY_ASLEEP)                            \
     FIELD(const char *, command,        TEXT,     COMMAND, LAST,  OWN)                             \
     /* Where the program's own name is in `command`. */                                           \
     FIELD(uint32_t,     program_start,  UNSIGNED, COMMAND, LAST,  OWN)                             \
     FIELD(uint32_t,     program_end,    UNSIGNED, COMMAND, LAST,  OWN)                             \
-    SOURCE(WCHAN, "wchan", EXPIRES_ON_RUN | KERNEL_OPTION)                                         \
+    SOURCE(WCHAN, "wchan", EXPIRES_ON_RUN | KERNEL_OPTION | STEADY_ASLEEP)                         \
     FIELD(const char *, wchan,          TEXT,     WCHAN,   LAST,  OWN)                             \
-    SOURCE(SYSCALL, "syscall", EXPIRES_ON_RUN | KERNEL_OPTION)                                     \
+    SOURCE(SYSCALL, "syscall", EXPIRES_ON_RUN | KERNEL_OPTION | STEADY_ASLEEP)                     \
     FIELD(const char *, syscall,        TEXT,     SYSCALL, LAST,  OWN)                             \
     /* From system-wide counting: who most had the CPU while the task waited for it. */           \
-    SOURCE(WAITS_FOR, "rivals", 0)                                                                    \
+    SOURCE(WAITS_FOR, "rivals", STEADY_ASLEEP)                                                     \
     FIELD(const char *, waits_for,      TEXT,   WAITS_FOR, APART, OWN)                             \
-    SOURCE(REPLACED, "replaced", PER_PROCESS | MAY_BLOCK)                                          \
+    SOURCE(REPLACED, "replaced", PER_PROCESS | MAY_BLOCK | STEADY_ASLEEP)                          \
     FIELD(Replaced,     replaced,       UNSIGNED, REPLACED, LAST, OWN)                             \
                                                                                                    \
     /* These give activities, which are in model/usage.h. */                                      \
@@ -112,7 +119,7 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
 
 /* The members of Extras: what few columns need. A task has no room for them until one is read. */
 #define EXTRAS_FIELDS(SOURCE, FIELD)                                                               \
-    SOURCE(ACCOUNTS, "accounts", EXPIRES_ON_RUN | CHANGES_ASLEEP)                                  \
+    SOURCE(ACCOUNTS, "accounts", EXPIRES_ON_RUN)                                                   \
     FIELD(int64_t,        group,                   OPTIONAL,  ACCOUNTS,     LAST, OWN)             \
     FIELD(int64_t,        session,                 OPTIONAL,  ACCOUNTS,     LAST, OWN)             \
     FIELD(int64_t,        foreground_group,        SIGNED_64, ACCOUNTS,     LAST, OWN)             \
@@ -125,13 +132,13 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     FIELD(int64_t,        child_user_ticks,        OPTIONAL,  ACCOUNTS,     LAST, SUM)             \
     FIELD(int64_t,        child_system_ticks,      OPTIONAL,  ACCOUNTS,     LAST, SUM)             \
     FIELD(int64_t,        policy,                  OPTIONAL,  ACCOUNTS,     LAST, OWN)             \
-    SOURCE(SEGMENTS, "segments", PER_PROCESS | EXPIRES_ON_RUN)                                     \
+    SOURCE(SEGMENTS, "segments", PER_PROCESS | EXPIRES_ON_RUN | STEADY_ASLEEP)                     \
     FIELD(int64_t,        text_bytes,              OPTIONAL,  SEGMENTS,     LAST, SUM)             \
     FIELD(int64_t,        data_bytes,              OPTIONAL,  SEGMENTS,     LAST, SUM)             \
-    SOURCE(PROPORTIONAL, "proportional", PER_PROCESS | CHANGES_ASLEEP | MAY_BLOCK | KERNEL_OPTION) \
+    SOURCE(PROPORTIONAL, "proportional", PER_PROCESS | MAY_BLOCK | KERNEL_OPTION)                  \
     FIELD(int64_t,        proportional_bytes,      OPTIONAL,  PROPORTIONAL, LAST, SUM)             \
     FIELD(int64_t,        proportional_swap_bytes, OPTIONAL,  PROPORTIONAL, LAST, SUM)             \
-    SOURCE(IO_TOTALS, "io_totals", EXPIRES_ON_RUN | KERNEL_OPTION)                                 \
+    SOURCE(IO_TOTALS, "io_totals", EXPIRES_ON_RUN | KERNEL_OPTION | STEADY_ASLEEP)                 \
     FIELD(int64_t,        bytes_read,              OPTIONAL,  IO_TOTALS,    LAST, SUM)             \
     FIELD(int64_t,        bytes_written,           OPTIONAL,  IO_TOTALS,    LAST, SUM)             \
     FIELD(int64_t,        read_calls,              OPTIONAL,  IO_TOTALS,    LAST, SUM)             \
@@ -139,15 +146,15 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     FIELD(int64_t,        storage_read,            OPTIONAL,  IO_TOTALS,    LAST, SUM)             \
     FIELD(int64_t,        storage_written,         OPTIONAL,  IO_TOTALS,    LAST, SUM)             \
     FIELD(int64_t,        storage_cancelled,       OPTIONAL,  IO_TOTALS,    LAST, SUM)             \
-    SOURCE(IO_PRIORITY, "io_priority", CHANGES_ASLEEP | KERNEL_OPTION)                             \
+    SOURCE(IO_PRIORITY, "io_priority", KERNEL_OPTION)                                              \
     FIELD(IoPriorityText, io_priority,             CHARS,     IO_PRIORITY,  LAST, OWN)             \
-    SOURCE(CONTAINER, "container", PER_PROCESS | CHANGES_ASLEEP)                                   \
+    SOURCE(CONTAINER, "container", PER_PROCESS | CHANGES_ON_MOVE)                                  \
     /* It is in a PID namespace below that of /proc. */                                           \
     FIELD(bool,           in_namespace,            FLAG,      CONTAINER,    LAST, OWN)             \
     FIELD(const char *,   container,               TEXT,      CONTAINER,    LAST, OWN)             \
-    SOURCE(DIRECTORY, "directory", PER_PROCESS)                                                    \
+    SOURCE(DIRECTORY, "directory", PER_PROCESS | STEADY_ASLEEP)                                    \
     FIELD(const char *,   directory,               TEXT,      DIRECTORY,    LAST, OWN)             \
-    SOURCE(SECURITY, "security", PER_PROCESS | KERNEL_OPTION)                                      \
+    SOURCE(SECURITY, "security", PER_PROCESS | KERNEL_OPTION | STEADY_ASLEEP)                      \
     FIELD(const char *,   security,                TEXT,      SECURITY,     LAST, OWN)
 
 /* The rest is derived from the two tables. */
@@ -163,7 +170,10 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
 #define OR_PER_PROCESS(id, name, traits) OR_SOURCE_IF(PER_PROCESS, id, traits)
 #define OR_SUMMED(id, name, traits) OR_SOURCE_IF(SUMMED_OVER_THREADS, id, traits)
 #define OR_EXPIRING(id, name, traits) OR_SOURCE_IF(EXPIRES_ON_RUN, id, traits)
-#define OR_CHANGING_ASLEEP(id, name, traits) OR_SOURCE_IF(CHANGES_ASLEEP, id, traits)
+#define OR_STEADY(id, name, traits) OR_SOURCE_IF(STEADY_ASLEEP | SUMMED_OVER_THREADS, id, traits)
+#define OR_ON_RECLAIM(id, name, traits) OR_SOURCE_IF(CHANGES_ON_RECLAIM, id, traits)
+#define OR_ON_SWAP(id, name, traits) OR_SOURCE_IF(CHANGES_ON_SWAP, id, traits)
+#define OR_ON_MOVE(id, name, traits) OR_SOURCE_IF(CHANGES_ON_MOVE, id, traits)
 #define OR_BLOCKING(id, name, traits) OR_SOURCE_IF(MAY_BLOCK, id, traits)
 #define OR_OPTIONAL(id, name, traits) OR_SOURCE_IF(KERNEL_OPTION, id, traits)
 
@@ -178,7 +188,12 @@ enum {
     SOURCES_PER_PROCESS = 0 ALL_SOURCES(OR_PER_PROCESS),
     SOURCES_SUMMED = 0 ALL_SOURCES(OR_SUMMED),
     SOURCES_EXPIRING = 0 ALL_SOURCES(OR_EXPIRING),
-    SOURCES_CHANGING_ASLEEP = 0 ALL_SOURCES(OR_CHANGING_ASLEEP),
+    SOURCES_CHANGING_ASLEEP = SOURCES_ALL & ~(0 ALL_SOURCES(OR_STEADY)),
+    SOURCES_CHANGING_ON_RECLAIM = 0 ALL_SOURCES(OR_ON_RECLAIM),
+    SOURCES_CHANGING_ON_SWAP = 0 ALL_SOURCES(OR_ON_SWAP),
+    SOURCES_CHANGING_ON_MOVE = 0 ALL_SOURCES(OR_ON_MOVE),
+    SOURCES_CHANGING_ANY_TIME = SOURCES_CHANGING_ASLEEP &
+        ~(SOURCES_CHANGING_ON_RECLAIM | SOURCES_CHANGING_ON_SWAP | SOURCES_CHANGING_ON_MOVE),
     SOURCES_BLOCKING = 0 ALL_SOURCES(OR_BLOCKING),
     SOURCES_OPTIONAL = 0 ALL_SOURCES(OR_OPTIONAL),
 };

@@ -10,7 +10,7 @@ const NoteInfo note_table[NOTE_COUNT] = {
     {"pending", "just attached: there is no interval yet"},
     {"not-counted", "the process ran, but the event never got a hardware counter"},
     {"scaled", "the event had a counter for part of the time"},
-    {"approximate", "a near substitute for what could not be counted"},
+    {"approximate", "a near substitute, or an earlier reading that may have changed"},
     {"partial", "a lower bound: some threads, time or members are not covered"},
 };
 

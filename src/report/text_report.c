@@ -18,6 +18,7 @@ static int show_cell(Buffer *text, const Report *report, const Row *row, const C
     *notes |= cell.value.notes;
     if (column->is_command)
         format_tree_guides(text, row, report->unicode);
+    buffer_add(text, format_text_mark(cell));
     const int indent = text_width(text->data, report->unicode);
     return indent + text_show(text, format_cell(cell, column->format, STYLE_LONG, &(Formatted){""}),
                               report->unicode);

@@ -136,10 +136,14 @@ Formatted format_value(Value value, Format format, FormatStyle style) {
 }
 
 const char *format_cell(Cell cell, Format format, FormatStyle style, Formatted *room) {
-    if (cell.text && !cell.value.notes)
+    if (cell.text)
         return cell.text;
-    *room = cell.text ? print("~%.46s", cell.text) : format_value(cell.value, format, style);
+    *room = format_value(cell.value, format, style);
     return room->text;
+}
+
+const char *format_text_mark(Cell cell) {
+    return cell.text && cell.value.notes ? "~" : "";
 }
 
 Formatted format_plain(Value value, Format format) {

@@ -16,8 +16,10 @@ typedef enum {
 /* "-1" if it is missing, empty if it is blank, and with a leading "~" if it is an estimate. */
 Formatted format_value(Value value, Format format, FormatStyle style);
 
-/* The same for a cell, whose text is returned as it is unless it is an estimate. */
+/* The same for a cell, whose text is returned as it is. */
 const char *format_cell(Cell cell, Format format, FormatStyle style, Formatted *room);
+/* What goes before that for a text cell: "~" if it is an estimate, and otherwise "". */
+const char *format_text_mark(Cell cell);
 
 /* In base units and with no mark; a date as RFC 3339. */
 Formatted format_plain(Value value, Format format);

@@ -193,13 +193,15 @@ static Cell field_cell(const Task *task, const Column *column, const Snapshot *s
     if (column->source == SOURCE_WAITS_FOR && !snapshot->system_wide)
         return (Cell){.value.notes = NOTE_DISABLED};
     Notes notes = task_source_notes(task, column->source, snapshot->offline);
-    notes = notes == NOTE_PENDING && column->has_fallback ? 0 : notes;
-    if (notes)
+    /* The fallback for memory is the rounded figure in `stat`, and for a command line the name. */
+    if (notes == NOTE_PENDING && column->has_fallback)
+        notes = column->is_command || task->summary ? 0 : NOTE_APPROXIMATE;
+    if (notes & NOTES_MISSING)
         return (Cell){.value.notes = notes};
     if (column->format != FORMAT_TEXT) {
         const double number = number_of(task, column, snapshot);
         const Notes unknown = snapshot->offline ? NOTE_OFFLINE : NOTE_UNSUPPORTED;
-        const Notes doubt = field_doubt(task, column->format);
+        const Notes doubt = notes | field_doubt(task, column->format);
         return (Cell){.value = isnan(number) ? (Value){0, unknown} : (Value){number, doubt}};
     }
     const char *text = column->text
@@ -207,7 +209,7 @@ static Cell field_cell(const Task *task, const Column *column, const Snapshot *s
                            : field_text(task_field_holder(task, column->field, column->source),
                                         &task_field_table[column->field]);
     const bool unsure = column->source == SOURCE_WAITS_FOR && snapshot->waits_for_lost;
-    return (Cell){.text = text ? text : "", .value.notes = unsure ? NOTE_PARTIAL : 0};
+    return (Cell){.text = text ? text : "", .value.notes = notes | (unsure ? NOTE_PARTIAL : 0)};
 }
 
 static Value field_sum(const Row *row, const Column *column, const Snapshot *snapshot) {

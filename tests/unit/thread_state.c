@@ -18,7 +18,7 @@ static ThreadReading reading_of(int32_t tid, uint64_t ran_ms, uint64_t switches,
 
 /* One second passes. */
 static void take(Entry *thread, ThreadReading reading) {
-    entry_visit(thread, thread->read_at + 1);
+    entry_begin_interval(thread, thread->read_at + 1);
     thread_take(thread, &reading, true);
     entry_edit(thread)->state[0] = reading.stat.state;
     entry_edit(thread)->known |= SOURCE_STAT;
@@ -108,8 +108,8 @@ static void a_wait_is_credited_while_it_lasts_and_not_again_when_it_ends(void **
 static void a_thread_that_may_have_been_swapped_keeps_its_total_as_a_lower_bound(void **state) {
     Entry *thread = ((Crew *)*state)->threads[0];
     take(thread, reading_of(PROCESS, 110, 30, 'S'));
-    entry_visit(thread, thread->read_at + 1);
-    thread_lose_track(thread);
+    entry_begin_interval(thread, thread->read_at + 1);
+    thread_forget_readings(thread);
     const ThreadReading other = reading_of(PROCESS, 900, 500, 'S');
     thread_take(thread, &other, true);
     const Activity *switches = task_activity(thread->task, ACTIVITY_SWITCHES);

@@ -20,7 +20,11 @@ static Sources wanted_sources(const Needs *needs, const Task *process) {
 }
 
 static Sources sources_of(const ThreadScan *scan, const Entry *process) {
-    Sources sources = process->watched ? wanted_sources(scan->needs, process->task) : 0;
+    if (!process->watched)
+        return 0;
+    Sources sources = wanted_sources(scan->needs, process->task);
+    if (process->kept_io.state == KEPT_IO_BY_THREADS)
+        sources |= scan->needs->kept & SOURCE_IO;
     for (size_t i = 0; sources && process->supplied && i < LENGTH(summed_files); i++)
         if ((process->supplied & ~(Activities)ACTIVITIES_OFF_CPU) >> summed_files[i].id & 1)
             sources &= ~(Sources)summed_files[i].source;
@@ -88,7 +92,7 @@ static void take(ThreadScan *scan, Entry *thread, const ThreadReading *reading) 
     entry_list_add(&scan->merged, thread);
 }
 
-static void admit(ThreadScan *scan, Entry *process, const ThreadReading *reading) {
+static void add_thread(ThreadScan *scan, Entry *process, const ThreadReading *reading) {
     if (reading->kind == READING_GONE)
         return;
     Entry *thread = entry_new(reading->tid, process, reading->at);
@@ -98,47 +102,49 @@ static void admit(ThreadScan *scan, Entry *process, const ThreadReading *reading
 }
 
 static void end(ThreadScan *scan, Entry *thread, double now) {
-    entry_visit(thread, now);
+    entry_begin_interval(thread, now);
     entry_end(thread);
     entry_list_add(&scan->merged, thread);
 }
 
-/* `doubtful` says that the process has had an exec, and had other threads than the main one. */
-static void meet(ThreadScan *scan, Entry *thread, const ThreadReading *reading, bool doubtful) {
+/* `after_exec` says that the process has had an exec, and had other threads than the main one. */
+static void update_known(ThreadScan *scan, Entry *thread, const ThreadReading *reading,
+                         bool after_exec) {
     if (thread_identify(thread, reading) != IDENTITY_SAME) {
         end(scan, thread, reading->at);
-        admit(scan, thread->process, reading);
+        add_thread(scan, thread->process, reading);
         return;
     }
-    entry_visit(thread, reading->at);
-    if (doubtful)
-        thread_lose_track(thread);
+    entry_begin_interval(thread, reading->at);
+    if (after_exec)
+        thread_forget_readings(thread);
     take(scan, thread, reading);
 }
 
 /* The entries and the readings are both in the order of their IDs. */
-static void merge(ThreadScan *scan, Entry *process, const ThreadReadings *readings, bool doubtful) {
+static void merge(ThreadScan *scan, Entry *process, const ThreadReadings *readings,
+                  bool after_exec) {
     const EntryList *known = &process->threads->entries;
     const ThreadReading *reading = readings->items;
     size_t left = readings->count;
     for (size_t i = 0; i < known->count; i++) {
         Entry *thread = known->items[i];
         for (; left > 0 && reading->tid < thread->task->key.pid; left--)
-            admit(scan, process, reading++);
+            add_thread(scan, process, reading++);
         if (thread->task->ended) {
             discard(scan, thread);
         } else if (readings->extent == EXTENT_NONE) {
-            entry_visit(thread, readings->began);
+            entry_begin_interval(thread, readings->began);
             take(scan, thread, &(const ThreadReading){.kind = READING_IDLE});
         } else if (left > 0 && reading->tid == thread->task->key.pid) {
-            meet(scan, thread, reading++, doubtful);
+            update_known(scan, thread, reading++, after_exec);
             left--;
         } else {
             end(scan, thread, readings->began);
         }
     }
     for (; left > 0; left--)
-        admit(scan, process, reading++);
+        add_thread(scan, process, reading++);
 }
 
 /* A thread can only have come or gone if the process's record is not shared, since either edits it.
@@ -154,8 +160,11 @@ static void publish(ThreadScan *scan, Entry *process, Sources sources) {
         }
     }
     scan->merged.count = 0;
-    for (size_t i = 0; sources & SOURCE_STAT && i < entries->count; i++)
-        task_files_fill(scan->files, entries->items[i], sources);
+    for (size_t i = 0; sources & SOURCE_STAT && i < entries->count; i++) {
+        Entry *thread = entries->items[i];
+        task_files_doubt_sleeper(scan->files, thread, SOURCES_CHANGING_ANY_TIME | SOURCE_STAT);
+        task_files_fill(scan->files, thread, sources & ~(Sources)SOURCES_PER_PROCESS);
+    }
 }
 
 static void commit(ThreadScan *scan, Entry *process, const ThreadReadings *readings) {

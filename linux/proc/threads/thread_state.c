@@ -16,7 +16,7 @@ const SummedFile summed_files[] = {
 };
 
 /* A thread can wait for a CPU or a disk without gaining any time. */
-static bool is_held_up(const Entry *thread) {
+static bool is_waiting(const Entry *thread) {
     return thread->task->state[0] == 'R' || thread->task->state[0] == 'D';
 }
 
@@ -34,7 +34,7 @@ ReadExtent threads_choose_extent(const ThreadSet *threads, Sources sources, uint
     if (clock != threads->clock)
         return EXTENT_ACTIVE;
     for (size_t i = 0; i < threads->entries.count; i++)
-        if (is_held_up(threads->entries.items[i]))
+        if (is_waiting(threads->entries.items[i]))
             return EXTENT_ACTIVE;
     return EXTENT_NONE;
 }
@@ -46,7 +46,7 @@ static bool time_stood_still(const Entry *thread, RawCount run_time) {
 
 bool thread_needs_reading(const Entry *known, ReadExtent extent, RawCount run_time) {
     return !known || extent == EXTENT_ALL || !time_stood_still(known, run_time) ||
-           is_held_up(known);
+           is_waiting(known);
 }
 
 Identity thread_identify(const Entry *known, const ThreadReading *reading) {
@@ -98,7 +98,7 @@ static void measure_blocked(Entry *thread, char state, uint64_t ran) {
 
 void thread_take(Entry *thread, const ThreadReading *reading, bool live) {
     if (reading->kind == READING_IDLE) {
-        entry_rest(thread);
+        entry_zero_deltas(thread);
         return;
     }
     Task *task = entry_edit(thread);
@@ -112,7 +112,7 @@ void thread_take(Entry *thread, const ThreadReading *reading, bool live) {
         entry_is_primed(thread, ACTIVITY_CPU) || task->born
             ? count_gain(thread->raw[ACTIVITY_CPU], reading->counts[ACTIVITY_CPU].raw)
             : 0;
-    entry_outdate(thread, SOURCES_ALL);
+    entry_expire(thread, SOURCES_ALL);
     for (ActivityId id = 0; id < ACTIVITY_FIRST_DERIVED; id++) {
         const RawCount *count = &reading->counts[id];
         if (count->notes)
@@ -129,7 +129,7 @@ void thread_take(Entry *thread, const ThreadReading *reading, bool live) {
     task->cpu_seconds = (double)thread->raw[ACTIVITY_CPU] / 1e9;
 }
 
-void thread_lose_track(Entry *thread) {
+void thread_forget_readings(Entry *thread) {
     for (ActivityId id = 0; id < ACTIVITY_FIRST_DERIVED; id++)
         entry_miss(thread, id, NOTE_PENDING);
     entry_edit(thread)->execed = true;
@@ -157,6 +157,8 @@ void threads_sum(Entry *process, Sources sources, Notes doubt) {
             process->primed &= (Activities)~bit;
             continue;
         }
+        if (count == 0 && file->source == SOURCE_IO && process->kept_io.state == KEPT_IO_READ)
+            continue;
         SumNotes notes = {.estimates = doubt};
         double sum = 0;
         Activities primed = 0;
@@ -170,5 +172,5 @@ void threads_sum(Entry *process, Sources sources, Notes doubt) {
                            process->primed & bit);
         process->primed = (Activities)((process->primed & ~bit) | primed);
     }
-    process->at_rest = false;
+    process->deltas_are_zero = false;
 }

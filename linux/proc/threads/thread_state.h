@@ -40,7 +40,7 @@ typedef struct {
 /* Whether more than its run time must be read. `known` is NULL for a new thread. */
 bool thread_needs_reading(const Entry *known, ReadExtent extent, RawCount run_time);
 
-/* Who a reading is of, given the entry that had its ID. */
+/* Whether a reading is of the thread that had its ID at the last refresh. */
 typedef enum {
     IDENTITY_SAME,
     IDENTITY_GONE,
@@ -52,8 +52,9 @@ Identity thread_identify(const Entry *known, const ThreadReading *reading);
 /* Takes all of a reading but its description. `live` is false for a copy of /proc. */
 void thread_take(Entry *thread, const ThreadReading *reading, bool live);
 
-/* At an exec any thread may take the main thread's ID, and its figures then mean another's. */
-void thread_lose_track(Entry *thread);
+/* Drops the last readings. At an exec any thread may take the main thread's ID, so they may be
+ * those of another thread. */
+void thread_forget_readings(Entry *thread);
 
 /* The process's clock includes threads that have ended, so its lead over the listed ones grows when
  * one came and went. Returns the lead, or 0 if it cannot be known. */

@@ -89,10 +89,9 @@ static bool report_once(App *app, double delay, bool last) {
     /* The last export is written later, by job_finish_command(), with the command's totals. */
     if (last && app->options.format->exports)
         return recording_add(app, FRAME_INTERVAL) && recording_close(app);
-    /* --top and -p leave few rows, so these are read afresh like the rows on the screen. */
-    const bool few = app->options.top || app->options.selection.pid_count;
-    if (!app->options.format->exports)
-        engine_fill_rows(engine, 0, app_report(app).row_count, few ? FILL_FRESH : FILL_CHANGED);
+    /* A recorder writes no rows, and has read all that it records. */
+    if (!app->options.format->exports && app->options.job != JOB_RECORD)
+        engine_fill_rows(engine, 0, app_report(app).row_count, FILL_FRESH);
     engine_collect(engine, read_timeout);
     const Report report = app_report(app);
     return recording_add(app, FRAME_INTERVAL) && app_write_report(app, &report);

@@ -157,6 +157,11 @@ static void split_group(Ui *ui, const Row *row, Piece pieces[PIECES_MAX]) {
     pieces[2] = whole(lead->data, LOOK_PLAIN);
 }
 
+Notes cell_command_notes(const Row *row) {
+    const bool is_process = !row->group && !task_is_thread(row->task);
+    return is_process ? task_source_notes(row->task, SOURCE_COMMAND, false) & NOTES_ESTIMATE : 0;
+}
+
 static void split_command(Ui *ui, const Row *row, Piece pieces[PIECES_MAX]) {
     Buffer *lead = &ui->scratch;
     buffer_truncate(lead, 0);
@@ -167,6 +172,7 @@ static void split_command(Ui *ui, const Row *row, Piece pieces[PIECES_MAX]) {
         return;
     }
     format_tree_guides(lead, row, ui->canvas.unicode);
+    buffer_add(lead, cell_command_notes(row) ? "~" : "");
     pieces[0] = whole(lead->data, LOOK_LABEL);
     const Task *task = row->task;
     const char *command = task_command(task);

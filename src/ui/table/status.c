@@ -77,7 +77,7 @@ static void explain_notes(Ui *ui, Pen *pen) {
     if (all & NOTES_ESTIMATE)
         write_if_fits(pen, all & NOTE_SCALED ? "~ is an estimate: counters are shared.  "
                            : all & NOTE_APPROXIMATE
-                               ? "~ is an estimate: something close is counted.  "
+                               ? "~ is an estimate: a near or an earlier figure.  "
                                : "~ is a lower bound: not all was counted.  ");
     if (missing || all & NOTES_ESTIMATE)
         write_if_fits(pen, "F1 explains.");

@@ -12,6 +12,7 @@
 #include <string.h>
 
 struct ShownCell {
+    const char *mark; /* Drawn before `text`. NULL for the command. */
     const char *text; /* It may point into `number`. */
     Formatted number;
     Look look;
@@ -24,7 +25,7 @@ static int measure_row(Ui *ui, const Row *row, ShownCell *cells) {
     for (size_t i = 0; i < ui->table.lane_count; i++) {
         Lane *lane = &ui->table.lanes[i];
         if (lane->column->is_command) {
-            cells[i] = (ShownCell){.text = ""};
+            cells[i] = (ShownCell){.text = "", .notes = cell_command_notes(row)};
             longest = ui->table.scroll > 0 ? cell_command_width(ui, row) : 0;
             continue;
         }
@@ -33,8 +34,10 @@ static int measure_row(Ui *ui, const Row *row, ShownCell *cells) {
             (ShownCell){.look = cell_look(ui, row, lane->column, cell), .notes = cell.value.notes};
         lane->blank = lane->blank && cell.value.notes & NOTE_BLANK;
         cells[i].text = format_cell(cell, lane->column->format, STYLE_SHORT, &cells[i].number);
+        cells[i].mark = format_text_mark(cell);
         const int width =
-            cell.text ? text_width(cells[i].text, ui->canvas.unicode) : (int)strlen(cells[i].text);
+            cell.text ? (int)strlen(cells[i].mark) + text_width(cells[i].text, ui->canvas.unicode)
+                      : (int)strlen(cells[i].text);
         lane_accommodate(lane, width, ui->canvas.width);
         longest = cell.text && i + 1 == ui->table.lane_count && width > longest ? width : longest;
     }
@@ -89,6 +92,8 @@ static void draw_cells(Ui *ui, Pen pen, const Row *row, const ShownCell *cells,
         lane->notes |= cells[i].notes;
         if (lane->bar)
             pipeline_bar_draw(ui, pen_take(&cell, lane->bar), row);
+        if (cells[i].mark)
+            pen_write(&cell, cells[i].look, cells[i].mark);
         if (lane->column->is_command)
             cell_draw_command(ui, cell, row, offset);
         else if (lane->column->format == FORMAT_TEXT)
