@@ -31,15 +31,17 @@ static const struct {
 };
 
 /* Returns a set of Use. */
-static unsigned privileges_needed(const App *app) {
+static unsigned privileges_needed(const App *app, bool columns_need_bpf) {
     const Options *options = &app->options;
     const bool live = !options->proc_root && !options->replay && jobs[options->job].needs_engine;
     const bool counts = live && !options->no_counters;
-    /* A column may need a BPF probe, a key or the settings may turn on system-wide counting, and
-     * the doctor tries it. */
+    /* A key or the settings may turn on system-wide counting, and the doctor tries it. */
     const bool monitors = options->job == JOB_MONITOR || options->job == JOB_RECORD;
-    const bool may_load = monitors || options->job == JOB_DOCTOR;
-    const bool bpf = (live && cli_wants_system_wide(options)) || (counts && may_load);
+    const bool may_switch =
+        options->job == JOB_DOCTOR || (monitors && (app->interactive || options->config));
+    const bool may_probe = monitors && (columns_need_bpf || options->record);
+    const bool bpf =
+        (live && cli_wants_system_wide(options)) || (counts && (may_switch || may_probe));
     const bool controls = options->command || (live && app->interactive && !options->readonly);
     const bool samples = counts && (app->interactive || options->job == JOB_HOTSPOTS);
     const bool writes =
@@ -47,6 +49,16 @@ static unsigned privileges_needed(const App *app) {
     return (live ? USE_LIVE_PROC : 0U) | (counts ? USE_COUNTERS : 0U) | (bpf ? USE_BPF : 0U) |
            (controls ? USE_CONTROL : 0U) | (samples ? USE_SAMPLING : 0U) |
            (writes ? USE_WRITING : 0U);
+}
+
+/* CAP_BPF is kept until the columns are known. No thread has started by then. */
+static void drop_unneeded_bpf(App *app) {
+    const unsigned without = privileges_needed(app, false);
+    if (without == privileges_needed(app, true))
+        return;
+    const Needs needs = plan_needs(engine_plan(app->engine), engine_events(app->engine));
+    if (!((needs.wants.sources | needs.shown) & SOURCES_OF_BPF))
+        privileges_settle(without);
 }
 
 static bool open_engine(App *app) {
@@ -93,7 +105,7 @@ static Status start(App *app) {
     if (options->command &&
         !(app->command = command_start(options->command, app->interactive, &app->error)))
         return STATUS_FAILED;
-    privileges_settle(privileges_needed(app));
+    privileges_settle(privileges_needed(app, true));
     if (!files_check(app))
         return STATUS_WRONG_CALL;
     if (jobs[options->job].needs_engine && !open_engine(app))
@@ -101,6 +113,7 @@ static Status start(App *app) {
     status = jobs[options->job].needs_settings ? prepare(app) : STATUS_OK;
     if (status != STATUS_OK)
         return status;
+    drop_unneeded_bpf(app);
     if (!output_open(&app->output, options->output, app->report_stream, options->format->exports,
                      &app->error))
         return STATUS_FAILED;

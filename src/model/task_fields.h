@@ -30,6 +30,8 @@ typedef enum {
     CHANGES_ON_RECLAIM = 1 << 6, /* The kernel takes pages from the process. */
     CHANGES_ON_SWAP = 1 << 7,
     CHANGES_ON_MOVE = 1 << 8, /* To another cgroup. */
+    /* A BPF probe measures it, so a run that needs it keeps CAP_BPF. */
+    NEEDS_BPF = 1 << 9,
 } SourceTrait;
 
 enum { COMM_MAX = 64 };
@@ -175,6 +177,7 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
 #define OR_ON_SWAP(id, name, traits) OR_SOURCE_IF(CHANGES_ON_SWAP, id, traits)
 #define OR_ON_MOVE(id, name, traits) OR_SOURCE_IF(CHANGES_ON_MOVE, id, traits)
 #define OR_BLOCKING(id, name, traits) OR_SOURCE_IF(MAY_BLOCK, id, traits)
+#define OR_BPF(id, name, traits) OR_SOURCE_IF(NEEDS_BPF, id, traits)
 #define OR_OPTIONAL(id, name, traits) OR_SOURCE_IF(KERNEL_OPTION, id, traits)
 
 enum { ALL_SOURCES(AS_SOURCE_NUMBER) SOURCE_COUNT };
@@ -195,6 +198,7 @@ enum {
     SOURCES_CHANGING_ANY_TIME = SOURCES_CHANGING_ASLEEP &
         ~(SOURCES_CHANGING_ON_RECLAIM | SOURCES_CHANGING_ON_SWAP | SOURCES_CHANGING_ON_MOVE),
     SOURCES_BLOCKING = 0 ALL_SOURCES(OR_BLOCKING),
+    SOURCES_OF_BPF = 0 ALL_SOURCES(OR_BPF),
     SOURCES_OPTIONAL = 0 ALL_SOURCES(OR_OPTIONAL),
 };
 
