@@ -31,9 +31,7 @@ static bool add_members(const char *directory, const char *file, PidList *moved)
     return result == 0 || result == -ENOENT || result == -ENODEV || result == -EOPNOTSUPP;
 }
 
-/* Watches a cgroup and those below it. Tasks can enter a new cgroup before it is watched, so its
- * members are added to `moved`, unless that is NULL. */
-static bool watch_tree(CgroupMoves *moves, const char *path, PidList *moved) {
+bool cgroup_moves_watch(CgroupMoves *moves, const char *path, PidList *moved) {
     const int watch = inotify_add_watch(moves->inotify, path, IN_MODIFY | IN_CREATE | IN_MOVED_TO);
     DIR *directory = watch < 0 ? NULL : opendir(path);
     if (!directory)
@@ -47,7 +45,7 @@ static bool watch_tree(CgroupMoves *moves, const char *path, PidList *moved) {
             strcmp(child->d_name, "..") == 0)
             continue;
         char *below = alloc_format("%s/%s", path, child->d_name);
-        complete = watch_tree(moves, below, moved);
+        complete = cgroup_moves_watch(moves, below, moved);
         free(below);
     }
     closedir(directory);
@@ -67,8 +65,8 @@ static bool watch_mounts(CgroupMoves *moves) {
     bool complete = true;
     for (const struct mntent *mount; complete && (mount = getmntent(mounts));)
         if (strcmp(mount->mnt_type, "cgroup") == 0 || strcmp(mount->mnt_type, "cgroup2") == 0)
-            complete =
-                is_whole_hierarchy(mount->mnt_dir) && watch_tree(moves, mount->mnt_dir, NULL);
+            complete = is_whole_hierarchy(mount->mnt_dir) &&
+                       cgroup_moves_watch(moves, mount->mnt_dir, NULL);
     endmntent(mounts);
     return complete && moves->directories.count > 0;
 }
@@ -109,7 +107,7 @@ static bool take_event(CgroupMoves *moves, const struct inotify_event *event, Pi
     if (!(event->mask & IN_ISDIR))
         return true;
     char *path = alloc_format("%s/%s", directory, event->name);
-    const bool watched = watch_tree(moves, path, moved);
+    const bool watched = cgroup_moves_watch(moves, path, moved);
     free(path);
     return watched;
 }

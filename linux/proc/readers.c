@@ -94,6 +94,13 @@ static int read_oom(TaskFiles *files, Entry *entry) {
     return 0;
 }
 
+static int read_oom_adj(TaskFiles *files, Entry *entry) {
+    const int result = read_file(files, entry, "oom_score_adj");
+    if (result == 0)
+        ENTRY_SET(entry, oom_score_adj, (int32_t)strtol(files->procfs.text.data, NULL, 10));
+    return result;
+}
+
 static int read_exe(TaskFiles *files, Entry *entry) {
     if (entry->task->kernel || entry->task->state[0] == 'Z')
         return 0;
@@ -256,6 +263,7 @@ SourceReader *const source_readers[SOURCE_COUNT] = {
     [SOURCE_NUMBER_SWAP] = read_swap,
     [SOURCE_NUMBER_CGROUP] = read_cgroup,
     [SOURCE_NUMBER_OOM] = read_oom,
+    [SOURCE_NUMBER_OOM_ADJ] = read_oom_adj,
     [SOURCE_NUMBER_EXE] = read_exe,
     [SOURCE_NUMBER_COMMAND] = request_command,
     [SOURCE_NUMBER_WCHAN] = read_wchan,

@@ -88,6 +88,8 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     FIELD(uint32_t,     uid,            UNSIGNED, OWNER,   LAST,  OWN)                             \
     SOURCE(OOM, "oom", PER_PROCESS | EXPIRES_ON_RUN)                                               \
     FIELD(int32_t,      oom_score,      SIGNED,   OOM,     LAST,  OWN)                             \
+    SOURCE(OOM_ADJ, "oom_score_adj", PER_PROCESS)                                                  \
+    FIELD(int32_t,      oom_score_adj,  SIGNED,   OOM_ADJ, LAST,  OWN)                             \
     SOURCE(STATM, "statm", PER_PROCESS | EXPIRES_ON_RUN | CHANGES_ON_RECLAIM)                      \
     FIELD(uint64_t,     virtual_bytes,  UNSIGNED, STATM,   LAST,  SUM)                             \
     FIELD(uint64_t,     resident_bytes, UNSIGNED, STATM,   LAST,  SUM)                             \

@@ -140,6 +140,8 @@ const Column column_table[] = {
      SECTION_PROCESS, AS_TEXT_FIELD(cgroup, 12)},
     {"OOM", "OOM", "How likely it is to be killed when memory runs out",
      SECTION_PROCESS, AS_FIELD(oom_score, FORMAT_INTEGER, 4)},
+    {"OOM_SCORE_ADJ", "OOM ADJ", "Its adjustment to OOM, from -1000 (never killed) to 1000",
+     SECTION_PROCESS, AS_FIELD(oom_score_adj, FORMAT_INTEGER, 5)},
     {"COMM", "COMM", "The kernel's short name for it",
      SECTION_PROCESS, AS_TEXT_FIELD(comm, 15), .summarised = true},
     {"EXE", "EXE", "Path of the program",
