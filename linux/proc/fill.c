@@ -32,8 +32,10 @@ static Sources needed_sources(const Scanner *scanner, const Task *task) {
 
 /* Those of a sleeper's stale sources that keep their old value for now, with a mark. */
 static Sources postponed_sources(Scanner *scanner, const Task *task, Sources stale) {
+    /* The order and the sums of a report must be exact. What is only recorded may lag. */
+    const Sources may_lag = scanner->needs->responsive ? SOURCES_ALL : scanner->needs->kept;
     const Sources tried = (task->known | task->denied | task->absent) & ~(Sources)SOURCE_STAT;
-    const Sources lagging = scanner->needs->responsive ? stale & tried : 0;
+    const Sources lagging = stale & tried & may_lag;
     if (!lagging || task->ran || scanner_has_turn(scanner, task, scanner->idle_rate))
         return 0;
     /* Nothing suggests that these have changed, and they would be stale again at once. */

@@ -398,6 +398,8 @@ void scanner_merge(Scanner *scanner) {
     if (scanner->saw_deaths)
         reread_orphans(scanner);
     selection_choose(scanner, first_new);
+    /* A recorder always has I/O from the threads. The screen stops reading them when it can. */
+    const bool keeps_io = scanner->needs->kept & SOURCE_IO && scanner->needs->responsive;
     for (size_t i = 0; i < scanner->processes->count; i++) {
         Entry *entry = entry_list_walk(scanner->processes, i);
         fill_process(scanner, entry);
@@ -405,7 +407,7 @@ void scanner_merge(Scanner *scanner) {
             snapshot->children_ignored = true;
         if (i >= first_new)
             thread_scan(&scanner->threads, entry, true);
-        kept_io_measure(&scanner->files, entry, entry->watched && scanner->needs->kept & SOURCE_IO);
+        kept_io_measure(&scanner->files, entry, entry->watched && keeps_io);
     }
     if (scanner->report) {
         sched_merge_add_activities(scanner);

@@ -12,10 +12,10 @@ mount $1 /sys/fs/cgroup
 start_workload
 join_cgroup /sys/fs/cgroup/first \$PID
 monitor_start --idle-rate=10000 -p \$PID --columns=CGROUP
-join_cgroup /sys/fs/cgroup/new/second \$PID
+join_cgroup /sys/fs/cgroup/first/second \$PID
 last_report
 END
-  assert_equal "$(query -s 'last.rows')" '[{"CGROUP":"/new/second"}]'
+  assert_equal "$(query -s 'last.rows')" '[{"CGROUP":"/first/second"}]'
 }
 
 @test "a sleeper that is moved to a new cgroup shows there at once" {
