@@ -15,18 +15,19 @@
 #include "proc/slow_results.h"
 #include "process/capabilities.h"
 #include "process/descriptors.h"
+#include "profile/sampling_probe.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* In the order in which they collect. The probe that counts events follows them. */
+/* In the order in which they collect. The sampler and the probe that counts events follow them. */
 static Probe *(*const probe_table[])(void) = {
     machine_probe_open,
     cgroup_times_open,
     throttling_open,
 };
 
-enum { COUNTING = LENGTH(probe_table), PROBE_COUNT };
+enum { SAMPLING = LENGTH(probe_table), COUNTING, PROBE_COUNT };
 
 typedef struct {
     Feed feed;
@@ -86,7 +87,7 @@ static void want(Feed *feed, const Needs *needs) {
     live->draft.needs.system_wide = feed->ability.system_wide;
     live->pool.events = needs->events;
     fill_replan(&live->scanner);
-    size_t lent = needs->lent_descriptors;
+    size_t lent = 0;
     for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++) {
         live->pool.budget = (size_t)count_gain(lent, live->counter_descriptors);
         if ((*probe)->kind->want)
@@ -194,9 +195,8 @@ static void list_events(Feed *feed, EventVisitor *visit, void *context) {
     pmu_list_events(self(feed)->pmu, visit, context);
 }
 
-static size_t spare_descriptors(const Feed *feed) {
-    const LiveFeed *live = (const LiveFeed *)feed;
-    return (size_t)count_gain(live->pool.used, live->counter_descriptors);
+static const SampleSets *new_samples(Feed *feed) {
+    return sampling_probe_peek(self(feed)->probes[SAMPLING]);
 }
 
 static void close_feed(Feed *feed) {
@@ -225,7 +225,7 @@ static const FeedKind kind = {
     .builtin_event = builtin_event,
     .parse_event = parse_event,
     .list_events = list_events,
-    .spare_descriptors = spare_descriptors,
+    .new_samples = new_samples,
     .close = close_feed,
 };
 
@@ -239,6 +239,7 @@ Feed *live_feed_open(LiveOptions options, Error *error) {
     live->pool = (CounterPool){.procfs = &live->scanner.files.procfs, .budget = shares.counters};
     for (size_t i = 0; i < LENGTH(probe_table); i++)
         live->probes[i] = probe_table[i]();
+    live->probes[SAMPLING] = sampling_probe_open(&live->scanner, &live->pool, &live->feed.ability);
     live->probes[COUNTING] = per_process_open(&live->pool);
     const int result = scanner_open(&live->scanner, options.proc_root, &live->draft, shares.kept);
     if (result != 0) {

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "profile/glimpse.h"
+#include "profile/proc_thread.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -11,7 +11,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-enum { LOOKS_MAX = 5, EVERY_THREAD = -1 };
+enum { LISTINGS_MAX = 5, EVERY_THREAD = -1 };
 
 static void close_from(EventDescriptors *events, size_t first) {
     while (events->count > first)
@@ -23,13 +23,13 @@ static void add_descriptor(EventDescriptors *events, int descriptor) {
     events->items[events->count++] = descriptor;
 }
 
-static struct perf_event_attr attributes_for(const Attachment *attachment, const Ring *ring,
+static struct perf_event_attr attributes_for(const Attachment *attachment, const SampleRing *ring,
                                              pid_t tid, bool from_exec) {
     struct perf_event_attr attributes = ring->attributes;
     attributes.disabled = attributes.enable_on_exec = from_exec;
     if (tid == EVERY_THREAD)
         attributes.inherit = attributes.inherit_thread = 0;
-    if (tid == EVERY_THREAD && attachment->target->kind != PROFILE_MACHINE) {
+    if (tid == EVERY_THREAD && !attachment->whole_machine) {
         attributes.mmap = attributes.mmap2 = attributes.task = 0;
         attributes.comm = attributes.comm_exec = 0;
     } else if (tid != EVERY_THREAD && attachment->on_cpus.count) {
@@ -42,14 +42,14 @@ static struct perf_event_attr attributes_for(const Attachment *attachment, const
 
 /* Opens an event for each ring, or none at all. */
 static int open_events(Attachment *attachment, pid_t tid, bool from_exec) {
-    const Rings *rings = attachment->rings;
+    const SampleRings *rings = attachment->rings;
     EventDescriptors *events = tid == EVERY_THREAD ? &attachment->on_cpus : &attachment->on_threads;
     const size_t first = events->count;
     const size_t open =
         attachment->on_threads.count + attachment->on_cpus.count + attachment->retired.count;
     int result = open + rings->count > attachment->descriptor_limit ? -EMFILE : 0;
     for (size_t i = 0; i < rings->count && result == 0; i++) {
-        const Ring *ring = &rings->items[i];
+        const SampleRing *ring = &rings->items[i];
         const struct perf_event_attr attributes = attributes_for(attachment, ring, tid, from_exec);
         const int descriptor = perf_open(&attributes, tid, ring->cpu, -1);
         if (descriptor < 0) {
@@ -65,14 +65,14 @@ static int open_events(Attachment *attachment, pid_t tid, bool from_exec) {
 }
 
 /* If descriptors are short, the retired events give theirs up early. */
-static int attach_thread(Attachment *attachment, Timeline *timeline, pid_t tid) {
-    const bool from_exec = tid != EVERY_THREAD && attachment->target->kind == PROFILE_COMMAND &&
-                           !timeline->processes.count;
+static int attach_thread(Attachment *attachment, pid_t tid) {
+    const bool from_exec =
+        tid != EVERY_THREAD && attachment->from_exec && !attachment->tasks->processes.count;
     const int result = open_events(attachment, tid, from_exec);
     if (result != -EMFILE || !attachment->retired.count)
         return result;
     close_from(&attachment->retired, 0);
-    timeline->gaps++;
+    attachment->tasks->gaps++;
     return open_events(attachment, tid, from_exec);
 }
 
@@ -80,21 +80,21 @@ static int attach_thread(Attachment *attachment, Timeline *timeline, pid_t tid) 
 static bool has_ended(Procfs *procfs, pid_t pid, pid_t tid, int result) {
     ProcStat stat;
     if (result == -ENODEV || result == -EINVAL || result == -EACCES)
-        return !glimpse_stat(procfs, pid, tid, &stat) || strchr("ZX", stat.state);
+        return !proc_thread_stat(procfs, pid, tid, &stat) || strchr("ZX", stat.state);
     return result == -ESRCH;
 }
 
 static int list_threads(const Attachment *attachment, pid_t pid, PidList *threads) {
     threads->count = 0;
-    if (attachment->target->kind != PROFILE_THREAD)
-        return procfs_list_threads(attachment->procfs, pid, threads);
-    pid_list_add(threads, attachment->target->thread);
+    if (!attachment->only_thread)
+        return procfs_list_threads(attachment->tasks->procfs, pid, threads);
+    pid_list_add(threads, attachment->only_thread);
     return 0;
 }
 
 /* Tries the first thread that lives. */
 static int try_process(const Attachment *attachment, pid_t pid) {
-    const Ring *ring = &attachment->rings->items[0];
+    const SampleRing *ring = &attachment->rings->items[0];
     struct perf_event_attr attributes = ring->attributes;
     attributes.disabled = 1;
     PidList threads = {0};
@@ -104,7 +104,7 @@ static int try_process(const Attachment *attachment, pid_t pid) {
         result = perf_open(&attributes, threads.items[i], ring->cpu, -1);
         if (result >= 0)
             close(result);
-        else if (has_ended(attachment->procfs, pid, threads.items[i], result))
+        else if (has_ended(attachment->tasks->procfs, pid, threads.items[i], result))
             result = -ESRCH;
     }
     pid_list_free(&threads);
@@ -112,44 +112,43 @@ static int try_process(const Attachment *attachment, pid_t pid) {
 }
 
 int attachment_begin(Attachment *attachment) {
-    const SamplingTarget *target = attachment->target;
     attachment->refusal = -ESRCH;
     if (attachment->rings->count > attachment->descriptor_limit)
         return -EMFILE;
-    if (target->kind == PROFILE_MACHINE)
+    if (attachment->whole_machine)
         return open_events(attachment, EVERY_THREAD, false);
-    int result = target->kind == PROFILE_USER ? 0 : -ESRCH;
-    for (size_t i = 0; i < target->pids.count && result != 0; i++) {
-        const int tried = try_process(attachment, target->pids.items[i]);
+    int result = -ESRCH;
+    for (size_t i = 0; i < attachment->processes.count && result != 0; i++) {
+        const int tried = try_process(attachment, attachment->processes.items[i]);
         result = tried == -ESRCH ? result : tried;
     }
     return result;
 }
 
-static int compare_prospects(const void *a, const void *b) {
-    const Prospect *left = a;
-    const Prospect *right = b;
+static int compare_pending(const void *a, const void *b) {
+    const PendingThread *left = a;
+    const PendingThread *right = b;
     if (left->running != right->running)
         return right->running - left->running;
     return (left->run_time < right->run_time) - (left->run_time > right->run_time);
 }
 
 static void put_busiest_first(Attachment *attachment) {
-    for (size_t i = 0; i < attachment->prospect_count; i++) {
-        Prospect *prospect = &attachment->prospects[i];
+    for (size_t i = 0; i < attachment->queue_length; i++) {
+        PendingThread *pending = &attachment->queue[i];
         ProcStat stat;
-        uint64_t waiting = 0;
-        prospect->running = glimpse_stat(attachment->procfs, prospect->pid, prospect->tid, &stat) &&
-                            stat.state == 'R';
-        glimpse_times(attachment->procfs, prospect->pid, prospect->tid, &prospect->run_time,
-                      &waiting);
+        pending->running =
+            proc_thread_stat(attachment->tasks->procfs, pending->pid, pending->tid, &stat) &&
+            stat.state == 'R';
+        pending->run_time =
+            proc_thread_times(attachment->tasks->procfs, pending->pid, pending->tid).running;
     }
-    qsort(attachment->prospects, attachment->prospect_count, sizeof(Prospect), compare_prospects);
+    qsort(attachment->queue, attachment->queue_length, sizeof(PendingThread), compare_pending);
 }
 
-static void add_prospects(Attachment *attachment, const PidList *processes) {
+static void queue_threads(Attachment *attachment, const PidList *processes) {
     PidList threads = {0};
-    attachment->next = attachment->prospect_count = 0;
+    attachment->next = attachment->queue_length = 0;
     for (size_t i = 0; i < processes->count; i++) {
         const int listed = list_threads(attachment, processes->items[i], &threads);
         if (listed != 0 && listed != -ESRCH && !attachment->left_out)
@@ -158,58 +157,56 @@ static void add_prospects(Attachment *attachment, const PidList *processes) {
             if (map_get(&attachment->seen, (uint32_t)threads.items[j]))
                 continue;
             map_put(&attachment->seen, (uint32_t)threads.items[j], attachment);
-            RESERVE(attachment->prospects, attachment->prospect_capacity,
-                    attachment->prospect_count + 1);
-            attachment->prospects[attachment->prospect_count++] =
-                (Prospect){.pid = processes->items[i], .tid = threads.items[j]};
+            RESERVE(attachment->queue, attachment->queue_capacity, attachment->queue_length + 1);
+            attachment->queue[attachment->queue_length++] =
+                (PendingThread){.pid = processes->items[i], .tid = threads.items[j]};
         }
     }
     pid_list_free(&threads);
-    if (attachment->target->kind != PROFILE_MACHINE && attachment->prospect_count &&
-        attachment->on_threads.count + attachment->prospect_count * attachment->rings->count >
+    if (!attachment->whole_machine && attachment->queue_length &&
+        attachment->on_threads.count + attachment->queue_length * attachment->rings->count >
             attachment->descriptor_limit)
         put_busiest_first(attachment);
 }
 
-/* On the whole machine, threads are listed only to find those that sleep throughout. */
-static void look(Attachment *attachment, Timeline *timeline) {
-    const ProfileTarget kind = attachment->target->kind;
+/* When events are renewed, the processes that had inherited the old ones need new ones too. */
+static void list_again(Attachment *attachment) {
     PidList processes = {0};
-    if (kind != PROFILE_MACHINE || (timeline->tracer.off_cpu && !attachment->looks))
-        target_list(attachment->target, attachment->procfs, &processes);
-    if (kind != PROFILE_MACHINE)
-        timeline_list_processes(timeline, &processes);
-    add_prospects(attachment, &processes);
+    const Map *known = &attachment->tasks->processes;
+    for (size_t i = 0; i < attachment->processes.count; i++)
+        pid_list_add(&processes, attachment->processes.items[i]);
+    for (size_t i = 0; !attachment->whole_machine && i < known->capacity; i++)
+        if (known->slots[i].value)
+            pid_list_add(&processes, (pid_t)known->slots[i].key);
+    queue_threads(attachment, &processes);
     pid_list_free(&processes);
-    if (attachment->prospect_count && ++attachment->looks < LOOKS_MAX)
-        return;
-    attachment->state = attachment->prospect_count ? ATTACHMENT_UNSETTLED : ATTACHMENT_SETTLED;
-    if (kind != PROFILE_MACHINE)
-        timeline_want_maps(timeline);
+    if (attachment->whole_machine) {
+        attachment->state = ATTACHMENT_SETTLED;
+    } else if (!attachment->queue_length || ++attachment->listings == LISTINGS_MAX) {
+        attachment->state = attachment->queue_length ? ATTACHMENT_UNSETTLED : ATTACHMENT_SETTLED;
+        sampled_tasks_request_maps(attachment->tasks);
+    }
 }
 
-static void attach_prospect(Attachment *attachment, Timeline *timeline, Prospect prospect,
-                            uint64_t now) {
-    const ProfileTarget kind = attachment->target->kind;
-    const int result =
-        kind == PROFILE_MACHINE ? 0 : attach_thread(attachment, timeline, prospect.tid);
+static void attach_pending(Attachment *attachment, PendingThread pending, uint64_t now) {
+    const int result = attachment->whole_machine ? 0 : attach_thread(attachment, pending.tid);
     if (result == 0) {
         attachment->threads++;
-        if (kind != PROFILE_COMMAND)
-            timeline_meet(timeline, prospect.pid, prospect.tid, now);
-    } else if (!has_ended(attachment->procfs, prospect.pid, prospect.tid, result)) {
+        if (!attachment->from_exec)
+            sampled_tasks_add_thread(attachment->tasks, pending.pid, pending.tid, now);
+    } else if (!has_ended(attachment->tasks->procfs, pending.pid, pending.tid, result)) {
         attachment->left_out++;
         attachment->refusal = result;
     }
 }
 
-bool attachment_work(Attachment *attachment, Timeline *timeline, double deadline, uint64_t now) {
-    /* Each look is in a call of its own, so that the forks before it have been read. */
-    if (attachment->next == attachment->prospect_count && attachment->state == ATTACHMENT_LOOKING)
-        look(attachment, timeline);
-    while (attachment->next < attachment->prospect_count && clock_steady() <= deadline)
-        attach_prospect(attachment, timeline, attachment->prospects[attachment->next++], now);
-    if (attachment->next < attachment->prospect_count || attachment->state == ATTACHMENT_LOOKING)
+bool attachment_work(Attachment *attachment, double deadline, uint64_t now) {
+    /* Each listing is in a call of its own, so that the forks before it have been read. */
+    if (attachment->next == attachment->queue_length && attachment->state == ATTACHMENT_LISTING)
+        list_again(attachment);
+    while (attachment->next < attachment->queue_length && clock_steady() <= deadline)
+        attach_pending(attachment, attachment->queue[attachment->next++], now);
+    if (attachment->next < attachment->queue_length || attachment->state == ATTACHMENT_LISTING)
         return true;
     while (attachment->retired.count && clock_steady() <= deadline)
         close_from(&attachment->retired, attachment->retired.count - 1);
@@ -227,8 +224,10 @@ static bool has_hung_up(int descriptor) {
     return poll(&event, 1, 0) == 1;
 }
 
-void attachment_look_again(Attachment *attachment, const Timeline *timeline) {
-    if (attachment->next < attachment->prospect_count || attachment->state == ATTACHMENT_LOOKING)
+void attachment_update(Attachment *attachment, PidList processes) {
+    pid_list_free(&attachment->processes);
+    attachment->processes = processes;
+    if (attachment->next < attachment->queue_length || attachment->state == ATTACHMENT_LISTING)
         return;
     EventDescriptors *events = &attachment->on_threads;
     size_t kept = 0;
@@ -242,62 +241,59 @@ void attachment_look_again(Attachment *attachment, const Timeline *timeline) {
     }
     events->count = kept;
 
-    PidList processes = {0};
-    target_list(attachment->target, attachment->procfs, &processes);
+    PidList fresh = {0};
     Map seen = {0};
-    size_t fresh = 0;
     for (size_t i = 0; i < processes.count; i++) {
         const pid_t pid = processes.items[i];
-        if (map_get(&attachment->seen, (uint32_t)pid) || timeline_knows(timeline, pid))
+        if (map_get(&attachment->seen, (uint32_t)pid) ||
+            sampled_tasks_knows(attachment->tasks, pid))
             map_put(&seen, (uint32_t)pid, attachment);
         else
-            processes.items[fresh++] = pid;
+            pid_list_add(&fresh, pid);
     }
-    processes.count = fresh;
     map_free(&attachment->seen);
     attachment->seen = seen;
-    add_prospects(attachment, &processes);
-    pid_list_free(&processes);
+    queue_threads(attachment, &fresh);
+    pid_list_free(&fresh);
 }
 
 /* The kernel numbers events in the order in which they are opened. */
-static void retire(Attachment *attachment, EventDescriptors *events, Timeline *timeline) {
+static void retire(Attachment *attachment, EventDescriptors *events) {
     uint64_t id = 0;
     if (events->count && ioctl(events->items[events->count - 1], PERF_EVENT_IOC_ID, &id) == 0 &&
-        id > timeline->last_retired_id)
-        timeline->last_retired_id = id;
+        id > attachment->tasks->last_retired_id)
+        attachment->tasks->last_retired_id = id;
     while (events->count)
         add_descriptor(&attachment->retired, events->items[--events->count]);
 }
 
-static void renew_threads(Attachment *attachment, Timeline *timeline) {
-    retire(attachment, &attachment->on_threads, timeline);
+static void renew_threads(Attachment *attachment) {
+    retire(attachment, &attachment->on_threads);
     map_clear(&attachment->seen);
-    attachment->state = ATTACHMENT_LOOKING;
-    attachment->looks = 0;
-    attachment->next = attachment->prospect_count = attachment->threads = attachment->left_out = 0;
+    attachment->state = ATTACHMENT_LISTING;
+    attachment->listings = 0;
+    attachment->next = attachment->queue_length = attachment->threads = attachment->left_out = 0;
 }
 
-void attachment_renew(Attachment *attachment, Timeline *timeline) {
+void attachment_renew(Attachment *attachment) {
     if (attachment->on_cpus.count) {
-        retire(attachment, &attachment->on_cpus, timeline);
-        if (attach_thread(attachment, timeline, EVERY_THREAD) == 0)
+        retire(attachment, &attachment->on_cpus);
+        if (attach_thread(attachment, EVERY_THREAD) == 0)
             return;
     }
-    renew_threads(attachment, timeline);
+    renew_threads(attachment);
 }
 
-void attachment_move_to_cpus(Attachment *attachment, Timeline *timeline) {
+void attachment_move_to_cpus(Attachment *attachment) {
     if (attachment->on_cpus.count || open_events(attachment, EVERY_THREAD, false) != 0)
         return;
-    timeline->sees_strangers = true;
-    renew_threads(attachment, timeline);
+    attachment->tasks->samples_all_processes = true;
+    renew_threads(attachment);
 }
 
 uint64_t attachment_count(const Attachment *attachment) {
-    const EventDescriptors *events = attachment->target->kind == PROFILE_MACHINE
-                                         ? &attachment->on_cpus
-                                         : &attachment->on_threads;
+    const EventDescriptors *events =
+        attachment->whole_machine ? &attachment->on_cpus : &attachment->on_threads;
     uint64_t count = attachment->closed_count;
     for (size_t i = 0; i < events->count; i++)
         count += read_count(events->items[i]);
@@ -318,6 +314,7 @@ void attachment_close(Attachment *attachment) {
         close_from(all[i], 0);
         free(all[i]->items);
     }
-    free(attachment->prospects);
+    free(attachment->queue);
+    pid_list_free(&attachment->processes);
     map_free(&attachment->seen);
 }

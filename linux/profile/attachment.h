@@ -7,20 +7,20 @@
  */
 #pragma once
 
-#include "profile/rings.h"
-#include "profile/target.h"
-#include "profile/timeline.h"
+#include "profile/sample_rings.h"
+#include "profile/sampled_tasks.h"
 
 typedef struct {
     pid_t pid, tid;
     bool running;
     uint64_t run_time;
-} Prospect;
+} PendingThread;
 
 typedef enum {
-    ATTACHMENT_LOOKING, /* For threads that started before their creator was attached. */
+    ATTACHMENT_LISTING, /* Threads are listed again, to find those that started too early to
+                           inherit. */
     ATTACHMENT_SETTLED,
-    ATTACHMENT_UNSETTLED, /* New threads were still appearing at the last look. */
+    ATTACHMENT_UNSETTLED, /* New threads were still appearing at the last listing. */
 } AttachmentState;
 
 typedef struct {
@@ -28,18 +28,21 @@ typedef struct {
     size_t count, capacity;
 } EventDescriptors;
 
-/* Set the first four members, and zero the rest. */
+/* Set the first group of members, and zero the rest. */
 typedef struct {
-    const SamplingTarget *target;
-    const Rings *rings;
-    Procfs *procfs;
+    const SampleRings *rings;
+    SampledTasks *tasks;
     size_t descriptor_limit;
+    PidList processes;  /* Those to attach to. It takes the list over. */
+    pid_t only_thread;  /* Or 0. */
+    bool whole_machine; /* Then `processes` only introduces the threads that sleep throughout. */
+    bool from_exec;     /* The one process is sampled from its next exec. */
 
     AttachmentState state;
-    unsigned looks;
-    Map seen; /* By thread while it is looking, and by process afterwards. */
-    Prospect *prospects;
-    size_t next, prospect_count, prospect_capacity;
+    unsigned listings;
+    Map seen; /* By thread while it is listing, and by process afterwards. */
+    PendingThread *queue;
+    size_t next, queue_length, queue_capacity;
     EventDescriptors on_threads, on_cpus;
     EventDescriptors retired; /* They go on sampling until their replacements are open. */
     uint64_t closed_count;    /* What the events of ended threads had counted. */
@@ -53,21 +56,21 @@ typedef struct {
 int attachment_begin(Attachment *attachment);
 
 /* Attaches threads until the steady clock passes `deadline`, and returns whether more are left. If
- * the descriptors do not suffice, the busiest threads get them. `now` is on the records' clock. */
-bool attachment_work(Attachment *attachment, Timeline *timeline, double deadline, uint64_t now);
+ * the descriptors do not suffice, the busiest threads get them. `now` is in nanoseconds. */
+bool attachment_work(Attachment *attachment, double deadline, uint64_t now);
 
-/* Finds the processes that have come to belong to the user without descending from one that did,
- * and closes the events of those that have ended. */
-void attachment_look_again(Attachment *attachment, const Timeline *timeline);
+/* Takes over a newer list of processes, and attaches to those that have inherited no events. It
+ * also closes the events of threads that have ended. */
+void attachment_update(Attachment *attachment, PidList processes);
 
 /* Starts to replace every event, after the rings' period has changed. PERF_EVENT_IOC_PERIOD would
  * skip the inherited events, and a clock's samples would go on reporting the old period. */
-void attachment_renew(Attachment *attachment, Timeline *timeline);
+void attachment_renew(Attachment *attachment);
 
 /* Moves the sampling to an event on each CPU, if that is allowed. */
-void attachment_move_to_cpus(Attachment *attachment, Timeline *timeline);
+void attachment_move_to_cpus(Attachment *attachment);
 
-/* The sum of the events' counts, whether or not those were sampled. Renewing resets it. */
+/* The sum of the events' counts, whether or not those were sampled. Renewing disturbs it. */
 uint64_t attachment_count(const Attachment *attachment);
 
 /* Whether the kernel has taken every event off its thread, as at an exit or a setuid exec. */

@@ -1,42 +1,6 @@
 #include "profile/ring_record.h"
 
-#include <string.h>
-
-typedef struct {
-    uint32_t pid, tid;
-    uint64_t time, id;
-} Origin;
-
-typedef struct {
-    uint64_t address;
-    uint32_t pid, tid;
-    uint64_t time;
-} SampleStart;
-
-typedef struct {
-    uint32_t pid, tid;
-    uint64_t start, length, offset;
-    uint32_t major, minor;
-    uint64_t inode, generation;
-    uint32_t protection, flags;
-} MappingBody;
-
-typedef struct {
-    uint64_t id, lost;
-} LostBody;
-
-typedef struct {
-    uint32_t pid, parent_pid, tid, parent_tid;
-} TaskBody;
-
 enum { WORD = sizeof(uint64_t) };
-
-static void set_origin(RingRecord *record, Origin origin) {
-    record->pid = origin.pid;
-    record->tid = origin.tid;
-    record->time = origin.time;
-    record->event_id = origin.id;
-}
 
 /* If there are not that many bytes, both the result and the rest are empty. */
 static Bytes take(Bytes *rest, uint64_t size) {
@@ -45,22 +9,31 @@ static Bytes take(Bytes *rest, uint64_t size) {
     return taken;
 }
 
+static bool take_item(Bytes *rest, void *item, size_t size) {
+    return bytes_item(take(rest, size), 0, 0, item, size);
+}
+
 static uint64_t take_word(Bytes *rest) {
     uint64_t word = 0;
-    bytes_item(take(rest, WORD), 0, 0, &word, WORD);
+    take_item(rest, &word, WORD);
     return word;
 }
 
-/* A mark starts each mode's part. */
-static void split_chain(Bytes chain, Capture *capture) {
+static bool take_task(Bytes *rest, RingRecord *record) {
+    return take_item(rest, &record->pid, sizeof record->pid) &&
+           take_item(rest, &record->tid, sizeof record->tid);
+}
+
+/* A PERF_CONTEXT value starts the part of each mode. */
+static void split_chain(Bytes chain, RawSample *raw) {
     Bytes *part = NULL;
     while (chain.size) {
         const uint64_t word = take_word(&chain);
         if (word < PERF_CONTEXT_MAX && part) {
             part->size += WORD;
         } else if (word >= PERF_CONTEXT_MAX) {
-            part = word == PERF_CONTEXT_KERNEL ? &capture->kernel_chain
-                   : word == PERF_CONTEXT_USER ? &capture->user.chain
+            part = word == PERF_CONTEXT_KERNEL ? &raw->kernel_chain
+                   : word == PERF_CONTEXT_USER ? &raw->user.chain
                                                : NULL;
             if (part)
                 *part = (Bytes){chain.data, 0};
@@ -68,123 +41,93 @@ static void split_chain(Bytes chain, Capture *capture) {
     }
 }
 
-static void parse_stack(Bytes rest, Capture *capture) {
+static RecordKind parse_sample(Bytes rest, uint16_t misc, uint64_t sample_type,
+                               RingRecord *record) {
+    RawSample *raw = &record->sample.raw;
+    const int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    raw->mode = mode == PERF_RECORD_MISC_USER     ? CPU_MODE_USER
+                : mode == PERF_RECORD_MISC_KERNEL ? CPU_MODE_KERNEL
+                                                  : CPU_MODE_OTHER;
+    raw->address = take_word(&rest);
+    take_task(&rest, record);
+    record->time = take_word(&rest);
+    raw->data_address = sample_type & PERF_SAMPLE_ADDR ? take_word(&rest) : 0;
+    if (!take_item(&rest, &record->event_id, WORD))
+        return RECORD_IGNORED;
+    record->sample.period = sample_type & PERF_SAMPLE_PERIOD ? take_word(&rest) : 0;
     const uint64_t entries = take_word(&rest);
-    split_chain(take(&rest, entries * WORD), capture);
+    split_chain(take(&rest, entries * WORD), raw);
     const uint64_t abi = take_word(&rest);
     const Bytes registers =
         take(&rest, abi ? (uint64_t)__builtin_popcountll(UNWIND_REGISTER_MASK) * WORD : 0);
     const uint64_t room = take_word(&rest);
     const Bytes stack = take(&rest, room);
     if (abi == PERF_SAMPLE_REGS_ABI_64) {
-        capture->user.registers = registers;
-        capture->user.stack = bytes_slice(stack, 0, take_word(&rest));
+        raw->user.registers = registers;
+        raw->user.stack = bytes_slice(stack, 0, take_word(&rest));
     }
-}
-
-static RecordKind parse_sample(Bytes rest, uint16_t misc, uint64_t sample_type,
-                               RingRecord *record) {
-    SampleStart body;
-    if (!bytes_item(take(&rest, sizeof body), 0, 0, &body, sizeof body))
-        return RECORD_IGNORED;
-    record->sample.data_address = sample_type & PERF_SAMPLE_ADDR ? take_word(&rest) : 0;
-    set_origin(record, (Origin){body.pid, body.tid, body.time, take_word(&rest)});
-    record->sample.period = sample_type & PERF_SAMPLE_PERIOD ? take_word(&rest) : 0;
-    const int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
-    record->sample.capture = (Capture){
-        .address = body.address,
-        .mode = mode == PERF_RECORD_MISC_USER     ? CPU_MODE_USER
-                : mode == PERF_RECORD_MISC_KERNEL ? CPU_MODE_KERNEL
-                                                  : CPU_MODE_OTHER,
-    };
-    parse_stack(rest, &record->sample.capture);
     return RECORD_SAMPLE;
 }
 
-static RecordKind parse_task(Bytes bytes, RecordKind kind, RingRecord *record) {
-    TaskBody body;
-    if (!bytes_item(bytes, 0, 0, &body, sizeof body))
-        return RECORD_IGNORED;
-    record->pid = body.pid;
-    record->tid = body.tid;
-    record->parent.pid = body.parent_pid;
-    record->parent.tid = body.parent_tid;
+static RecordKind parse_task(Bytes body, RecordKind kind, RingRecord *record) {
+    uint32_t *const ids[] = {&record->pid, &record->parent.pid, &record->tid, &record->parent.tid};
+    for (size_t i = 0; i < LENGTH(ids); i++)
+        if (!take_item(&body, ids[i], sizeof(uint32_t)))
+            return RECORD_IGNORED;
     return kind;
 }
 
-/* One thread can rename another. */
-static RecordKind parse_name(Bytes bytes, uint16_t misc, RingRecord *record) {
-    uint32_t ids[2];
-    if (!bytes_item(take(&bytes, sizeof ids), 0, 0, ids, sizeof ids))
+/* One thread can rename another, so the IDs in the body count. */
+static RecordKind parse_name(Bytes body, uint16_t misc, RingRecord *record) {
+    if (!take_task(&body, record))
         return RECORD_IGNORED;
-    record->pid = ids[0];
-    record->tid = ids[1];
-    memset(record->name, 0, sizeof record->name);
-    memcpy(record->name, bytes.data,
-           bytes.size < sizeof record->name ? bytes.size : sizeof record->name - 1);
+    memcpy(record->name, body.data,
+           body.size < sizeof record->name ? body.size : sizeof record->name - 1);
     return misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_RENAME;
 }
 
-static RecordKind switch_kind(uint16_t misc) {
-    if (!(misc & PERF_RECORD_MISC_SWITCH_OUT))
-        return RECORD_SWITCH_IN;
-    return misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? RECORD_SWITCH_PREEMPTED
-                                                      : RECORD_SWITCH_TO_SLEEP;
-}
-
-static RecordKind parse_mapping(const char *bytes, size_t length, RingRecord *record) {
-    MappingBody body;
-    if (length < sizeof body)
+static RecordKind parse_mapping(Bytes body, RingRecord *record) {
+    struct {
+        uint32_t pid, tid;
+        uint64_t start, length, offset;
+        FileIdentity identity;
+        uint64_t generation;
+        uint32_t protection, flags;
+    } head;
+    if (!take_item(&body, &head, sizeof head))
         return RECORD_IGNORED;
-    memcpy(&body, bytes, sizeof body);
-    record->mapping = (Mapping){
-        .start = body.start,
-        .end = body.start + body.length,
-        .offset = body.offset,
-        .identity = {body.major, body.minor, body.inode},
-        .path = bytes + sizeof body,
-        .path_length = strnlen(bytes + sizeof body, length - sizeof body),
-    };
+    record->mapping = (Mapping){head.start,        head.start + head.length,
+                                head.offset,       .identity = head.identity,
+                                .path = body.data, .path_length = strnlen(body.data, body.size)};
     return record->mapping.start < record->mapping.end ? RECORD_MAPPING : RECORD_IGNORED;
 }
 
-static RecordKind parse_lost(const char *bytes, size_t length, RingRecord *record) {
-    LostBody body;
-    if (length < sizeof body)
+/* Every record but a sample ends in the IDs of its task, its time and the ID of its event. */
+static RecordKind parse_other(struct perf_event_header header, Bytes rest, RingRecord *record) {
+    const Bytes body = take(&rest, rest.size - 3 * WORD);
+    if (!take_task(&rest, record))
         return RECORD_IGNORED;
-    memcpy(&body, bytes, sizeof body);
-    record->lost = body.lost;
-    return RECORD_LOST;
-}
-
-/* Every record but a sample ends in its origin. */
-static RecordKind parse_other(struct perf_event_header header, const char *bytes, size_t length,
-                              RingRecord *record) {
-    Origin origin;
-    if (length < sizeof origin)
-        return RECORD_IGNORED;
-    length -= sizeof origin;
-    memcpy(&origin, bytes + length, sizeof origin);
-    set_origin(record, origin);
+    record->time = take_word(&rest);
+    record->event_id = take_word(&rest);
     switch (header.type) {
     case PERF_RECORD_MMAP2:
-        return parse_mapping(bytes, length, record);
+        return parse_mapping(body, record);
     case PERF_RECORD_COMM:
-        return parse_name((Bytes){bytes, length}, header.misc, record);
+        return parse_name(body, header.misc, record);
     case PERF_RECORD_FORK:
-        return parse_task((Bytes){bytes, length}, RECORD_FORK, record);
+        return parse_task(body, RECORD_FORK, record);
     case PERF_RECORD_EXIT:
-        return parse_task((Bytes){bytes, length}, RECORD_THREAD_EXIT, record);
+        return parse_task(body, RECORD_THREAD_EXIT, record);
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-        return switch_kind(header.misc);
+        if (!(header.misc & PERF_RECORD_MISC_SWITCH_OUT))
+            return RECORD_SWITCH_IN;
+        return header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? RECORD_SWITCH_PREEMPTED
+                                                                 : RECORD_SWITCH_TO_SLEEP;
     case PERF_RECORD_LOST:
-        return parse_lost(bytes, length, record);
+        return bytes_item(body, 0, 1, &record->lost, WORD) ? RECORD_LOST : RECORD_IGNORED;
     case PERF_RECORD_LOST_SAMPLES:
-        if (length < sizeof record->lost)
-            return RECORD_IGNORED;
-        memcpy(&record->lost, bytes, sizeof record->lost);
-        return RECORD_LOST_SAMPLES;
+        return bytes_item(body, 0, 0, &record->lost, WORD) ? RECORD_LOST_SAMPLES : RECORD_IGNORED;
     case PERF_RECORD_THROTTLE:
         return RECORD_THROTTLE;
     default:
@@ -195,16 +138,13 @@ static RecordKind parse_other(struct perf_event_header header, const char *bytes
 size_t ring_record_parse(const char *bytes, size_t length, uint64_t sample_type,
                          RingRecord *record) {
     struct perf_event_header header;
-    if (length < sizeof header)
+    if (!bytes_item((Bytes){bytes, length}, 0, 0, &header, sizeof header) ||
+        header.size < sizeof header || header.size > length)
         return 0;
-    memcpy(&header, bytes, sizeof header);
-    if (header.size < sizeof header || header.size > length)
-        return 0;
-    const char *body = bytes + sizeof header;
-    const size_t body_length = header.size - sizeof header;
-    *record = (RingRecord){0};
+    const Bytes body = {bytes + sizeof header, header.size - sizeof header};
+    memset(record, 0, sizeof *record);
     record->kind = header.type == PERF_RECORD_SAMPLE
-                       ? parse_sample((Bytes){body, body_length}, header.misc, sample_type, record)
-                       : parse_other(header, body, body_length, record);
+                       ? parse_sample(body, header.misc, sample_type, record)
+                       : parse_other(header, body, record);
     return header.size;
 }

@@ -1,7 +1,7 @@
 /* The records that the kernel writes into a sampling ring. */
 #pragma once
 
-#include "stacks/tracer.h"
+#include "stacks/unwinder.h"
 
 #include <linux/perf_event.h>
 
@@ -27,13 +27,13 @@ typedef enum {
 
 typedef struct {
     RecordKind kind;
-    uint32_t pid, tid; /* Whom it is about. */
+    uint32_t pid, tid; /* The thread that it is about. */
     uint64_t time;
     uint64_t event_id; /* Of the descriptor that the event was inherited from. */
     union {
         struct {
-            Capture capture;
-            uint64_t period, data_address; /* 0 unless the event asks for them. */
+            RawSample raw;
+            uint64_t period; /* 0 unless the event asks for it. */
         } sample;
         Mapping mapping;
         struct {

@@ -1,94 +1,73 @@
-/* Runs a Collector on a thread of its own, and hands its digests over. */
-#include "platform/sampler.h"
+#include "profile/sampler.h"
 
-#include "base/alloc.h"
 #include "base/clock.h"
-#include "profile/collector.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <semaphore.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { REST_PER_DIGEST = 30 }; /* Digests take at most a thirtieth of the time. */
+enum { READY_SETS_MAX = 64, FINISH_SECONDS = 12 };
 
-static const double digest_seconds = 0.2;
+static const double set_seconds = 0.2;
 
-/* A thread that is told to quit releases the collector and the digests itself. */
+/* A thread that is told to quit closes the collector itself. */
 typedef enum { ORDER_SAMPLE, ORDER_FINISH, ORDER_QUIT } SamplerOrder;
 
 struct Sampler {
-    Collector collector; /* The thread's, while that runs. */
+    Collector collector; /* Only the thread uses it, while that runs. */
     size_t descriptors;
     pthread_t thread;
     bool running;
     int wake;
     _Atomic(SamplerOrder) order;
-
-    sem_t attached; /* Posted once the next two are set. */
-    bool has_threads;
-    Error refusal;
-
-    _Atomic(Digest *) fresh; /* Whoever takes it out owns it. */
-    atomic_bool asked;       /* Someone has looked at the profile since `fresh` was made. */
-    Digest *shown;
+    _Atomic(PidList *) update; /* Whoever takes it out owns it. */
+    pthread_mutex_t lock;      /* Guards `ready`. */
+    SampleSets ready;
 };
 
-static void publish(Sampler *sampler) {
-    digest_free(atomic_exchange(&sampler->fresh, collector_digest(&sampler->collector)));
-}
-
-static void sample(Sampler *sampler) {
-    Collector *collector = &sampler->collector;
-    double digest_due = 0;
-    while (sampler->order == ORDER_SAMPLE) {
-        const bool was_attaching = collector->state == COLLECTOR_ATTACHING;
-        collector_step(collector, sampler->wake);
-        if (was_attaching && collector->state != COLLECTOR_ATTACHING) {
-            sampler->has_threads = collector_check(collector, &sampler->refusal);
-            sem_post(&sampler->attached);
-        }
-        const double now = clock_steady();
-        if (now >= digest_due && atomic_exchange(&sampler->asked, false)) {
-            publish(sampler);
-            digest_due = now + digest_seconds + (clock_steady() - now) * REST_PER_DIGEST;
-        }
-    }
-}
-
-static void release(Sampler *sampler) {
-    digest_free(sampler->fresh);
-    digest_free(sampler->shown);
-    collector_close(&sampler->collector);
+/* If nobody takes the sets, the open one grows instead, which has a limit of its own. */
+static void publish(Sampler *sampler, size_t ready_max) {
+    pthread_mutex_lock(&sampler->lock);
+    if (sampler->ready.count < ready_max)
+        sample_sets_add(&sampler->ready, collector_take_set(&sampler->collector));
+    pthread_mutex_unlock(&sampler->lock);
 }
 
 static void *run(void *argument) {
     Sampler *sampler = argument;
     Collector *collector = &sampler->collector;
-    sample(sampler);
-    if (sampler->order == ORDER_QUIT) {
-        release(sampler);
-        return NULL;
+    for (double set_due = 0; sampler->order == ORDER_SAMPLE;) {
+        /* The list is taken before the step reads the rings, so each fork in it is known by then.
+         */
+        PidList *update = atomic_exchange(&sampler->update, NULL);
+        const CollectorState before = collector->state;
+        collector_step(collector, sampler->wake);
+        if (update)
+            attachment_update(&collector->attachment, *update);
+        free(update);
+        if (collector->state != before || clock_steady() >= set_due) {
+            publish(sampler, READY_SETS_MAX);
+            set_due = clock_steady() + set_seconds;
+        }
     }
-    collector_stop(collector);
-    const double deadline = clock_steady() + SAMPLER_FINISH_SECONDS;
-    while (collector->state != COLLECTOR_DONE && clock_steady() < deadline)
-        collector_step(collector, -1);
-    collector_give_up(collector);
-    publish(sampler);
+    if (sampler->order == ORDER_QUIT) {
+        collector_close(collector);
+    } else {
+        collector_finish(collector, clock_steady() + FINISH_SECONDS);
+        publish(sampler, SIZE_MAX);
+    }
     return NULL;
 }
 
-/* Not thread_start(): a naming process that this thread forks inherits its stack, and libdw and
- * the demanglers recurse. */
+/* Not thread_start(): a symbolizer that this thread forks inherits its stack, and libdw and the
+ * demanglers recurse deeply. */
 static int start_thread(Sampler *sampler) {
     sampler->wake = eventfd(0, EFD_CLOEXEC);
     if (sampler->wake < 0)
-        return errno;
+        return -errno;
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
@@ -96,7 +75,7 @@ static int start_thread(Sampler *sampler) {
     const int result = pthread_create(&sampler->thread, NULL, run, sampler);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     sampler->running = result == 0;
-    return result;
+    return -result;
 }
 
 static void give_order(Sampler *sampler, SamplerOrder order) {
@@ -113,25 +92,33 @@ static void end_thread(Sampler *sampler, SamplerOrder order) {
     sampler->running = false;
 }
 
-Sampler *sampler_open(const ProfileRequest *request, const Event *event, Scope scope,
-                      size_t descriptor_limit, Error *error) {
+int sampler_open(Sampler **opened, const SamplingPlan *plan, Error *error) {
     Sampler *sampler = alloc_array(1, sizeof *sampler);
     sampler->wake = -1;
-    sem_init(&sampler->attached, 0, 0);
-    if (collector_open(&sampler->collector, request, event, scope, descriptor_limit, error)) {
+    pthread_mutex_init(&sampler->lock, NULL);
+    int result = collector_open(&sampler->collector, plan, error);
+    if (result == 0) {
         sampler->descriptors = collector_descriptors(&sampler->collector);
-        sampler->shown = collector_digest(&sampler->collector);
-        const int result = start_thread(sampler);
-        if (result == 0)
-            return sampler;
-        error_set(error, "cannot start sampling: %s", strerror(result));
+        publish(sampler, SIZE_MAX);
+        result = start_thread(sampler);
+        error_set(error, "cannot start sampling: %s", strerror(-result));
     }
-    sampler_close(sampler);
-    return NULL;
+    if (result == 0)
+        *opened = sampler;
+    else
+        sampler_close(sampler);
+    return result;
 }
 
 void sampler_dismiss(Sampler *sampler) {
     give_order(sampler, ORDER_QUIT);
+}
+
+static void replace_update(Sampler *sampler, PidList *update) {
+    PidList *unused = atomic_exchange(&sampler->update, update);
+    if (unused)
+        pid_list_free(unused);
+    free(unused);
 }
 
 void sampler_close(Sampler *sampler) {
@@ -139,10 +126,12 @@ void sampler_close(Sampler *sampler) {
         return;
     end_thread(sampler, ORDER_QUIT);
     if (sampler->order != ORDER_QUIT)
-        release(sampler);
+        collector_close(&sampler->collector);
     if (sampler->wake >= 0)
         close(sampler->wake);
-    sem_destroy(&sampler->attached);
+    replace_update(sampler, NULL);
+    sample_sets_free(&sampler->ready);
+    pthread_mutex_destroy(&sampler->lock);
     free(sampler);
 }
 
@@ -150,27 +139,18 @@ size_t sampler_descriptors(const Sampler *sampler) {
     return sampler->descriptors;
 }
 
-bool sampler_await_start(Sampler *sampler, Error *error) {
-    while (sem_wait(&sampler->attached) != 0)
-        continue;
-    if (!sampler->has_threads)
-        *error = sampler->refusal;
-    return sampler->has_threads;
+void sampler_update(Sampler *sampler, PidList processes) {
+    replace_update(sampler, alloc_copy(&processes, 1, sizeof processes));
+}
+
+void sampler_take(Sampler *sampler, SampleSets *sets) {
+    pthread_mutex_lock(&sampler->lock);
+    for (size_t i = 0; i < sampler->ready.count; i++)
+        sample_sets_add(sets, sampler->ready.items[i]);
+    sampler->ready.count = 0;
+    pthread_mutex_unlock(&sampler->lock);
 }
 
 void sampler_finish(Sampler *sampler) {
     end_thread(sampler, ORDER_FINISH);
-}
-
-void sampler_refresh(Sampler *sampler) {
-    sampler->asked = true;
-}
-
-const Profile *sampler_profile(Sampler *sampler) {
-    Digest *fresh = atomic_exchange(&sampler->fresh, NULL);
-    if (fresh) {
-        digest_free(sampler->shown);
-        sampler->shown = fresh;
-    }
-    return &sampler->shown->profile;
 }

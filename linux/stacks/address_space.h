@@ -1,13 +1,13 @@
 /* Which object each address of a process shows. Zero-initialise an AddressSpace. */
 #pragma once
 
-#include "stacks/code.h"
+#include "stacks/code_cache.h"
 
 enum { REGIONS_MAX = 16384 };
 
 typedef struct {
     uint64_t start, end, offset;
-    Object *object;
+    CodeObject *object;
     uint64_t mapped_at; /* As in its Mapping. */
 } Region;
 

@@ -14,8 +14,8 @@ typedef enum {
     RUNTIME_COUNT,
 } Runtime;
 
-/* The runtime that a mapped file is the heart of. */
+/* The runtime whose main program or library this is. */
 Runtime runtime_of_file(const char *path);
 
-/* Appends sentences, with a space between them and any text before. */
+/* Appends a space and a sentence that says how to get its perf map. */
 void runtime_advise(Runtime runtime, int32_t pid, Buffer *out);

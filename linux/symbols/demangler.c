@@ -28,13 +28,13 @@ static void load(Demangler *demangler) {
 /* From libiberty's demangle.h, which Debian and Red Hat install in different directories. */
 char *rust_demangle(const char *mangled, int options);
 
-static const Caveats rust_caveats = 0;
+static const ProfileNotices rust_notices = 0;
 
 static char *demangle_rust(const char *name) {
     return rust_demangle(name, 0);
 }
 #else
-static const Caveats rust_caveats = CAVEAT_NO_RUST_DEMANGLER;
+static const ProfileNotices rust_notices = NOTICE_NO_RUST_DEMANGLER;
 
 static char *demangle_rust(const char *name) {
     (void)name;
@@ -42,30 +42,30 @@ static char *demangle_rust(const char *name) {
 }
 #endif
 
-static char *demangle_cxx(Demangler *demangler, const char *name, Caveats *caveats) {
+static char *demangle_cxx(Demangler *demangler, const char *name, ProfileNotices *notices) {
     int status = 0;
-    *caveats |= demangler->__cxa_demangle ? 0 : CAVEAT_NO_DEMANGLER;
+    *notices |= demangler->__cxa_demangle ? 0 : NOTICE_NO_DEMANGLER;
     return demangler->__cxa_demangle ? demangler->__cxa_demangle(name, NULL, NULL, &status) : NULL;
 }
 
-Caveats demangler_apply(Demangler *demangler, Buffer *name) {
+ProfileNotices demangler_apply(Demangler *demangler, Buffer *name) {
     const char *mangled = buffer_text(name);
     const bool like_cxx = text_starts_with(mangled, "_Z");
     if (!like_cxx && !text_starts_with(mangled, "_R"))
         return 0;
     if (like_cxx && !demangler->tried)
         load(demangler);
-    Caveats caveats = like_cxx ? 0 : rust_caveats;
+    ProfileNotices notices = like_cxx ? 0 : rust_notices;
     setitimer(ITIMER_PROF, &(struct itimerval){.it_value.tv_usec = CPU_MICROSECONDS_MAX}, NULL);
     /* Rust's older names are valid C++ names too. */
     char *plain = demangle_rust(mangled);
     if (!plain && like_cxx)
-        plain = demangle_cxx(demangler, mangled, &caveats);
+        plain = demangle_cxx(demangler, mangled, &notices);
     setitimer(ITIMER_PROF, &(struct itimerval){0}, NULL);
     if (plain) {
         buffer_truncate(name, 0);
         buffer_add(name, plain);
         free(plain);
     }
-    return caveats;
+    return notices;
 }

@@ -1,9 +1,9 @@
 /* Demangles Rust names with libiberty, and C++ names with the C++ runtime, which is loaded on first
- * use. A hostile name can take exponential time, and then SIGPROF ends the caller: only the naming
- * process may use this. Zero-initialise a Demangler. */
+ * use. A hostile name can take exponential time, and then SIGPROF ends the caller: only the
+ * symbolizer may use this. Zero-initialise a Demangler. */
 #pragma once
 
-#include "symbols/caveat.h"
+#include "symbols/notice.h"
 
 #include <stdbool.h>
 
@@ -13,5 +13,5 @@ typedef struct {
     char *(*__cxa_demangle)(const char *name, char *buffer, size_t *length, int *status);
 } Demangler;
 
-/* Rewrites `name` if it is mangled. Returns the caveat for a library that this lacks. */
-Caveats demangler_apply(Demangler *demangler, Buffer *name);
+/* Rewrites `name` if it is mangled. Returns the notice for a library that this lacks. */
+ProfileNotices demangler_apply(Demangler *demangler, Buffer *name);

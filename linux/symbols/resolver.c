@@ -1,11 +1,11 @@
 #include "symbols/resolver.h"
 
+#include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "symbols/elf/binary.h"
-#include "symbols/kallsyms.h"
-#include "symbols/perf_map.h"
+#include "symbols/text_formats.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,40 +18,46 @@ enum {
     REST_PER_READ = 10, /* A growing perf map is re-read for at most a tenth of the time. */
 };
 
-/* Takes the place of the one that was asked about longest ago. */
-static Acquaintance *meet(Resolver *resolver, SubjectKey process) {
-    Acquaintance *found = resolver->acquaintances;
-    for (size_t i = 1; i < ACQUAINTANCES_MAX && found->serial != process.serial; i++) {
-        Acquaintance *each = &resolver->acquaintances[i];
-        if (each->serial == process.serial || each->last_asked < found->last_asked)
+static void forget_process(KnownProcess *process) {
+    if (process->serial)
+        target_process_close(&process->target);
+    buffer_free(&process->perf_map.text);
+    symbols_free(&process->perf_map.symbols);
+    *process = (KnownProcess){0};
+}
+
+/* A new one takes the place of the least recently used. */
+static KnownProcess *find_process(Resolver *resolver, ProgramKey process) {
+    KnownProcess *found = resolver->processes;
+    for (size_t i = 1; i < KNOWN_PROCESSES_MAX && found->serial != process.serial; i++) {
+        KnownProcess *each = &resolver->processes[i];
+        if (each->serial == process.serial || each->last_used < found->last_used)
             found = each;
     }
     if (found->serial != process.serial) {
-        if (found->serial)
-            subject_close(&found->subject);
-        buffer_free(&found->perf_map.text);
-        symbols_free(&found->perf_map.symbols);
-        *found = (Acquaintance){.serial = process.serial, .subject = subject_open(process.pid)};
+        forget_process(found);
+        *found =
+            (KnownProcess){.serial = process.serial, .target = target_process_open(process.pid)};
     }
-    found->last_asked = ++resolver->questions;
+    found->last_used = ++resolver->requests;
     return found;
 }
 
-static void add_name(Resolver *resolver, const Question *question, Bytes name, const char *suffix,
-                     Answer *answer) {
+static void add_name(Resolver *resolver, const SymbolRequest *request, Bytes name,
+                     const char *suffix, SymbolReply *reply) {
     Buffer *text = &resolver->name;
     buffer_truncate(text, 0);
     if (name.size)
         buffer_append(text, name.data,
                       strnlen(name.data, name.size < MANGLED_MAX ? name.size : MANGLED_MAX));
     /* A full symbol table gives a versioned function as NAME@@VERSION. */
-    if (question->kind == OBJECT_FILE)
+    if (request->kind == OBJECT_FILE)
         buffer_truncate(text, strcspn(buffer_text(text), "@"));
-    if (question->effort < EFFORT_NO_DEMANGLING)
-        answer->caveats |= demangler_apply(&resolver->demangler, text);
+    if (request->detail < DETAIL_NO_DEMANGLING)
+        reply->notices |= demangler_apply(&resolver->demangler, text);
     buffer_add(text, suffix);
-    if (text->length > ANSWER_TEXT_MAX) {
-        buffer_truncate(text, ANSWER_TEXT_MAX - strlen("..."));
+    if (text->length > REPLY_TEXT_MAX) {
+        buffer_truncate(text, REPLY_TEXT_MAX - strlen("..."));
         buffer_add(text, "...");
     }
     buffer_append(&resolver->text, buffer_text(text), text->length + 1);
@@ -59,84 +65,86 @@ static void add_name(Resolver *resolver, const Question *question, Bytes name, c
 
 static void add_source(Resolver *resolver, const SourceFrame *frame) {
     if (frame->file && frame->line > 0)
-        buffer_format(&resolver->text, "%.*s:%d", ANSWER_TEXT_MAX, text_base_name(frame->file),
+        buffer_format(&resolver->text, "%.*s:%d", REPLY_TEXT_MAX, text_base_name(frame->file),
                       frame->line);
     buffer_append(&resolver->text, "", 1);
 }
 
-static void answer_from_table(Resolver *resolver, const Question *question, const SymbolFile *file,
-                              Answer *answer) {
-    const Symbol *symbol = symbols_find(&file->symbols, question->offset);
-    answer->start = symbol ? symbol->start : answer->start;
-    answer->caveats = file->caveats;
-    add_name(resolver, question, symbol ? (Bytes){symbol->name, symbol->name_length} : (Bytes){0},
-             "", answer);
+static void reply_from_table(Resolver *resolver, const SymbolRequest *request,
+                             const SymbolFile *file, SymbolReply *reply) {
+    const Symbol *symbol = symbols_find(&file->symbols, request->offset);
+    reply->start = symbol ? symbol->start : reply->start;
+    reply->notices = file->notices;
+    add_name(resolver, request, symbol ? (Bytes){symbol->name, symbol->name_length} : (Bytes){0},
+             "", reply);
     add_source(resolver, &(SourceFrame){0});
 }
 
-static bool can_open(const Subject *subject, const Question *question) {
-    const int descriptor = subject_open_mapped(subject, question->path, question->identity);
+static bool can_open(const TargetProcess *target, const SymbolRequest *request) {
+    const int descriptor = target_open_mapped(target, request->path, request->identity);
     return descriptor >= 0 && close(descriptor) == 0;
 }
 
-/* A process in a container can end before its root is seen. Then one that it left there will do. */
-static const Subject *find_witness(Resolver *resolver, const Question *question) {
-    Subject *own = &meet(resolver, question->process)->subject;
-    subject_refresh(own);
-    if (own->live_thread || can_open(own, question))
+/* A process in a container can end before its root is seen. Then another of that container will do.
+ */
+static const TargetProcess *find_file_owner(Resolver *resolver, const SymbolRequest *request) {
+    TargetProcess *own = &find_process(resolver, request->process)->target;
+    target_process_refresh(own);
+    if (own->live_thread || can_open(own, request))
         return own;
-    for (size_t i = 0; i < ACQUAINTANCES_MAX; i++) {
-        const Acquaintance *other = &resolver->acquaintances[i];
-        if (other->serial && can_open(&other->subject, question))
-            return &other->subject;
+    for (size_t i = 0; i < KNOWN_PROCESSES_MAX; i++) {
+        const KnownProcess *other = &resolver->processes[i];
+        if (other->serial && can_open(&other->target, request))
+            return &other->target;
     }
     return own;
 }
 
-static Binary *find_binary(Resolver *resolver, const Question *question) {
-    Binary *binary = map_get(&resolver->binaries, question->object);
+static Binary *find_binary(Resolver *resolver, const SymbolRequest *request) {
+    Binary *binary = map_get(&resolver->binaries, request->object);
     if (binary)
         return binary;
     const BinaryParts parts = {
-        .lines = question->effort == EFFORT_FULL,
-        .tables = question->for_stacks && question->effort < EFFORT_NO_TABLES,
+        .lines = request->detail == DETAIL_FULL,
+        .tables = request->for_stacks && request->detail < DETAIL_NO_TABLES,
     };
-    binary = question->kind == OBJECT_VDSO ? binary_load_vdso(parts)
-                                           : binary_load(find_witness(resolver, question),
-                                                         question->path, question->identity, parts);
-    map_put(&resolver->binaries, question->object, binary);
+    binary = request->kind == OBJECT_VDSO ? binary_load_vdso(parts)
+                                          : binary_load(find_file_owner(resolver, request),
+                                                        request->path, request->identity, parts);
+    map_put(&resolver->binaries, request->object, binary);
     return binary;
 }
 
-static void answer_from_binary(Resolver *resolver, const Question *question, Answer *answer) {
-    Binary *binary = find_binary(resolver, question);
+static void reply_from_binary(Resolver *resolver, const SymbolRequest *request,
+                              SymbolReply *reply) {
+    Binary *binary = find_binary(resolver, request);
     if (binary_is_overwritten(binary)) {
-        answer->caveats = CAVEAT_OVERWRITTEN;
+        reply->notices = NOTICE_OVERWRITTEN;
         return;
     }
-    CodeFinding found;
-    binary_find(binary, question->offset, question->for_stacks, &found);
-    answer->caveats = binary->caveats;
-    answer->start = found.start;
-    answer->unclaimed = !found.claimed;
-    answer->rule = found.rule;
+    AddressInfo found;
+    binary_find(binary, request->offset, request->for_stacks, &found);
+    reply->notices = binary->notices;
+    reply->start = found.start;
+    reply->outside_functions = !found.in_function;
+    reply->rule = found.rule;
     for (size_t i = 0; i < found.frame_count; i++) {
-        add_name(resolver, question, found.frames[i].name, found.stub ? "@plt" : "", answer);
+        add_name(resolver, request, found.frames[i].name, found.stub ? "@plt" : "", reply);
         add_source(resolver, &found.frames[i]);
     }
 }
 
 /* A file that could not be opened may have been deleted, and its inode given to a new one. A date
  * in the future says nothing of when a file was written. */
-static void check_file(Resolver *resolver, const Question *question, Answer *answer) {
-    const Binary *binary = find_binary(resolver, question);
-    answer->overwritten = binary_is_overwritten(binary) ||
-                          (binary->missing && can_open(find_witness(resolver, question), question));
-    const struct timespec written = binary->status.st_mtim;
+static void check_file(Resolver *resolver, const SymbolRequest *request, SymbolReply *reply) {
+    const Binary *binary = find_binary(resolver, request);
+    reply->overwritten = binary_is_overwritten(binary) ||
+                         (binary->missing && can_open(find_file_owner(resolver, request), request));
+    const struct timespec written = binary->file.status.st_mtim;
     const double now = clock_steady();
     const double age = clock_calendar() - (double)written.tv_sec - (double)written.tv_nsec / 1e9;
     if (age >= 0 && age < now)
-        answer->written_at = (uint64_t)((now - age) * 1e9);
+        reply->written_at = (uint64_t)((now - age) * 1e9);
 }
 
 static const SymbolFile *kernel_symbols(Resolver *resolver) {
@@ -145,7 +153,7 @@ static const SymbolFile *kernel_symbols(Resolver *resolver) {
         file->read = true;
         file_read(AT_FDCWD, "/proc/kallsyms", SYMBOL_FILE_MAX, &file->text);
         kallsyms_parse(buffer_text(&file->text), &file->symbols);
-        file->caveats = file->symbols.count ? 0 : CAVEAT_NO_KALLSYMS;
+        file->notices = file->symbols.count ? 0 : NOTICE_NO_KALLSYMS;
     }
     return file;
 }
@@ -157,15 +165,15 @@ static uint32_t version_of(const struct stat *status) {
     return (uint32_t)(mixed ^ mixed >> 32);
 }
 
-static void refresh_perf_map(Acquaintance *process) {
+static void refresh_perf_map(KnownProcess *process) {
     SymbolFile *file = &process->perf_map;
     const double began = clock_steady();
-    subject_refresh(&process->subject);
-    const int descriptor = subject_open_perf_map(&process->subject);
+    target_process_refresh(&process->target);
+    const int descriptor = target_open_perf_map(&process->target);
     if (descriptor < 0) {
         /* A runtime may remove its map as it exits. What was read stays good. */
         if (!file->read)
-            file->caveats = descriptor == -ENOENT ? CAVEAT_NO_PERF_MAP : CAVEAT_PERF_MAP_REFUSED;
+            file->notices = descriptor == -ENOENT ? NOTICE_NO_PERF_MAP : NOTICE_PERF_MAP_REFUSED;
         return;
     }
     struct stat status;
@@ -175,8 +183,8 @@ static void refresh_perf_map(Acquaintance *process) {
         file->symbols.count = 0;
         perf_map_parse(buffer_text(&file->text), &file->symbols);
         file->read = true;
-        file->caveats = result == -EFBIG || file->symbols.count == SYMBOLS_MAX ? CAVEAT_PERF_MAP_CUT
-                        : result != 0 ? CAVEAT_PERF_MAP_REFUSED
+        file->notices = result == -EFBIG || file->symbols.count == SYMBOLS_MAX ? NOTICE_PERF_MAP_CUT
+                        : result != 0 ? NOTICE_PERF_MAP_REFUSED
                                       : 0;
         process->perf_map_status = status;
         process->perf_map_due = began + (clock_steady() - began) * REST_PER_READ;
@@ -184,31 +192,44 @@ static void refresh_perf_map(Acquaintance *process) {
     close(descriptor);
 }
 
-static void answer_from_perf_map(Resolver *resolver, const Question *question, Answer *answer) {
-    Acquaintance *process = meet(resolver, question->process);
-    const bool never_tried = !process->perf_map.read && !process->perf_map.caveats;
-    const bool due = question->urgent || clock_steady() >= process->perf_map_due;
-    if (never_tried || (question->topic == TOPIC_PERF_MAP && due))
+static void reply_from_perf_map(Resolver *resolver, const SymbolRequest *request,
+                                SymbolReply *reply) {
+    KnownProcess *process = find_process(resolver, request->process);
+    const bool never_tried = !process->perf_map.read && !process->perf_map.notices;
+    const bool due = request->urgent || clock_steady() >= process->perf_map_due;
+    if (never_tried || (request->type == REQUEST_PERF_MAP && due))
         refresh_perf_map(process);
-    answer_from_table(resolver, question, &process->perf_map, answer);
-    answer->map_version = version_of(&process->perf_map_status);
-    answer->ended = process->subject.live_thread == 0;
+    reply_from_table(resolver, request, &process->perf_map, reply);
+    reply->map_version = version_of(&process->perf_map_status);
+    reply->ended = process->target.live_thread == 0;
 }
 
-Answer resolver_answer(Resolver *resolver, const Question *question) {
-    Answer answer = {.start = question->offset};
+static void forget(Resolver *resolver, const SymbolRequest *request) {
+    binary_free(map_get(&resolver->binaries, request->object));
+    map_remove(&resolver->binaries, request->object);
+    for (size_t i = 0; i < KNOWN_PROCESSES_MAX; i++)
+        if (resolver->processes[i].serial == request->process.serial)
+            forget_process(&resolver->processes[i]);
+    alloc_trim();
+}
+
+SymbolReply resolver_reply(Resolver *resolver, const SymbolRequest *request) {
+    SymbolReply reply = {.start = request->offset};
     buffer_truncate(&resolver->text, 0);
-    if (question->topic == TOPIC_MAPS)
-        subject_read_maps(&meet(resolver, question->process)->subject, &resolver->text);
-    else if (question->topic == TOPIC_FILE)
-        check_file(resolver, question, &answer);
-    else if (question->kind == OBJECT_KERNEL)
-        answer_from_table(resolver, question, kernel_symbols(resolver), &answer);
-    else if (question->kind == OBJECT_JIT)
-        answer_from_perf_map(resolver, question, &answer);
+    if (request->type == REQUEST_MAPS)
+        target_process_read_maps(&find_process(resolver, request->process)->target,
+                                 &resolver->text);
+    else if (request->type == REQUEST_FORGET)
+        forget(resolver, request);
+    else if (request->type == REQUEST_FILE)
+        check_file(resolver, request, &reply);
+    else if (request->kind == OBJECT_KERNEL)
+        reply_from_table(resolver, request, kernel_symbols(resolver), &reply);
+    else if (request->kind == OBJECT_JIT)
+        reply_from_perf_map(resolver, request, &reply);
     else
-        answer_from_binary(resolver, question, &answer);
-    answer.text = buffer_text(&resolver->text);
-    answer.length = resolver->text.length;
-    return answer;
+        reply_from_binary(resolver, request, &reply);
+    reply.text = buffer_text(&resolver->text);
+    reply.length = resolver->text.length;
+    return reply;
 }

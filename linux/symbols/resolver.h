@@ -1,37 +1,37 @@
-/* Answers questions about addresses from the files that name them. It runs in the naming process,
- * whose end frees it. Zero-initialise a Resolver. */
+/* Replies to requests from the files that name code. It runs in the symbolizer process, and is
+ * freed when that ends. Zero-initialise a Resolver. */
 #pragma once
 
 #include "base/map.h"
 #include "symbols/demangler.h"
-#include "symbols/question.h"
-#include "symbols/subject.h"
+#include "symbols/request.h"
 #include "symbols/symbols.h"
+#include "symbols/target_process.h"
 
 #include <sys/stat.h>
 
-enum { ACQUAINTANCES_MAX = 128 };
+enum { KNOWN_PROCESSES_MAX = 128 };
 
 typedef struct {
     bool read;
     Buffer text;
     Symbols symbols;
-    Caveats caveats;
+    ProfileNotices notices;
 } SymbolFile;
 
-/* A process that was asked about lately. */
+/* A process that was in a recent request. */
 typedef struct {
     uint32_t serial; /* 0 in a free slot. */
-    uint64_t last_asked;
-    Subject subject;
+    uint64_t last_used;
+    TargetProcess target;
     SymbolFile perf_map;
     struct stat perf_map_status;
     double perf_map_due;
-} Acquaintance;
+} KnownProcess;
 
 typedef struct {
-    Acquaintance acquaintances[ACQUAINTANCES_MAX];
-    uint64_t questions;
+    KnownProcess processes[KNOWN_PROCESSES_MAX];
+    uint64_t requests;
     Map binaries; /* By object number. */
     SymbolFile kallsyms;
     Demangler demangler;
@@ -39,4 +39,4 @@ typedef struct {
 } Resolver;
 
 /* The text lasts until the next call. */
-Answer resolver_answer(Resolver *resolver, const Question *question);
+SymbolReply resolver_reply(Resolver *resolver, const SymbolRequest *request);

@@ -13,7 +13,7 @@ typedef struct {
     uint32_t name_length;
     uint32_t rank;  /* Where several cover an address, the highest wins. */
     bool unsized;   /* It ends where the next one starts, if that is before `end`. */
-    uint64_t reach; /* The highest end up to here, which symbols_sort() sets. */
+    uint64_t reach; /* The highest end of this and all before it, which symbols_sort() sets. */
 } Symbol;
 
 typedef struct {

@@ -30,7 +30,7 @@ typedef struct {
     uint8_t base;
     bool load;
     int32_t offset, addend;
-} Whereabouts;
+} RegisterLocation;
 
 typedef enum {
     RULE_NONE,      /* No table covers the code. */
@@ -42,5 +42,5 @@ typedef enum {
 
 typedef struct {
     RuleKind kind;
-    Whereabouts cfa, return_address, fp, spare;
+    RegisterLocation cfa, return_address, fp, spare;
 } UnwindRule;

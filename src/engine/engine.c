@@ -42,7 +42,7 @@ Engine *engine_open_replay(Replay *recording) {
 void engine_close(Engine *engine) {
     if (!engine)
         return;
-    profiler_close(&engine->dismissed);
+    engine_close_profiler(engine);
     replay_close(engine->past);
     if (engine->live)
         engine->live->kind->close(engine->live);
@@ -226,6 +226,7 @@ bool engine_apply(Engine *engine) {
     const Events *events = &engine->catalog.events;
     Needs needs = plan_needs(&engine->plan, engine->live ? events : engine_events(engine));
     needs.events = events;
+    needs.sampling = engine->needs.sampling;
     if (!engine->live || !engine->plan.paused)
         engine->table_events = needs.wants.events;
     needs.wants.events |= engine->recorded.events;
@@ -285,6 +286,7 @@ static bool refresh_live(Engine *engine, double patience, Error *error) {
         grouped_advance(&engine->present, live->kind->snapshot(live), engine->needs.wants.events);
     engine->restart_due = false;
     const Snapshot *snapshot = engine->present.snapshot;
+    engine_add_samples(engine, &snapshot->samples);
     remember_verdicts(engine, &engine->present, &engine->catalog.events);
     if (!first)
         history_ring_add(engine->ring, &(FrameInput){snapshot, &engine->needs, &live->ability, NULL,

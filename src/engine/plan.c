@@ -66,7 +66,6 @@ Needs plan_needs(const Plan *plan, const Events *events) {
         .describes_cpus = plan->group_by == GROUP_BY_CPU,
         .idle_rate = plan->idle_rate,
         .linger_seconds = plan->linger_seconds,
-        .lent_descriptors = plan->lent_descriptors,
     };
     Wants columns = {0};
     for (size_t i = 0; i < plan->columns.count; i++)

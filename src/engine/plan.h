@@ -25,7 +25,6 @@ typedef struct {
     bool cpu_ipc; /* Each CPU's is shown, if counting is system-wide. */
     bool paused;  /* Set by engine_pause(). */
     double linger_seconds;
-    size_t lent_descriptors;
 } Plan;
 
 /* Sets the columns and order from a screen, with `extras` before COMMAND. A name that is not known

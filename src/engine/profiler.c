@@ -1,55 +1,123 @@
 #include "engine/profiler.h"
 
 #include "engine/state.h"
-#include "platform/sampler.h"
-#include "table/filter.h"
+#include "table/profile/builder.h"
 
-bool profiler_start(Profiler *profiler, Engine *engine, const ProfileRequest *request,
-                    const Event *event, Error *error) {
-    const Feed *feed = engine->live;
-    *profiler = (Profiler){0};
-    if (feed->ability.off && request->pid_count == 1)
-        return error_set(error, "cannot sample process %d: %s", *request->pids,
-                         notes_first(feed->ability.off)->meaning);
-    if (feed->ability.off)
-        return error_set(error, "cannot sample: %s", notes_first(feed->ability.off)->meaning);
-    ProfileRequest filtered = *request;
-    filtered.matches = request->filter && *request->filter ? filter_matches_task : NULL;
-    profiler->sampler = sampler_open(&filtered, event, feed->ability.scope,
-                                     feed->kind->spare_descriptors(feed), error);
-    return profiler->sampler != NULL;
+#include <poll.h>
+#include <stdlib.h>
+
+static const double command_line_patience = 0.1;
+
+/* This works while the table is paused too, since it leaves the shown snapshot alone. */
+static const SampleSets *tell_feed(Engine *engine, const SamplingRequest *request) {
+    engine->needs.sampling = *request;
+    engine->live->kind->want(engine->live, &engine->needs);
+    return engine->live->kind->new_samples(engine->live);
 }
 
-bool profiler_await_start(Profiler *profiler, Error *error) {
-    return sampler_await_start(profiler->sampler, error);
-}
-
-const Profile *profiler_profile(Profiler *profiler) {
-    return sampler_profile(profiler->sampler);
-}
-
-size_t profiler_descriptors(const Profiler *profiler) {
-    return sampler_descriptors(profiler->sampler);
-}
-
-void profiler_poll(Profiler *profiler) {
-    sampler_refresh(profiler->sampler);
-}
-
-void profiler_settle(Profiler *profiler) {
-    sampler_finish(profiler->sampler);
-}
-
-void profiler_close(Profiler *profiler) {
-    sampler_close(profiler->sampler);
-    *profiler = (Profiler){0};
-}
-
-void profiler_dismiss(Profiler *profiler, Engine *engine) {
-    if (!profiler->sampler)
+static void dismiss_worker(Profiler *profiler) {
+    if (!profiler->worker)
         return;
-    sampler_dismiss(profiler->sampler);
-    profiler_close(&engine->dismissed);
-    engine->dismissed = *profiler;
-    *profiler = (Profiler){0};
+    profile_worker_close(profiler->dismissed);
+    profile_worker_dismiss(profiler->worker);
+    profiler->dismissed = profiler->worker;
+    profiler->worker = NULL;
+}
+
+/* The feed answers a new request at once, with a set that has no samples. */
+static const SampleSet *first_set(const SampleSets *sets, uint32_t run) {
+    size_t index = 0;
+    while (sets->items[index]->state.run != run)
+        index++;
+    return sets->items[index];
+}
+
+bool profiler_start(Engine *engine, const SamplingRequest *request, const char *filter,
+                    Error *error) {
+    Profiler *profiler = &engine->profiler;
+    if (!engine->live)
+        return error_set(error, "cannot sample a recording");
+    const SamplingRequest old = engine->needs.sampling;
+    SamplingRequest new = *request;
+    new.run = ++profiler->last_run;
+    new.selection.pids = alloc_copy(new.selection.pids, new.selection.pid_count, sizeof(int32_t));
+    const SampleSet *first = first_set(tell_feed(engine, &new), new.run);
+    if (first->state.failure)
+        error_set(error, "%s", first->state.failure);
+    ProfileWorker *worker = first->state.failure ? NULL : profile_worker_start(first, error);
+    if (!worker) {
+        tell_feed(engine, &old);
+        free(new.selection.pids);
+        return false;
+    }
+    free(old.selection.pids);
+    dismiss_worker(profiler);
+    profiler->worker = worker;
+    profiler->next_set = 1;
+    alloc_assign(&profiler->filter, filter ? filter : "");
+    return true;
+}
+
+void profiler_stop(Engine *engine) {
+    int32_t *pids = engine->needs.sampling.selection.pids;
+    tell_feed(engine, &(SamplingRequest){0});
+    free(pids);
+    dismiss_worker(&engine->profiler);
+}
+
+void engine_close_profiler(Engine *engine) {
+    profile_worker_close(engine->profiler.worker);
+    profile_worker_close(engine->profiler.dismissed);
+    free(engine->profiler.filter);
+    free(engine->needs.sampling.selection.pids);
+}
+
+/* The feed has sampled only what the request selects, so only the filter is left to apply. */
+void engine_add_samples(Engine *engine, const SampleSets *sets) {
+    Profiler *profiler = &engine->profiler;
+    for (size_t i = 0; profiler->worker && i < sets->count; i++) {
+        const SampleSet *set = sets->items[i];
+        if (set->state.run != engine->needs.sampling.run ||
+            set->state.sequence < profiler->next_set)
+            continue;
+        profiler->next_set = set->state.sequence + 1;
+        profile_worker_add(profiler->worker, set,
+                           *profiler->filter ? profile_select(set, engine->present.snapshot,
+                                                              &(Selection){0}, profiler->filter)
+                                             : NULL);
+    }
+}
+
+void profiler_poll(Engine *engine) {
+    if (!*engine->profiler.filter)
+        engine_add_samples(engine, engine->live->kind->new_samples(engine->live));
+}
+
+void profiler_ask(Engine *engine) {
+    profile_worker_ask(engine->profiler.worker);
+}
+
+const Profile *profiler_profile(Engine *engine) {
+    return profile_worker_profile(engine->profiler.worker);
+}
+
+bool profiler_await_start(Engine *engine, Error *error) {
+    for (;; poll(NULL, 0, 1)) {
+        const SampleSets *sets = engine->live->kind->new_samples(engine->live);
+        engine_add_samples(engine, sets);
+        const SamplingState *state = &sets->items[sets->count - 1]->state;
+        if (state->attached)
+            return !state->failure || error_set(error, "%s", state->failure);
+    }
+}
+
+void profiler_finish(Engine *engine) {
+    SamplingRequest request = engine->needs.sampling;
+    request.finished = true;
+    const SampleSets *sets = tell_feed(engine, &request);
+    Error ignored;
+    if (*engine->profiler.filter && engine_refresh(engine, command_line_patience, &ignored))
+        sets = &engine->present.snapshot->samples;
+    engine_add_samples(engine, sets);
+    profile_worker_finish(engine->profiler.worker);
 }

@@ -3,9 +3,18 @@
 
 #include "engine/engine.h"
 #include "engine/grouped.h"
-#include "engine/profiler.h"
+#include "engine/profile_worker.h"
 #include "history/ring.h"
 #include "table/verdict/last_verdicts.h"
+
+/* The run of sampling that the engine has asked for. See profiler.h. */
+typedef struct {
+    uint32_t last_run;
+    uint64_t next_set; /* The sequence number of the first set that has not been added. */
+    char *filter;
+    ProfileWorker *worker;    /* NULL while nothing is sampled. */
+    ProfileWorker *dismissed; /* The one before, which may still be freeing its memory. */
+} Profiler;
 
 struct Engine {
     Feed *live;   /* NULL in a replay. */
@@ -25,12 +34,16 @@ struct Engine {
     LastVerdicts last_verdicts;
     Table table;
 
-    Profiler dismissed; /* The last one, which may still be closing. */
+    Profiler profiler;
 };
 
 static inline GroupedSnapshot *engine_shown(Engine *engine) {
     return engine->past ? &engine->replayed : &engine->present;
 }
+
+/* Adds the sets of the present run to its profile, unless they have been added already. */
+void engine_add_samples(Engine *engine, const SampleSets *sets);
+void engine_close_profiler(Engine *engine);
 
 void engine_build_table(Engine *engine);
 /* Shows the snapshot at which `past` stands, with groups that start from its totals. */

@@ -43,8 +43,9 @@ typedef struct {
     /* Fails only for a spec that is wrong. A valid one that the machine lacks gets a note. */
     bool (*parse_event)(Feed *feed, const char *spec, Event *event, Error *error);
     void (*list_events)(Feed *feed, EventVisitor *visit, void *context);
-    /* The descriptors that its counters leave for others. */
-    size_t (*spare_descriptors)(const Feed *feed);
+    /* The sets of samples that have come since the last interval, and that the next one will have.
+     * If that is long in coming, old sets that this has returned before are dropped. */
+    const SampleSets *(*new_samples)(Feed *feed);
 
     void (*close)(Feed *feed);
 } FeedKind;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/machine.h"
-#include "model/task.h"
+#include "model/samples.h"
 
 typedef enum {
     THREADS_HIDDEN,
@@ -26,6 +26,18 @@ typedef struct {
     bool verdict; /* What that needs depends on the CPU, so the plan adds its events. */
 } Wants;
 
+/* What the profiler samples. */
+typedef struct {
+    uint32_t run; /* 0 for no sampling. A new number starts it anew. */
+    /* Not always that of the table. With no PIDs, command or user it is the whole machine. */
+    Selection selection;
+    bool one_thread; /* Its one PID is a thread's ID, and only that thread is sampled. */
+    Event event;     /* If it has no name, or cannot be sampled, cpu-clock takes its place. */
+    CallGraph call_graph;
+    bool off_cpu;  /* Where threads block, in place of any event. */
+    bool finished; /* Stop, and wait until every sample is named: at most 12 s. */
+} SamplingRequest;
+
 typedef struct {
     const Events *events; /* What the numbers in each EventSet stand for. It only grows. */
     Selection selection;
@@ -44,8 +56,8 @@ typedef struct {
     bool describes_cpus; /* Where each of the snapshot's processors sits. */
     Facets facets;       /* Of the machine as a whole. */
     uint32_t idle_rate;
-    double linger_seconds;   /* How long a process stays after the refresh that saw it end. */
-    size_t lent_descriptors; /* Taken out of the counters' budget. */
+    double linger_seconds; /* How long a process stays after the refresh that saw it end. */
+    SamplingRequest sampling;
 } Needs;
 
 typedef enum {

@@ -1,55 +1,8 @@
-/* What to sample, and where the samples fell. Every string may have been chosen by a sampled
- * process. */
+/* Where samples fell: a table of functions and a tree of calls, as table/profile/builder.h makes
+ * them. Every string may have been chosen by a sampled process. */
 #pragma once
 
-#include "model/task.h"
-
-typedef enum {
-    CALL_GRAPH_NONE, /* Only the sampled function. */
-    CALL_GRAPH_AUTO, /* Unwind tables where code has them, and frame pointers elsewhere. */
-    CALL_GRAPH_FP,
-    CALL_GRAPH_DWARF,
-} CallGraph;
-
-typedef enum {
-    PROFILE_PROCESSES,   /* Every thread of each of `pids`, present and future. */
-    PROFILE_THREAD,      /* The one thread whose ID is in `pids`. */
-    PROFILE_DESCENDANTS, /* `pids`, and what descends from them now or later. */
-    PROFILE_COMMAND,     /* The one process in `pids` from its next exec, and its descendants. */
-    PROFILE_USER,        /* Every process of `user`. */
-    PROFILE_MACHINE,
-} ProfileTarget;
-
-typedef struct {
-    ProfileTarget target;
-    const int32_t *pids; /* The sampler copies them. */
-    size_t pid_count;
-    uint32_t user;
-    CallGraph call_graph;
-    bool off_cpu; /* Where threads block, in place of any event. */
-    /* Only the processes that match this text, as for -F; or NULL. It must outlast the sampler. */
-    const char *filter;
-    bool (*matches)(const char *filter, const Task *process); /* profiler_start() sets it. */
-} ProfileRequest;
-
-/* What a weight counts. */
-typedef enum {
-    WEIGHT_EVENTS,
-    WEIGHT_NANOSECONDS,  /* On a CPU: the event is a clock. */
-    WEIGHT_MICROSECONDS, /* Off a CPU. */
-} WeightUnit;
-
-typedef enum {
-    FUNCTION_USER,
-    FUNCTION_KERNEL,
-    FUNCTION_MARKER, /* Not code: one of the names below. Its object is empty. */
-    FUNCTION_KIND_COUNT,
-} FunctionKind;
-
-/* Each stands right under a thread's name. */
-#define MARKER_CUT "[cut short]"              /* Over the stacks whose outer frames are unknown. */
-#define MARKER_CPU_WAIT "[waiting for a CPU]" /* Off-CPU time that is not sleep. A leaf. */
-#define MARKER_ASLEEP "[asleep]"              /* Over sleep for which there is no stack. */
+#include "model/samples.h"
 
 enum { HOT_LINES_MAX = 16 };
 
@@ -68,7 +21,7 @@ typedef struct {
     double percent;     /* `own`, of the profile's weight. */
     double total_percent;
     uint64_t own, total;
-    uint32_t id; /* The same in each later profile from the same sampler. */
+    uint32_t id; /* The same in each later profile from the same builder. */
     FunctionKind kind;
     bool inlined;         /* Only with a call graph. Otherwise its host has its samples. */
     const HotLine *lines; /* The largest total first. */
@@ -87,15 +40,13 @@ typedef struct {
     uint64_t own, total;                /* `total` is `own` and the children's totals. */
 } StackNode;
 
-enum { STACK_DEPTH_MAX = 1024 }; /* No node is deeper. */
-
 typedef struct {
     int32_t pid;          /* The one process or thread that was asked for; otherwise 0. */
     const char *target;   /* In words: "PID 42", "3 processes", "the whole machine". */
     const char *event;    /* What is really sampled; "off-cpu" for that. */
     const char *scope;    /* "user", "kernel" or "user+kernel". */
     const char *fallback; /* Why that is not the event asked for, as a sentence; NULL if it is. */
-    const char *caveat;   /* What else limits the result, in sentences; NULL if nothing does. */
+    const char *notices;  /* What else limits the result, in sentences; NULL if nothing does. */
     uint8_t precise;      /* The precise_ip that was granted. */
     CallGraph call_graph; /* With none, each stack is a thread's name and one function. */
     bool off_cpu;

@@ -34,6 +34,9 @@ const Snapshot *snapshot_seal(const Snapshot *draft) {
     snapshot->cgroups = alloc_copy(draft->cgroups, draft->cgroup_count, sizeof(CgroupTime));
     for (size_t i = 0; i < draft->cgroup_count; i++)
         shared_text_hold(draft->cgroups[i].path);
+    snapshot->samples = (SampleSets){0};
+    for (size_t i = 0; i < draft->samples.count; i++)
+        sample_sets_add(&snapshot->samples, sample_set_hold(draft->samples.items[i]));
     NeighbourList *neighbours = &snapshot->neighbours;
     neighbours->items = alloc_copy(neighbours->items, neighbours->count, sizeof(Neighbour));
     for (size_t i = 0; i < neighbours->count; i++)
@@ -60,6 +63,7 @@ void snapshot_release(const Snapshot *snapshot) {
         return;
     release_all(&own->processes);
     release_all(&own->processors);
+    sample_sets_free(&own->samples);
     for (size_t i = 0; i < own->cgroup_count; i++)
         shared_text_release(own->cgroups[i].path);
     for (size_t i = 0; i < own->neighbours.count; i++)

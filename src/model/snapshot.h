@@ -93,6 +93,7 @@ typedef struct {
     TaskList processes;
     const CgroupTime *cgroups; /* Only if they are needed. */
     size_t cgroup_count;
+    SampleSets samples; /* Those that the profiler finished in this interval. */
     bool offline;
     bool contained; /* In a PID namespace, which hides some of what keeps the CPUs busy. */
     uint64_t refreshes;

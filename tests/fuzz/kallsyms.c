@@ -1,7 +1,7 @@
 /* /proc/kallsyms. */
 #include "symbols.h"
 
-#include "symbols/kallsyms.h"
+#include "symbols/text_formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = fuzz_text(data, size);

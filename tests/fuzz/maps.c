@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         REQUIRE(mapping.start < mapping.end);
         REQUIRE(fuzz_inside(mapping.path, mapping.path_length, text, length));
         REQUIRE(!memchr(mapping.path, '\n', mapping.path_length));
-        address_space_map(&space, (Region){mapping.start, mapping.end, mapping.offset, NULL});
+        address_space_map(&space, (Region){mapping.start, mapping.end, mapping.offset, NULL, 0});
         const Region *region = address_space_find(&space, mapping.end - 1);
         REQUIRE(region && region->start == mapping.start && region->offset == mapping.offset);
     }

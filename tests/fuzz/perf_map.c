@@ -1,7 +1,7 @@
 /* /tmp/perf-PID.map. */
 #include "symbols.h"
 
-#include "symbols/perf_map.h"
+#include "symbols/text_formats.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     char *text = fuzz_text(data, size);

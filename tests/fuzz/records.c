@@ -1,39 +1,39 @@
 /* The records of a sampling ring, replayed as far as the JSON report. */
 #include "fuzz.h"
 
-#include "profile/timeline.h"
+#include "profile/sampled_tasks.h"
 #include "report/profile/writers.h"
-#include "stacks/digest.h"
+#include "table/profile/builder.h"
 
 enum { PID = 100 };
 
 /* The address decides what is said of it. */
-static Answer answer_for(uint64_t offset) {
+static SymbolReply reply_for(uint64_t offset) {
     static const char inlined[] = "host\0a.c:1\0guest\0b.h:2";
-    const Whereabouts slot = {BASE_CFA, true, -8, 0};
-    return (Answer){
+    const RegisterLocation slot = {BASE_CFA, true, -8, 0};
+    return (SymbolReply){
         .start = offset / 16 * 16,
         .rule = {(RuleKind)(offset % (RULE_OUTERMOST + 1)),
                  {REGISTER_SP, false, 16, 0},
                  slot,
                  slot,
                  slot},
-        .unclaimed = offset & 32,
+        .outside_functions = offset & 32,
         .map_version = offset & 3,
         .text = offset & 16 ? inlined : "",
         .length = offset & 16 ? sizeof inlined : 0,
     };
 }
 
-static void name_everything(Tracer *tracer) {
-    while (errand_queue_length(&tracer->code.wanted)) {
-        const Errand errand = errand_queue_pop(&tracer->code.wanted);
-        const Answer answer = errand.site
-                                  ? answer_for(errand.site->offset)
-                                  : (Answer){.text = "1000-9000 r-xp 00000000 08:01 5 /initial\n"};
-        tracer_take_answer(tracer, &errand, &answer);
-        if (!errand_queue_length(&tracer->code.wanted))
-            tracer_resume(tracer);
+static void name_everything(Unwinder *unwinder) {
+    while (unwinder->code.wanted.length) {
+        const PendingRequest pending = request_queue_pop(&unwinder->code.wanted);
+        const SymbolReply reply =
+            pending.address ? reply_for(pending.address->offset)
+                            : (SymbolReply){.text = "1000-9000 r-xp 00000000 08:01 5 /initial\n"};
+        unwinder_take_reply(unwinder, &pending, &reply);
+        if (!unwinder->code.wanted.length)
+            unwinder_resume(unwinder);
     }
 }
 
@@ -59,10 +59,10 @@ static void require_harmless_report(const Profile *profile) {
     buffer_free(&report);
 }
 
-static void replay(const uint8_t *data, size_t size, ProfileRequest request) {
-    Timeline timeline;
-    timeline_init(&timeline, &request, NULL, 1);
-    timeline_meet(&timeline, PID, PID, 0);
+static void replay(const uint8_t *data, size_t size, SamplingRequest request) {
+    SampledTasks tasks;
+    sampled_tasks_init(&tasks, &request, NULL, 1);
+    sampled_tasks_add_thread(&tasks, PID, PID, 0);
     uint64_t samples = 0;
     RingRecord record;
     for (size_t at = 0, used = 0;
@@ -78,18 +78,21 @@ static void replay(const uint8_t *data, size_t size, ProfileRequest request) {
         if (record.kind == RECORD_SAMPLE)
             record.sample.period &= UINT32_MAX;
         samples += record.kind == RECORD_SAMPLE &&
-                   (record.pid == PID || request.target == PROFILE_MACHINE);
-        timeline_apply(&timeline, &record, 0);
+                   (sampled_tasks_knows(&tasks, (pid_t)record.pid) || !request.selection.pid_count);
+        sampled_tasks_apply(&tasks, &record, 0);
         if (record.kind == RECORD_THROTTLE) {
-            name_everything(&timeline.tracer);
-            timeline_end_round(&timeline, record.time);
+            name_everything(&tasks.unwinder);
+            sampled_tasks_end_round(&tasks, record.time);
+            sampled_tasks_sweep(&tasks);
         }
     }
-    name_everything(&timeline.tracer);
-    REQUIRE(!timeline.tracer.waiting && timeline.tracer.waiting_bytes == 0);
+    name_everything(&tasks.unwinder);
+    REQUIRE(!tasks.unwinder.waiting && tasks.unwinder.waiting_bytes == 0);
 
-    Digest *digest = digest_make(&timeline.tracer.tree, &timeline.tracer.code, 1);
-    Profile profile = digest->profile;
+    ProfileBuilder builder = {0};
+    profile_builder_add(&builder, tasks.unwinder.set, NULL);
+    Profile *built = profile_build(&builder);
+    Profile profile = *built;
     profile.target = profile.event = profile.scope = "";
     REQUIRE(request.off_cpu || profile.samples == samples);
     for (size_t i = 0; i < profile.function_count; i++) {
@@ -100,14 +103,14 @@ static void replay(const uint8_t *data, size_t size, ProfileRequest request) {
     }
     require_sound_tree(&profile);
     require_harmless_report(&profile);
-    digest_free(digest);
-    timeline_free(&timeline);
+    profile_free(built);
+    profile_builder_free(&builder);
+    sampled_tasks_free(&tasks);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    replay(data, size, (ProfileRequest){.target = PROFILE_PROCESSES});
-    replay(data, size, (ProfileRequest){.target = PROFILE_MACHINE, .call_graph = CALL_GRAPH_AUTO});
-    replay(data, size,
-           (ProfileRequest){PROFILE_MACHINE, .call_graph = CALL_GRAPH_FP, .off_cpu = true});
+    replay(data, size, (SamplingRequest){.selection.pid_count = 1});
+    replay(data, size, (SamplingRequest){.call_graph = CALL_GRAPH_AUTO});
+    replay(data, size, (SamplingRequest){.call_graph = CALL_GRAPH_FP, .off_cpu = true});
     return 0;
 }

@@ -1,9 +1,9 @@
 #include "symbols/elf/binary.h"
 
 #include "base/alloc.h"
-#include "symbols/elf/debug_file.h"
 #include "symbols/elf/plt.h"
 
+#include <stdlib.h>
 #include <sys/auxv.h>
 #include <unistd.h>
 
@@ -17,72 +17,88 @@ static bool is_native(const ElfImage *image) {
 }
 
 static void open_table(Binary *binary, char *memory) {
-    if (!is_native(&binary->image))
+    if (!is_native(&binary->file.image))
         return;
-    binary->table = unwind_table_open(memory, binary->image.file.size);
-    binary->caveats |= binary->table ? 0 : CAVEAT_NO_TABLES;
+    binary->table = unwind_table_open(memory, binary->file.image.file.size);
+    binary->notices |= binary->table ? 0 : NOTICE_NO_TABLES;
 }
 
-static void add_file(Binary *binary, const Subject *subject, const MappedFile *file,
+static void add_file(Binary *binary, const TargetProcess *target, const MappedFile *file,
                      BinaryParts parts) {
     elf_image_symbols(&file->image, &binary->symbols);
     if (parts.lines && has_lines(&file->image)) {
-        const MappedFile alternate = debug_file_open_alternate(subject, file);
+        MappedFile alternate = debug_file_open_alternate(target, file);
         binary->lines = source_lines_open(file->descriptor, alternate.descriptor);
-        binary->caveats |= binary->lines ? 0 : CAVEAT_NO_LIBDW;
-        if (alternate.descriptor >= 0)
-            close(alternate.descriptor);
+        binary->notices |= binary->lines ? 0 : NOTICE_NO_LIBDW;
+        mapped_file_close(&alternate);
     }
-    /* Go's says nothing of the frame pointer, which serves better. */
+    /* Go's .debug_frame says nothing of the frame pointer, which unwinds its code better. */
     if (parts.lines && binary->table && !binary->go.function_count &&
         elf_image_section(&file->image, ".debug_frame").size)
         unwind_table_add_debug_frame(binary->table, file->descriptor);
 }
 
-Binary *binary_load(const Subject *subject, const char *path, FileIdentity identity,
-                    BinaryParts parts) {
+static Binary *binary_new(void) {
     Binary *binary = alloc_array(1, sizeof *binary);
-    const MappedFile file = mapped_file_open(subject_open_mapped(subject, path, identity));
-    binary->descriptor = file.memory ? file.descriptor : -1;
-    if (!file.memory) {
-        binary->caveats = CAVEAT_UNREADABLE;
-        binary->missing = file.descriptor < 0;
-        if (file.descriptor >= 0)
-            close(file.descriptor);
+    binary->file.descriptor = binary->debug.descriptor = binary->embedded.descriptor = -1;
+    return binary;
+}
+
+Binary *binary_load(const TargetProcess *target, const char *path, FileIdentity identity,
+                    BinaryParts parts) {
+    Binary *binary = binary_new();
+    const int descriptor = target_open_mapped(target, path, identity);
+    binary->missing = descriptor < 0;
+    binary->file = mapped_file_open(descriptor);
+    const MappedFile *file = &binary->file;
+    if (!file->memory) {
+        binary->notices = NOTICE_UNREADABLE;
         return binary;
     }
-    fstat(file.descriptor, &binary->status);
-    binary->image = file.image;
-    binary->go = go_table_parse(&file.image);
+    binary->go = go_table_parse(&file->image);
     if (parts.tables)
-        open_table(binary, file.memory);
-    add_file(binary, subject, &file, parts);
-    const MappedFile debug = has_lines(&file.image) ? (MappedFile){.descriptor = -1}
-                                                    : debug_file_open(subject, &file, path);
-    if (debug.descriptor >= 0) {
-        add_file(binary, subject, &debug, parts);
-        close(debug.descriptor);
+        open_table(binary, file->memory);
+    add_file(binary, target, file, parts);
+    if (!has_lines(&file->image))
+        binary->debug = debug_file_open(target, file, path);
+    if (binary->debug.memory) {
+        add_file(binary, target, &binary->debug, parts);
+        close(binary->debug.descriptor);
+        binary->debug.descriptor = -1;
     } else {
-        binary->caveats |= debug_file_add_embedded(&file.image, &binary->symbols);
+        binary->notices |= debug_file_open_embedded(&file->image, &binary->embedded);
+        elf_image_symbols(&binary->embedded.image, &binary->symbols);
     }
     symbols_sort(&binary->symbols);
     return binary;
 }
 
+void binary_free(Binary *binary) {
+    if (!binary)
+        return;
+    source_lines_close(binary->lines);
+    unwind_table_close(binary->table);
+    symbols_free(&binary->symbols);
+    mapped_file_close(&binary->file);
+    mapped_file_close(&binary->debug);
+    mapped_file_close(&binary->embedded);
+    free(binary);
+}
+
 bool binary_is_overwritten(const Binary *binary) {
+    const struct stat *then = &binary->file.status;
     struct stat now;
-    return binary->descriptor >= 0 && fstat(binary->descriptor, &now) == 0 &&
-           (now.st_size != binary->status.st_size ||
-            now.st_mtim.tv_sec != binary->status.st_mtim.tv_sec ||
-            now.st_mtim.tv_nsec != binary->status.st_mtim.tv_nsec);
+    return binary->file.memory && fstat(binary->file.descriptor, &now) == 0 &&
+           (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
 }
 
 /* On x86 an entry of the vDSO can be one jump, to a function that has no symbol. */
 static void name_jump_targets(Binary *binary) {
     enum { JUMP = 0xE9, JUMP_SIZE = 5, ENTRY_SIZE_MAX = 9 };
-    const Bytes text = elf_image_section(&binary->image, ".text");
-    const uint64_t base = elf_image_section_address(&binary->image, ".text");
-    for (size_t i = binary->symbols.count; binary->image.machine == EM_X86_64 && i-- > 0;) {
+    const Bytes text = elf_image_section(&binary->file.image, ".text");
+    const uint64_t base = elf_image_section_address(&binary->file.image, ".text");
+    for (size_t i = binary->symbols.count; binary->file.image.machine == EM_X86_64 && i-- > 0;) {
         Symbol symbol = binary->symbols.items[i];
         uint8_t operation = 0;
         int32_t distance = 0;
@@ -92,28 +108,28 @@ static void name_jump_targets(Binary *binary) {
             continue;
         symbol.start = symbol.end += (uint64_t)distance;
         for (uint64_t start = 0;
-             elf_image_function_start(&binary->image, symbol.end, &start) && start == symbol.start;)
+             elf_image_function_start(&binary->file.image, symbol.end, &start) &&
+             start == symbol.start;)
             symbol.end++;
         symbols_add(&binary->symbols, symbol);
     }
 }
 
 Binary *binary_load_vdso(BinaryParts parts) {
-    Binary *binary = alloc_array(1, sizeof *binary);
-    binary->descriptor = -1;
+    Binary *binary = binary_new();
     const uintptr_t address = getauxval(AT_SYSINFO_EHDR);
     char *memory = NULL;
     memcpy(&memory, &address, sizeof memory);
-    if (!memory || !elf_image_parse((Bytes){memory, (size_t)getpagesize()}, &binary->image))
+    if (!memory || !elf_image_parse((Bytes){memory, (size_t)getpagesize()}, &binary->file.image))
         return binary;
     /* The section headers come last. */
     Elf64_Ehdr header;
     memcpy(&header, memory, sizeof header);
-    if (binary->image.wide)
+    if (binary->file.image.wide)
         elf_image_parse(
             (Bytes){memory, header.e_shoff + (size_t)header.e_shnum * header.e_shentsize},
-            &binary->image);
-    elf_image_symbols(&binary->image, &binary->symbols);
+            &binary->file.image);
+    elf_image_symbols(&binary->file.image, &binary->symbols);
     name_jump_targets(binary);
     symbols_sort(&binary->symbols);
     if (parts.tables)
@@ -121,7 +137,7 @@ Binary *binary_load_vdso(BinaryParts parts) {
     return binary;
 }
 
-/* As at a function's first instruction. */
+/* The rule that holds at a function's first instruction. */
 static UnwindRule frameless_rule(void) {
     const bool pushed = NATIVE_MACHINE == EM_X86_64;
     return (UnwindRule){
@@ -133,10 +149,10 @@ static UnwindRule frameless_rule(void) {
     };
 }
 
-void binary_find(Binary *binary, uint64_t offset, bool inlined, CodeFinding *found) {
-    *found = (CodeFinding){.start = offset, .frame_count = 1};
+void binary_find(Binary *binary, uint64_t offset, bool inlined, AddressInfo *found) {
+    *found = (AddressInfo){.start = offset, .frame_count = 1};
     uint64_t address = 0;
-    if (!elf_image_address(&binary->image, offset, &address))
+    if (!elf_image_address(&binary->file.image, offset, &address))
         return;
     if (binary->table)
         found->rule = unwind_table_find(binary->table, address);
@@ -155,14 +171,16 @@ void binary_find(Binary *binary, uint64_t offset, bool inlined, CodeFinding *fou
         *frame = (SourceFrame){go.name, go.file, go.line};
         start = go.start;
     } else {
-        frame->name = plt_find(&binary->image, &binary->symbols, address, &start);
+        frame->name = plt_find(&binary->file.image, &binary->symbols, address, &start);
         found->stub = frame->name.size > 0;
     }
-    found->claimed = frame->name.size || elf_image_function_start(&binary->image, address, &start);
-    if (found->claimed)
+    found->in_function =
+        frame->name.size || elf_image_function_start(&binary->file.image, address, &start);
+    if (found->in_function)
         found->start -= address - start;
     if (binary->lines && !found->stub)
         found->frame_count = source_lines_find(binary->lines, address, inlined, found->frames);
-    if (found->rule.kind == RULE_NONE && (go.frameless || found->stub) && is_native(&binary->image))
+    if (found->rule.kind == RULE_NONE && (go.frameless || found->stub) &&
+        is_native(&binary->file.image))
         found->rule = frameless_rule();
 }

@@ -1,4 +1,4 @@
-/* A stretch of a file in which no offset is trusted. */
+/* A range of bytes whose offsets are checked at every access. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,15 +1,14 @@
 #include "symbols/elf/debug_file.h"
 
 #include "base/alloc.h"
+#include "base/library.h"
 #include "base/string_list.h"
 #include "base/text.h"
 #include "platform/privileges.h"
 
-#include <dlfcn.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #if HAVE_LIBLZMA
@@ -24,21 +23,31 @@ typedef struct {
     uint32_t checksum; /* It counts only where there is no ID. */
 } Fingerprint;
 
-MappedFile mapped_file_open(int descriptor) {
-    MappedFile file = {.descriptor = descriptor};
-    struct stat status;
-    if (descriptor < 0 || fstat(descriptor, &status) != 0)
-        return file;
-    const size_t size = (size_t)status.st_size;
-    char *memory = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (memory == MAP_FAILED)
-        return file;
-    file.owner = status.st_uid;
-    if (elf_image_parse((Bytes){memory, size}, &file.image))
-        file.memory = memory;
+/* Takes over the mapping. */
+static void adopt_memory(MappedFile *file, char *memory, size_t size) {
+    if (elf_image_parse((Bytes){memory, size}, &file->image))
+        file->memory = memory;
     else
         munmap(memory, size);
+}
+
+MappedFile mapped_file_open(int descriptor) {
+    MappedFile file = {.descriptor = descriptor};
+    const size_t size = fstat(descriptor, &file.status) == 0 ? (size_t)file.status.st_size : 0;
+    char *memory = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
+    if (memory != MAP_FAILED)
+        adopt_memory(&file, memory, size);
+    if (!file.memory)
+        mapped_file_close(&file);
     return file;
+}
+
+void mapped_file_close(MappedFile *file) {
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    if (file->memory)
+        munmap(file->memory, file->image.file.size);
+    *file = (MappedFile){.descriptor = -1};
 }
 
 static uint32_t crc32_of(Bytes bytes) {
@@ -61,19 +70,13 @@ static bool matches(const ElfImage *image, Fingerprint wanted) {
     return id.size == wanted.id.size && memcmp(id.data, wanted.id.data, id.size) == 0;
 }
 
-static MappedFile open_first(const Subject *subject, StringList *paths, uid_t owner,
+static MappedFile open_first(const TargetProcess *target, StringList *paths, uid_t owner,
                              Fingerprint wanted) {
     MappedFile found = {.descriptor = -1};
-    for (size_t i = 0; i < paths->count && found.descriptor < 0; i++) {
-        const MappedFile file =
-            mapped_file_open(subject_open_debug_file(subject, paths->items[i], owner));
-        if (file.memory && matches(&file.image, wanted)) {
-            found = file;
-        } else if (file.descriptor >= 0) {
-            close(file.descriptor);
-            if (file.memory)
-                munmap(file.memory, file.image.file.size);
-        }
+    for (size_t i = 0; i < paths->count && !found.memory; i++) {
+        found = mapped_file_open(target_open_debug_file(target, paths->items[i], owner));
+        if (found.memory && !matches(&found.image, wanted))
+            mapped_file_close(&found);
     }
     string_list_free(paths);
     return found;
@@ -94,7 +97,8 @@ static StringList paths_by_id(Bytes id) {
 }
 
 /* It looks where gdb does. */
-MappedFile debug_file_open(const Subject *subject, const MappedFile *program, const char *path) {
+MappedFile debug_file_open(const TargetProcess *target, const MappedFile *program,
+                           const char *path) {
     static const char *const around[][2] = {{"", ""}, {"", ".debug/"}, {DEBUG_ROOT, ""}};
     Fingerprint wanted = {.id = elf_image_build_id(&program->image)};
     StringList paths = paths_by_id(wanted.id);
@@ -111,57 +115,52 @@ MappedFile debug_file_open(const Subject *subject, const MappedFile *program, co
         free(other);
     }
     free(name);
-    return open_first(subject, &paths, program->owner, wanted);
+    return open_first(target, &paths, program->status.st_uid, wanted);
 }
 
-MappedFile debug_file_open_alternate(const Subject *subject, const MappedFile *debug) {
+MappedFile debug_file_open_alternate(const TargetProcess *target, const MappedFile *debug) {
     const Bytes link = elf_image_section(&debug->image, ".gnu_debugaltlink");
     const char *path = bytes_string(link);
     const Fingerprint wanted = {.id = path ? bytes_from(link, strlen(path) + 1) : (Bytes){0}};
     StringList paths = paths_by_id(wanted.id);
     if (paths.count && path && *path == '/')
         string_list_add(&paths, path);
-    return open_first(subject, &paths, debug->owner, wanted);
+    return open_first(target, &paths, debug->status.st_uid, wanted);
 }
 
-#if HAVE_LIBLZMA
+#define LIBLZMA_FUNCTIONS(EACH) EACH(lzma_stream_buffer_decode)
 
-/* Only the pages that are written take up memory. */
-static Caveats add_compressed(Bytes packed, Symbols *symbols) {
+ProfileNotices debug_file_open_embedded(const ElfImage *image, MappedFile *embedded) {
+    const Bytes packed = elf_image_section(image, ".gnu_debugdata");
+    *embedded = (MappedFile){.descriptor = -1};
+    if (!packed.size)
+        return 0;
+#if HAVE_LIBLZMA
+    struct {
+        LIBLZMA_FUNCTIONS(LIBRARY_MEMBER)
+    } functions, *calls = &functions;
     privileges_suspend();
     void *library = dlopen("liblzma.so.5", RTLD_NOW | RTLD_LOCAL);
     privileges_resume();
-    __typeof__(lzma_stream_buffer_decode) *decode = NULL;
-    if (!library || !(*(void **)&decode = dlsym(library, "lzma_stream_buffer_decode")))
-        return CAVEAT_NO_LIBLZMA;
-    uint8_t *plain = mmap(NULL, EMBEDDED_MAX, PROT_READ | PROT_WRITE,
-                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!(library LIBLZMA_FUNCTIONS(LIBRARY_BIND)))
+        return NOTICE_NO_LIBLZMA;
+    /* Only the pages that are written take up memory. */
+    char *plain = mmap(NULL, EMBEDDED_MAX, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (plain == MAP_FAILED)
-        return CAVEAT_NAMER_FAILED;
+        return NOTICE_SYMBOLIZER_FAILED;
     uint64_t memory_limit = EMBEDDED_MAX;
     size_t taken = 0;
     size_t size = 0;
-    if (decode(&memory_limit, 0, NULL, (const uint8_t *)packed.data, &taken, packed.size, plain,
-               &size, EMBEDDED_MAX) != LZMA_OK)
-        size = 0;
-    mremap(plain, EMBEDDED_MAX, size + 1, 0);
-    ElfImage image;
-    elf_image_parse((Bytes){(const char *)plain, size}, &image);
-    elf_image_symbols(&image, symbols);
+    const bool unpacked = calls->lzma_stream_buffer_decode(
+                              &memory_limit, 0, NULL, (const uint8_t *)packed.data, &taken,
+                              packed.size, (uint8_t *)plain, &size, EMBEDDED_MAX) == LZMA_OK;
+    if (unpacked && mremap(plain, EMBEDDED_MAX, size, 0) != MAP_FAILED)
+        adopt_memory(embedded, plain, size);
+    else
+        munmap(plain, EMBEDDED_MAX);
     return 0;
-}
-
 #else
-
-static Caveats add_compressed(Bytes packed, Symbols *symbols) {
-    (void)packed;
-    (void)symbols;
-    return CAVEAT_NO_LIBLZMA;
-}
-
+    return NOTICE_NO_LIBLZMA;
 #endif
-
-Caveats debug_file_add_embedded(const ElfImage *image, Symbols *symbols) {
-    const Bytes packed = elf_image_section(image, ".gnu_debugdata");
-    return packed.size ? add_compressed(packed, symbols) : 0;
 }

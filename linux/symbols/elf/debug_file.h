@@ -2,25 +2,29 @@
  * names, so each must be the program's by its build ID or checksum. */
 #pragma once
 
-#include "symbols/caveat.h"
 #include "symbols/elf/elf_image.h"
-#include "symbols/subject_files.h"
+#include "symbols/notice.h"
+#include "symbols/target_files.h"
 
-/* It stays mapped as long as the naming process lasts. */
+#include <sys/stat.h>
+
+/* An ELF file in memory. With no file, `memory` is NULL and the image is empty. */
 typedef struct {
-    int descriptor; /* Negative if there is no such file. The caller closes it. */
-    uid_t owner;
+    int descriptor; /* Or -1. */
+    struct stat status;
     char *memory;
     ElfImage image;
 } MappedFile;
 
-/* Takes over the descriptor, which may be negative. The image is empty unless the file is ELF. */
+/* Takes over the descriptor, which may be negative. There is no file unless it is ELF. */
 MappedFile mapped_file_open(int descriptor);
+void mapped_file_close(MappedFile *file);
 
 /* The separate debug file of the program at `path`. */
-MappedFile debug_file_open(const Subject *subject, const MappedFile *program, const char *path);
+MappedFile debug_file_open(const TargetProcess *target, const MappedFile *program,
+                           const char *path);
 /* The file into which dwz moved what several debug files share. */
-MappedFile debug_file_open_alternate(const Subject *subject, const MappedFile *debug);
+MappedFile debug_file_open_alternate(const TargetProcess *target, const MappedFile *debug);
 
-/* Adds the symbols of the compressed file in the section .gnu_debugdata. */
-Caveats debug_file_add_embedded(const ElfImage *image, Symbols *symbols);
+/* Unpacks the file in the section .gnu_debugdata, if there is one. */
+ProfileNotices debug_file_open_embedded(const ElfImage *image, MappedFile *embedded);

@@ -1,5 +1,5 @@
-/* What naming needs from the bytes of an ELF file, 32-bit or 64-bit, in this machine's byte order.
- * No offset in the file is trusted. */
+/* What the symbolizer needs from the bytes of an ELF file, 32-bit or 64-bit, in this machine's byte
+ * order. No offset in the file is trusted. */
 #pragma once
 
 #include "symbols/elf/bytes.h"

@@ -1,6 +1,5 @@
 /* libdw, loaded on first use. Only its readers are used: its dwfl layer searches for files and asks
- * debuginfod. A hostile file can crash or stall it, so only the naming process calls it, and
- * nothing is ever freed. */
+ * debuginfod. A hostile file can crash or stall it, so only the symbolizer calls it. */
 #pragma once
 
 #if HAVE_LIBDW
@@ -18,7 +17,7 @@
     EACH(dwarf_attr_integrate) EACH(dwarf_formstring) EACH(dwarf_formudata) \
     EACH(dwarf_getsrcfiles) EACH(dwarf_filesrc) EACH(dwarf_getcfi) EACH(dwarf_getcfi_elf) \
     EACH(dwarf_cfi_addrframe) EACH(dwarf_frame_info) EACH(dwarf_frame_cfa) \
-    EACH(dwarf_frame_register)
+    EACH(dwarf_frame_register) EACH(dwarf_end) EACH(dwarf_cfi_end) EACH(elf_end)
 /* clang-format on */
 
 typedef struct {

@@ -8,6 +8,7 @@
 
 #include <dwarf.h>
 #include <limits.h>
+#include <stdlib.h>
 
 enum { NESTING_MAX = 256, NO_HOST = INT32_MAX };
 
@@ -27,6 +28,7 @@ typedef struct {
 
 struct SourceLines {
     const Libdw *dw;
+    Dwarf *dwarf, *shared; /* Or NULL. */
     CompilationUnit *units;
     size_t unit_count, unit_capacity;
     Symbols unit_ranges; /* Each one's rank is its index in `units`. */
@@ -66,14 +68,28 @@ SourceLines *source_lines_open(int descriptor, int alternate) {
     SourceLines *lines = alloc_array(1, sizeof *lines);
     lines->dw = dw;
     const struct rlimit limit = libdw_forbid_opening();
-    Dwarf *dwarf = dw->dwarf_begin(descriptor, DWARF_C_READ);
-    Dwarf *shared = dwarf && alternate >= 0 ? dw->dwarf_begin(alternate, DWARF_C_READ) : NULL;
-    if (shared)
-        dw->dwarf_setalt(dwarf, shared);
+    Dwarf *dwarf = lines->dwarf = dw->dwarf_begin(descriptor, DWARF_C_READ);
+    lines->shared = dwarf && alternate >= 0 ? dw->dwarf_begin(alternate, DWARF_C_READ) : NULL;
+    if (lines->shared)
+        dw->dwarf_setalt(dwarf, lines->shared);
     if (dwarf)
         index_units(lines, dwarf);
     libdw_allow_opening(limit);
     return lines;
+}
+
+void source_lines_close(SourceLines *lines) {
+    if (!lines)
+        return;
+    for (size_t i = 0; i < lines->unit_count; i++) {
+        free(lines->units[i].calls);
+        symbols_free(&lines->units[i].call_ranges);
+    }
+    free(lines->units);
+    symbols_free(&lines->unit_ranges);
+    lines->dw->dwarf_end(lines->dwarf);
+    lines->dw->dwarf_end(lines->shared);
+    free(lines);
 }
 
 /* Code that was discarded has no range, but what was inlined in it can have one near 0. */
@@ -168,23 +184,6 @@ size_t source_lines_find(SourceLines *lines, uint64_t address, bool inlined,
                           : NULL;
     libdw_allow_opening(limit);
     return count;
-}
-
-#else
-
-SourceLines *source_lines_open(int descriptor, int alternate) {
-    (void)descriptor;
-    (void)alternate;
-    return NULL;
-}
-
-size_t source_lines_find(SourceLines *lines, uint64_t address, bool inlined,
-                         SourceFrame frames[INLINE_DEPTH_MAX]) {
-    (void)lines;
-    (void)address;
-    (void)inlined;
-    (void)frames;
-    return 1;
 }
 
 #endif

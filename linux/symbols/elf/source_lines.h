@@ -2,7 +2,7 @@
 #pragma once
 
 #include "symbols/elf/bytes.h"
-#include "symbols/question.h"
+#include "symbols/request.h"
 
 typedef struct SourceLines SourceLines;
 
@@ -15,6 +15,8 @@ typedef struct {
 /* `alternate` is the file that dwz made for it, or -1. NULL if libdw is not available. The
  * descriptors may be closed afterwards. */
 SourceLines *source_lines_open(int descriptor, int alternate);
+/* It accepts NULL. */
+void source_lines_close(SourceLines *lines);
 
 /* Sets the line of the first frame for a link-time address and, with `inlined`, adds a frame for
  * each function that is inlined there. Returns the number of frames. */

@@ -12,10 +12,12 @@ enum { OPERANDS_MAX = 8, WORD = sizeof(uint64_t) };
 
 struct UnwindTable {
     const Libdw *dw;
-    Dwarf_CFI *sources[2];
+    Elf *elf;
+    Dwarf *dwarf;          /* For .debug_frame; or NULL. */
+    Dwarf_CFI *sources[2]; /* Of those two. */
 };
 
-static const Whereabouts unknown = {.base = BASE_UNKNOWN};
+static const RegisterLocation unknown = {.base = BASE_UNKNOWN};
 
 UnwindTable *unwind_table_open(char *file, size_t size) {
     const Libdw *dw = libdw_load();
@@ -23,41 +25,53 @@ UnwindTable *unwind_table_open(char *file, size_t size) {
         return NULL;
     UnwindTable *table = alloc_array(1, sizeof *table);
     Elf *elf = dw->elf_memory(file, size);
-    *table = (UnwindTable){dw, {elf ? dw->dwarf_getcfi_elf(elf) : NULL}};
+    *table = (UnwindTable){dw, elf, NULL, {elf ? dw->dwarf_getcfi_elf(elf) : NULL}};
     return table;
 }
 
 void unwind_table_add_debug_frame(UnwindTable *table, int descriptor) {
     const struct rlimit limit = libdw_forbid_opening();
-    table->sources[1] = table->dw->dwarf_getcfi(table->dw->dwarf_begin(descriptor, DWARF_C_READ));
+    table->dw->dwarf_end(table->dwarf);
+    table->dwarf = table->dw->dwarf_begin(descriptor, DWARF_C_READ);
+    table->sources[1] = table->dw->dwarf_getcfi(table->dwarf);
     libdw_allow_opening(limit);
 }
 
-static Whereabouts plus(Whereabouts value, uint64_t number) {
+void unwind_table_close(UnwindTable *table) {
+    if (!table)
+        return;
+    table->dw->dwarf_cfi_end(table->sources[0]);
+    table->dw->dwarf_end(table->dwarf);
+    table->dw->elf_end(table->elf);
+    free(table);
+}
+
+static RegisterLocation plus(RegisterLocation value, uint64_t number) {
     int32_t *sum = value.load ? &value.addend : &value.offset;
     return __builtin_add_overflow(*sum, (int64_t)number, sum) ? unknown : value;
 }
 
-static Whereabouts constant(uint64_t number) {
-    return plus((Whereabouts){.base = BASE_ZERO}, number);
+static RegisterLocation constant(uint64_t number) {
+    return plus((RegisterLocation){.base = BASE_ZERO}, number);
 }
 
-static bool is_constant(Whereabouts value) {
+static bool is_constant(RegisterLocation value) {
     return value.base == BASE_ZERO && !value.load;
 }
 
-static Whereabouts loaded(Whereabouts value) {
-    return value.load ? unknown : (Whereabouts){value.base, true, value.offset, 0};
+static RegisterLocation loaded(RegisterLocation value) {
+    return value.load ? unknown : (RegisterLocation){value.base, true, value.offset, 0};
 }
 
 /* A PLT's rule depends on where in its stub the program counter is, so the low bits serve. */
-static Whereabouts in_register(uint64_t number, uint64_t offset, uint64_t address) {
+static RegisterLocation in_register(uint64_t number, uint64_t offset, uint64_t address) {
     if (number == REGISTER_PC)
         return constant((address & 0xFFF) + offset);
-    return number < REGISTER_COUNT ? plus((Whereabouts){.base = (uint8_t)number}, offset) : unknown;
+    return number < REGISTER_COUNT ? plus((RegisterLocation){.base = (uint8_t)number}, offset)
+                                   : unknown;
 }
 
-static Whereabouts combine(uint8_t operation, Whereabouts left, Whereabouts right) {
+static RegisterLocation combine(uint8_t operation, RegisterLocation left, RegisterLocation right) {
     const uint64_t number = (uint64_t)(int64_t)right.offset;
     if (!is_constant(right))
         return unknown;
@@ -73,17 +87,17 @@ static Whereabouts combine(uint8_t operation, Whereabouts left, Whereabouts righ
                                                  : unknown;
 }
 
-/* Evaluates an expression with the registers left open. Compilers, the C library and the kernel
- * write no more than this follows. */
-static Whereabouts evaluate(const Dwarf_Op *operations, size_t count, uint64_t address) {
-    Whereabouts stack[OPERANDS_MAX];
+/* Evaluates an expression in terms of unknown registers. It handles only the operations that
+ * compilers, the C library and the kernel use. */
+static RegisterLocation evaluate(const Dwarf_Op *operations, size_t count, uint64_t address) {
+    RegisterLocation stack[OPERANDS_MAX];
     size_t depth = 0;
     for (const Dwarf_Op *each = operations; each < operations + count; each++) {
         const uint8_t atom = each->atom;
         if (depth == OPERANDS_MAX)
             return unknown;
         if (atom == DW_OP_call_frame_cfa)
-            stack[depth++] = (Whereabouts){.base = BASE_CFA};
+            stack[depth++] = (RegisterLocation){.base = BASE_CFA};
         else if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
             stack[depth++] = constant(atom - (unsigned)DW_OP_lit0);
         else if (atom >= DW_OP_const1u && atom <= DW_OP_consts)
@@ -104,9 +118,9 @@ static Whereabouts evaluate(const Dwarf_Op *operations, size_t count, uint64_t a
     return depth ? stack[depth - 1] : unknown;
 }
 
-/* A register that the table does not speak of keeps its value. */
-static Whereabouts saved(const Libdw *dw, Dwarf_Frame *frame, int number, uint64_t address,
-                         bool *undefined) {
+/* A register that the table does not mention keeps its value. */
+static RegisterLocation saved(const Libdw *dw, Dwarf_Frame *frame, int number, uint64_t address,
+                              bool *undefined) {
     Dwarf_Op room[3];
     Dwarf_Op *operations = NULL;
     size_t count = 0;
@@ -114,7 +128,7 @@ static Whereabouts saved(const Libdw *dw, Dwarf_Frame *frame, int number, uint64
         return unknown;
     *undefined = count == 0 && operations;
     if (count == 0)
-        return (Whereabouts){.base = (uint8_t)number};
+        return (RegisterLocation){.base = (uint8_t)number};
     const Dwarf_Op *last = &operations[count - 1];
     if (last->atom == DW_OP_regx)
         return in_register(last->number, 0, address);
@@ -159,25 +173,6 @@ UnwindRule unwind_table_find(UnwindTable *table, uint64_t address) {
         free(frame);
     }
     return rule;
-}
-
-#else
-
-UnwindTable *unwind_table_open(char *file, size_t size) {
-    (void)file;
-    (void)size;
-    return NULL;
-}
-
-void unwind_table_add_debug_frame(UnwindTable *table, int descriptor) {
-    (void)table;
-    (void)descriptor;
-}
-
-UnwindRule unwind_table_find(UnwindTable *table, uint64_t address) {
-    (void)table;
-    (void)address;
-    return (UnwindRule){0};
 }
 
 #endif

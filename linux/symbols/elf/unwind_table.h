@@ -1,4 +1,4 @@
-/* A file's call frame information, which libdw reads, boiled down to a rule for each address. */
+/* A file's call frame information, which libdw reads, reduced to a rule for each address. */
 #pragma once
 
 #include "symbols/unwind_rule.h"
@@ -11,5 +11,7 @@ typedef struct UnwindTable UnwindTable;
 UnwindTable *unwind_table_open(char *file, size_t size);
 /* Adds a file's .debug_frame, for the code that .eh_frame leaves out. */
 void unwind_table_add_debug_frame(UnwindTable *table, int descriptor);
+/* It accepts NULL. */
+void unwind_table_close(UnwindTable *table);
 
 UnwindRule unwind_table_find(UnwindTable *table, uint64_t address);

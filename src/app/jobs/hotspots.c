@@ -8,39 +8,57 @@
 #include <locale.h>
 #include <math.h>
 
-static ProfileRequest request_of(const App *app, const int32_t *command) {
+/* A filter needs the command lines of processes that may not live long. */
+static const double scan_seconds = 1, filtered_scan_seconds = 0.2;
+/* An ended process stays in the snapshots until its last samples have been named and filtered. */
+static const double linger_seconds = 15;
+
+static SamplingRequest request_of(const App *app, const Event *event) {
     const Options *options = &app->options;
-    const Selection *selection =
-        options->hotspots.pid_count ? &options->hotspots : &options->selection;
-    ProfileRequest request = {
-        .target = selection->by_user ? PROFILE_USER : PROFILE_MACHINE,
-        .pids = *command ? command : selection->pids,
-        .pid_count = *command ? 1 : selection->pid_count,
-        .user = selection->uid,
+    SamplingRequest request = {
+        .selection = options->hotspots.pid_count ? options->hotspots : options->selection,
+        .event = *event,
         .call_graph = options->call_graph == UNSET ? options->format->call_graph
                                                    : (CallGraph)options->call_graph,
         .off_cpu = options->off_cpu,
-        .filter = options->filter,
     };
-    if (request.pid_count)
-        request.target = *command                         ? PROFILE_COMMAND
-                         : options->selection.descendants ? PROFILE_DESCENDANTS
-                                                          : PROFILE_PROCESSES;
+    request.selection.descendants = request.selection.pid_count && options->selection.descendants;
+    if (app->command)
+        request.selection = (Selection){.command = command_pid(app->command)};
     return request;
 }
 
-static void sample_until(App *app, double deadline) {
+/* The seconds between scans of /proc. Named processes and a command need none. */
+static double scan_interval(const App *app, const Selection *selection) {
+    if (app->options.filter && *app->options.filter)
+        return filtered_scan_seconds;
+    const bool fixed = selection->command ||
+                       (selection->pid_count && !selection->descendants && !selection->by_user);
+    return fixed ? INFINITY : scan_seconds;
+}
+
+static void sample_until(App *app, double deadline, double interval) {
+    /* The first scan finds what started while the events were being attached. */
+    double scan_due = isinf(interval) ? INFINITY : 0;
     while (!app->stopping && clock_steady() < deadline &&
            !(app->command && command_ended(app->command))) {
-        app_wait(app, deadline, &(struct pollfd){.fd = -1});
+        Error ignored;
+        if (clock_steady() >= scan_due) {
+            engine_refresh(app->engine, filtered_scan_seconds, &ignored);
+            scan_due = clock_steady() + interval;
+        }
+        app_wait(app, fmin(deadline, clock_steady() + PROFILER_POLL_MS / 1000.0),
+                 &(struct pollfd){.fd = -1});
         app_take_signals(app);
+        engine_collect(app->engine, 0);
+        profiler_poll(app->engine);
     }
 }
 
 static void print_notices(const Profile *profile) {
     Error lost;
     error_set(&lost, "%" PRIu64 " samples were lost", profile->lost);
-    const char *const notices[] = {profile->fallback, profile->caveat,
+    const char *const notices[] = {profile->fallback, profile->notices,
                                    profile->lost ? lost.message : NULL,
                                    profile->samples ? NULL : "there are no samples"};
     for (size_t i = 0; i < LENGTH(notices); i++)
@@ -48,16 +66,16 @@ static void print_notices(const Profile *profile) {
             error_print(notices[i]);
 }
 
-static Status sample(App *app, Profiler *profiler, double seconds) {
+static Status sample(App *app, double seconds, double interval) {
     const Options *options = &app->options;
-    if (!profiler_await_start(profiler, &app->error))
+    if (!profiler_await_start(app->engine, &app->error))
         return STATUS_FAILED;
     const Status status = app_start(app);
     if (status != STATUS_OK)
         return status;
-    sample_until(app, app->command ? INFINITY : clock_steady() + seconds);
-    profiler_settle(profiler);
-    const Profile *profile = profiler_profile(profiler);
+    sample_until(app, app->command ? INFINITY : clock_steady() + seconds, interval);
+    profiler_finish(app->engine);
+    const Profile *profile = profiler_profile(app->engine);
     if (options->format->call_graph != CALL_GRAPH_NONE)
         print_notices(profile);
     buffer_truncate(&app->text, 0);
@@ -66,8 +84,8 @@ static Status sample(App *app, Profiler *profiler, double seconds) {
 }
 
 /* Like reports, a series of profiles ends without failing when its processes are gone. */
-static Status fail_or_finish(App *app, const ProfileRequest *request, Status failure) {
-    if (app->reports == 0 || request->pid_count == 0)
+static Status fail_or_finish(App *app, const SamplingRequest *request, Status failure) {
+    if (app->reports == 0 || request->selection.pid_count == 0)
         return failure;
     error_print(app->error.message);
     app->stopping = true;
@@ -75,13 +93,14 @@ static Status fail_or_finish(App *app, const ProfileRequest *request, Status fai
 }
 
 static Status write_one_profile(App *app, const Event *event, double seconds) {
-    const int32_t command = app->command ? command_pid(app->command) : 0;
-    const ProfileRequest request = request_of(app, &command);
-    Profiler profiler;
-    if (!profiler_start(&profiler, app->engine, &request, event, &app->error))
+    const SamplingRequest request = request_of(app, event);
+    const double interval = scan_interval(app, &request.selection);
+    if (!isinf(interval) && !engine_refresh(app->engine, filtered_scan_seconds, &app->error))
+        return STATUS_FAILED;
+    if (!profiler_start(app->engine, &request, app->options.filter, &app->error))
         return fail_or_finish(app, &request, STATUS_FAILED);
-    const Status status = sample(app, &profiler, seconds);
-    profiler_close(&profiler);
+    const Status status = sample(app, seconds, interval);
+    profiler_stop(app->engine);
     if (status != STATUS_OK)
         return fail_or_finish(app, &request, status);
     /* The signal that ended the sampling must not also cut the profile short. */
@@ -99,6 +118,11 @@ Status job_hotspots(App *app) {
     if (options->events.count &&
         !engine_parse_event(app->engine, options->events.items[0], &event, &app->error))
         return STATUS_WRONG_CALL;
+    Plan *plan = engine_plan(app->engine);
+    plan->query.sort = column_find_builtin("PID");
+    plan->query.filter = options->filter ? options->filter : "";
+    plan->linger_seconds = *plan->query.filter ? linger_seconds : 0;
+    engine_apply(app->engine);
     /* The writers of profiles choose their characters by the locale. */
     if (options->no_unicode)
         setlocale(LC_CTYPE, "C");

@@ -48,7 +48,7 @@ void profile_json(const Profile *profile, size_t top, Buffer *out) {
         buffer_format(out, ",\"weight\":%" PRIu64 ",\"unit\":\"%s\"", profile->weight,
                       unit_names[profile->unit]);
     add_member(out, ",\"fallback\":", profile->fallback);
-    add_member(out, ",\"caveat\":", profile->caveat);
+    add_member(out, ",\"caveat\":", profile->notices);
     buffer_add(out, ",\"functions\":[");
     const CallEdges calls = has_calls ? calls_list(profile) : (CallEdges){0};
     for (size_t i = 0, call = 0; i < profile_top(profile, top); i++) {

@@ -157,7 +157,7 @@ void profile_svg(const Profile *profile, size_t top, Buffer *out) {
     profile_headline(profile, &headline);
     add_paragraph(&heading, "heading", headline.data, &y);
     add_paragraph(&heading, "notice", profile->fallback, &y);
-    add_paragraph(&heading, "notice", profile->caveat, &y);
+    add_paragraph(&heading, "notice", profile->notices, &y);
     add_legend(&heading, y + ROW_HEIGHT + 4);
 
     const Flame flame = flame_lay_out(profile, 0, COLUMNS);

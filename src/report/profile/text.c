@@ -94,7 +94,7 @@ void profile_text(const Profile *profile, size_t top, Buffer *out) {
     profile_headline(profile, &headline);
     add_line(out, "WARNING: ", profile->fallback, unicode);
     add_line(out, "", headline.data, unicode);
-    add_line(out, "Note: ", profile->caveat, unicode);
+    add_line(out, "Note: ", profile->notices, unicode);
     buffer_free(&headline);
     if (profile->function_count)
         add_table(profile, profile_top(profile, top), unicode, out);

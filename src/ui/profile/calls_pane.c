@@ -12,42 +12,42 @@ static const struct {
     [PART_LINES] = {"SOURCE LINES, WITH THEIR CALLS", "none known: they need debug information"},
 };
 
-static size_t link_count(const ProfileReader *reader) {
-    return reader->calls.count + reader->part_counts[PART_LINES];
+static size_t link_count(const ProfileBrowser *browser) {
+    return browser->calls.count + browser->part_counts[PART_LINES];
 }
 
 /* NULL for a source line. */
-static const HotFunction *linked_function(const ProfileReader *reader, size_t link) {
-    if (link >= reader->calls.count)
+static const HotFunction *linked_function(const ProfileBrowser *browser, size_t link) {
+    if (link >= browser->calls.count)
         return NULL;
-    const CallEdge *call = &reader->calls.items[link];
-    return link < reader->part_counts[PART_CALLERS] ? call->caller : call->callee;
+    const CallEdge *call = &browser->calls.items[link];
+    return link < browser->part_counts[PART_CALLERS] ? call->caller : call->callee;
 }
 
-static const HotLine *linked_line(const ProfileReader *reader, size_t link) {
-    return &reader->related->lines[link - reader->calls.count];
+static const HotLine *linked_line(const ProfileBrowser *browser, size_t link) {
+    return &browser->related->lines[link - browser->calls.count];
 }
 
-static void draw_link(Pen pen, const ProfileReader *reader, size_t link) {
-    const HotFunction *function = linked_function(reader, link);
+static void draw_link(Pen pen, const ProfileBrowser *browser, size_t link) {
+    const HotFunction *function = linked_function(browser, link);
     const uint64_t weight =
-        function ? reader->calls.items[link].weight : linked_line(reader, link)->total;
-    pen_format(&pen, LOOK_STRONG, "%5.1f%% ", weight_percent(weight, reader->related->total));
-    pen_format(&pen, LOOK_PLAIN, " %5.1f%%  ", weight_percent(weight, reader->profile->weight));
+        function ? browser->calls.items[link].weight : linked_line(browser, link)->total;
+    pen_format(&pen, LOOK_STRONG, "%5.1f%% ", weight_percent(weight, browser->related->total));
+    pen_format(&pen, LOOK_PLAIN, " %5.1f%%  ", weight_percent(weight, browser->profile->weight));
     if (!function) {
-        pen_write_marked(&pen, LOOK_PLAIN, last_component(linked_line(reader, link)->source));
+        pen_write_marked(&pen, LOOK_PLAIN, last_component(linked_line(browser, link)->source));
         return;
     }
     functions_write_name(pen_take(&pen, pen_room(&pen) * 7 / 10), function,
-                         buffer_text(&reader->search));
+                         buffer_text(&browser->search));
     pen_take(&pen, 1);
     pen_write_marked(&pen, LOOK_PLAIN, last_component(function->object));
 }
 
-static void draw_part(Ui *ui, ProfileReader *reader, CallPart part, size_t first, Rect area) {
-    const size_t count = reader->part_counts[part];
-    const size_t cursor = reader->links.cursor;
-    List *list = &reader->parts[part];
+static void draw_part(Ui *ui, ProfileBrowser *browser, CallPart part, size_t first, Rect area) {
+    const size_t count = browser->part_counts[part];
+    const size_t cursor = browser->links.cursor;
+    List *list = &browser->parts[part];
     Pen title = chrome_title(ui, &area);
     pen_format(&title, LOOK_TITLE, " OF IT  OF ALL  %s", parts[part].title);
     list->cursor = cursor < first ? 0 : cursor < first + count ? cursor - first : list->top;
@@ -62,77 +62,78 @@ static void draw_part(Ui *ui, ProfileReader *reader, CallPart part, size_t first
         pen = canvas_pen(&ui->canvas, area, line);
         canvas_add_zone(&ui->canvas, pen_rect(&pen),
                         (Input){.code = INPUT_PICK_ITEM, .index = (uint32_t)link});
-        draw_link(pen, reader, link);
+        draw_link(pen, browser, link);
         if (link == cursor)
             pen_tint(&pen, LOOK_SELECTED);
     }
 }
 
 /* Each part takes a line in turn, for as long as it has use for one. */
-static void share_lines(const ProfileReader *reader, int lines, int heights[PART_COUNT]) {
+static void share_lines(const ProfileBrowser *browser, int lines, int heights[PART_COUNT]) {
     for (int round = 0; round < lines; round++)
         for (CallPart part = 0; part < PART_COUNT; part++)
             if (heights[PART_CALLERS] + heights[PART_CALLEES] + heights[PART_LINES] < lines &&
-                (round < 2 || (size_t)round <= reader->part_counts[part]))
+                (round < 2 || (size_t)round <= browser->part_counts[part]))
                 heights[part]++;
 }
 
-static const char *draw(Ui *ui, ProfileReader *reader, Rect area) {
-    reader_relate(reader);
-    const HotFunction *function = reader->chosen = reader->related;
+static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
+    browser_relate(browser);
+    const HotFunction *function = browser->chosen = browser->related;
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(&area, 1), 0);
     pen_format(&pen, LOOK_STRONG, "%5.1f%%", function->total_percent);
     pen_write(&pen, LOOK_LABEL, " total, ");
     pen_format(&pen, LOOK_STRONG, "%.1f%%", function->percent);
     pen_write(&pen, LOOK_LABEL, " own: ");
     functions_write_name(pen, function, "");
-    list_fit(&reader->links, link_count(reader), area.height / PART_COUNT);
+    list_fit(&browser->links, link_count(browser), area.height / PART_COUNT);
     int heights[PART_COUNT] = {0};
-    share_lines(reader, area.height, heights);
+    share_lines(browser, area.height, heights);
     size_t first = 0;
-    for (CallPart part = 0; part < PART_COUNT; first += reader->part_counts[part++])
-        draw_part(ui, reader, part, first, rect_take_top(&area, heights[part]));
-    const size_t cursor = reader->links.cursor;
-    if (cursor >= reader->calls.count && cursor < link_count(reader))
-        return linked_line(reader, cursor)->source;
+    for (CallPart part = 0; part < PART_COUNT; first += browser->part_counts[part++])
+        draw_part(ui, browser, part, first, rect_take_top(&area, heights[part]));
+    const size_t cursor = browser->links.cursor;
+    if (cursor >= browser->calls.count && cursor < link_count(browser))
+        return linked_line(browser, cursor)->source;
     return "Enter goes to the selected function, and Backspace comes back.";
 }
 
-static void go_to(ProfileReader *reader, const HotFunction *function) {
-    reader->chosen = function ? function : reader->chosen;
-    reader->links.cursor = 0;
+static void go_to(ProfileBrowser *browser, const HotFunction *function) {
+    browser->chosen = function ? function : browser->chosen;
+    browser->links.cursor = 0;
 }
 
-static void follow_link(ProfileReader *reader) {
-    const HotFunction *function = linked_function(reader, reader->links.cursor);
-    if (!function || function == reader->related)
+static void follow_link(ProfileBrowser *browser) {
+    const HotFunction *function = linked_function(browser, browser->links.cursor);
+    if (!function || function == browser->related)
         return;
-    if (reader->trail_length == TRAIL_MAX)
-        memmove(reader->trail, reader->trail + 1, --reader->trail_length * sizeof *reader->trail);
-    reader->trail[reader->trail_length++] = reader->related->id;
-    go_to(reader, function);
+    if (browser->trail_length == TRAIL_MAX)
+        memmove(browser->trail, browser->trail + 1,
+                --browser->trail_length * sizeof *browser->trail);
+    browser->trail[browser->trail_length++] = browser->related->id;
+    go_to(browser, function);
 }
 
-static void take_input(ProfileReader *reader, Input input) {
-    reader_relate(reader);
+static void take_input(ProfileBrowser *browser, Input input) {
+    browser_relate(browser);
     const bool picks = input.code == INPUT_PICK_ITEM;
     const bool goes_back = input.code == INPUT_BACKSPACE || input.code == INPUT_LEFT;
     if (input.code == INPUT_ENTER || input.code == INPUT_RIGHT ||
-        (picks && input.index == reader->links.cursor))
-        follow_link(reader);
+        (picks && input.index == browser->links.cursor))
+        follow_link(browser);
     else if (picks)
-        reader->links.cursor = input.index;
-    else if (goes_back && reader->trail_length)
-        go_to(reader, stack_function(reader->profile, reader->trail[--reader->trail_length]));
+        browser->links.cursor = input.index;
+    else if (goes_back && browser->trail_length)
+        go_to(browser, stack_function(browser->profile, browser->trail[--browser->trail_length]));
     else if (goes_back)
-        reader->tab = TAB_FUNCTIONS;
+        browser->tab = TAB_FUNCTIONS;
     else
-        list_move(&reader->links, link_count(reader), input);
+        list_move(&browser->links, link_count(browser), input);
 }
 
-static void enter(ProfileReader *reader) {
-    reader->trail_length = 0;
-    go_to(reader, reader_function(reader));
+static void enter(ProfileBrowser *browser) {
+    browser->trail_length = 0;
+    go_to(browser, browser_function(browser));
 }
 
 const ProfilePane calls_pane = {"Callers", "Go to", draw, take_input, functions_seek, enter};

@@ -17,16 +17,16 @@ static const struct {
     [FUNCTION_MARKER] = {LOOK_FLAME_OTHER, '.'},
 };
 
-static void draw_frame(const Ui *ui, const ProfileReader *reader, uint32_t index, Pen pen) {
-    const StackNode *node = &reader->profile->nodes[index];
+static void draw_frame(const Ui *ui, const ProfileBrowser *browser, uint32_t index, Pen pen) {
+    const StackNode *node = &browser->profile->nodes[index];
     const FunctionKind kind = node->function ? node->function->kind : FUNCTION_MARKER;
     Look look =
         node->function && node->function->inlined ? LOOK_FLAME_INLINED : frame_styles[kind].look;
     const char *edge = pen.canvas->unicode ? "▏" : "|";
-    if (index == reader->frame) {
+    if (index == browser->frame) {
         look = LOOK_SELECTED;
         edge = ">";
-    } else if (index && stack_name_matches(node->name, buffer_text(&reader->search))) {
+    } else if (index && stack_name_matches(node->name, buffer_text(&browser->search))) {
         look = LOOK_FLAME_MATCH;
         edge = "*";
     }
@@ -40,12 +40,12 @@ static void draw_frame(const Ui *ui, const ProfileReader *reader, uint32_t index
     pen_repeat(&pen, look, filled ? frame_styles[kind].filling : ' ', pen_room(&pen));
 }
 
-static void draw_caption(Pen pen, const ProfileReader *reader, size_t deeper) {
-    const Profile *profile = reader->profile;
-    const StackNode *node = &profile->nodes[reader->frame];
+static void draw_caption(Pen pen, const ProfileBrowser *browser, size_t deeper) {
+    const Profile *profile = browser->profile;
+    const StackNode *node = &profile->nodes[browser->frame];
     char aside[64] = "";
-    if (reader->depths.top || deeper)
-        snprintf(aside, sizeof aside, " %zu above, %zu below ", reader->depths.top, deeper);
+    if (browser->depths.top || deeper)
+        snprintf(aside, sizeof aside, " %zu above, %zu below ", browser->depths.top, deeper);
     Pen text = pen_take(&pen, pen_room(&pen) - (int)strlen(aside));
     pen_write(&pen, LOOK_WARNING, aside);
     pen_format(&text, LOOK_STRONG, "%5.1f%%", weight_percent(node->total, profile->weight));
@@ -59,20 +59,20 @@ static void draw_caption(Pen pen, const ProfileReader *reader, size_t deeper) {
 }
 
 /* A tall graph opens where its trunk ends, since the frames that most stacks share say little. */
-static void scroll(ProfileReader *reader, size_t count, int height) {
-    const StackNode *nodes = reader->profile->nodes;
-    List *depths = &reader->depths;
-    if (reader->scrolling == SCROLL_UNTOUCHED && (int)count > height) {
-        reader->frame = stack_trunk_end(reader->profile);
-        reader->scrolling = SCROLL_TO_TOP;
+static void scroll(ProfileBrowser *browser, size_t count, int height) {
+    const StackNode *nodes = browser->profile->nodes;
+    List *depths = &browser->depths;
+    if (browser->scrolling == SCROLL_UNTOUCHED && (int)count > height) {
+        browser->frame = stack_trunk_end(browser->profile);
+        browser->scrolling = SCROLL_TO_TOP;
     }
-    const size_t depth = nodes[reader->frame].depth;
+    const size_t depth = nodes[browser->frame].depth;
     const size_t margin = (size_t)height / 4;
-    if (reader->scrolling == SCROLL_TO_TOP) {
+    if (browser->scrolling == SCROLL_TO_TOP) {
         depths->top = depth > margin / 2 ? depth - margin / 2 : 0;
-        reader->scrolling = SCROLL_FOLLOWING;
+        browser->scrolling = SCROLL_FOLLOWING;
     }
-    if (reader->scrolling == SCROLL_FOLLOWING) {
+    if (browser->scrolling == SCROLL_FOLLOWING) {
         depths->cursor = depth + margin;
         list_fit_cursor(depths, count, height);
         depths->top = depths->top < depth ? depths->top : depth;
@@ -80,14 +80,14 @@ static void scroll(ProfileReader *reader, size_t count, int height) {
     list_fit(depths, count, height);
 }
 
-static const char *draw(Ui *ui, ProfileReader *reader, Rect area) {
-    const StackNode *nodes = reader->profile->nodes;
+static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
+    const StackNode *nodes = browser->profile->nodes;
     const Pen caption = canvas_pen(&ui->canvas, rect_take_bottom(&area, area.height > 2), 0);
-    reader->columns = area.width;
-    const Flame flame = flame_lay_out(reader->profile, reader->zoom, area.width);
+    browser->columns = area.width;
+    const Flame flame = flame_lay_out(browser->profile, browser->zoom, area.width);
     const size_t count = flame.deepest + 1;
-    scroll(reader, count, area.height);
-    const List *depths = &reader->depths;
+    scroll(browser, count, area.height);
+    const List *depths = &browser->depths;
     for (size_t i = 0; i < flame.count; i++) {
         const FlameBox *box = &flame.boxes[i];
         const int line = (int)nodes[box->node].depth - (int)depths->top;
@@ -95,111 +95,112 @@ static const char *draw(Ui *ui, ProfileReader *reader, Rect area) {
             continue;
         Pen pen = canvas_pen(&ui->canvas, area, line);
         pen_take(&pen, box->x);
-        draw_frame(ui, reader, box->node, pen_take(&pen, box->width));
+        draw_frame(ui, browser, box->node, pen_take(&pen, box->width));
     }
     const size_t end = depths->top + depths->height;
-    draw_caption(caption, reader, count > end ? count - end : 0);
+    draw_caption(caption, browser, count > end ? count - end : 0);
     free(flame.boxes);
-    return reader->zoom ? "Zoomed in. Backspace zooms out a step, and Esc all the way."
-                        : "Callers are above, and width is share. Arrows select, and Enter zooms.";
+    return browser->zoom ? "Zoomed in. Backspace zooms out a step, and Esc all the way."
+                         : "Callers are above, and width is share. Arrows select, and Enter zooms.";
 }
 
-static void select_frame(ProfileReader *reader, uint32_t node) {
-    const HotFunction *function = reader->profile->nodes[node].function;
-    reader->frame = node;
-    reader->chosen = function;
-    reader->scrolling = SCROLL_FOLLOWING;
-    reader->zoom = flame_zoom_to_show(reader->profile, reader->zoom, node, reader->columns);
+static void select_frame(ProfileBrowser *browser, uint32_t node) {
+    const HotFunction *function = browser->profile->nodes[node].function;
+    browser->frame = node;
+    browser->chosen = function;
+    browser->scrolling = SCROLL_FOLLOWING;
+    browser->zoom = flame_zoom_to_show(browser->profile, browser->zoom, node, browser->columns);
 }
 
-static void move_sideways(ProfileReader *reader, bool right) {
-    const StackNode *nodes = reader->profile->nodes;
-    const Flame flame = flame_lay_out(reader->profile, reader->zoom, reader->columns);
-    uint32_t target = reader->frame;
+static void move_sideways(ProfileBrowser *browser, bool right) {
+    const StackNode *nodes = browser->profile->nodes;
+    const Flame flame = flame_lay_out(browser->profile, browser->zoom, browser->columns);
+    uint32_t target = browser->frame;
     bool passed = false;
-    for (size_t i = 0; i < flame.count && target == reader->frame; i++) {
+    for (size_t i = 0; i < flame.count && target == browser->frame; i++) {
         const uint32_t node = flame.boxes[right ? i : flame.count - 1 - i].node;
-        if (passed && nodes[node].depth == nodes[reader->frame].depth)
+        if (passed && nodes[node].depth == nodes[browser->frame].depth)
             target = node;
-        passed = passed || node == reader->frame;
+        passed = passed || node == browser->frame;
     }
     free(flame.boxes);
-    select_frame(reader, target);
+    select_frame(browser, target);
 }
 
 /* Downwards it follows the heaviest calls, and a long move stops where most of the weight does. */
-static void move_to_depth(ProfileReader *reader, size_t depth) {
-    const StackNode *nodes = reader->profile->nodes;
-    uint32_t node = reader->frame;
+static void move_to_depth(ProfileBrowser *browser, size_t depth) {
+    const StackNode *nodes = browser->profile->nodes;
+    uint32_t node = browser->frame;
     while (nodes[node].depth > depth)
         node = nodes[node].parent;
     while (nodes[node].depth < depth && nodes[node].first_child) {
-        const uint32_t child = stack_heaviest_child(reader->profile, node);
-        if (node != reader->frame && nodes[child].total < nodes[node].own)
+        const uint32_t child = stack_heaviest_child(browser->profile, node);
+        if (node != browser->frame && nodes[child].total < nodes[node].own)
             break;
         node = child;
     }
-    select_frame(reader, node);
+    select_frame(browser, node);
 }
 
 /* Frames that are as wide as the zoom would look the same, so they are passed over. */
-static void zoom_out(ProfileReader *reader) {
-    const StackNode *nodes = reader->profile->nodes;
-    const uint64_t total = nodes[reader->zoom].total;
-    while (reader->zoom && nodes[reader->zoom].total == total)
-        reader->zoom = nodes[reader->zoom].parent;
-    if (nodes[reader->zoom].total == reader->profile->weight)
-        reader->zoom = 0;
+static void zoom_out(ProfileBrowser *browser) {
+    const StackNode *nodes = browser->profile->nodes;
+    const uint64_t total = nodes[browser->zoom].total;
+    while (browser->zoom && nodes[browser->zoom].total == total)
+        browser->zoom = nodes[browser->zoom].parent;
+    if (nodes[browser->zoom].total == browser->profile->weight)
+        browser->zoom = 0;
 }
 
-static void zoom_in(ProfileReader *reader) {
-    reader->zoom = reader->frame;
-    reader->scrolling = SCROLL_TO_TOP;
+static void zoom_in(ProfileBrowser *browser) {
+    browser->zoom = browser->frame;
+    browser->scrolling = SCROLL_TO_TOP;
 }
 
 /* The picture must stay under the pointer, for a second click. */
-static void pick_frame(ProfileReader *reader, uint32_t node) {
-    select_frame(reader, node);
-    reader->scrolling = SCROLL_FREE;
+static void pick_frame(ProfileBrowser *browser, uint32_t node) {
+    select_frame(browser, node);
+    browser->scrolling = SCROLL_FREE;
 }
 
-static void turn_wheel(ProfileReader *reader, Input input) {
-    list_scroll(&reader->depths, STACK_DEPTH_MAX + 1, input);
-    reader->scrolling = SCROLL_FREE;
+static void turn_wheel(ProfileBrowser *browser, Input input) {
+    list_scroll(&browser->depths, STACK_DEPTH_MAX + 1, input);
+    browser->scrolling = SCROLL_FREE;
 }
 
-static void take_input(ProfileReader *reader, Input input) {
-    const bool picks = input.code == INPUT_PICK_ITEM && input.index < reader->profile->node_count;
-    List depths = reader->depths;
-    depths.cursor = reader->profile->nodes[reader->frame].depth;
-    if (input.code == INPUT_ENTER || input.code == '+' || (picks && input.index == reader->frame))
-        zoom_in(reader);
+static void take_input(ProfileBrowser *browser, Input input) {
+    const bool picks = input.code == INPUT_PICK_ITEM && input.index < browser->profile->node_count;
+    List depths = browser->depths;
+    depths.cursor = browser->profile->nodes[browser->frame].depth;
+    if (input.code == INPUT_ENTER || input.code == '+' || (picks && input.index == browser->frame))
+        zoom_in(browser);
     else if (picks)
-        pick_frame(reader, input.index);
+        pick_frame(browser, input.index);
     else if (input.code == INPUT_BACKSPACE || input.code == '-')
-        zoom_out(reader);
+        zoom_out(browser);
     else if (input.code == INPUT_LEFT || input.code == INPUT_RIGHT)
-        move_sideways(reader, input.code == INPUT_RIGHT);
+        move_sideways(browser, input.code == INPUT_RIGHT);
     else if (input.code == INPUT_WHEEL_UP || input.code == INPUT_WHEEL_DOWN)
-        turn_wheel(reader, input);
+        turn_wheel(browser, input);
     else if (list_move(&depths, STACK_DEPTH_MAX + 1, input))
-        move_to_depth(reader, depths.cursor);
+        move_to_depth(browser, depths.cursor);
 }
 
-static bool seek_frame(ProfileReader *reader, Seek seek) {
-    const uint32_t next = stack_search(reader->profile, buffer_text(&reader->search),
-                                       seek == SEEK_HERE ? 0 : reader->frame, seek == SEEK_PREVIOUS)
-                              .next;
+static bool seek_frame(ProfileBrowser *browser, Seek seek) {
+    const uint32_t next =
+        stack_search(browser->profile, buffer_text(&browser->search),
+                     seek == SEEK_HERE ? 0 : browser->frame, seek == SEEK_PREVIOUS)
+            .next;
     if (next) {
-        reader->zoom = 0;
-        select_frame(reader, next);
+        browser->zoom = 0;
+        select_frame(browser, next);
     }
     return next != 0;
 }
 
-static void enter(ProfileReader *reader) {
-    if (reader->chosen && reader->chosen != reader->profile->nodes[reader->frame].function)
-        select_frame(reader, stack_heaviest_frame(reader->profile, reader->chosen));
+static void enter(ProfileBrowser *browser) {
+    if (browser->chosen && browser->chosen != browser->profile->nodes[browser->frame].function)
+        select_frame(browser, stack_heaviest_frame(browser->profile, browser->chosen));
 }
 
 const ProfilePane flames_pane = {"Flame graph", "Zoom", draw, take_input, seek_frame, enter};

@@ -35,23 +35,23 @@ static void draw_sort_title(Ui *ui, Pen pen, const char *title, bool sorted, boo
                                     : "v");
 }
 
-static void draw_titles(Ui *ui, const ProfileReader *reader, Rect *area) {
+static void draw_titles(Ui *ui, const ProfileBrowser *browser, Rect *area) {
     FunctionFields fields = split(chrome_title(ui, area));
-    draw_sort_title(ui, fields.own, "   OWN", !reader->by_total, false);
-    pen_format(&fields.samples, LOOK_TITLE, "%8s", reader->profile->off_cpu ? "TIME" : "SAMPLES");
+    draw_sort_title(ui, fields.own, "   OWN", !browser->by_total, false);
+    pen_format(&fields.samples, LOOK_TITLE, "%8s", browser->profile->off_cpu ? "TIME" : "SAMPLES");
     pen_write(&fields.name, LOOK_TITLE, "FUNCTION");
     pen_write(&fields.object, LOOK_TITLE, "OBJECT");
-    draw_sort_title(ui, fields.total, " TOTAL", reader->by_total, true);
+    draw_sort_title(ui, fields.total, " TOTAL", browser->by_total, true);
     pen_write(&fields.source, LOOK_TITLE, "SOURCE");
 }
 
 void functions_write_name(Pen pen, const HotFunction *function, const char *search) {
-    static const Look looks[FUNCTION_KIND_COUNT] = {[FUNCTION_USER] = LOOK_PROGRAM,
-                                                    [FUNCTION_KERNEL] = LOOK_THREAD,
-                                                    [FUNCTION_MARKER] = LOOK_WARNING};
+    static const Look listings[FUNCTION_KIND_COUNT] = {[FUNCTION_USER] = LOOK_PROGRAM,
+                                                       [FUNCTION_KERNEL] = LOOK_THREAD,
+                                                       [FUNCTION_MARKER] = LOOK_WARNING};
     static const char inlined[] = " (inlined)";
     const bool match = stack_name_matches(function->name, search);
-    pen_write_marked(&pen, match ? LOOK_FLAME_MATCH : looks[function->kind], function->name);
+    pen_write_marked(&pen, match ? LOOK_FLAME_MATCH : listings[function->kind], function->name);
     if (function->inlined && pen_room(&pen) >= (int)strlen(inlined))
         pen_write(&pen, LOOK_DIM, inlined);
 }
@@ -72,63 +72,63 @@ static void write_source(Pen pen, const char *source) {
     pen_write_right(&pen, LOOK_PLAIN, number);
 }
 
-static void draw_function(Pen pen, const ProfileReader *reader, const HotFunction *function) {
+static void draw_function(Pen pen, const ProfileBrowser *browser, const HotFunction *function) {
     FunctionFields fields = split(pen);
     write_share(&fields.own, "", function->percent);
-    if (reader->profile->off_cpu)
+    if (browser->profile->off_cpu)
         pen_format(&fields.samples, LOOK_PLAIN, "%8s",
-                   weight_text(function->own, reader->profile->unit).text);
+                   weight_text(function->own, browser->profile->unit).text);
     else
         pen_format(&fields.samples, LOOK_PLAIN, "%8" PRIu64, function->samples);
-    functions_write_name(fields.name, function, buffer_text(&reader->search));
+    functions_write_name(fields.name, function, buffer_text(&browser->search));
     pen_write_marked(&fields.object, LOOK_PLAIN, last_component(function->object));
     write_share(&fields.total, " ", function->total_percent);
     write_source(fields.source, last_component(function->source));
 }
 
-static const char *draw(Ui *ui, ProfileReader *reader, Rect area) {
-    List *list = &reader->functions;
-    draw_titles(ui, reader, &area);
-    list->cursor = reader_position(reader);
-    const int shown = list_fit_cursor(list, reader->profile->function_count, area.height);
+static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
+    List *list = &browser->functions;
+    draw_titles(ui, browser, &area);
+    list->cursor = browser_position(browser);
+    const int shown = list_fit_cursor(list, browser->profile->function_count, area.height);
     for (int line = 0; line < shown; line++) {
         const size_t index = list->top + (size_t)line;
         const Pen pen = canvas_pen(&ui->canvas, area, line);
         canvas_add_zone(&ui->canvas, pen_rect(&pen),
                         (Input){.code = INPUT_PICK_ITEM, .index = (uint32_t)index});
-        draw_function(pen, reader, reader->order[index]);
+        draw_function(pen, browser, browser->order[index]);
         if (index == list->cursor)
             pen_tint(&pen, LOOK_SELECTED);
     }
-    return reader_function(reader)->object;
+    return browser_function(browser)->object;
 }
 
-static void take_input(ProfileReader *reader, Input input) {
-    List *list = &reader->functions;
-    const size_t count = reader->profile->function_count;
-    list->cursor = reader_position(reader);
+static void take_input(ProfileBrowser *browser, Input input) {
+    List *list = &browser->functions;
+    const size_t count = browser->profile->function_count;
+    list->cursor = browser_position(browser);
     const bool picks = input.code == INPUT_PICK_ITEM && input.index < count;
-    if (input.code == INPUT_ENTER || (picks && reader->chosen && input.index == list->cursor)) {
-        reader->tab = TAB_CALLS;
+    if (input.code == INPUT_ENTER || (picks && browser->chosen && input.index == list->cursor)) {
+        browser->tab = TAB_CALLS;
     } else if (picks) {
-        reader->chosen = reader->order[input.index];
+        browser->chosen = browser->order[input.index];
     } else if (input.code == INPUT_F(6) || input.code == '<' || input.code == '>' ||
                input.code == INPUT_PICK_TITLE) {
-        reader->by_total = input.code == INPUT_PICK_TITLE ? input.index != 0 : !reader->by_total;
-        reader->chosen = NULL;
-        reader_sort(reader);
+        browser->by_total = input.code == INPUT_PICK_TITLE ? input.index != 0 : !browser->by_total;
+        browser->chosen = NULL;
+        browser_sort(browser);
     } else if (list_move(list, count, input)) {
-        reader->chosen = reader->order[list->cursor];
+        browser->chosen = browser->order[list->cursor];
     }
 }
 
-bool functions_seek(ProfileReader *reader, Seek seek) {
-    const size_t count = reader->profile->function_count;
+bool functions_seek(ProfileBrowser *browser, Seek seek) {
+    const size_t count = browser->profile->function_count;
     const size_t step = seek == SEEK_PREVIOUS ? count - 1 : 1;
-    size_t at = seek == SEEK_HERE ? 0 : (reader_position(reader) + step) % count;
+    size_t at = seek == SEEK_HERE ? 0 : (browser_position(browser) + step) % count;
     for (size_t tried = 0; tried < count; tried++, at = (at + step) % count) {
-        if (stack_name_matches(reader->order[at]->name, buffer_text(&reader->search))) {
-            reader->chosen = reader->order[at];
+        if (stack_name_matches(browser->order[at]->name, buffer_text(&browser->search))) {
+            browser->chosen = browser->order[at];
             return true;
         }
     }

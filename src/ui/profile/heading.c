@@ -69,12 +69,12 @@ static uint64_t cpu_wait_weight(const Profile *profile) {
     return 0;
 }
 
-void heading_draw_sums(Pen pen, const ProfileReader *reader) {
-    const Profile *profile = reader->profile;
+void heading_draw_sums(Pen pen, const ProfileBrowser *browser) {
+    const Profile *profile = browser->profile;
     const uint64_t weight = profile->weight;
     char sums[96] = "";
-    if (reader->search.length) {
-        snprintf(sums, sizeof sums, "matches %.1f%% ", weight_percent(reader->matched, weight));
+    if (browser->search.length) {
+        snprintf(sums, sizeof sums, "matches %.1f%% ", weight_percent(browser->matched, weight));
     } else if (weight && profile->off_cpu) {
         const uint64_t waited = cpu_wait_weight(profile);
         snprintf(sums, sizeof sums, "asleep %.1f%%  CPU wait %.1f%% ",
@@ -114,8 +114,8 @@ static int draw_notice(Ui *ui, Rect *area, Look look, const char *text, int line
 
 void heading_draw_notices(Ui *ui, const Profile *profile, int lines, Rect *area) {
     lines -= draw_notice(ui, area, LOOK_FOLLOWED, profile->fallback,
-                         profile->caveat ? (lines + 1) / 2 : lines);
-    draw_notice(ui, area, LOOK_WARNING, profile->caveat, lines);
+                         profile->notices ? (lines + 1) / 2 : lines);
+    draw_notice(ui, area, LOOK_WARNING, profile->notices, lines);
 }
 
 /* It may be longer than pager_add() takes. */
@@ -130,10 +130,10 @@ static void add_notice(Pager *pager, const char *term, const char *text) {
 void heading_open_help(Ui *ui, const Profile *profile) {
     Pager *pager = pager_open(ui, " Reading a profile");
     pager->term_width = KEYS_WIDTH;
-    if (profile->fallback || profile->caveat)
+    if (profile->fallback || profile->notices)
         pager_add(pager, "About this one");
     add_notice(pager, "Warning", profile->fallback);
-    add_notice(pager, "Note", profile->caveat);
+    add_notice(pager, "Note", profile->notices);
     for (size_t i = 0; i < LENGTH(key_help); i++) {
         if (key_help[i].heading)
             pager_add(pager, "%s", key_help[i].heading);

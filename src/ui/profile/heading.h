@@ -1,12 +1,12 @@
 /* The words around a profile: what it is of, its subtotals, its notices and its help. */
 #pragma once
 
-#include "ui/profile/reader.h"
+#include "ui/profile/browser.h"
 
 void heading_draw_subject(Pen pen, const Profile *profile, const char *name);
 
 /* Against the end of the line: the subtotals, or what the search finds. */
-void heading_draw_sums(Pen pen, const ProfileReader *reader);
+void heading_draw_sums(Pen pen, const ProfileBrowser *browser);
 
 /* Takes at most `lines` off the area. The help has what does not fit. */
 void heading_draw_notices(Ui *ui, const Profile *profile, int lines, Rect *area);

@@ -1,7 +1,7 @@
 /* The three ways to look at a profile. None is called on a profile with no functions. */
 #pragma once
 
-#include "ui/profile/reader.h"
+#include "ui/profile/browser.h"
 
 #include <string.h>
 
@@ -9,12 +9,12 @@ typedef struct {
     const char *name;
     const char *enter_label; /* What Enter does. */
     /* Returns a hint for the status line. */
-    const char *(*draw)(Ui *ui, ProfileReader *reader, Rect area);
-    void (*input)(ProfileReader *reader, Input input);
+    const char *(*draw)(Ui *ui, ProfileBrowser *browser, Rect area);
+    void (*input)(ProfileBrowser *browser, Input input);
     /* Selects a match for the search, and returns whether there is one. */
-    bool (*seek)(ProfileReader *reader, Seek seek);
+    bool (*seek)(ProfileBrowser *browser, Seek seek);
     /* On coming from another pane. */
-    void (*enter)(ProfileReader *reader);
+    void (*enter)(ProfileBrowser *browser);
 } ProfilePane;
 
 extern const ProfilePane functions_pane, calls_pane, flames_pane;
@@ -26,4 +26,4 @@ static inline const char *last_component(const char *path) {
 
 /* These two serve the pane of calls too. */
 void functions_write_name(Pen pen, const HotFunction *function, const char *search);
-bool functions_seek(ProfileReader *reader, Seek seek);
+bool functions_seek(ProfileBrowser *browser, Seek seek);

@@ -3,9 +3,9 @@
 #include "base/clock.h"
 #include "engine/profiler.h"
 #include "ui/actions/actions.h"
-#include "ui/profile/aim.h"
 #include "ui/profile/heading.h"
 #include "ui/profile/panes.h"
+#include "ui/profile/target.h"
 #include "ui/table/sentence.h"
 #include "ui/widgets/chrome.h"
 #include "ui/widgets/prompt.h"
@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 static const double redraw_seconds = 0.5;
-static const double digest_lead_seconds = 0.25; /* A profile is asked for this long before. */
+static const double build_seconds = 0.25; /* A profile is asked for this long before. */
 
 static const ProfilePane *const panes[PROFILE_TAB_COUNT] = {
     [TAB_FUNCTIONS] = &functions_pane, [TAB_CALLS] = &calls_pane, [TAB_FLAMES] = &flames_pane};
@@ -25,11 +25,10 @@ typedef struct {
 
 typedef struct {
     View view;
-    ProfileAim aim;
+    ProfileTarget target;
     Event event;
     SamplingMode mode;
-    Profiler profiler;
-    ProfileReader reader;
+    ProfileBrowser browser;
     double taken_at;
     bool held;
     ProfileSaving *saving; /* Or NULL. The profile stands still meanwhile. */
@@ -37,31 +36,24 @@ typedef struct {
     BarItem bar[10];
 } ProfileView;
 
-static const ProfileAim *aim_in(const ProfileAim *selected, SamplingMode mode) {
-    return mode.machine ? &aim_machine : selected;
+static const ProfileTarget *current_target(const ProfileTarget *selected, SamplingMode mode) {
+    return mode.machine ? &target_machine : selected;
 }
 
-static bool start(Ui *ui, const ProfileAim *aim, const Event *event, bool off_cpu,
-                  Profiler *profiler) {
+static bool start(Ui *ui, const ProfileTarget *target, const Event *event, bool off_cpu) {
     const Snapshot *snapshot = engine_snapshot(ui->engine);
-    ProfileRequest request = {.target = aim->target,
-                              .user = aim->user,
-                              .call_graph = CALL_GRAPH_AUTO,
-                              .off_cpu = off_cpu};
-    int32_t *pids = aim_living(aim, snapshot, &request.pid_count);
-    request.pids = pids;
+    const SamplingRequest request = {.selection = target_selection(target, snapshot),
+                                     .one_thread = target->thread != 0,
+                                     .event = *event,
+                                     .call_graph = CALL_GRAPH_AUTO,
+                                     .off_cpu = off_cpu};
     Error error = {"it has ended"};
     const bool started =
-        !aim_has_ended(aim, snapshot) &&
-        profiler_start(profiler, ui->engine, &request, off_cpu ? NULL : event, &error);
-    free(pids);
+        !target_has_ended(target, snapshot) && profiler_start(ui->engine, &request, NULL, &error);
+    free(request.selection.pids);
     if (!started)
         ui_say(ui, LOOK_BAD, "No hot spots: %s.", error.message);
     return started;
-}
-
-static const Profile *newest_profile(void *profiler) {
-    return profiler_profile(profiler);
 }
 
 /* Waits for the file that is being written, if any. Returns false if that has failed, which is told
@@ -81,48 +73,39 @@ static bool finish_saving(Ui *ui, ProfileView *view) {
     return saved;
 }
 
-static void drop_profile(Ui *ui, ProfileView *view) {
-    finish_saving(ui, view);
-    reader_free(&view->reader);
-    profiler_dismiss(&view->profiler, ui->engine);
-}
-
-/* Off the CPU the leaves are all the kernel's, and the stacks say more. */
-static void adopt(Ui *ui, ProfileView *view, Profiler profiler, SamplingMode mode) {
-    const ProfileTab tab = mode.off_cpu && !view->mode.off_cpu ? TAB_FLAMES : view->reader.tab;
-    drop_profile(ui, view);
-    view->profiler = profiler;
+/* Off the CPU the innermost frames are all the kernel's, so the flame graph says more. */
+static void show_new_profile(Ui *ui, ProfileView *view, SamplingMode mode) {
+    const ProfileTab tab = mode.off_cpu && !view->mode.off_cpu ? TAB_FLAMES : view->browser.tab;
+    browser_free(&view->browser);
     view->mode = mode;
     view->held = false;
-    view->reader =
-        (ProfileReader){.tab = tab == TAB_CALLS ? TAB_FUNCTIONS : tab, .columns = ui->canvas.width};
-    reader_advance(&view->reader, newest_profile, &view->profiler);
-    engine_plan(ui->engine)->lent_descriptors = profiler_descriptors(&profiler);
+    view->browser = (ProfileBrowser){.tab = tab == TAB_CALLS ? TAB_FUNCTIONS : tab,
+                                     .columns = ui->canvas.width};
+    browser_advance(&view->browser, ui->engine);
     ui_apply(ui);
 }
 
 /* What has been sampled stays if it could not be saved, or the new sampling cannot start. */
 static void restart(Ui *ui, ProfileView *view, SamplingMode mode) {
-    Profiler profiler;
     if (finish_saving(ui, view) &&
-        start(ui, aim_in(&view->aim, mode), &view->event, mode.off_cpu, &profiler))
-        adopt(ui, view, profiler, mode);
+        start(ui, current_target(&view->target, mode), &view->event, mode.off_cpu))
+        show_new_profile(ui, view, mode);
 }
 
 static void set_bar(ProfileView *view) {
-    const ProfileReader *reader = &view->reader;
+    const ProfileBrowser *browser = &view->browser;
     BarItem *item = view->bar;
     *item++ = (BarItem){"Tab", "View", INPUT_TAB};
-    *item++ = (BarItem){"Enter", panes[reader->tab]->enter_label, INPUT_ENTER};
+    *item++ = (BarItem){"Enter", panes[browser->tab]->enter_label, INPUT_ENTER};
     *item++ = (BarItem){"F1", "Help", INPUT_F(1)};
     *item++ = (BarItem){"F3", "Search", INPUT_F(3)};
-    if (reader->tab == TAB_FUNCTIONS)
+    if (browser->tab == TAB_FUNCTIONS)
         *item++ = (BarItem){"F6", "SortBy", INPUT_F(6)};
     *item++ = (BarItem){"b", view->mode.off_cpu ? "On-CPU" : "Off-CPU", 'b'};
-    if (view->aim.target != PROFILE_MACHINE)
+    if (!view->target.machine)
         *item++ = (BarItem){"W", view->mode.machine ? "Chosen" : "All", 'W'};
     *item++ = (BarItem){"s", "Save", 's'};
-    *item++ = (BarItem){"Esc", reader->tab == TAB_FLAMES && reader->zoom ? "Unzoom" : "Done",
+    *item++ = (BarItem){"Esc", browser->tab == TAB_FLAMES && browser->zoom ? "Unzoom" : "Done",
                         INPUT_ESCAPE};
     *item = (BarItem){0};
 }
@@ -131,46 +114,48 @@ static void draw_tabs(Pen *pen, const ProfileView *view) {
     const char *names[PROFILE_TAB_COUNT];
     for (size_t i = 0; i < PROFILE_TAB_COUNT; i++)
         names[i] = panes[i]->name;
-    chrome_draw_tabs(pen, names, PROFILE_TAB_COUNT, view->reader.tab);
+    chrome_draw_tabs(pen, names, PROFILE_TAB_COUNT, view->browser.tab);
     pen_write(pen, LOOK_WARNING, view->held ? "  PAUSED" : "");
 }
 
 static void draw(Ui *ui, View *base, Rect area) {
     ProfileView *view = (ProfileView *)base;
-    ProfileReader *reader = &view->reader;
-    const Profile *profile = reader->profile;
-    const ProfileAim *aim = aim_in(&view->aim, view->mode);
-    heading_draw_subject(canvas_pen(&ui->canvas, rect_take_top(&area, 1), 0), profile, aim->name);
-    heading_draw_notices(ui, profile, area.height / (reader->tab == TAB_FUNCTIONS ? 2 : 10), &area);
+    ProfileBrowser *browser = &view->browser;
+    const Profile *profile = browser->profile;
+    const ProfileTarget *target = current_target(&view->target, view->mode);
+    heading_draw_subject(canvas_pen(&ui->canvas, rect_take_top(&area, 1), 0), profile,
+                         target->name);
+    heading_draw_notices(ui, profile, area.height / (browser->tab == TAB_FUNCTIONS ? 2 : 10),
+                         &area);
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(&area, area.height > 3), 0);
     draw_tabs(&pen, view);
-    heading_draw_sums(pen, reader);
-    reader->columns = area.width;
+    heading_draw_sums(pen, browser);
+    browser->columns = area.width;
     if (profile->function_count)
-        base->hint = panes[reader->tab]->draw(ui, reader, area);
+        base->hint = panes[browser->tab]->draw(ui, browser, area);
     else if (profile->off_cpu)
         base->hint = "No samples yet. They come only while a thread is off its CPU.";
     else
         base->hint = "No samples yet. They come only while it runs; b shows where it blocks.";
-    if (aim->target != PROFILE_DESCENDANTS && aim_has_ended(aim, engine_snapshot(ui->engine)))
-        base->hint = aim->count == 1 ? "The process has ended." : "The processes have ended.";
+    if (!target->selection.descendants && target_has_ended(target, engine_snapshot(ui->engine)))
+        base->hint = target->count == 1 ? "The process has ended." : "The processes have ended.";
     set_bar(view);
 }
 
 static void react_to_search(Ui *ui, PromptEvent event, Input input) {
-    ProfileReader *reader = &((ProfileView *)ui->view)->reader;
+    ProfileBrowser *browser = &((ProfileView *)ui->view)->browser;
     Seek seek = SEEK_HERE;
     if (event == PROMPT_OTHER_KEY && input.code != INPUT_F(3) && input.code != INPUT_F(15))
         return;
     if (event == PROMPT_OTHER_KEY)
         seek = input.code == INPUT_F(3) ? SEEK_NEXT : SEEK_PREVIOUS;
-    buffer_truncate(&reader->search, 0);
-    buffer_add(&reader->search, event == PROMPT_CANCELLED ? "" : buffer_text(&ui->prompt.text));
+    buffer_truncate(&browser->search, 0);
+    buffer_add(&browser->search, event == PROMPT_CANCELLED ? "" : buffer_text(&ui->prompt.text));
     if (event != PROMPT_OTHER_KEY)
-        reader_match(reader);
+        browser_match(browser);
     if (event != PROMPT_DONE)
-        ui->prompt.failed = reader->search.length && !(reader->profile->function_count &&
-                                                       panes[reader->tab]->seek(reader, seek));
+        ui->prompt.failed = browser->search.length && !(browser->profile->function_count &&
+                                                        panes[browser->tab]->seek(browser, seek));
 }
 
 static void react_to_name(Ui *ui, PromptEvent event, Input input) {
@@ -182,7 +167,7 @@ static void react_to_name(Ui *ui, PromptEvent event, Input input) {
     if (!finish_saving(ui, view))
         return;
     alloc_assign(&view->saving_path, ui->prompt.text.data);
-    view->saving = ui->saver->begin(view->reader.profile, view->saving_path, &error);
+    view->saving = ui->saver->begin(view->browser.profile, view->saving_path, &error);
     if (view->saving) {
         ui_say(ui, LOOK_PLAIN, "Saving %s...", view->saving_path);
     } else {
@@ -200,56 +185,58 @@ static void ask_for_name(Ui *ui, const Profile *profile) {
     ui_say(ui, LOOK_PLAIN, "A name that ends in .svg gives a flame graph, and .folded the stacks.");
 }
 
-static void move(ProfileReader *reader, Input input) {
-    const ProfileTab before = reader->tab;
+static void move(ProfileBrowser *browser, Input input) {
+    const ProfileTab before = browser->tab;
     if (input.code == INPUT_TAB || input.code == INPUT_BACK_TAB)
-        reader->tab =
+        browser->tab =
             (before + (input.code == INPUT_TAB ? 1 : PROFILE_TAB_COUNT - 1)) % PROFILE_TAB_COUNT;
     else if (input.code == INPUT_PICK_TAB)
-        reader->tab = input.index % PROFILE_TAB_COUNT;
+        browser->tab = input.index % PROFILE_TAB_COUNT;
     else if (input.code >= '1' && input.code < '1' + PROFILE_TAB_COUNT)
-        reader->tab = input.code - '1';
-    else if (reader->profile->function_count)
-        panes[before]->input(reader, input);
-    if (reader->tab != before && panes[reader->tab]->enter && reader->profile->function_count)
-        panes[reader->tab]->enter(reader);
+        browser->tab = input.code - '1';
+    else if (browser->profile->function_count)
+        panes[before]->input(browser, input);
+    if (browser->tab != before && panes[browser->tab]->enter && browser->profile->function_count)
+        panes[browser->tab]->enter(browser);
 }
 
 static void take_input(Ui *ui, View *base, Input input) {
     ProfileView *view = (ProfileView *)base;
-    ProfileReader *reader = &view->reader;
+    ProfileBrowser *browser = &view->browser;
     const SamplingMode mode = view->mode;
     if (input.code == INPUT_F(3) || input.code == '/') {
-        prompt_open(ui, "Search", buffer_text(&reader->search), prompt_search_bar, react_to_search);
+        prompt_open(ui, "Search", buffer_text(&browser->search), prompt_search_bar,
+                    react_to_search);
         ui->prompt.offered = true;
-        if (input.code == INPUT_F(3) && reader->search.length)
+        if (input.code == INPUT_F(3) && browser->search.length)
             react_to_search(ui, PROMPT_OTHER_KEY, input);
     } else if (input.arrival == ARRIVAL_BURST && input.code >= 'A' && input.code <= 'z') {
         ui_refuse_paste(ui);
-    } else if (input.code == INPUT_ESCAPE && reader->tab == TAB_FLAMES && reader->zoom) {
-        reader->zoom = 0;
+    } else if (input.code == INPUT_ESCAPE && browser->tab == TAB_FLAMES && browser->zoom) {
+        browser->zoom = 0;
     } else if (input_leaves(input) || input.code == 'f') {
         if (finish_saving(ui, view))
             ui_close(ui);
     } else if (input.code == INPUT_F(1) || input.code == 'h' || input.code == '?') {
-        heading_open_help(ui, reader->profile);
+        heading_open_help(ui, browser->profile);
     } else if (input.code == 'b') {
         restart(ui, view, (SamplingMode){!mode.off_cpu, mode.machine});
-    } else if (input.code == 'W' && view->aim.target != PROFILE_MACHINE) {
+    } else if (input.code == 'W' && !view->target.machine) {
         restart(ui, view, (SamplingMode){mode.off_cpu, !mode.machine});
     } else if (input.code == 'R') {
         restart(ui, view, mode);
     } else if (input.code == 'Z') {
         view->held = !view->held;
     } else if (input.code == 's') {
-        ask_for_name(ui, reader->profile);
+        ask_for_name(ui, browser->profile);
     } else {
-        move(reader, input);
+        move(browser, input);
     }
 }
 
 static bool update(Ui *ui, View *base) {
     ProfileView *view = (ProfileView *)base;
+    profiler_poll(ui->engine);
     if (view->saving) {
         const bool done = ui->saver->is_done(view->saving);
         if (done)
@@ -257,35 +244,40 @@ static bool update(Ui *ui, View *base) {
         return done;
     }
     const double now = clock_steady();
-    const double due = view->reader.profile->weight ? view->taken_at + redraw_seconds : now;
-    if (!view->held && now >= due - digest_lead_seconds)
-        profiler_poll(&view->profiler);
+    const double due = view->browser.profile->weight ? view->taken_at + redraw_seconds : now;
+    if (!view->held && now >= due - build_seconds)
+        profiler_ask(ui->engine);
     if (view->held || now < due)
         return false;
-    reader_advance(&view->reader, newest_profile, &view->profiler);
+    ProfileBrowser *browser = &view->browser;
+    const bool had_match = browser->matched > 0;
+    browser_advance(browser, ui->engine);
+    /* A search that found nothing may have been typed before its function was sampled. */
+    if (browser->matched && !had_match)
+        ui->prompt.failed = !panes[browser->tab]->seek(browser, SEEK_HERE);
     view->taken_at = now;
     return true;
 }
 
 static void close_view(Ui *ui, View *base) {
     ProfileView *view = (ProfileView *)base;
-    drop_profile(ui, view);
+    finish_saving(ui, view);
+    browser_free(&view->browser);
+    profiler_stop(ui->engine);
     free(view->saving_path);
-    aim_free(&view->aim);
-    engine_plan(ui->engine)->lent_descriptors = 0;
+    free(view->target.processes);
     ui_apply(ui);
 }
 
-/* The view takes the aim over. */
-static void open_on(Ui *ui, ProfileAim aim, Event event, bool off_cpu) {
+/* The view takes the target over. */
+static void open_on(Ui *ui, ProfileTarget target, Event event, bool off_cpu) {
     static const ViewKind kind = {.draw = draw,
                                   .input = take_input,
                                   .update = update,
                                   .close = close_view,
                                   .hides_header = true};
-    Profiler profiler;
-    if (!start(ui, &aim, &event, off_cpu, &profiler)) {
-        aim_free(&aim);
+    if (!start(ui, &target, &event, off_cpu)) {
+        free(target.processes);
         return;
     }
     /* The detail view's many counters would compete with the sampled event for the PMU. */
@@ -293,23 +285,23 @@ static void open_on(Ui *ui, ProfileAim aim, Event event, bool off_cpu) {
     ProfileView *view = ui_open(ui, &kind, NULL, sizeof *view);
     view->view.bar = view->bar;
     view->view.tick_seconds = PROFILER_POLL_MS / 1000.0;
-    view->aim = aim;
+    view->target = target;
     view->event = event;
-    adopt(ui, view, profiler, (SamplingMode){.off_cpu = off_cpu});
+    show_new_profile(ui, view, (SamplingMode){.off_cpu = off_cpu});
 }
 
 /* It takes the place of the view that is open, or says on the screen why it cannot. `event` is NULL
  * for the sort column's. With `off_cpu` it starts on where threads block, and b goes to the event.
  */
 static void open_on_selection(Ui *ui, const Event *event, bool off_cpu) {
-    ProfileAim aim;
-    if (aim_at_selection(ui, &aim))
-        open_on(ui, aim, event ? *event : aim_event(ui), off_cpu);
+    ProfileTarget target;
+    if (target_from_selection(ui, &target))
+        open_on(ui, target, event ? *event : target_event(ui, NULL), off_cpu);
 }
 
 ACTION(action_hotspots) {
     const BoundAdvice *lead = sentence_lead(ui);
-    const Event event = aim_event_of(ui, lead ? sentence_lead_column(ui, lead) : NULL);
+    const Event event = target_event(ui, lead ? sentence_lead_column(ui, lead) : NULL);
     open_on_selection(ui, &event, lead && lead->off_cpu);
 }
 
@@ -318,5 +310,5 @@ ACTION(action_blocking) {
 }
 
 ACTION(action_machine_hotspots) {
-    open_on(ui, aim_machine, aim_event(ui), false);
+    open_on(ui, target_machine, target_event(ui, NULL), false);
 }

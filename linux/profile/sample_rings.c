@@ -1,0 +1,313 @@
+#include "profile/sample_rings.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "events/generic.h"
+#include "events/sysfs.h"
+#include "model/selection.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum {
+    RING_BYTES = 256 << 10,
+    STACKS_PER_RING = 128,
+    ALL_RINGS_BYTES = 64 << 20,
+    PRECISE_MAX = 3,
+    CPUS_MAX = 8192,
+    SETTING_MAX = 1 << 16,
+};
+
+static const struct {
+    uint64_t frequency;   /* Prime, so that it keeps step with no timer of the program's. */
+    uint32_t stack_bytes; /* Even frame pointers need a few, for a function that makes no frame. */
+} call_graphs[] = {
+    [CALL_GRAPH_NONE] = {1999, 0},
+    [CALL_GRAPH_AUTO] = {997, 16 << 10},
+    [CALL_GRAPH_FP] = {997, 1 << 10},
+    [CALL_GRAPH_DWARF] = {997, 48 << 10},
+};
+
+/* The kernel lowers its limit by itself when sampling interrupts are slow. */
+static uint64_t allowed_frequency(uint64_t wanted) {
+    Buffer text = {0};
+    file_read(AT_FDCWD, "/proc/sys/kernel/perf_event_max_sample_rate", SETTING_MAX, &text);
+    const uint64_t limit = strtoull(buffer_text(&text), NULL, 10);
+    buffer_free(&text);
+    return limit && limit < wanted ? limit : wanted;
+}
+
+static void find_online_cpus(bool online[CPUS_MAX]) {
+    Buffer text = {0};
+    if (file_read(AT_FDCWD, "/sys/devices/system/cpu/online", SETTING_MAX, &text) != 0)
+        buffer_format(&text, "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
+    unsigned long first = 0;
+    unsigned long last = 0;
+    for (const char *list = buffer_text(&text); sysfs_next_range(&list, &first, &last);)
+        for (unsigned long cpu = first; cpu <= last && cpu < CPUS_MAX; cpu++)
+            online[cpu] = true;
+    buffer_free(&text);
+}
+
+static void ask_for_stacks(struct perf_event_attr *attributes, CallGraph call_graph) {
+    attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
+    /* Some kernels refuse their own frames to an ordinary user, even for an event in user mode. */
+    attributes->exclude_callchain_kernel = attributes->exclude_kernel;
+    if (!UNWIND_REGISTER_MASK)
+        return;
+    attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes->sample_regs_user = UNWIND_REGISTER_MASK;
+    attributes->sample_stack_user = call_graphs[call_graph].stack_bytes;
+    attributes->exclude_callchain_user = call_graph == CALL_GRAPH_DWARF;
+}
+
+static bool counts_page_faults(EventCode code) {
+    return code.type == PERF_TYPE_SOFTWARE && (code.config == PERF_COUNT_SW_PAGE_FAULTS ||
+                                               code.config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+                                               code.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static struct perf_event_attr sampling_attributes(const Event *event, size_t core_type,
+                                                  const SamplingRequest *request,
+                                                  uint64_t frequency) {
+    struct perf_event_attr attributes = perf_attributes(event, core_type);
+    /* With PERF_SAMPLE_PERIOD, a software event ignores a fixed period and samples every time. */
+    attributes.sample_type = RECORD_SAMPLE_TYPE | (request->off_cpu ? 0 : PERF_SAMPLE_PERIOD);
+    if (counts_page_faults(event->codes[core_type]))
+        attributes.sample_type |= PERF_SAMPLE_ADDR;
+    attributes.sample_id_all = 1;
+    attributes.freq = !request->off_cpu;
+    attributes.sample_freq = request->off_cpu ? 1 : frequency;
+    attributes.inherit = !request->one_thread;
+    attributes.inherit_thread = attributes.inherit && !selection_follows_forks(&request->selection);
+    attributes.mmap = attributes.mmap2 = 1;
+    attributes.comm = attributes.comm_exec = 1;
+    attributes.task = 1;
+    attributes.exclude_idle = generic_is_clock(event->codes[core_type]);
+    attributes.context_switch = request->off_cpu;
+    attributes.use_clockid = 1;
+    attributes.clockid = CLOCK_MONOTONIC;
+    if (request->call_graph != CALL_GRAPH_NONE)
+        ask_for_stacks(&attributes, request->call_graph);
+    return attributes;
+}
+
+/* Only x86's drivers act on the level. The others, and the kernel's own events, accept any.
+ * A precise address is older than the stack that is copied with it, so stacks get one only on
+ * request. */
+static int highest_precision(const Event *event, const struct perf_event_attr *wanted) {
+#if defined(__x86_64__) || defined(__i386__)
+    const bool has_effect =
+        wanted->type != PERF_TYPE_SOFTWARE && wanted->type != PERF_TYPE_TRACEPOINT;
+#else
+    const bool has_effect = false;
+#endif
+    if (!has_effect || (wanted->sample_type & PERF_SAMPLE_CALLCHAIN && !event->precise))
+        return 0;
+    return event->precise && event->precise < PRECISE_MAX ? event->precise : PRECISE_MAX;
+}
+
+static int open_owner(SampleRing *ring) {
+    struct perf_event_attr attributes = ring->attributes;
+    attributes.disabled = 1;
+    ring->owner = perf_open(&attributes, 0, ring->cpu, -1);
+    return ring->owner;
+}
+
+static bool is_shortage(int result) {
+    return result == -EMFILE || result == -ENFILE || result == -ENOMEM;
+}
+
+/* A kernel before 5.13 refuses inherit_thread. AMD hands precise cycles to IBS, which refuses
+ * exclude_guest. */
+static int open_at_level(SampleRing *ring, const struct perf_event_attr *wanted, unsigned level) {
+    int result = -EINVAL;
+    for (int guests = 0; guests <= (level && wanted->exclude_guest); guests++) {
+        ring->attributes = *wanted;
+        ring->attributes.precise_ip = level & PRECISE_MAX;
+        ring->attributes.exclude_guest = wanted->exclude_guest && !guests;
+        result = open_owner(ring);
+        if (result == -EINVAL && wanted->inherit_thread) {
+            ring->attributes.inherit_thread = 0;
+            result = open_owner(ring);
+        }
+        if (result != -EINVAL && result != -EOPNOTSUPP)
+            break;
+    }
+    return result;
+}
+
+static int open_most_precise(SampleRing *ring, const Event *event, struct perf_event_attr wanted) {
+    int result = -EINVAL;
+    for (int level = highest_precision(event, &wanted);
+         level >= 0 && result < 0 && !is_shortage(result); level--)
+        result = open_at_level(ring, &wanted, (unsigned)level);
+    return result;
+}
+
+/* On a hybrid machine, a CPU refuses the codes of the other core types. */
+static int open_on_cpu(SampleRing *ring, const Event *event, const SamplingRequest *request,
+                       uint64_t frequency) {
+    int result = -ENOENT;
+    for (size_t type = 0; type < CORE_TYPES_MAX && result < 0 && !is_shortage(result); type++) {
+        if (!(event->counted_on >> type & 1))
+            continue;
+        result =
+            open_most_precise(ring, event, sampling_attributes(event, type, request, frequency));
+    }
+    return result;
+}
+
+int sample_rings_open(SampleRings *rings, const Event *event, const SamplingRequest *request,
+                      size_t descriptor_limit) {
+    bool online[CPUS_MAX] = {0};
+    find_online_cpus(online);
+    const uint64_t frequency = allowed_frequency(call_graphs[request->call_graph].frequency);
+    int result = -ENODEV;
+    *rings = (SampleRings){.precise = PRECISE_MAX, .frequency = frequency};
+    for (int cpu = 0; cpu < CPUS_MAX; cpu++) {
+        if (!online[cpu])
+            continue;
+        SampleRing ring = {.cpu = cpu};
+        result = rings->count < descriptor_limit ? open_on_cpu(&ring, event, request, frequency)
+                                                 : -EMFILE;
+        if (is_shortage(result)) {
+            sample_rings_close(rings);
+            break;
+        }
+        rings->incomplete |= result < 0;
+        if (result < 0)
+            continue;
+        if (ring.attributes.precise_ip < rings->precise)
+            rings->precise = (uint8_t)ring.attributes.precise_ip;
+        RESERVE(rings->items, rings->capacity, rings->count + 1);
+        rings->items[rings->count++] = ring;
+    }
+    return rings->count ? 0 : result;
+}
+
+static void unmap_all(SampleRings *rings) {
+    for (size_t i = 0; i < rings->count; i++) {
+        if (rings->items[i].page)
+            munmap(rings->items[i].page, rings->items[i].size);
+        rings->items[i].page = NULL;
+    }
+}
+
+static int map_all(SampleRings *rings, size_t size) {
+    for (size_t i = 0; i < rings->count; i++) {
+        SampleRing *ring = &rings->items[i];
+        void *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->owner, 0);
+        if (page == MAP_FAILED) {
+            const int result = -errno;
+            unmap_all(rings);
+            return result;
+        }
+        ring->page = page;
+        ring->size = size;
+    }
+    return 0;
+}
+
+/* All of a user's rings share one allowance of locked memory, so smaller ones may still fit. */
+int sample_rings_map(SampleRings *rings) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    int result = -EINVAL;
+    const size_t stack = rings->items[0].attributes.sample_stack_user;
+    size_t size = RING_BYTES;
+    while (size < stack * STACKS_PER_RING && 2 * size * rings->count <= ALL_RINGS_BYTES)
+        size *= 2;
+    for (; result != 0 && size >= page && size > 2 * stack; size /= 2)
+        result = map_all(rings, page + size);
+    return result;
+}
+
+void sample_rings_close(SampleRings *rings) {
+    unmap_all(rings);
+    for (size_t i = 0; i < rings->count; i++)
+        close(rings->items[i].owner);
+    free(rings->items);
+    free(rings->records);
+    buffer_free(&rings->bytes);
+    buffer_free(&rings->later);
+    *rings = (SampleRings){0};
+}
+
+/* Appends the records that are waiting, and gives their room back to the kernel. */
+static void read_ring(SampleRing *ring, Buffer *out) {
+    struct perf_event_mmap_page *page = ring->page;
+    const uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
+    const size_t length = (size_t)(head - page->data_tail);
+    if (!length)
+        return;
+    const char *data = (const char *)page + page->data_offset;
+    const size_t size = (size_t)page->data_size;
+    const size_t start = (size_t)(page->data_tail % size);
+    const size_t before_wrap = length < size - start ? length : size - start;
+    buffer_append(out, data + start, before_wrap);
+    buffer_append(out, data, length - before_wrap);
+    ring->was_full = length > size - size / 16;
+    __atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+}
+
+static size_t parse_at(const SampleRings *rings, size_t offset, RingRecord *record) {
+    const size_t size =
+        ring_record_parse(buffer_text(&rings->bytes) + offset, rings->bytes.length - offset,
+                          rings->items[0].attributes.sample_type, record);
+    if (size)
+        record->time += (uint64_t)rings->clock_offset;
+    return size;
+}
+
+static void copy_records(SampleRings *rings) {
+    for (size_t ring = 0; ring < rings->count; ring++) {
+        size_t offset = rings->bytes.length;
+        read_ring(&rings->items[ring], &rings->bytes);
+        RingRecord record;
+        for (size_t size = 0; (size = parse_at(rings, offset, &record)); offset += size) {
+            RESERVE(rings->records, rings->record_capacity, rings->record_count + 1);
+            rings->records[rings->record_count++] = (CopiedRecord){record.time, offset, ring};
+        }
+    }
+}
+
+static int earliest_first(const void *a, const void *b) {
+    const CopiedRecord *left = a;
+    const CopiedRecord *right = b;
+    if (left->time != right->time)
+        return left->time < right->time ? -1 : 1;
+    return (left->offset > right->offset) - (left->offset < right->offset);
+}
+
+void sample_rings_drain(SampleRings *rings, RecordVisitor *visit, void *context) {
+    copy_records(rings);
+    if (!rings->record_count)
+        return;
+    uint64_t newest = 0;
+    for (size_t i = 0; i < rings->record_count; i++)
+        newest = rings->records[i].time > newest ? rings->records[i].time : newest;
+    /* A sample may need a mapping that reached another ring just after that ring was read. */
+    copy_records(rings);
+    qsort(rings->records, rings->record_count, sizeof *rings->records, earliest_first);
+
+    buffer_truncate(&rings->later, 0);
+    size_t kept = 0;
+    for (size_t i = 0; i < rings->record_count; i++) {
+        const CopiedRecord copied = rings->records[i];
+        RingRecord record;
+        const size_t size = parse_at(rings, copied.offset, &record);
+        if (copied.time <= newest) {
+            visit(context, &record, copied.ring);
+        } else {
+            rings->records[kept++] = (CopiedRecord){copied.time, rings->later.length, copied.ring};
+            buffer_append(&rings->later, rings->bytes.data + copied.offset, size);
+        }
+    }
+    buffer_truncate(&rings->bytes, 0);
+    buffer_append(&rings->bytes, buffer_text(&rings->later), rings->later.length);
+    rings->record_count = kept;
+}

@@ -1,0 +1,47 @@
+/* One ring buffer for each CPU, and the attributes that the kernel accepts on that CPU. An event
+ * that is inherited cannot be mapped unless it is bound to a CPU. */
+#pragma once
+
+#include "events/perf_open.h"
+#include "model/needs.h"
+#include "profile/ring_record.h"
+
+typedef struct {
+    int cpu;
+    struct perf_event_attr attributes;
+    int owner; /* A disabled event on the monitor itself, so that the ring outlasts any thread. */
+    struct perf_event_mmap_page *page;
+    size_t size;   /* Of the mapping. */
+    bool was_full; /* The kernel reports what it dropped only when it next writes. */
+} SampleRing;
+
+typedef struct {
+    uint64_t time;
+    size_t offset, ring; /* The offset is in `bytes`. */
+} CopiedRecord;
+
+/* Zero-initialise it. */
+typedef struct {
+    SampleRing *items;
+    size_t count, capacity;
+    bool incomplete;      /* Some CPU cannot sample the event. */
+    uint8_t precise;      /* The lowest level granted. */
+    uint64_t frequency;   /* Samples a second, at first. */
+    int64_t clock_offset; /* Of our time namespace. It puts a record's time on the steady clock. */
+
+    Buffer bytes, later; /* Records that have been copied out, and room to move some of them. */
+    CopiedRecord *records;
+    size_t record_count, record_capacity;
+} SampleRings;
+
+typedef void RecordVisitor(void *context, const RingRecord *record, size_t ring);
+
+/* Finds how each CPU can sample the event. Returns 0 if some can, or else a negative errno. */
+int sample_rings_open(SampleRings *rings, const Event *event, const SamplingRequest *request,
+                      size_t descriptor_limit);
+int sample_rings_map(SampleRings *rings);
+void sample_rings_close(SampleRings *rings);
+
+/* Empties the rings, and visits their records in order of time. The few that arrive meanwhile wait
+ * for the next call. */
+void sample_rings_drain(SampleRings *rings, RecordVisitor *visit, void *context);

@@ -1,0 +1,130 @@
+/* What is known of the sampled code: the objects that processes have mapped, and the names and
+ * unwind rule of each address that was seen in them. What it lacks, it queues a request for. */
+#pragma once
+
+#include "model/samples.h"
+#include "stacks/runtimes.h"
+#include "symbols/request.h"
+
+enum { CODE_OBJECTS_MAX = 16384, CODE_ADDRESSES_MAX = 400000 };
+
+typedef struct CodeObject CodeObject;
+
+typedef enum {
+    ROLE_INNER,
+    ROLE_ENTRY,     /* The C library calls it to run a program or a thread. */
+    ROLE_OUTERMOST, /* Nothing calls it. */
+    ROLE_SCHEDULER, /* Every sleep ends in it, so it is left out of a sleep's stack. */
+} FunctionRole;
+
+typedef struct {
+    const Location *location; /* In its object's table. */
+    const Location *copy;     /* In the table of set number `copied_for`. */
+    uint64_t copied_for;
+} CodeFrame;
+
+typedef struct {
+    CodeObject *object;
+    uint64_t offset;
+    bool known;             /* Otherwise a request for it is pending. */
+    bool outside_functions; /* Its file knows of no function here, so a perf map may. */
+    FunctionRole role;
+    uint32_t map_version; /* Of the perf map that named it. */
+    UnwindRule rule;
+    uint32_t frame_count;
+    CodeFrame *frames;       /* The function, and then what is inlined in it. */
+    const Location *unnamed; /* What JIT code is shown as until it has a name. */
+} CodeAddress;
+
+struct CodeObject {
+    ObjectKind kind;
+    uint32_t number;
+    const char *path;
+    FileIdentity identity;
+    Runtime runtime;
+    StackTable table;      /* Its names. The table's arena also holds its addresses. */
+    Map addresses;         /* By offset. */
+    CodeAddress catch_all; /* Stands for the addresses that cannot be told apart. */
+    ProfileNotices notices;
+    SymbolDetail detail;
+    size_t holders;   /* Stacks and requests that point to it. */
+    uint32_t used_in; /* The last sweep in which it was held or mapped. */
+
+    /* A file can be overwritten and keep its path and inode. Times are as in a Mapping. */
+    uint64_t written_at, last_mapped_at;
+    uint64_t checked_until;  /* Mappings up to this time are known not to show a later version. */
+    uint64_t checking_until; /* The same for a pending check, if this is later. */
+    CodeObject *successor;   /* The next version; or NULL. */
+
+    /* Each process that has JIT code has an object for it. */
+    ProgramKey process;
+    uint32_t map_version;
+    bool has_anonymous_code; /* Otherwise a missing perf map is not worth a notice. */
+    bool sampled;            /* Since its perf map was last checked. */
+    bool checking, ended;
+};
+
+/* A request that has yet to be sent to the symbolizer, or answered by it. */
+typedef struct PendingRequest {
+    RequestType type;
+    ProgramKey process;
+    CodeObject *object;         /* Unless it is one of the last two below. */
+    CodeAddress *address;       /* For REQUEST_ADDRESS. */
+    struct InitialMap *initial; /* For REQUEST_MAPS. */
+    uint32_t forgotten;         /* For REQUEST_FORGET: the object's number. */
+    struct PendingRequest *next;
+} PendingRequest;
+
+/* First in, first out. Zero-initialise it. */
+typedef struct {
+    PendingRequest *first, *last;
+    size_t length;
+} RequestQueue;
+
+typedef struct {
+    CodeObject **objects;
+    size_t object_count, object_capacity;
+    Map mapped_objects; /* By path and identity. */
+    Map jit_objects;    /* By the program's serial number. */
+    CodeObject *kernel, *unknown;
+    CodeObject *anonymous; /* Stands for all memory that has no file. */
+    size_t address_count;
+    uint32_t last_number, sweep;
+    uint64_t last_jit_id;
+    RequestQueue wanted;
+    ProfileNotices notices; /* Besides those of its objects. */
+} CodeCache;
+
+void request_queue_push(RequestQueue *queue, PendingRequest request);
+/* The queue must not be empty. */
+PendingRequest request_queue_pop(RequestQueue *queue);
+
+void code_init(CodeCache *code);
+void code_free(CodeCache *code);
+
+/* The object that a mapping shows. */
+CodeObject *code_object(CodeCache *code, const Mapping *mapping);
+/* The version of it that a mapping made at `mapped_at` shows; NULL until that has been checked. */
+CodeObject *code_version(CodeCache *code, CodeObject *object, uint64_t mapped_at,
+                         ProgramKey process);
+/* The JIT code of one process. NULL past the limit. */
+CodeObject *code_jit_object(CodeCache *code, ProgramKey process);
+/* Requests the address if it is new or out of date. `process` has the object mapped. */
+CodeAddress *code_address(CodeCache *code, CodeObject *object, uint64_t offset, ProgramKey process);
+
+/* Asks whether perf maps have changed: those of code that was sampled since the last call and, with
+ * `all`, those of every process that may still write one. */
+void code_check_perf_maps(CodeCache *code, bool all);
+
+/* Ends a request about an object. Names for earlier samples of JIT code are added to `set`. */
+void code_take_reply(CodeCache *code, const PendingRequest *request, const SymbolReply *reply,
+                     SampleSet *set);
+
+/* Keeps an object, and its later versions, through the next sweep. */
+void code_mark(const CodeCache *code, CodeObject *object);
+/* Evicts the objects that were neither marked nor held for three sweeps, and has the symbolizer
+ * forget them. The delay spares a build from reading its compiler again for each file. */
+void code_sweep(CodeCache *code);
+
+/* Returns the notices of the cache and its objects, and appends how to get missing perf maps. */
+ProfileNotices code_notices(const CodeCache *code, Buffer *advice);

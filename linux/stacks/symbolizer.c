@@ -1,0 +1,133 @@
+#include "stacks/symbolizer.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "proc/parse/parse.h"
+#include "process/helper.h"
+#include "symbols/resolver.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { CHUNK = 256 << 10, FLUSH_SIZE = 8192, REAP_MS = 200, EXTRA_MEMORY_KIB = 2 << 20 };
+
+bool symbolizer_receive(int socket, Buffer *in, size_t used, int flags) {
+    if (used) {
+        memmove(in->data, in->data + used, in->length - used);
+        buffer_truncate(in, in->length - used);
+    }
+    const ssize_t got = recv(socket, buffer_room(in, CHUNK), CHUNK, flags);
+    const bool open = got > 0 || (got < 0 && (errno == EAGAIN || errno == EINTR));
+    buffer_truncate(in, in->length + (got > 0 ? (size_t)got : 0));
+    return open;
+}
+
+/* Moves `*at` past the request there, if all of it has arrived. */
+static bool take_request(const Buffer *in, size_t *at, SymbolRequest *request) {
+    if (in->length - *at <= sizeof *request)
+        return false;
+    memcpy(request, in->data + *at, sizeof *request);
+    request->path = in->data + *at + sizeof *request;
+    const size_t end = *at + sizeof *request + strlen(request->path) + 1;
+    *at = end <= in->length ? end : *at;
+    return end <= in->length;
+}
+
+static void flush(int socket, Buffer *out) {
+    if (file_write_all(socket, out->data, out->length) != 0)
+        _exit(1);
+    buffer_truncate(out, 0);
+}
+
+static _Noreturn void serve(int socket) {
+    Resolver *resolver = alloc_array(1, sizeof *resolver);
+    Buffer in = {0};
+    Buffer out = {0};
+    uint32_t object = 0;
+    for (size_t used = 0; symbolizer_receive(socket, &in, used, 0);) {
+        used = 0;
+        for (SymbolRequest request; take_request(&in, &used, &request);) {
+            /* If this process fails, the first request without a reply is blamed. */
+            if (request.object != object || request.type == REQUEST_MAPS || out.length > FLUSH_SIZE)
+                flush(socket, &out);
+            object = request.object;
+            const SymbolReply reply = resolver_reply(resolver, &request);
+            buffer_append(&out, (const char *)&reply, sizeof reply);
+            buffer_append(&out, reply.text, reply.length + 1);
+        }
+        flush(socket, &out);
+    }
+    _exit(0);
+}
+
+/* The limit is on top of what was inherited, which under a sanitizer is terabytes. */
+static void limit_memory(const char *status) {
+    uint64_t used = 0;
+    parse_field(status, "VmData", &used);
+    const rlim_t bytes = (used + EXTRA_MEMORY_KIB) * 1024;
+    setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes});
+}
+
+/* The child must not hold the monitor's counters or terminal, or run its signal handlers. */
+static void detach(int socket, pid_t parent) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NAME, "pmutop-names");
+    setsid();
+    for (int number = 1; number < NSIG; number++)
+        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+    Procfs procfs;
+    PidList open = {0};
+    if (getppid() != parent || procfs_open(&procfs, NULL) != 0 ||
+        procfs_list(&procfs, "self/fd", &open) != 0 || procfs_read(&procfs, "self/status") != 0)
+        _exit(1);
+    limit_memory(buffer_text(&procfs.text));
+    procfs_close(&procfs);
+    for (size_t i = 0; i < open.count; i++)
+        if (open.items[i] != socket)
+            close(open.items[i]);
+    pid_list_free(&open);
+}
+
+bool symbolizer_start(Symbolizer *symbolizer) {
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    const pid_t parent = getpid();
+    const pid_t child = helper_fork();
+    if (child == 0) {
+        close(ends[0]);
+        detach(ends[1], parent);
+        serve(ends[1]);
+    }
+    close(ends[1]);
+    if (child < 0)
+        close(ends[0]);
+    else
+        *symbolizer = (Symbolizer){.child = child, .socket = ends[0]};
+    return child > 0;
+}
+
+/* A child that is stuck in a file system may not die at once, and is not waited for. */
+void symbolizer_stop(Symbolizer *symbolizer) {
+    if (symbolizer->child)
+        close(symbolizer->socket);
+    for (int waited = 0; waited < REAP_MS && helper_is(symbolizer->child); waited++) {
+        kill(symbolizer->child, SIGKILL);
+        if (waitpid(symbolizer->child, NULL, WNOHANG) != 0)
+            helper_forget(symbolizer->child);
+        else
+            poll(NULL, 0, 1);
+    }
+    symbolizer->child = 0;
+}

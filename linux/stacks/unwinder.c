@@ -1,0 +1,359 @@
+#include "stacks/unwinder.h"
+
+#include <stdlib.h>
+
+enum {
+    ADDRESSES_MAX = 512,
+    WORD = sizeof(uint64_t),
+    SET_SIZE_MAX = 2000000, /* Samples and stacks. A set grows so large only if nobody takes it. */
+};
+
+typedef enum { STACK_WALKING, STACK_NAMING, STACK_DONE } StackState;
+
+struct PendingStack {
+    size_t holders;
+    StackState state;
+    SampleOwner owner; /* It holds the memory map until it is done. */
+    uint64_t data_address;
+    Weight owed; /* What was charged before it was done, last at `owed_at`. */
+    uint64_t owed_at;
+    StackWalk walk;
+    CodeAddress **addresses; /* From the innermost frame. Each holds its object. */
+    size_t count, capacity;
+    bool cut;
+    Buffer copy; /* What the walk reads, once the sample has had to wait. */
+    PendingStack *next;
+};
+
+/* What a virtual address turned out to be. */
+typedef struct {
+    bool ready;           /* Otherwise the symbolizer must be awaited. */
+    CodeAddress *address; /* NULL if nothing is mapped there. */
+    const UnwindRule *rule;
+    const Region *region;
+} Lookup;
+
+void unwinder_init(Unwinder *unwinder, CallGraph call_graph, bool off_cpu) {
+    *unwinder = (Unwinder){call_graph, off_cpu, .set = sample_set_new(), .set_number = 1};
+    code_init(&unwinder->code);
+}
+
+PendingStack *pending_stack_hold(PendingStack *stack) {
+    stack->holders++;
+    return stack;
+}
+
+void pending_stack_release(PendingStack *stack) {
+    if (!stack || --stack->holders)
+        return;
+    for (size_t i = 0; i < stack->count; i++)
+        stack->addresses[i]->object->holders--;
+    memory_map_release(stack->owner.map);
+    buffer_free(&stack->copy);
+    free(stack->addresses);
+    free(stack);
+}
+
+void unwinder_free(Unwinder *unwinder) {
+    while (unwinder->code.wanted.length) {
+        const PendingRequest request = request_queue_pop(&unwinder->code.wanted);
+        unwinder_take_reply(unwinder, &request, NULL);
+    }
+    for (PendingStack *stack = unwinder->waiting; stack; stack = unwinder->waiting) {
+        unwinder->waiting = stack->next;
+        pending_stack_release(stack);
+    }
+    sample_set_release(unwinder->set);
+    map_free(&unwinder->set_tasks);
+    code_free(&unwinder->code);
+}
+
+SampleSet *unwinder_take_set(Unwinder *unwinder) {
+    SampleSet *set = unwinder->set;
+    unwinder->set = sample_set_new();
+    unwinder->set_number++;
+    map_clear(&unwinder->set_tasks);
+    return set;
+}
+
+static void add_address(PendingStack *stack, CodeAddress *address) {
+    stack->addresses =
+        alloc_reserve(stack->addresses, &stack->capacity, stack->count + 1, sizeof(CodeAddress *));
+    stack->addresses[stack->count++] = address;
+    address->object->holders++;
+}
+
+/* The runtime is looked for once a round, since the mapping that shows it may come later. */
+static CodeObject *find_jit_object(CodeCache *code, const SampleOwner *owner) {
+    CodeObject *jit = code_jit_object(code, owner->process);
+    if (jit && !jit->sampled && !jit->runtime)
+        jit->runtime = memory_map_runtime(owner->map);
+    if (jit)
+        jit->sampled = true;
+    return jit;
+}
+
+static Lookup look_up(CodeCache *code, const SampleOwner *owner, uint64_t virtual) {
+    static const UnwindRule no_rule = {.kind = RULE_NONE};
+    const Region *region = NULL;
+    const bool ready = memory_map_find(owner->map, code, virtual, &region);
+    if (!region)
+        return (Lookup){.ready = ready};
+    CodeObject *object = code_version(code, region->object, region->mapped_at, owner->process);
+    if (!object)
+        return (Lookup){0};
+    if (region->mapped_at && region->mapped_at < object->written_at) {
+        code->notices |= NOTICE_OVERWRITTEN;
+        return (Lookup){true, &object->catch_all, &object->catch_all.rule, region};
+    }
+    CodeAddress *address =
+        code_address(code, object, virtual - region->start + region->offset, owner->process);
+    if (!address->known)
+        return (Lookup){0};
+    const bool anonymous = object == code->anonymous;
+    const bool in_perf_map = anonymous || address->outside_functions;
+    /* Python has no JIT code until it is told to, but its perf map is looked for to give advice. */
+    CodeObject *jit =
+        in_perf_map || object->runtime == RUNTIME_PYTHON ? find_jit_object(code, owner) : NULL;
+    if (!jit || !in_perf_map)
+        return (Lookup){true, address, &address->rule, region};
+    jit->has_anonymous_code |= anonymous;
+    CodeAddress *compiled = code_address(code, jit, virtual, owner->process);
+    if (!compiled->known)
+        compiled->unnamed = stack_table_location(&jit->table, address->frames[0].location);
+    return (Lookup){true, compiled, anonymous ? &no_rule : &address->rule, region};
+}
+
+/* Frame pointers seldom lead through the C library, so with only those a stack starts at main(). */
+static bool is_outermost(const Unwinder *unwinder, Lookup found) {
+    const FunctionRole role = found.address->role;
+    const bool no_tables = unwinder->call_graph == CALL_GRAPH_FP || !UNWIND_REGISTER_MASK ||
+                           found.address->object->notices & NOTICE_NO_TABLES;
+    return found.rule->kind == RULE_OUTERMOST || role == ROLE_OUTERMOST ||
+           (role == ROLE_ENTRY && no_tables);
+}
+
+static bool step(const Unwinder *unwinder, StackWalk *walk, Lookup found) {
+    const bool in_bare_vdso =
+        found.address->object->kind == OBJECT_VDSO && found.rule->kind == RULE_NONE;
+    return (in_bare_vdso && walk_leave_vdso(walk, found.region->start, found.region->end)) ||
+           walk_step(walk, found.rule, unwinder->call_graph != CALL_GRAPH_DWARF);
+}
+
+/* Returns false if it must wait for the symbolizer. */
+static bool walk_on(Unwinder *unwinder, PendingStack *stack) {
+    CodeCache *code = &unwinder->code;
+    while (!stack->cut) {
+        const Lookup found = look_up(code, &stack->owner, walk_address(&stack->walk));
+        if (!found.ready)
+            return false;
+        if (found.address) {
+            add_address(stack, found.address);
+        } else if (!stack->count) {
+            InitialMap *initial = stack->owner.map->initial;
+            initial->missed = true;
+            code->notices |= initial->state == MAPS_MISSING ? NOTICE_NO_MAPS : 0;
+            add_address(stack, &code->unknown->catch_all);
+        }
+        if (unwinder->call_graph == CALL_GRAPH_NONE ||
+            (found.address && is_outermost(unwinder, found)))
+            break;
+        stack->cut =
+            !found.address || stack->count >= ADDRESSES_MAX || !step(unwinder, &stack->walk, found);
+    }
+    return true;
+}
+
+static uint32_t task_index(Unwinder *unwinder, const SampledTask *task) {
+    SampleSet *set = unwinder->set;
+    const uint32_t *known = map_get(&unwinder->set_tasks, (uint32_t)task->thread);
+    const SampledTask *last = known ? &set->tasks[*known] : NULL;
+    if (last && task_key_equal(last->process, task->process) &&
+        strcmp(last->thread_name, task->thread_name) == 0 &&
+        strcmp(last->process_name, task->process_name) == 0)
+        return *known;
+    const uint32_t index = (uint32_t)set->task_count++;
+    RESERVE(set->tasks, set->task_capacity, set->task_count);
+    set->tasks[index] = *task;
+    map_put(&unwinder->set_tasks, (uint32_t)task->thread,
+            arena_copy(&set->table.arena, &index, sizeof index));
+    return index;
+}
+
+/* Counts the sample as lost if there is no room for it. */
+static bool is_worth_adding(SampleSet *set, Weight weight) {
+    const bool full = set->count + set->table.stack_count >= SET_SIZE_MAX;
+    set->lost += full ? weight.samples : 0;
+    return !full && (weight.samples || weight.events);
+}
+
+static void add_sample(Unwinder *unwinder, const SampledTask *task, Sample sample, uint64_t time) {
+    SampleSet *set = unwinder->set;
+    sample.time = (double)time / 1e9;
+    sample.task = task_index(unwinder, task);
+    RESERVE(set->samples, set->capacity, set->count + 1);
+    set->samples[set->count++] = sample;
+}
+
+static const Stack *push(StackTable *table, const Stack *caller, Location location) {
+    return stack_table_push(table, caller, stack_table_location(table, &location));
+}
+
+void unwinder_charge_marker(Unwinder *unwinder, const SampledTask *task, const char *marker,
+                            const char *const calls[2], Weight weight, uint64_t time) {
+    if (!is_worth_adding(unwinder->set, weight))
+        return;
+    StackTable *table = &unwinder->set->table;
+    const Stack *stack = push(table, NULL, location_marker(marker));
+    for (size_t i = 0; i < 2; i++)
+        if (calls[i])
+            stack = push(
+                table, stack,
+                (Location){calls[i], unwinder->code.kernel->path, "", .kind = FUNCTION_KERNEL});
+    add_sample(unwinder, task, (Sample){.stack = stack, .weight = weight}, time);
+}
+
+static const Stack *intern(Unwinder *unwinder, const PendingStack *stack) {
+    StackTable *table = &unwinder->set->table;
+    size_t first = 0;
+    while (unwinder->off_cpu && first + 1 < stack->count &&
+           stack->addresses[first]->role == ROLE_SCHEDULER)
+        first++;
+    /* Room is left for a marker and the thread's name. */
+    size_t end = first;
+    for (size_t depth = 2;
+         end < stack->count && (depth += stack->addresses[end]->frame_count) <= STACK_DEPTH_MAX;)
+        end++;
+    const Stack *interned =
+        stack->cut || end < stack->count ? push(table, NULL, location_marker(MARKER_CUT)) : NULL;
+    while (end-- > first) {
+        for (size_t i = 0; i < stack->addresses[end]->frame_count; i++) {
+            CodeFrame *frame = &stack->addresses[end]->frames[i];
+            if (frame->copied_for != unwinder->set_number)
+                frame->copy = stack_table_location(table, frame->location);
+            frame->copied_for = unwinder->set_number;
+            interned = stack_table_push(table, interned, frame->copy);
+        }
+    }
+    return interned;
+}
+
+void unwinder_charge(Unwinder *unwinder, PendingStack *stack, Weight weight, uint64_t time) {
+    if (stack->state != STACK_DONE) {
+        weight_add(&stack->owed, weight);
+        stack->owed_at = time;
+    } else if (is_worth_adding(unwinder->set, weight)) {
+        const Sample sample = {.stack = intern(unwinder, stack),
+                               .weight = weight,
+                               .data_address = stack->data_address};
+        add_sample(unwinder, &stack->owner.task, sample, time);
+    }
+}
+
+static void advance(Unwinder *unwinder, PendingStack *stack) {
+    if (stack->state == STACK_WALKING && !walk_on(unwinder, stack))
+        return;
+    stack->state = STACK_NAMING;
+    for (size_t i = 0; i < stack->count; i++)
+        if (!stack->addresses[i]->known)
+            return;
+    stack->state = STACK_DONE;
+    memory_map_release(stack->owner.map);
+    stack->owner.map = NULL;
+    unwinder_charge(unwinder, stack, stack->owed, stack->owed_at);
+}
+
+/* Adds the kernel's frames, and finds where the walk of the user's starts. */
+static StackState start_walk(Unwinder *unwinder, PendingStack *stack, const RawSample *raw) {
+    CodeCache *code = &unwinder->code;
+    const bool wants_callers = unwinder->call_graph != CALL_GRAPH_NONE;
+    const bool has_user_side = wants_callers && walk_start(&stack->walk, &raw->user);
+    if (raw->mode == CPU_MODE_USER) {
+        stack->walk.pc = raw->address;
+        return STACK_WALKING;
+    }
+    const bool in_kernel = raw->mode == CPU_MODE_KERNEL;
+    add_address(stack, code_address(code, in_kernel ? code->kernel : code->unknown, raw->address,
+                                    stack->owner.process));
+    uint64_t pc = 0;
+    for (size_t i = 1;
+         in_kernel && i < ADDRESSES_MAX && bytes_item(raw->kernel_chain, 0, i, &pc, WORD); i++)
+        add_address(stack, code_address(code, code->kernel, pc - 1, stack->owner.process));
+    if (in_kernel && has_user_side)
+        return STACK_WALKING;
+    stack->cut = wants_callers && !stack->owner.kernel_thread;
+    return STACK_NAMING;
+}
+
+/* The walk's bytes are in the buffer of the rings, which is about to be reused. */
+static void keep_copy(PendingStack *stack) {
+    StackWalk *walk = &stack->walk;
+    const size_t size = walk->stack.size + walk->chain.size;
+    if (stack->state == STACK_NAMING || !size)
+        return;
+    stack->copy = (Buffer){alloc_resize(NULL, size, 1), size, size};
+    if (walk->stack.size)
+        memcpy(stack->copy.data, walk->stack.data, walk->stack.size);
+    if (walk->chain.size)
+        memcpy(stack->copy.data + walk->stack.size, walk->chain.data, walk->chain.size);
+    walk->stack.data = stack->copy.data;
+    walk->chain.data = stack->copy.data + walk->stack.size;
+}
+
+PendingStack *unwinder_begin(Unwinder *unwinder, const SampleOwner *owner, const RawSample *raw) {
+    PendingStack *stack = alloc_array(1, sizeof *stack);
+    stack->holders = 1;
+    stack->owner = *owner;
+    stack->data_address = raw->data_address;
+    memory_map_hold(owner->map);
+    stack->state = start_walk(unwinder, stack, raw);
+    advance(unwinder, stack);
+    if (stack->state != STACK_DONE) {
+        keep_copy(stack);
+        stack->next = unwinder->waiting;
+        unwinder->waiting = pending_stack_hold(stack);
+        unwinder->waiting_bytes += sizeof *stack + stack->copy.length;
+    }
+    return stack;
+}
+
+void unwinder_resume(Unwinder *unwinder) {
+    for (PendingStack **link = &unwinder->waiting; *link;) {
+        PendingStack *stack = *link;
+        advance(unwinder, stack);
+        if (stack->state != STACK_DONE) {
+            link = &stack->next;
+            continue;
+        }
+        *link = stack->next;
+        unwinder->waiting_bytes -= sizeof *stack + stack->copy.length;
+        buffer_free(&stack->copy);
+        pending_stack_release(stack);
+    }
+}
+
+void unwinder_take_reply(Unwinder *unwinder, const PendingRequest *request,
+                         const SymbolReply *reply) {
+    CodeCache *code = &unwinder->code;
+    /* Code that may have an unwind table cannot be walked through without it. */
+    const SymbolReply nothing = {.start = request->address ? request->address->offset : 0,
+                                 .rule = code->unknown->catch_all.rule,
+                                 .text = ""};
+    if (!reply) {
+        reply = &nothing;
+        code->notices |= NOTICE_SYMBOLIZER_FAILED;
+    }
+    if (request->type == REQUEST_MAPS)
+        memory_map_take_initial(request->initial, code, reply->text);
+    else if (request->object)
+        code_take_reply(code, request, reply, unwinder->set);
+}
+
+void unwinder_sweep(Unwinder *unwinder) {
+    for (const PendingStack *stack = unwinder->waiting; stack; stack = stack->next) {
+        memory_map_mark(stack->owner.map, &unwinder->code);
+        code_mark(&unwinder->code,
+                  map_get(&unwinder->code.jit_objects, stack->owner.process.serial));
+    }
+    code_sweep(&unwinder->code);
+}

@@ -1,0 +1,68 @@
+/* Turns what the kernel copied into named stacks, and adds them to the open set as samples. A stack
+ * that reaches an address which has no name yet waits for the symbolizer, with its bytes. */
+#pragma once
+
+#include "stacks/memory_map.h"
+#include "stacks/stack_walk.h"
+
+/* Past this many bytes of stacks that wait for names, new samples are lost. */
+enum { UNWINDER_BACKLOG_MAX = 48 << 20 };
+
+typedef enum { CPU_MODE_USER, CPU_MODE_KERNEL, CPU_MODE_OTHER } CpuMode;
+
+/* A sample as the kernel wrote it. */
+typedef struct {
+    uint64_t address;
+    CpuMode mode;
+    Bytes kernel_chain; /* From the innermost frame. */
+    UserState user;
+    uint64_t data_address; /* 0 unless the event asks for it. */
+} RawSample;
+
+/* Whose sample it is. */
+typedef struct {
+    SampledTask task;
+    ProgramKey process;
+    MemoryMap *map;
+    bool kernel_thread;
+} SampleOwner;
+
+typedef struct PendingStack PendingStack;
+
+typedef struct {
+    CallGraph call_graph;
+    bool off_cpu;
+    CodeCache code;
+    SampleSet *set;      /* The open one. */
+    uint64_t set_number; /* From 1. */
+    Map set_tasks;       /* Each thread's latest index in the set's `tasks`, by its ID. */
+    PendingStack *waiting;
+    size_t waiting_bytes;
+} Unwinder;
+
+void unwinder_init(Unwinder *unwinder, CallGraph call_graph, bool off_cpu);
+/* Release every stack first. */
+void unwinder_free(Unwinder *unwinder);
+
+/* Starts on a stack, which has no weight yet. The caller holds it. */
+PendingStack *unwinder_begin(Unwinder *unwinder, const SampleOwner *owner, const RawSample *raw);
+/* Adds a sample with that stack: now, or once it is known. Times are in nanoseconds. */
+void unwinder_charge(Unwinder *unwinder, PendingStack *stack, Weight weight, uint64_t time);
+/* Adds a sample whose stack is a marker, and then the kernel functions in `calls` that are not
+ * NULL. */
+void unwinder_charge_marker(Unwinder *unwinder, const SampledTask *task, const char *marker,
+                            const char *const calls[2], Weight weight, uint64_t time);
+/* Hands over the open set, and starts another. */
+SampleSet *unwinder_take_set(Unwinder *unwinder);
+
+/* Ends a request from `code.wanted`. With a NULL reply, what it was about stays without a name. */
+void unwinder_take_reply(Unwinder *unwinder, const PendingRequest *request,
+                         const SymbolReply *reply);
+/* Goes on with the stacks whose replies have come. */
+void unwinder_resume(Unwinder *unwinder);
+/* Calls code_sweep(), sparing what the waiting stacks may need. */
+void unwinder_sweep(Unwinder *unwinder);
+
+PendingStack *pending_stack_hold(PendingStack *stack);
+/* It accepts NULL. */
+void pending_stack_release(PendingStack *stack);

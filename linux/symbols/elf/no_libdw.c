@@ -1,0 +1,18 @@
+/* In a build without libdw, no file has source lines or an unwind table. */
+#include "symbols/elf/source_lines.h"
+#include "symbols/elf/unwind_table.h"
+
+#if !HAVE_LIBDW
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+
+/* clang-format off */
+SourceLines *source_lines_open(int descriptor, int alternate) { return NULL; }
+void source_lines_close(SourceLines *lines) {}
+size_t source_lines_find(SourceLines *lines, uint64_t address, bool inlined,
+                         SourceFrame frames[INLINE_DEPTH_MAX]) { return 1; }
+UnwindTable *unwind_table_open(char *file, size_t size) { return NULL; }
+void unwind_table_add_debug_frame(UnwindTable *table, int descriptor) {}
+void unwind_table_close(UnwindTable *table) {}
+UnwindRule unwind_table_find(UnwindTable *table, uint64_t address) { return (UnwindRule){0}; }
+/* clang-format on */
+#endif

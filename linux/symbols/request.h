@@ -1,0 +1,70 @@
+/* What the sampler asks the symbolizer, and what it gets back. */
+#pragma once
+
+#include "symbols/notice.h"
+#include "symbols/text_formats.h"
+#include "symbols/unwind_rule.h"
+
+enum {
+    REPLY_TEXT_MAX = 1024, /* Bytes. A longer name is cut, and ends in "...". */
+    INLINE_DEPTH_MAX = 32,
+};
+
+typedef enum {
+    OBJECT_FILE,
+    OBJECT_VDSO,
+    OBJECT_JIT, /* One for each process. */
+    OBJECT_KERNEL,
+    OBJECT_OPAQUE, /* All its code has one name, so it is never requested. */
+} ObjectKind;
+
+/* How much of a file is read. Each failure of the symbolizer on it moves it down this list. */
+typedef enum {
+    DETAIL_FULL,
+    DETAIL_NO_LINES,
+    DETAIL_NO_DEMANGLING,
+    DETAIL_NO_TABLES,
+    DETAIL_NONE
+} SymbolDetail;
+
+/* A process between two execs. */
+typedef struct {
+    int32_t pid;
+    uint32_t serial; /* From 1, and new for each process and each exec. */
+} ProgramKey;
+
+typedef enum {
+    REQUEST_ADDRESS,
+    REQUEST_MAPS,     /* The executable lines of /proc/PID/maps. */
+    REQUEST_PERF_MAP, /* Read it again if it has changed. */
+    REQUEST_FILE,     /* Whether the file has been overwritten since it was first read. */
+    REQUEST_FORGET,   /* Free what was read of the object. */
+} RequestType;
+
+typedef struct {
+    RequestType type;
+    ProgramKey process;
+    uint64_t offset; /* In a file or the vDSO; otherwise the address itself. */
+    FileIdentity identity;
+    uint32_t object; /* A number that stands for the kind, path and identity. */
+    ObjectKind kind;
+    SymbolDetail detail;
+    bool for_stacks; /* Give the inlined functions and the unwind rule too. */
+    bool urgent;     /* Read the perf map even if that is slow. */
+    const char *path;
+} SymbolRequest;
+
+typedef struct {
+    uint64_t start; /* The function's offset, or the requested one if its bounds are unknown. */
+    ProfileNotices notices;
+    UnwindRule rule;
+    bool outside_functions; /* Nothing in the file says that there is a function here. */
+    bool ended;             /* The process has ended. */
+    bool overwritten;
+    uint64_t written_at;  /* When the file was last written, as a Mapping's time; 0 if unknown. */
+    uint32_t map_version; /* It changes with the perf map. */
+    /* For an address: a name and a FILE:LINE, each with a NUL and empty if unknown; then the same
+     * for each function that is inlined there, from the outside in. Otherwise the maps. */
+    const char *text;
+    size_t length;
+} SymbolReply;

@@ -1,0 +1,23 @@
+/* A thread that adds up sets of samples. A large profile takes too long to build between two keys.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "model/profile.h"
+
+typedef struct ProfileWorker ProfileWorker;
+
+/* `first` has no samples. It says what the profile is of. */
+ProfileWorker *profile_worker_start(const SampleSet *first, Error *error);
+/* Holds the set, and takes over `selected`, which is as for profile_builder_add(). */
+void profile_worker_add(ProfileWorker *worker, const SampleSet *set, bool *selected);
+/* Asks for a newer profile, which takes a moment. */
+void profile_worker_ask(ProfileWorker *worker);
+/* Waits for the profile of all that has been added. Nothing more can be added. */
+void profile_worker_finish(ProfileWorker *worker);
+/* The newest profile. It is valid until this is called again, or the worker is dismissed. */
+const Profile *profile_worker_profile(ProfileWorker *worker);
+/* Has it free its memory in the background. Only profile_worker_close() may follow. */
+void profile_worker_dismiss(ProfileWorker *worker);
+/* It accepts NULL. */
+void profile_worker_close(ProfileWorker *worker);

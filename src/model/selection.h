@@ -1,0 +1,23 @@
+/* Which processes of a list a Selection stands for. */
+#pragma once
+
+#include "base/map.h"
+#include "model/needs.h"
+
+/* It names no process and no user. */
+static inline bool selection_is_all(const Selection *selection) {
+    return !selection->pid_count && !selection->command && !selection->by_user;
+}
+
+/* Whether what a selected process starts is selected too. */
+static inline bool selection_follows_forks(const Selection *selection) {
+    return !selection->pid_count || selection->descendants;
+}
+
+/* Adds to `found`, by PID, the processes that the selection names and, if it follows forks, what
+ * descends from those. Those already in `found` count as named. It does not look at the user. */
+void selection_find_named(const Selection *selection, const TaskList *processes, Map *found);
+
+static inline bool selection_has_user(const Selection *selection, const Task *process) {
+    return !selection->by_user || (process->known & SOURCE_OWNER && process->uid == selection->uid);
+}

@@ -1,0 +1,155 @@
+/* Selects samples and adds them up. build.c turns the sums into a Profile. */
+#include "table/profile/builder.h"
+
+#include "model/selection.h"
+#include "table/filter.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+bool *profile_select(const SampleSet *set, const Snapshot *snapshot, const Selection *selection,
+                     const char *filter) {
+    Map named = {0};
+    Map processes = {0};
+    selection_find_named(selection, &snapshot->processes, &named);
+    for (size_t i = 0; i < snapshot->processes.count; i++)
+        map_put(&processes, (uint32_t)snapshot->processes.items[i]->key.pid,
+                (Task *)snapshot->processes.items[i]);
+    bool *selected = alloc_array(set->task_count + 1, sizeof *selected);
+    for (size_t i = 0; i < set->task_count; i++) {
+        const TaskKey key = set->tasks[i].process;
+        const Task *process = map_get(&processes, (uint32_t)key.pid);
+        if (process && (!key.start_ticks || task_key_equal(process->key, key)))
+            selected[i] = map_get(&named, (uint32_t)key.pid) &&
+                          selection_has_user(selection, process) &&
+                          filter_matches_task(filter, process);
+        else
+            selected[i] = (selection_is_all(selection) || (!process && !selection->by_user &&
+                                                           map_get(&named, (uint32_t)key.pid))) &&
+                          filter_matches(filter, set->tasks[i].process_name);
+    }
+    map_free(&processes);
+    map_free(&named);
+    return selected;
+}
+
+/* Interns a location, with the function that it is in. */
+static const Location *add_location(ProfileBuilder *builder, Location location) {
+    StackTable *table = &builder->table;
+    if (table->location_count >= PROFILE_LOCATIONS_MAX &&
+        !stack_table_find_location(table, &location)) {
+        builder->overflowed = true;
+        location = location_marker("[unknown]");
+    }
+    const size_t count = table->location_count;
+    const Location *own = stack_table_location(table, &location);
+    if (own->index < count)
+        return own;
+    RESERVE(builder->sums, builder->sum_capacity, table->location_count);
+    LocationSum sum = {.function = own};
+    if (*location.source) {
+        location.source = "";
+        sum.function = add_location(builder, location);
+    } else if (location.jit_id) {
+        map_put(&builder->jit_functions, location.jit_id, (Location *)own);
+        location.jit_id = 0;
+        sum.alias = add_location(builder, location);
+    }
+    builder->sums[own->index] = sum;
+    return own;
+}
+
+/* Follows `frames` from the last. NULL if that needs a new node, and there are `limit` already. */
+static const Stack *find_node(ProfileBuilder *builder, const Location *const *frames, size_t count,
+                              size_t limit) {
+    StackTable *table = &builder->table;
+    const Stack *node = NULL;
+    while (count-- > 0) {
+        const Location *function = builder->sums[frames[count]->index].function;
+        const size_t known = table->stack_count;
+        if (known >= limit && !stack_table_find(table, node, function))
+            return NULL;
+        node = stack_table_push(table, node, function);
+        RESERVE(builder->weights, builder->weight_capacity, table->stack_count);
+        if (node->index == known)
+            builder->weights[known] = (Weight){0};
+    }
+    return node;
+}
+
+/* `frames` go from the innermost to the thread's name. */
+static void add_stack(ProfileBuilder *builder, const Location *const *frames, size_t count,
+                      Weight weight) {
+    const Stack *node = find_node(builder, frames, count, PROFILE_NODES_MAX);
+    if (!node) {
+        builder->overflowed = true;
+        const Location *cut[] = {frames[0], add_location(builder, location_marker(MARKER_CUT)),
+                                 frames[count - 1]};
+        node = find_node(builder, cut, LENGTH(cut), 2 * PROFILE_NODES_MAX);
+        count = node ? 1 : 0;
+        node = node ? node : find_node(builder, cut + 1, LENGTH(cut) - 1, SIZE_MAX);
+    }
+    weight_add(&builder->weights[node->index], weight);
+    builder->stamp++;
+    for (size_t i = 0; i < count; i++) {
+        LocationSum *line = &builder->sums[frames[i]->index];
+        line->own += i == 0 ? weight.events : 0;
+        line->total += line->stamp == builder->stamp ? 0 : weight.events;
+        line->stamp = builder->stamp;
+    }
+}
+
+static void take_state(ProfileBuilder *builder, const SampleSet *set) {
+    SamplingState *state = &builder->state;
+    *state = set->state;
+    const char **const texts[] = {&state->failure, &state->target,   &state->event,
+                                  &state->scope,   &state->fallback, &state->notices};
+    for (size_t i = 0; i < LENGTH(texts); i++)
+        *texts[i] = stack_table_text(&builder->table, *texts[i]);
+    builder->lost += set->lost;
+    builder->counted += set->counted;
+    builder->sampled += set->sampled;
+}
+
+void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bool *selected) {
+    take_state(builder, set);
+    /* The builder's own locations for those of the set, and for its threads' names. */
+    const Location **locations =
+        alloc_array(set->table.location_count + set->task_count + 1, sizeof(Location *));
+    const Location **threads = locations + set->table.location_count;
+    for (size_t i = 0; i < set->count; i++) {
+        const Sample *sample = &set->samples[i];
+        if (selected && !selected[sample->task])
+            continue;
+        const Location *frames[STACK_DEPTH_MAX];
+        size_t count = 0;
+        for (const Stack *frame = sample->stack; frame && count < STACK_DEPTH_MAX - 1;
+             frame = frame->caller) {
+            const Location **own = &locations[frame->location->index];
+            *own = *own ? *own : add_location(builder, *frame->location);
+            frames[count++] = *own;
+        }
+        const char *name = set->tasks[sample->task].thread_name;
+        if (!threads[sample->task])
+            threads[sample->task] = add_location(
+                builder,
+                (Location){.name = *name ? name : "[unnamed]", .object = "[thread]", .source = ""});
+        frames[count++] = threads[sample->task];
+        add_stack(builder, frames, count, sample->weight);
+    }
+    free(locations);
+    for (size_t i = 0; i < set->jit_name_count; i++) {
+        const Location *unnamed = map_get(&builder->jit_functions, set->jit_names[i].jit_id);
+        const Location *named = unnamed ? add_location(builder, *set->jit_names[i].location) : NULL;
+        if (named)
+            builder->sums[unnamed->index].alias = named;
+    }
+}
+
+void profile_builder_free(ProfileBuilder *builder) {
+    stack_table_free(&builder->table);
+    map_free(&builder->jit_functions);
+    free(builder->weights);
+    free(builder->sums);
+    *builder = (ProfileBuilder){0};
+}

@@ -1,0 +1,47 @@
+/* Makes a Profile from the samples of some intervals. The result depends only on the sets that were
+ * added and on what was selected of them, and its memory is bounded however many there are. */
+#pragma once
+
+#include "model/profile.h"
+#include "model/snapshot.h"
+
+/* Past the first limit, new stacks are cut short. Past the second, new functions are [unknown]. */
+enum { PROFILE_NODES_MAX = 250000, PROFILE_LOCATIONS_MAX = 800000 };
+
+/* The weight of a source line, or what else is known of a function. */
+typedef struct {
+    uint64_t own, total;
+    uint64_t stamp;           /* The last sample that added to `total`. */
+    const Location *function; /* The same without a line. */
+    const Location *alias;    /* For JIT code that had no name: the function that it is shown as. */
+} LocationSum;
+
+/* Zero-initialise it. */
+typedef struct {
+    /* Its stacks start with a thread's name, and their frames are functions without lines. */
+    StackTable table;
+    Weight *weights; /* By stack, without those that it calls. */
+    size_t weight_capacity;
+    LocationSum *sums; /* By location. */
+    size_t sum_capacity;
+    Map jit_functions; /* Their locations, by `jit_id`. */
+    uint64_t stamp;
+    bool overflowed;
+    SamplingState state; /* Of the last set. */
+    uint64_t lost;
+    double counted, sampled;
+} ProfileBuilder;
+
+/* For each of the set's tasks, whether its process is selected and matches the text of a filter.
+ * One that the snapshot lacks is known only by its PID and name. The caller frees the array. */
+bool *profile_select(const SampleSet *set, const Snapshot *snapshot, const Selection *selection,
+                     const char *filter);
+
+/* Add sets in the order in which they were taken. `selected` is NULL for every task. */
+void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bool *selected);
+void profile_builder_free(ProfileBuilder *builder);
+
+/* The profile so far. More can be added without changing it, but its strings are the builder's. */
+Profile *profile_build(const ProfileBuilder *builder);
+/* It accepts NULL. */
+void profile_free(Profile *profile);

@@ -1,0 +1,59 @@
+/* A profile with the user's place in it, which the three panes share. */
+#pragma once
+
+#include "table/profile/calls.h"
+#include "ui/ui.h"
+
+typedef enum { TAB_FUNCTIONS, TAB_CALLS, TAB_FLAMES, PROFILE_TAB_COUNT } ProfileTab;
+typedef enum { PART_CALLERS, PART_CALLEES, PART_LINES, PART_COUNT } CallPart;
+typedef enum { SEEK_HERE, SEEK_NEXT, SEEK_PREVIOUS } Seek;
+
+typedef enum {
+    SCROLL_UNTOUCHED,
+    SCROLL_TO_TOP,    /* The selected frame goes near the top, and is then followed. */
+    SCROLL_FOLLOWING, /* It stays in view, with some of what it calls. */
+    SCROLL_FREE,      /* The mouse has taken over. */
+} FlameScrolling;
+
+enum { TRAIL_MAX = 64 };
+
+/* Zero-initialise it. What points into the profile, or numbers its nodes, lasts as long as that. */
+typedef struct {
+    const Profile *profile;
+    ProfileTab tab;
+    const HotFunction *chosen; /* NULL until the user has chosen. Then the first is selected. */
+    Buffer search;
+    uint64_t matched; /* The weight of the stacks that the search finds. */
+
+    bool by_total;
+    const HotFunction **order;
+    List functions;
+
+    const HotFunction *related; /* The one that `calls` are around; or NULL. */
+    CallEdges calls;            /* Those to it come first. */
+    size_t part_counts[PART_COUNT];
+    List parts[PART_COUNT];
+    List links;                /* One cursor through all the parts. */
+    uint32_t trail[TRAIL_MAX]; /* The IDs of the functions to go back to. */
+    size_t trail_length;
+
+    uint32_t frame, zoom; /* Nodes. */
+    int columns;          /* As last drawn. */
+    List depths;
+    FlameScrolling scrolling;
+} ProfileBrowser;
+
+/* Moves the user's place over to the engine's newest profile, which frees the present one. */
+void browser_advance(ProfileBrowser *browser, Engine *engine);
+void browser_free(ProfileBrowser *browser);
+
+/* Call them after changing `by_total`, and `search`. */
+void browser_sort(ProfileBrowser *browser);
+void browser_match(ProfileBrowser *browser);
+
+/* NULL if the profile has none. */
+const HotFunction *browser_function(const ProfileBrowser *browser);
+/* Its place in `order`. */
+size_t browser_position(const ProfileBrowser *browser);
+/* Brings `calls` and `part_counts` up to date for the selected function. */
+void browser_relate(ProfileBrowser *browser);
