@@ -188,6 +188,7 @@ CodeObject *code_jit_object(CodeCache *code, ProgramKey process) {
     CodeObject *object = map_get(&code->jit_objects, process.serial);
     if (!object && (object = add_object(code, OBJECT_JIT, "[jit]"))) {
         object->process = process;
+        object->shown = true;
         map_put(&code->jit_objects, process.serial, object);
     }
     return object;
@@ -325,7 +326,9 @@ void code_mark(const CodeCache *code, CodeObject *object) {
 }
 
 static ProfileNotices notices_of(const CodeObject *object) {
-    return object->notices & ~(object->has_anonymous_code ? 0U : NOTICE_NO_PERF_MAP);
+    const ProfileNotices unnamed =
+        object->notices & NOTICE_NO_PERF_MAP ? object->unnamed_notices : 0;
+    return object->shown ? (object->notices & ~(ProfileNotices)NOTICE_NO_PERF_MAP) | unnamed : 0;
 }
 
 void code_sweep(CodeCache *code) {

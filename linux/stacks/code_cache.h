@@ -46,6 +46,7 @@ struct CodeObject {
     Map addresses;         /* By offset. */
     CodeAddress catch_all; /* Stands for the addresses that cannot be told apart. */
     ProfileNotices notices;
+    bool shown; /* Some sample shows its code, so its notices matter. */
     SymbolDetail detail;
     size_t holders;   /* Stacks and requests that point to it. */
     uint32_t used_in; /* The last sweep in which it was held or mapped. */
@@ -59,8 +60,9 @@ struct CodeObject {
     /* Each process that has JIT code has an object for it. */
     ProgramKey process;
     uint32_t map_version;
-    bool has_anonymous_code; /* Otherwise a missing perf map is not worth a notice. */
-    bool sampled;            /* Since its perf map was last checked. */
+    /* What to tell the user while it has no perf map. That depends on where its code is. */
+    ProfileNotices unnamed_notices;
+    bool sampled; /* Since its perf map was last checked. */
     bool checking, ended;
 };
 

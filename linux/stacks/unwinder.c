@@ -117,7 +117,7 @@ static Lookup look_up(CodeCache *code, const SampleOwner *owner, uint64_t virtua
         in_perf_map || object->runtime == RUNTIME_PYTHON ? find_jit_object(code, owner) : NULL;
     if (!jit || !in_perf_map)
         return (Lookup){true, address, &address->rule, region};
-    jit->has_anonymous_code |= anonymous;
+    jit->unnamed_notices |= anonymous ? NOTICE_NO_PERF_MAP : object->notices;
     CodeAddress *compiled = code_address(code, jit, virtual, owner->process);
     if (!compiled->known)
         compiled->unnamed = stack_table_location(&jit->table, address->frames[0].location);
@@ -227,6 +227,7 @@ static const Stack *intern(Unwinder *unwinder, const PendingStack *stack) {
     const Stack *interned =
         stack->cut || end < stack->count ? push(table, NULL, location_marker(MARKER_CUT)) : NULL;
     while (end-- > first) {
+        stack->addresses[end]->object->shown = true;
         for (size_t i = 0; i < stack->addresses[end]->frame_count; i++) {
             CodeFrame *frame = &stack->addresses[end]->frames[i];
             if (frame->copied_for != unwinder->set_number)
