@@ -60,8 +60,11 @@ uninstall-local:
 
 # Testing. `make check CHECKS='tests/counters.bats value'` runs only some.
 
-check_PROGRAMS = $(unit_programs)
+# The tools are programs that tests run and that link with the library.
+tool_programs = tests/tools/night
+check_PROGRAMS = $(unit_programs) $(tool_programs)
 LDADD = libpmutop.a -lcmocka
+tests_tools_night_LDADD = libpmutop.a
 
 # These ignore CFLAGS: a sanitizer would change what a workload does, and cannot be preloaded.
 SUPPORT_BUILD = $(MKDIR_P) $(@D) && $(CC) -D_GNU_SOURCE $(LANGUAGE_FLAGS) -g -O2 -o $@
@@ -79,7 +82,7 @@ tests/support/bpf/shim_skips.so: tests/support/bpf/shim_skips.c
 support_libraries = tests/support/shim.so tests/support/bpf/shim_skips.so
 
 .PHONY: support units
-support: $(support_programs) $(support_libraries)
+support: $(tool_programs) $(support_programs) $(support_libraries)
 units: $(unit_programs)
 
 check-local: support
@@ -96,5 +99,6 @@ EXTRA_DIST = $(bpf_sources) .ci/run .clang-format .clang-tidy .shellcheckrc cont
 dist-hook:
 	cp -R $(srcdir)/tests $(distdir)
 	chmod -R u+w $(distdir)/tests
-	cd $(distdir) && rm -rf $(unit_programs) $(support_programs) $(support_libraries) \
-	  tests/unit/*.o tests/unit/.deps tests/unit/.dirstamp
+	cd $(distdir) && rm -rf $(unit_programs) $(tool_programs) $(support_programs) $(support_libraries) \
+	  tests/unit/*.o tests/unit/.deps tests/unit/.dirstamp \
+	  tests/tools/*.o tests/tools/.deps tests/tools/.dirstamp

@@ -15,6 +15,8 @@ _pmutop_values() {
   --batch)
     if [[ ${COMP_LINE-} == *--hotspots* ]]; then
       printf '%s\n' text json folded svg
+    elif [[ ${COMP_LINE-} == *--summary* ]]; then
+      printf '%s\n' text json
     else
       printf '%s\n' text csv json prometheus
     fi

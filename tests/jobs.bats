@@ -17,7 +17,7 @@ SPELLINGS=(--delay=1 --max-iterations=1 --sort-key=PID --reverse --pid=1 --desce
   --per-process --no-counters --idle-rate=2 --batch --top=1 --output=none/out --record=none/new
   --keep=1d --from=03:00 --to=04:00 --call-graph=fp --off-cpu --no-color --no-mouse --no-meters
   --no-unicode --highlight-changes --readonly --config=/dev/null --proc-root=none)
-JOBS='replay hotspots import-htoprc doctor self-test list-columns list-events explain-event help version'
+JOBS='replay summary hotspots import-htoprc doctor self-test list-columns list-events explain-event help version'
 
 ALWAYS='batch output no-color no-mouse no-meters no-unicode readonly'
 SELECTING='delay max-iterations pid descendants user filter event'
@@ -50,6 +50,7 @@ takes() {
   takes --batch "$ALWAYS $TABLE $SHOWING $LIVE"
   takes --record=a "${ALWAYS/output/} $TABLE $LIVE"
   takes --replay=a "$ALWAYS $TABLE $SHOWING from to"
+  takes --summary "$ALWAYS top from to"
   takes --hotspots=all "$ALWAYS $SELECTING top scope call-graph off-cpu"
   takes --self-test "$ALWAYS $COUNTING"
   takes --doctor "$ALWAYS scope no-counters proc-root"

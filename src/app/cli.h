@@ -12,6 +12,7 @@ typedef enum {
     JOB_MONITOR, /* The live screen, or live reports, which may also be recorded. */
     JOB_RECORD,  /* --record without --batch. */
     JOB_REPLAY,
+    JOB_SUMMARY,
     JOB_HELP,
     JOB_VERSION,
     JOB_LIST_COLUMNS,

@@ -7,6 +7,7 @@ static const char *const job_names[JOB_COUNT] = {
     [JOB_MONITOR] = "the monitor",
     [JOB_RECORD] = "--record without --batch",
     [JOB_REPLAY] = "--replay",
+    [JOB_SUMMARY] = "--summary",
     [JOB_HELP] = "--help",
     [JOB_VERSION] = "--version",
     [JOB_LIST_COLUMNS] = "--list-columns",
@@ -49,6 +50,7 @@ static bool check_format(const Options *options, Error *error) {
     const bool has_table = job == JOB_MONITOR || job == JOB_REPLAY;
     if (format == format_table || (has_table && format->write_table) ||
         (job == JOB_HOTSPOTS && format->write_profile) ||
+        (job == JOB_SUMMARY && format->write_incidents) ||
         (job == JOB_EXPLAIN_EVENT && format->write_event) ||
         (job == JOB_SELF_TEST && format->write_self_test))
         return true;
@@ -64,6 +66,7 @@ static bool check_targets(const Options *options, Error *error) {
                                (options->job == JOB_HOTSPOTS && !options->hotspots.pid_count);
     const Conflict conflicts[] = {
         {options->command && !*options->command, "there is no command after '--'"},
+        {options->job == JOB_SUMMARY && !options->replay, "--summary needs --replay"},
         {options->command && !takes_command,
          "a command after '--' can only be monitored, or sampled with --hotspots=all"},
         {options->command && options->proc_root, "--proc-root cannot watch a command"},

@@ -19,6 +19,7 @@ static const struct {
     [JOB_MONITOR] = {job_batch, true, true},
     [JOB_RECORD] = {job_batch, true, true},
     [JOB_REPLAY] = {job_replay, true, true},
+    [JOB_SUMMARY] = {job_summary, true, false},
     [JOB_HELP] = {job_help, false, false},
     [JOB_VERSION] = {job_version, false, false},
     [JOB_LIST_COLUMNS] = {job_list_columns, true, true},

@@ -30,6 +30,9 @@ typedef struct {
     bool (*find)(FrameSource *source, double time, FrameDirection way, FrameLabel *label);
     /* The lowest and the highest number among the frames from one time to another. */
     bool (*span)(FrameSource *source, double from, double to, FrameRange *range);
+    /* Gets the packed summaries of the stretch that begins with frame `start`. False if they are
+     * missing or damaged. It is NULL for a source that keeps none. */
+    bool (*summaries)(FrameSource *source, int64_t start, Buffer *bytes);
 } FrameSourceKind;
 
 /* The first member of each frame source's own structure. */

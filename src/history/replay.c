@@ -141,11 +141,14 @@ static const Snapshot *frame_of(const Player *player) {
     return &decoder_state(player->decoder)->snapshot;
 }
 
-static bool in_time(const Replay *replay) {
-    const double time = frame_of(&replay->player)->timestamp;
+bool replay_covers(const Replay *replay, double time) {
     const ReplayOptions *options = &replay->options;
     return !options->bounded ||
            (time >= options->from - time_slack && time <= options->to + time_slack);
+}
+
+static bool in_time(const Replay *replay) {
+    return replay_covers(replay, frame_of(&replay->player)->timestamp);
 }
 
 /* After the first part, the joiner needs only the tasks that changed. In a selective recording it
@@ -302,7 +305,7 @@ bool replay_seek(Replay *replay, SeekGoal where) {
 
 void replay_want(Replay *replay, const Needs *needs) {
     replay->needs = *needs;
-    if (replay->event_count == needs->events->count) {
+    if (replay->player.decoder && replay->event_count == needs->events->count) {
         adapt(replay);
         return;
     }
@@ -313,6 +316,11 @@ void replay_want(Replay *replay, const Needs *needs) {
     player_open(&replay->player, source, needs->events);
     replay->event_count = needs->events->count;
     restore(replay, replay->begins, replay->state.moment.number);
+}
+
+void replay_want_all(Replay *replay) {
+    static const Events none;
+    replay_want(replay, &(Needs){.events = &none});
 }
 
 /* NULL if there is no frame to ask. */
@@ -388,9 +396,27 @@ Replay *replay_open(FrameSource *source, ReplayOptions options) {
 }
 
 Replay *replay_fork(const Replay *replay, int32_t only) {
-    Replay *fork = replay_open(replay_frames(replay), (ReplayOptions){.only = only});
+    Replay *fork = replay_open(replay_frames(replay), (ReplayOptions){0});
+    fork->options = replay->options;
+    fork->options.length = 0;
+    fork->options.only = only;
     fork->range = replay->range;
     return fork;
+}
+
+Replay *replay_fork_joined(const Replay *replay, FrameRange frames) {
+    Replay *fork = replay_fork(replay, 0);
+    fork->options.length = INFINITY;
+    fork->range = frames;
+    replay_want_all(fork);
+    if (go_on(fork, frames.first))
+        return fork;
+    replay_close(fork);
+    return NULL;
+}
+
+FrameRange replay_range(const Replay *replay) {
+    return replay->range;
 }
 
 const ReplayState *replay_state(const Replay *replay) {

@@ -30,16 +30,25 @@ typedef struct {
 Replay *replay_open(FrameSource *source, ReplayOptions options);
 /* Another replay of the same frames, which shows them one at a time. */
 Replay *replay_fork(const Replay *replay, int32_t only);
+/* Another replay, which stands on one interval: those of `frames` joined, up to the first break.
+ * It shows every process, and no counts of events. NULL if the frames hold no interval. */
+Replay *replay_fork_joined(const Replay *replay, FrameRange frames);
 /* It accepts NULL. */
 void replay_close(Replay *replay);
 
 const ReplayState *replay_state(const Replay *replay);
 FrameSource *replay_frames(const Replay *replay);
+/* The numbers of the frames that it plays. After a clock was put back, that range also holds frames
+ * of other times, which replay_covers() tells apart. */
+FrameRange replay_range(const Replay *replay);
+bool replay_covers(const Replay *replay, double time);
 /* The frames that have been passed over because they, or one that they need, are damaged. */
 uint64_t replay_lost(const Replay *replay);
 
 /* Says which processes and events are wanted. Call it before moving. */
 void replay_want(Replay *replay, const Needs *needs);
+/* The same for every process, and no event. */
+void replay_want_all(Replay *replay);
 /* Moves to the next frame of any role, and carries the totals on. */
 bool replay_next(Replay *replay, Error *error);
 /* With no interval there, it fails and stays at the same time. */

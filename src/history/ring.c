@@ -89,7 +89,7 @@ static bool span(FrameSource *source, double from, double to, FrameRange *range)
 }
 
 HistoryRing *history_ring_open(void) {
-    static const FrameSourceKind kind = {read_frame, find, span};
+    static const FrameSourceKind kind = {read_frame, find, span, NULL};
     HistoryRing *ring = alloc_array(1, sizeof *ring);
     ring->source.kind = &kind;
     return ring;

@@ -61,14 +61,17 @@ typedef struct {
 } InputToEncode;
 
 static const Buffer *encode_input(const void *context, bool *whole) {
-    const InputToEncode *input = context;
-    const Encoded encoded = encoder_encode(input->encoder, input->input, *whole);
+    const InputToEncode *job = context;
+    const Encoded encoded = encoder_encode(job->encoder, job->input, *whole);
     *whole = encoded.whole;
     return encoded.bytes;
 }
 
 bool store_add(Store *store, const FrameInput *input, Error *error) {
-    const NewFrame frame = {.steady_time = input->snapshot->now,
+    FrameSummary summary = frame_summary_of(input->snapshot, &input->needs->selection);
+    summary.role = (uint8_t)input->role;
+    const NewFrame frame = {.summary = summary,
+                            .steady_time = input->snapshot->now,
                             .calendar_time = input->snapshot->timestamp,
                             .encode = encode_input,
                             .context = &(InputToEncode){store->encoder, input}};

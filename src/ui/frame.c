@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "ui/keys.h"
 #include "ui/meters/header.h"
+#include "ui/past/banner.h"
+#include "ui/past/time_keys.h"
 #include "ui/past/timeline.h"
 #include "ui/table/selection.h"
 #include "ui/table/sentence.h"
@@ -37,7 +39,7 @@ void ui_free(Ui *ui) {
     buffer_free(&ui->filter);
     buffer_free(&ui->search);
     buffer_free(&ui->scratch);
-    trace_free(&ui->timeline);
+    engine_timeline_free(&ui->timeline.data);
     trace_free(&ui->course);
     series_free(&ui->graphs);
     column_list_free(&ui->detailed);
@@ -85,6 +87,8 @@ void ui_answered(Ui *ui) {
 }
 
 double ui_next_tick(const Ui *ui) {
+    if (time_keys_have_work(ui))
+        return 0;
     const double view =
         ui->view && ui->view->tick_seconds > 0 ? clock_steady() + ui->view->tick_seconds : INFINITY;
     const double due = ui->table.subject_due;
@@ -94,10 +98,11 @@ double ui_next_tick(const Ui *ui) {
 
 bool ui_tick(Ui *ui) {
     sentence_follow_selection(ui);
+    const bool worked = time_keys_work(ui);
     const bool expired = ui->message_until > 0 && clock_steady() >= ui->message_until;
     if (expired)
         ui->message_until = 0;
-    return (ui->view && ui->view->tick_seconds > 0 && update_view(ui)) || expired;
+    return (ui->view && ui->view->tick_seconds > 0 && update_view(ui)) || expired || worked;
 }
 
 static void draw(Ui *ui, int width, int height) {
@@ -109,6 +114,7 @@ static void draw(Ui *ui, int width, int height) {
         rect_take_bottom(&area, height > 7 || (height > 4 && ui->message_until > 0));
     for (size_t i = 0; i < ui->table.lane_count; i++)
         ui->table.lanes[i].notes = 0;
+    banner_draw(ui, &area);
     timeline_draw(ui, &area);
     ui->header_shows_scope = (!ui->view || !ui->view->kind->hides_header) && header_draw(ui, &area);
     if (ui->view) {

@@ -47,6 +47,8 @@ const Binding key_table[] = {
     {NULL, ")", "step forward", {')'}, action_step_time, 1, NULL, false},
     {NULL, "{", "go back to a peak of the sorted column; or click the timeline", {'{'}, action_find_peak, -1, NULL, false},
     {NULL, "}", "go forward to one", {'}'}, action_find_peak, 1, NULL, false},
+    {NULL, "z", "zoom the timeline in; on it, ! marks a gap and K an OOM kill", {'z'}, action_zoom_time, 1, NULL, false},
+    {NULL, "o", "zoom it out", {'o'}, action_zoom_time, -1, NULL, false},
     {NULL, "@", "go to a time", {'@'}, action_go_to_time, 0, NULL, false},
     {NULL, "Esc", "return to now, or go to the end of a recording", {INPUT_ESCAPE}, action_return_to_now, 0, NULL, false},
 

@@ -4,6 +4,7 @@
 #include "base/map.h"
 #include "engine/series.h"
 #include "engine/trace.h"
+#include "ui/past/timeline_state.h"
 #include "ui/profile/saver.h"
 #include "ui/widgets/list.h"
 
@@ -131,7 +132,8 @@ struct Ui {
     View *view;
     Prompt prompt;
     Buffer filter, search, scratch;
-    TimeTrace timeline, course;
+    TimelineState timeline;
+    TimeTrace course;   /* For the detail view's graphs. */
     SeriesCache graphs; /* Of the meters that show their past. */
     ColumnList detailed;
     Error message;

@@ -3,7 +3,8 @@
 #include "fuzz.h"
 
 #include "engine/past.h"
-#include "engine/trace.h"
+#include "engine/timeline.h"
+#include "history/incidents.h"
 #include "history/replay.h"
 #include "report/formats.h"
 
@@ -54,6 +55,11 @@ static void write_reports(Engine *engine) {
     }
 }
 
+/* A frame of an odd length is also read as its stretch's summaries. */
+static bool read_summaries(FrameSource *source, int64_t start, Buffer *bytes) {
+    return read_frame(source, start, FRAMES_FORWARD, &(FrameLabel){0}, bytes) && bytes->length % 2;
+}
+
 static void play(FrameSource *source, uint8_t choices) {
     Engine *engine =
         engine_open_replay(replay_open(source, (ReplayOptions){.length = choices & 1 ? 1e6 : 0}));
@@ -72,15 +78,16 @@ static void play(FrameSource *source, uint8_t choices) {
     engine_return(engine);
     engine_seek(engine, (SeekGoal){.kind = SEEK_BACK});
     write_reports(engine);
-    TimeTrace *trace = alloc_array(1, sizeof *trace);
-    engine_trace(engine, trace, &(ColumnList){&plan->query.sort, 1, 1}, (TaskKey){0});
-    trace_free(trace);
-    free(trace);
+    Timeline timeline = {0};
+    engine_timeline(engine, &timeline, plan->query.sort, INFINITY);
+    free(incidents_find(&timeline.points, FRAMES_MAX).items);
+    engine_timeline_free(&timeline);
     engine_close(engine);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    static const FrameSourceKind kind = {.read = read_frame, .find = find};
+    static const FrameSourceKind kind = {
+        .read = read_frame, .find = find, .summaries = read_summaries};
     InputFrames input = {.source.kind = &kind};
     for (size_t at = 1; at + 2 < size && input.count < FRAMES_MAX; input.count++) {
         const size_t length = (size_t)data[at] << 8 | data[at + 1];

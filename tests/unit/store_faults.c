@@ -188,7 +188,10 @@ static bool try_to_add(double step, Error *error) {
                                  id > trial.first_of_run ? step : 0, bytes.length, false};
     trial.steady += step;
     trial.calendar += step;
-    const NewFrame frame = {trial.steady, trial.calendar, encode, &bytes};
+    const NewFrame frame = {.steady_time = trial.steady,
+                            .calendar_time = trial.calendar,
+                            .encode = encode,
+                            .context = &bytes};
     const bool added = recording_writer_add(trial.writer, &frame, error);
     if (added && step >= 1)
         note_commit();

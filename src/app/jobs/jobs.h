@@ -8,6 +8,7 @@ Status job_batch(App *app);
 /* Changes the plan from what the screen would show to what a report holds. */
 void job_adapt_plan(App *app);
 Status job_replay(App *app);
+Status job_summary(App *app);
 Status job_hotspots(App *app);
 Status job_import(App *app);
 Status job_self_test(App *app);

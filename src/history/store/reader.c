@@ -205,8 +205,18 @@ static bool span(FrameSource *source, double from, double to, FrameRange *range)
     return is_valid(*range);
 }
 
+/* A file of an earlier release has no such table, and then the query fails. */
+static bool read_summaries(FrameSource *source, int64_t start, Buffer *bytes) {
+    static const char statement[] = "SELECT 0, 0, 0, data FROM summaries WHERE start = ?1";
+    RecordingReader *reader = (RecordingReader *)source;
+    SqlRow row = {.blob = &reader->compressed};
+    return database_query(reader->database, statement, (SqlRow){.numbers = {start}}, &row) ==
+               SQL_ROW &&
+           compression_expand(reader->compression, row.blob->data, row.blob->length, bytes);
+}
+
 FrameSource *recording_reader_open(const char *path, Error *error) {
-    static const FrameSourceKind kind = {read_frame, find, span};
+    static const FrameSourceKind kind = {read_frame, find, span, read_summaries};
     RecordingReader *reader = alloc_array(1, sizeof *reader);
     reader->source.kind = &kind;
     reader->path = path;

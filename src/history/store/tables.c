@@ -13,7 +13,8 @@ static const char settings[] = "PRAGMA journal_mode = MEMORY; PRAGMA secure_dele
 
 static const char side_tables[] =
     "CREATE TABLE IF NOT EXISTS extent (first INTEGER, last INTEGER);"
-    "CREATE TABLE IF NOT EXISTS stretches (start INTEGER PRIMARY KEY, recorded INTEGER NOT NULL)";
+    "CREATE TABLE IF NOT EXISTS stretches (start INTEGER PRIMARY KEY, recorded INTEGER NOT NULL);"
+    "CREATE TABLE IF NOT EXISTS summaries (start INTEGER PRIMARY KEY, data BLOB NOT NULL)";
 
 /* Stretches that an earlier release wrote have only calendar times. Each is given its median step
  * for every frame, which leaves out a step of the clock. */
@@ -77,6 +78,11 @@ SqlResult tables_add(Database *database, RecordingEnd end, double time, Buffer *
         (SqlRow){{end.start, sql_milliseconds(time), sql_milliseconds(end.recorded)}, data});
 }
 
+SqlResult tables_set_summaries(Database *database, int64_t start, Buffer *data) {
+    static const char *const statements[] = {"REPLACE INTO summaries VALUES (?1, ?4)"};
+    return database_change(database, statements, LENGTH(statements), (SqlRow){{start}, data});
+}
+
 /* Gives SQL_ROW if it has dropped the oldest stretch, and SQL_DONE if that is to stay. */
 static SqlResult drop_oldest(Database *database, RecordingEnd end, KeepLimit keep) {
     static const char find_oldest[] =
@@ -86,6 +92,7 @@ static SqlResult drop_oldest(Database *database, RecordingEnd end, KeepLimit kee
     static const char *const drop_before[] = {
         "DELETE FROM frames WHERE number < ?1",
         "DELETE FROM stretches WHERE start < ?1",
+        "DELETE FROM summaries WHERE start < ?1",
         update_extent,
     };
     if (keep.seconds == 0 && keep.bytes == 0)

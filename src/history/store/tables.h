@@ -22,5 +22,8 @@ SqlResult tables_prepare(Database *database, RecordingEnd *end);
 /* Adds a compressed frame as the new end. `time` is in seconds since 1970. */
 SqlResult tables_add(Database *database, RecordingEnd end, double time, Buffer *data);
 
+/* Replaces the compressed summaries of the stretch that begins with frame `start`. */
+SqlResult tables_set_summaries(Database *database, int64_t start, Buffer *data);
+
 /* Drops the oldest stretches that pass a limit, but never the newest, and commits. */
 SqlResult tables_trim_and_commit(Database *database, RecordingEnd end, KeepLimit keep);

@@ -30,6 +30,8 @@ struct RecordingWriter {
     KeepLimit keep;
     Compression *compression;
     Buffer compressed;
+    PackedSummaries summaries; /* Of the newest stretch. */
+    Buffer compressed_summaries;
     OpenRecording file;
 };
 
@@ -160,8 +162,15 @@ static SqlResult append(RecordingWriter *writer, const NewFrame *frame, Error *e
         file->stretch_began_at = now;
         file->stretch_bytes = 0;
     }
-    const SqlResult result =
-        tables_add(file->database, file->end, frame->calendar_time, &writer->compressed);
+    frame_summary_pack(&writer->summaries, &frame->summary, whole);
+    SqlResult result = SQL_DONE;
+    /* A reader decodes the frames that have no summary, so a failure to compress loses nothing. */
+    if (compression_shrink(writer->compression, &writer->summaries.bytes,
+                           &writer->compressed_summaries))
+        result =
+            tables_set_summaries(file->database, file->end.start, &writer->compressed_summaries);
+    if (result == SQL_DONE)
+        result = tables_add(file->database, file->end, frame->calendar_time, &writer->compressed);
     if (result != SQL_DONE)
         database_explain(file->database, "write to", error);
     return result;
@@ -209,6 +218,8 @@ bool recording_writer_close(RecordingWriter *writer, Error *error) {
     close_file(&writer->file);
     compression_close(writer->compression);
     buffer_free(&writer->compressed);
+    buffer_free(&writer->summaries.bytes);
+    buffer_free(&writer->compressed_summaries);
     free(writer);
     return committed;
 }

@@ -1,6 +1,7 @@
 /* Adds frames to the recording at a path, whatever happens to the file that is there. */
 #pragma once
 
+#include "history/frame_summary.h"
 #include "history/store/tables.h"
 
 typedef struct RecordingWriter RecordingWriter;
@@ -8,6 +9,7 @@ typedef struct RecordingWriter RecordingWriter;
 /* A frame that is yet to be encoded, since only the writer knows if it must be a whole one. */
 typedef struct {
     double steady_time, calendar_time;
+    FrameSummary summary;
     /* Gives the frame's bytes. `whole` says whether it must be whole, and then whether it is. */
     const Buffer *(*encode)(const void *context, bool *whole);
     const void *context;

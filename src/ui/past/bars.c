@@ -3,8 +3,7 @@
 #include "ui/meters/meters.h"
 
 Value bars_value(const Bars *graph, size_t point) {
-    return graph->column == BARS_LOAD ? (Value){100.0 * graph->trace->points[point].load, 0}
-                                      : trace_value(graph->trace, point, (size_t)graph->column);
+    return trace_value(graph->trace, point, graph->column);
 }
 
 size_t bars_peak(const Bars *graph, size_t first, size_t end) {
@@ -22,13 +21,9 @@ int bars_cells(const Bars *graph) {
     return clamp((int)graph->count, 0, graph->width);
 }
 
-size_t bars_first_point(const Bars *graph, int cell) {
+static size_t bars_first_point(const Bars *graph, int cell) {
     const size_t cells = (size_t)bars_cells(graph);
     return cells ? ((size_t)cell * graph->count + cells - 1) / cells : 0;
-}
-
-int bars_cell_of(const Bars *graph, size_t point) {
-    return graph->count ? (int)(point * (size_t)bars_cells(graph) / graph->count) : 0;
 }
 
 static double cell_share(const Bars *graph, int cell, double top) {
@@ -51,13 +46,13 @@ static double full_height(const Bars *graph, double top) {
     return high * 4 > shown ? 0.7 : 1;
 }
 
-void bars_draw(const Bars *graph, Pen pen, double top, int marked) {
+void bars_draw(const Bars *graph, Pen pen, double top) {
     static const double flicker = 0.04; /* It must not look like a quarter of the peak. */
     const double height = full_height(graph, top);
     for (int cell = 0; cell < bars_cells(graph); cell++) {
         const double share = cell_share(graph, cell, top);
         const uint32_t bar = meter_level(share < flicker ? 0 : height * share, pen.canvas->unicode);
         const Look look = share > 0 ? LOOK_METER_MAIN : LOOK_DIM;
-        pen_repeat(&pen, cell == marked ? LOOK_SELECTED : look, share < 0 ? ' ' : bar, 1);
+        pen_repeat(&pen, look, share < 0 ? ' ' : bar, 1);
     }
 }

@@ -1,5 +1,6 @@
 #include "ui/past/detail_graphs.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "engine/past.h"
 #include "table/format.h"
@@ -11,7 +12,9 @@
 enum { DETAIL_GRAPH_PEAK_WIDTH = 6, DETAIL_GRAPH_WIDTH_MIN = 4 };
 
 void detail_graphs_fill(Ui *ui) {
-    engine_trace(ui->engine, &ui->course, &ui->detailed, engine_plan(ui->engine)->focus);
+    static const double slice_seconds = 0.01;
+    engine_trace(ui->engine, &ui->course, &ui->detailed, engine_plan(ui->engine)->focus,
+                 clock_steady() + slice_seconds);
 }
 
 /* A peak is a rate, which needs saying beside a delta or a total. */
@@ -20,12 +23,12 @@ static const char *rate_mark(const Ui *ui) {
 }
 
 /* Takes the peak's place off the pen. The graph ends at the end of the line. */
-static Bars lay_out(const Ui *ui, Pen *pen, Pen *peak, int column) {
+static Bars lay_out(const Ui *ui, Pen *pen, Pen *peak, size_t column) {
     const TimeTrace *trace = &ui->course;
     *peak = pen_take(pen, DETAIL_GRAPH_PEAK_WIDTH + (int)strlen(rate_mark(ui)));
     pen_take(pen, 1);
     const int room = pen_room(pen) - 1;
-    return (Bars){trace, column, trace->count > 0 ? trace->cursor + 1 : 0,
+    return (Bars){trace, column, trace->count > 0 && !trace->unfinished ? trace->cursor + 1 : 0,
                   room < DETAIL_GRAPH_WIDTH_MIN ? 0 : room};
 }
 
@@ -54,7 +57,7 @@ void detail_graphs_draw_axis(const Ui *ui, Pen pen, Look look) {
 void detail_graphs_draw(const Ui *ui, Pen pen, const Column *column) {
     const size_t place = column_list_find(&ui->course.columns, column);
     Pen field;
-    const Bars graph = lay_out(ui, &pen, &field, (int)place);
+    const Bars graph = lay_out(ui, &pen, &field, place);
     if (graph.count == 0 || place == ui->course.columns.count || column->format == FORMAT_TEXT)
         return;
     const Value peak = bars_value(&graph, bars_peak(&graph, 0, graph.count));
@@ -65,5 +68,5 @@ void detail_graphs_draw(const Ui *ui, Pen pen, const Column *column) {
              column->kind == COLUMN_COUNT ? rate_mark(ui) : "");
     pen_write_right(&field, peak.number > 0 ? LOOK_PLAIN : LOOK_DIM, text);
     pen_take(&pen, graph.width - bars_cells(&graph));
-    bars_draw(&graph, pen, peak.number, -1);
+    bars_draw(&graph, pen, peak.number);
 }

@@ -1,9 +1,10 @@
-/* The detail view's graphs: the course of each row up to the time that is shown, and its peak. */
+/* The detail view's graphs: each row's values up to the time that is shown, and their peak. */
 #pragma once
 
 #include "ui/ui.h"
 
-/* Asks the engine for the course of the focus in `ui->detailed`. */
+/* Asks the engine for the focus's values of the columns in `ui->detailed`. A long history takes
+ * several calls, and the graphs are drawn once it has all been read. */
 void detail_graphs_fill(Ui *ui);
 
 /* Both take what is left of the line. */

@@ -1,13 +1,17 @@
 #include "ui/past/time_keys.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "engine/past.h"
 #include "table/format.h"
+#include "ui/past/detail_graphs.h"
+#include "ui/past/peaks.h"
 #include "ui/past/timeline.h"
 #include "ui/table/selection.h"
 #include "ui/widgets/prompt.h"
 
 static bool go(Ui *ui, SeekGoal where) {
+    ui->timeline.search_direction = 0;
     const bool found = engine_seek(ui->engine, where);
     selection_find(ui);
     return found;
@@ -29,32 +33,39 @@ ACTION(action_step_time) {
 }
 
 static void go_to_point(Ui *ui, size_t point) {
-    if (point < ui->timeline.count)
-        go(ui, (SeekGoal){SEEK_UP_TO, ui->timeline.points[point].number, 0});
+    const SummaryList *points = &ui->timeline.data.points;
+    if (point < points->count)
+        go(ui, (SeekGoal){SEEK_UP_TO, points->items[point].number, 0});
 }
 
-/* A third of the way from the mean to the highest, so that one peak does not hide all others. */
-static double peak_threshold(const Bars *graph) {
-    double sum = 0;
-    for (size_t point = 0; point < graph->count; point++)
-        sum += bars_value(graph, point).number;
-    const double mean = sum / (double)graph->count;
-    return mean + (bars_value(graph, bars_peak(graph, 0, graph->count)).number - mean) / 3;
-}
-
-/* Each run of points above the threshold has one peak. Returns the count if there is none. */
-static size_t nearest_peak(const Bars *graph, size_t cursor, int direction) {
-    const double threshold = peak_threshold(graph);
-    size_t found = graph->count;
-    for (size_t first = 0, end; first < graph->count; first = end + 1) {
-        for (end = first; end < graph->count && bars_value(graph, end).number > threshold;)
-            end++;
-        const size_t peak = bars_peak(graph, first, end);
-        if (end > first && direction > 0 && peak > cursor)
-            return peak;
-        found = end > first && direction < 0 && peak < cursor ? peak : found;
+/* The peaks of a zoomed window come first, and then those of the whole timeline. */
+static void go_to_peak(Ui *ui, int direction) {
+    const TimelineState *state = &ui->timeline;
+    const PointRange ranges[] = {state->window, {0, state->data.points.count}};
+    for (size_t i = 0; i < LENGTH(ranges); i++) {
+        const size_t peak = peaks_find_next(&state->data, ranges[i], direction);
+        if (peak < ranges[i].end) {
+            go_to_point(ui, peak);
+            return;
+        }
     }
-    return found;
+    ui_say(ui, LOOK_WARNING, "There is no %s peak.", direction < 0 ? "earlier" : "later");
+}
+
+/* Only the whole timeline can say what a peak is, so the search waits until that has been read. */
+static void continue_search(Ui *ui) {
+    TimelineState *state = &ui->timeline;
+    const int direction = state->search_direction;
+    if (direction == 0)
+        return;
+    if (state->busy) {
+        ui_say(ui, LOOK_PLAIN, "Looking for the peak: %.0f%%",
+               floor(99 * timeline_progress(&state->data)));
+        return;
+    }
+    state->search_direction = 0;
+    ui->message_until = 0;
+    go_to_peak(ui, direction);
 }
 
 ACTION(action_find_peak) {
@@ -64,25 +75,51 @@ ACTION(action_find_peak) {
         return;
     }
     timeline_fill(ui);
-    const TimeTrace *trace = &ui->timeline;
-    const Bars graph = timeline_graph(ui);
-    if (graph.count == 0)
-        return;
-    const size_t peak = nearest_peak(&graph, trace->cursor, argument);
-    if (peak < graph.count) {
-        go_to_point(ui, peak);
+    ui->timeline.search_direction = argument;
+    continue_search(ui);
+}
+
+static bool details_unfinished(const Ui *ui) {
+    return ui->course.unfinished && engine_plan(ui->engine)->focus.pid != 0;
+}
+
+bool time_keys_have_work(const Ui *ui) {
+    return ui->timeline.busy || ui->timeline.search_direction != 0 || details_unfinished(ui);
+}
+
+bool time_keys_work(Ui *ui) {
+    static const double redraw_seconds = 0.2;
+    if (!time_keys_have_work(ui))
+        return false;
+    if (details_unfinished(ui)) {
+        detail_graphs_fill(ui);
+        return !details_unfinished(ui);
+    }
+    timeline_fill(ui);
+    continue_search(ui);
+    return !ui->timeline.busy || clock_steady() >= ui->timeline.drawn_at + redraw_seconds;
+}
+
+ACTION(action_zoom_time) {
+    enum { ZOOM_FACTOR = 4, POINTS_MIN = 32 };
+    TimelineState *state = &ui->timeline;
+    if (engine_time_mode(ui->engine) == TIME_MODE_LIVE) {
+        ui_say(ui, LOOK_WARNING, "The timeline is shown in the past. Press ( to go back.");
         return;
     }
-    const SeekGoal beyond =
-        argument < 0 ? (SeekGoal){SEEK_UP_TO, trace->points[0].number - 1, 0}
-                     : (SeekGoal){SEEK_FROM, trace->points[trace->count - 1].number + 1, 0};
-    if (!go(ui, beyond)) {
-        ui_say(ui, LOOK_WARNING, "There is no %s peak.", argument < 0 ? "earlier" : "later");
-        return;
-    }
-    /* The next stretch of the timeline starts afresh around the cursor. */
-    trace_free(&ui->timeline);
-    ui_say(ui, LOOK_PLAIN, "No peak up to here. Press it again to look further.");
+    timeline_fill(ui);
+    const size_t all = state->data.points.count;
+    const size_t shown = state->window.end - state->window.first;
+    /* Zooming in ends where each point has a cell of its own. */
+    const size_t least = (size_t)clamp(timeline_width(ui), POINTS_MIN, INT32_MAX);
+    if (argument > 0 ? shown <= least : shown == all)
+        ui_say(ui, LOOK_WARNING,
+               argument > 0 ? "The timeline shows every refresh already."
+                            : "This is the whole timeline.");
+    else if (argument > 0)
+        state->zoomed_points = shown / ZOOM_FACTOR > least ? shown / ZOOM_FACTOR : least;
+    else
+        state->zoomed_points = (shown + 1) * ZOOM_FACTOR < all ? shown * ZOOM_FACTOR : 0;
 }
 
 static void react_to_time(Ui *ui, PromptEvent event, Input input) {
@@ -112,6 +149,7 @@ ACTION(action_go_to_time) {
 }
 
 ACTION(action_return_to_now) {
+    ui->timeline.search_direction = 0;
     engine_return(ui->engine);
     selection_find(ui);
 }

@@ -1,14 +1,13 @@
-/* What says that the screen shows the past, and where in it. */
+/* The graphs of the whole past, under the table. */
 #pragma once
 
-#include "ui/past/bars.h"
 #include "ui/ui.h"
 
-/* Asks the engine for the trace, or frees that while the present is shown. */
+/* Reads the timeline for a few milliseconds, or frees it while the present is shown. */
 void timeline_fill(Ui *ui);
 
-/* In the past, takes a banner off the top of `area` and, under the table, graphs off its bottom. */
-void timeline_draw(Ui *ui, Rect *area);
+/* The most cells that a graph has on this screen. */
+int timeline_width(const Ui *ui);
 
-/* The graph whose peaks count: the sort column's, or the load if that has no values. */
-Bars timeline_graph(const Ui *ui);
+/* In the past, takes the graphs off the bottom of `area`, if the table can spare the room. */
+void timeline_draw(Ui *ui, Rect *area);

@@ -1,0 +1,43 @@
+/* --summary: lists the incidents of a recording. */
+#include "app/jobs/jobs.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "history/incidents.h"
+
+#include <stdlib.h>
+
+enum { INCIDENTS_LISTED = 20 };
+
+/* How often a long read looks for signals. */
+static const double slice_seconds = 0.1;
+
+static bool write_incidents(App *app, const SummaryList *summaries) {
+    const Options *options = &app->options;
+    const Error *trouble = &replay_frames(app->replay)->trouble;
+    if (summaries->count == 0)
+        return *trouble->message
+                   ? error_set(&app->error, "%s", trouble->message)
+                   : error_set(&app->error, "%s holds no interval to report", options->replay);
+    const IncidentList list =
+        incidents_find(summaries, options->top ? (size_t)options->top : INCIDENTS_LISTED);
+    options->format->write_incidents(&list, text_locale_is_utf8() && !options->no_unicode,
+                                     &app->text);
+    free(list.items);
+    return app_write(app, &app->text) &&
+           (!*trouble->message || error_set(&app->error, "%s", trouble->message));
+}
+
+Status job_summary(App *app) {
+    SummaryList summaries;
+    summary_list_open(&summaries, app->replay);
+    while (!app->stopping && summary_list_extend(&summaries, clock_steady() + slice_seconds))
+        app_take_signals(app);
+    if (replay_lost(summaries.reader) > 0)
+        error_print("the recording is damaged, and its lost frames count as gaps");
+    const bool written = app->stopping
+                             ? error_set(&app->error, "stopped before the whole recording was read")
+                             : write_incidents(app, &summaries);
+    summary_list_close(&summaries);
+    return written ? STATUS_OK : STATUS_FAILED;
+}

@@ -1,0 +1,222 @@
+#include "history/incidents.h"
+
+#include "base/alloc.h"
+#include "history/culprits.h"
+
+#include <stdlib.h>
+
+#define MIB (1024.0 * 1024)
+
+/* When a figure is high enough to be an incident. */
+typedef struct {
+    SummaryFigure figure;
+    double least_rise;     /* Above the median. */
+    double least_increase; /* The same as a share of the median. */
+    double least_area;     /* The rise times the seconds. It is 0 for a figure that is no rate. */
+    SummaryFigure percent; /* The figure that is 100 when all is in use; or SUMMARY_FIGURE_COUNT. */
+} IncidentRule;
+
+static const IncidentRule rules[INCIDENT_KIND_COUNT] = {
+    [INCIDENT_CPU] = {SUMMARY_USED_CPU, 30, 0.5, 200, SUMMARY_CPU},
+    [INCIDENT_MEMORY] = {SUMMARY_USED_MEMORY, 128 * MIB, 0.25, 0, SUMMARY_MEMORY},
+    [INCIDENT_DISK] = {SUMMARY_USED_IO, 4 * MIB, 1, 32 * MIB, SUMMARY_FIGURE_COUNT},
+    [INCIDENT_NETWORK] = {SUMMARY_USED_NETWORK, 4 * MIB, 1, 32 * MIB, SUMMARY_FIGURE_COUNT},
+    [INCIDENT_THROTTLED] = {SUMMARY_THROTTLED, 10, 1, 100, SUMMARY_FIGURE_COUNT},
+    [INCIDENT_OOM_KILL] = {SUMMARY_OOM_KILLS, 0.5, 0, 0, SUMMARY_FIGURE_COUNT},
+};
+
+/* A rise must also be this many median deviations, so that a noisy figure needs a larger one. */
+static const double least_deviations = 6;
+/* Reaching the first percentage counts in any case, on a machine that is usually below the second.
+ */
+static const double full_percent = 90, roomy_percent = 75;
+/* A dip of up to two intervals, or of up to this long, does not end an incident. */
+static const double dip_seconds = 2;
+
+enum { DIP_INTERVALS = 2, INTERVALS_BEFORE = 12, INTERVALS_JOINED_MAX = 720 };
+
+/* What is usual for one kind in this recording. */
+typedef struct {
+    const IncidentRule *rule;
+    double median, least_rise;
+    bool usually_roomy;
+} Norm;
+
+/* An incident, with the places of its first, highest and last interval among the summaries. */
+typedef struct {
+    Incident incident;
+    size_t first, peak, last;
+} Candidate;
+
+typedef struct {
+    Candidate *items;
+    size_t count, capacity;
+} CandidateList;
+
+static int compare_floats(const void *a, const void *b) {
+    return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
+}
+
+/* The median of a figure's distance from `center`; 0 if the figure was never measured. */
+static double median_distance(const SummaryList *summaries, SummaryFigure figure, double center) {
+    float *distances = alloc_array(summaries->count, sizeof *distances);
+    size_t count = 0;
+    for (size_t i = 0; i < summaries->count; i++)
+        if (!isnan(summaries->items[i].figures[figure]))
+            distances[count++] = (float)fabs(summaries->items[i].figures[figure] - center);
+    if (count > 0)
+        qsort(distances, count, sizeof *distances, compare_floats);
+    const double median = count > 0 ? distances[(count - 1) / 2] : 0;
+    free(distances);
+    return median;
+}
+
+static Norm find_norm(const SummaryList *summaries, IncidentKind kind) {
+    const IncidentRule *rule = &rules[kind];
+    if (kind == INCIDENT_OOM_KILL) /* No number of those is usual. */
+        return (Norm){rule, 0, rule->least_rise, false};
+    const double median = median_distance(summaries, rule->figure, 0);
+    const double noise = least_deviations * median_distance(summaries, rule->figure, median);
+    return (Norm){rule, median, fmax(fmax(rule->least_rise, rule->least_increase * median), noise),
+                  rule->percent != SUMMARY_FIGURE_COUNT &&
+                      median_distance(summaries, rule->percent, 0) < roomy_percent};
+}
+
+static bool is_high(const FrameSummary *summary, const Norm *norm) {
+    const double rise = summary->figures[norm->rule->figure] - norm->median;
+    const bool full = norm->usually_roomy && summary->whole_machine &&
+                      summary->figures[norm->rule->percent] >= full_percent;
+    return rise >= norm->least_rise || (full && rise > 0);
+}
+
+/* The place of the last high interval of the incident that begins at `first`. */
+static size_t find_end(const SummaryList *summaries, size_t first, const Norm *norm) {
+    const FrameSummary *items = summaries->items;
+    size_t last = first;
+    for (size_t i = first + 1; i < summaries->count && !items[i].breaks; i++) {
+        if (is_high(&items[i], norm))
+            last = i;
+        else if (i - last > DIP_INTERVALS && items[i].time - items[last].time > dip_seconds)
+            break;
+    }
+    return last;
+}
+
+static Candidate measure(const SummaryList *summaries, IncidentKind kind, const Norm *norm,
+                         size_t first) {
+    const FrameSummary *items = summaries->items;
+    const IncidentRule *rule = norm->rule;
+    Candidate found = {.first = first, .peak = first, .last = find_end(summaries, first, norm)};
+    double area = 0;
+    double sum = 0;
+    for (size_t i = first; i <= found.last; i++) {
+        const double value = frame_summary_value(&items[i], rule->figure).number;
+        area += fmax(value - norm->median, 0) * items[i].interval;
+        sum += value;
+        if (value > items[found.peak].figures[rule->figure])
+            found.peak = i;
+    }
+    const Value peak = frame_summary_value(&items[found.peak], rule->figure);
+    found.incident = (Incident){
+        .kind = kind,
+        .from = items[first].time - items[first].interval,
+        .to = items[found.last].time,
+        .peak = kind == INCIDENT_OOM_KILL ? (Value){sum, 0} : peak,
+        .usual = norm->median,
+        .severity = rule->least_area > 0 ? area / rule->least_area
+                                         : fmax((peak.number - norm->median) / norm->least_rise, 1),
+    };
+    return found;
+}
+
+static void add_candidates(const SummaryList *summaries, IncidentKind kind, CandidateList *list) {
+    const Norm norm = find_norm(summaries, kind);
+    for (size_t i = 0; i < summaries->count; i++) {
+        if (!is_high(&summaries->items[i], &norm))
+            continue;
+        const Candidate found = measure(summaries, kind, &norm, i);
+        i = found.last;
+        if (found.incident.severity < 1)
+            continue;
+        RESERVE(list->items, list->capacity, list->count + 1);
+        list->items[list->count++] = found;
+    }
+}
+
+static int compare_worst_first(const void *a, const void *b) {
+    const Incident *left = &((const Candidate *)a)->incident;
+    const Incident *right = &((const Candidate *)b)->incident;
+    if ((left->kind == INCIDENT_OOM_KILL) != (right->kind == INCIDENT_OOM_KILL))
+        return left->kind == INCIDENT_OOM_KILL ? -1 : 1;
+    if (left->severity != right->severity)
+        return left->severity > right->severity ? -1 : 1;
+    return (left->from > right->from) - (left->from < right->from);
+}
+
+static void name_culprits(const SummaryList *summaries, Candidate *found) {
+    const FrameSummary *items = summaries->items;
+    Incident *incident = &found->incident;
+    const SummaryFigure figure = rules[incident->kind].figure;
+    /* Memory is not a rate, so it is read at its peak. */
+    const size_t reach = incident->kind == INCIDENT_MEMORY ? 0 : INTERVALS_JOINED_MAX / 2;
+    const size_t first = found->peak - found->first > reach ? found->peak - reach : found->first;
+    const size_t last = found->last - found->peak > reach ? found->peak + reach : found->last;
+    incident->first_frame = items[first].number;
+    incident->last_frame = items[last].number;
+    double amount = 0;
+    double seconds = 0;
+    for (size_t i = first; i <= last; i++) {
+        amount += frame_summary_value(&items[i], figure).number * items[i].interval;
+        seconds += items[i].interval;
+    }
+    size_t earlier = found->first;
+    while (earlier > 0 && found->first - earlier < INTERVALS_BEFORE && !items[earlier].breaks)
+        earlier--;
+    /* For memory the earliest alone is taken, since the rise began before it was high. */
+    const FrameRange before = {items[earlier].number, reach == 0 && earlier < found->first
+                                                          ? items[earlier].number
+                                                          : items[found->first].number - 1};
+    const bool compares = earlier < found->first && incident->kind != INCIDENT_OOM_KILL;
+    culprits_find(summaries->reader, figure, compares ? &before : NULL,
+                  seconds > 0 ? amount / seconds - incident->usual : 0, incident);
+}
+
+/* One event shows in several figures: filling memory or writing takes CPU time, and an OOM kill
+ * follows a rise in memory. Those lesser signs of a listed incident are left out. */
+static bool is_side_effect(const Incident *lesser, const IncidentList *listed) {
+    for (const Incident *worse = listed->items; worse < listed->items + listed->count; worse++) {
+        const bool follows = lesser->kind == INCIDENT_CPU ||
+                             (lesser->kind == INCIDENT_MEMORY && worse->kind == INCIDENT_OOM_KILL);
+        if (follows && lesser->kind != worse->kind && lesser->from <= worse->to + dip_seconds &&
+            worse->from <= lesser->to + dip_seconds && lesser->culprit_count > 0 &&
+            worse->culprit_count > 0 && lesser->culprits[0].pid == worse->culprits[0].pid)
+            return true;
+    }
+    return false;
+}
+
+IncidentList incidents_find(const SummaryList *summaries, size_t limit) {
+    IncidentList list = {.intervals = summaries->count};
+    if (summaries->count == 0)
+        return list;
+    list.from = summaries->items[0].time - summaries->items[0].interval;
+    list.to = summaries->items[summaries->count - 1].time;
+    for (size_t i = 1; i < summaries->count; i++)
+        list.gaps += summaries->items[i].breaks != 0;
+    CandidateList candidates = {0};
+    for (IncidentKind kind = 0; kind < INCIDENT_KIND_COUNT; kind++)
+        add_candidates(summaries, kind, &candidates);
+    if (candidates.count > 0)
+        qsort(candidates.items, candidates.count, sizeof(Candidate), compare_worst_first);
+    size_t next = 0;
+    for (; next < candidates.count && list.count < limit; next++) {
+        name_culprits(summaries, &candidates.items[next]);
+        if (is_side_effect(&candidates.items[next].incident, &list))
+            continue;
+        RESERVE(list.items, list.capacity, list.count + 1);
+        list.items[list.count++] = candidates.items[next].incident;
+    }
+    list.omitted = candidates.count - next;
+    free(candidates.items);
+    return list;
+}

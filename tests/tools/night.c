@@ -1,0 +1,162 @@
+/* usage: night FILE FRAMES PROCESSES [steady]
+ *
+ * Writes a made-up recording of a server with 8 CPUs, at 5 s a frame, from 2026-12-25 00:00 UTC.
+ * Twenty of its processes are busy at noisy, steady rates, `database` the most. Unless it
+ * is `steady`, these happen, at so many hundredths of the frames:
+ *
+ *   30  `reportgen` (PID 9001) takes 1.5 cores for one frame;
+ *   45  the recorder stops for an hour, and `worker` is restarted, from PID 101 to 9101;
+ *   60  `hog` (PID 9002) grows to 6 GiB in ten frames, and is killed;
+ *   80  `backup` (PID 9003) writes 100 MiB/s for three frames.
+ *
+ * `leaky` (PID 102) gains 1 KiB in every frame. */
+#include "history/store.h"
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define MIB (1024.0 * 1024)
+
+enum { CPUS = 8, BUSY = 20, FIRST_PID = 100, WORKER = 1, LEAKY = 2, HOG_FRAMES = 10 };
+
+static const double interval = 5;
+
+typedef struct {
+    Snapshot draft;
+    Store *store;
+    double cores, memory, written; /* Of the frame that is being made. */
+} Night;
+
+static const Task *new_process(int32_t pid, const char *name) {
+    Task *task = task_new(NULL);
+    task->key = (TaskKey){pid, (uint64_t)pid};
+    task->chosen = true;
+    task->known = SOURCE_STAT | SOURCE_STATM | SOURCE_OWNER | SOURCE_COMMAND | SOURCE_CGROUP;
+    task->thread_count = 1;
+    task->resident_bytes = 4 << 20;
+    task->state[0] = 'S';
+    task->usage.uncounted = 0;
+    snprintf(task->comm, sizeof task->comm, "%s", name);
+    task->user = shared_text_new("app");
+    task->command = shared_text_new(name);
+    task->cgroup = shared_text_new("/app");
+    for (size_t id = 0; id <= ACTIVITY_WRITE; id++)
+        usage_add_interval(&task->usage, id, 0, 0, false);
+    return task;
+}
+
+static Task *run(Night *night, const Task **process, double cores, double written) {
+    Task *task = task_edit(process);
+    task->ran = true;
+    task->usage.seconds = interval;
+    task->cpu_seconds += cores * interval;
+    usage_add_interval(&task->usage, ACTIVITY_CPU, cores * interval, 0, true);
+    usage_add_interval(&task->usage, ACTIVITY_WRITE, written * interval, 0, true);
+    night->cores += cores;
+    night->written += written;
+    return task;
+}
+
+/* A process that lives for `length` frames, and is at frame `age` of them. NULL outside those. */
+static Task *visit(Night *night, int32_t pid, const char *name, long age, long length) {
+    if (age < 0 || age >= length)
+        return NULL;
+    Task *task = (Task *)new_process(pid, name);
+    task->born = age == 0;
+    usage_edit_activity(&task->usage, ACTIVITY_CPU)->total = (double)age;
+    task->ended = age == length - 1;
+    task_list_add(&night->draft.processes, task);
+    return task;
+}
+
+static void add_incidents(Night *night, long frame, long frames) {
+    const Task *task = visit(night, 9001, "reportgen", frame - frames * 30 / 100, 2);
+    if (task)
+        run(night, &task, task->ended ? 0 : 1.5, 0);
+    const long age = frame - frames * 60 / 100;
+    if ((task = visit(night, 9002, "hog", age, HOG_FRAMES + 1))) {
+        Task *hog = run(night, &task, 0.1, 0);
+        hog->resident_bytes =
+            hog->ended ? 0 : (uint64_t)(6144 * MIB * (double)(age + 1) / HOG_FRAMES);
+        night->memory += (double)hog->resident_bytes;
+    }
+    if ((task = visit(night, 9003, "backup", frame - frames * 80 / 100, 4)))
+        run(night, &task, 0.1, task->ended ? 0 : 100 * MIB);
+}
+
+static void write_frame(Night *night, FrameRole role) {
+    static const Events events;
+    Snapshot *draft = &night->draft;
+    System *system = &draft->system;
+    draft->refreshes++;
+    draft->timestamp += interval;
+    system->boot_clock += interval;
+    /* The steady clock runs slowly, since the file is synced once in each of its seconds. */
+    draft->now += 0.001;
+    system->all_cpus.shares[TIME_USER] = night->cores / CPUS;
+    system->all_cpus.shares[TIME_IDLE] = 1 - night->cores / CPUS;
+    system->busy_seconds = night->cores * interval;
+    system->memory.used = (uint64_t)night->memory;
+    system->machine.figures[FIGURE_DISK_WRITTEN].number = night->written;
+    system->machine.figures[FIGURE_NETWORK_IN].number = MIB * (8 + 4 * drand48());
+    const Needs needs = {.events = &events,
+                         .wants.sources = SOURCE_STAT | SOURCE_STATM | SOURCE_IO};
+    Error error;
+    if (!store_add(night->store, &(FrameInput){draft, &needs, &(Ability){0}, NULL, role}, &error))
+        errx(1, "%s", error.message);
+}
+
+int main(int count, char **arguments) {
+    const long frames = count > 3 ? strtol(arguments[2], NULL, 10) : 0;
+    const size_t residents = count > 3 ? strtoul(arguments[3], NULL, 10) : 0;
+    if (frames < 100 || residents < BUSY || residents > 5000)
+        errx(2, "usage: night FILE FRAMES PROCESSES [steady]");
+    static const Cpu cpus[CPUS] = {{0},           {.number = 1}, {.number = 2}, {.number = 3},
+                                   {.number = 4}, {.number = 5}, {.number = 6}, {.number = 7}};
+    Error error;
+    Night night = {.store = store_open(arguments[1], STORE_RECORD, (KeepLimit){0}, &error),
+                   .draft = {.interval = interval,
+                             .timestamp = 1798156800 - interval,
+                             .system = {.cpus = {cpus, CPUS},
+                                        .memory.total = 16ULL << 30,
+                                        .tick_seconds = 0.01,
+                                        .boot_clock = 1000,
+                                        .machine.facets = FACET_DISK | FACET_NETWORK}}};
+    if (!night.store)
+        errx(1, "%s", error.message);
+    TaskList *processes = &night.draft.processes;
+    static const char *const names[] = {"database", "worker", "leaky"};
+    for (size_t i = 0; i < residents; i++)
+        task_list_add(processes, new_process(FIRST_PID + (int32_t)i,
+                                             i < LENGTH(names) ? names[i] : "service"));
+    srand48(1);
+    write_frame(&night, FRAME_OPENING);
+    for (long frame = 0; frame < frames; frame++) {
+        const bool eventful = count == 4;
+        if (eventful && frame == frames * 45 / 100) {
+            night.draft.timestamp += 3600;
+            night.draft.system.boot_clock += 3600;
+            task_release(processes->items[WORKER]);
+            processes->items[WORKER] = new_process(9101, "worker");
+            write_frame(&night, FRAME_OPENING);
+        }
+        night.cores = night.written = 0;
+        night.memory = (4096 + 50 * drand48()) * MIB;
+        for (size_t i = 0; i < BUSY; i++)
+            run(&night, &processes->items[i], (i == 0 ? 0.6 : 0.02) * (0.9 + 0.2 * drand48()),
+                20000 * drand48());
+        task_edit(&processes->items[LEAKY])->resident_bytes += 1024;
+        if (eventful)
+            add_incidents(&night, frame, frames);
+        write_frame(&night, FRAME_INTERVAL);
+        while (processes->count > residents)
+            task_release(processes->items[--processes->count]);
+    }
+    while (processes->count > 0)
+        task_release(processes->items[--processes->count]);
+    task_list_free(processes);
+    if (!store_close(night.store, &error))
+        errx(1, "%s", error.message);
+    return 0;
+}
