@@ -114,3 +114,30 @@ force_lower_rate() {
   assert_hottest 'job+?'
   assert_contains "$(report .caveat)" 'was overwritten'
 }
+
+@test "a command's child is sampled though the records of its start were lost" {
+  require_cpu_events
+  cd "$TEST_DIR"
+  mkfifo go
+  # The short processes use up the room that is too small for a sample.
+  local script='"$0" ready first major & read -r _ <go; seq 150 | xargs -n 1 true; "$0" ready second minor; kill $!'
+  "$PMUTOP" --hotspots=all -e cpu-clock:u --call-graph=dwarf --batch=json --output="$REPORTS" -- \
+    taskset -c "$(awk '{ print $39 }' /proc/self/stat)" sh -c "$script" "$HOT" 3>&- &
+  MONITOR=$!
+  STARTED+=("$MONITOR")
+  wait_until test -s first
+  PID=$((16#$(<first)))
+  STARTED+=("$PID")
+  kill -STOP "$MONITOR"
+  wait_ticks 30
+  echo >go
+  wait_until test -s second
+  PID=$((16#$(<second)))
+  STARTED+=("$PID")
+  kill -CONT "$MONITOR"
+  # It shares a CPU with the first, so this outlasts the second between two scans of /proc.
+  wait_ticks 100
+  kill "$PID"
+  wait_exit "$MONITOR"
+  assert_between "$(share burn_minor)" 5 95
+}

@@ -64,10 +64,14 @@ static int open_events(Attachment *attachment, pid_t tid, bool from_exec) {
     return result;
 }
 
+/* A command's exec is the first record of it. */
+static bool awaits_exec(const Attachment *attachment) {
+    return attachment->from_exec && !attachment->tasks->serial;
+}
+
 /* If descriptors are short, the retired events give theirs up early. */
 static int attach_thread(Attachment *attachment, pid_t tid) {
-    const bool from_exec =
-        tid != EVERY_THREAD && attachment->from_exec && !attachment->tasks->processes.count;
+    const bool from_exec = tid != EVERY_THREAD && awaits_exec(attachment);
     const int result = open_events(attachment, tid, from_exec);
     if (result != -EMFILE || !attachment->retired.count)
         return result;
@@ -192,7 +196,7 @@ static void attach_pending(Attachment *attachment, PendingThread pending, uint64
     const int result = attachment->whole_machine ? 0 : attach_thread(attachment, pending.tid);
     if (result == 0) {
         attachment->threads++;
-        if (!attachment->from_exec)
+        if (!awaits_exec(attachment))
             sampled_tasks_add_thread(attachment->tasks, pending.pid, pending.tid, now);
     } else if (!has_ended(attachment->tasks->procfs, pending.pid, pending.tid, result)) {
         attachment->left_out++;

@@ -59,12 +59,6 @@ static PidList copy_of(const PidList *list) {
     return (PidList){alloc_copy(list->items, list->count, sizeof(pid_t)), list->count, list->count};
 }
 
-/* Whether processes can come to be selected without inheriting events, or be missed at the start.
- */
-static bool changes_members(const Selection *selection) {
-    return selection->by_user || selection->descendants;
-}
-
 /* The named processes need no scan. A thread's ID stands for its process. */
 static void resolve_pids(Procfs *procfs, SamplingPlan *plan) {
     const Selection *selection = &plan->request.selection;
@@ -107,7 +101,8 @@ static int open_sampler(SamplingProbe *probe, const Draft *draft, SamplingPlan p
     const Selection *selection = &plan.request.selection;
     resolve_pids(draft->procfs, &plan);
     describe_target(&plan);
-    if (changes_members(selection) || (selection_is_all(selection) && plan.request.off_cpu)) {
+    if (selection->by_user || selection->descendants ||
+        (selection_is_all(selection) && plan.request.off_cpu)) {
         PidList selected = find_selected(probe, draft, *selection, &plan.processes);
         pid_list_free(&plan.processes);
         plan.processes = selected;
@@ -180,7 +175,10 @@ static void collect(Probe *base, Draft *draft) {
     sample_sets_free(&draft->snapshot.samples);
     draft->snapshot.samples = probe->pending;
     probe->pending = (SampleSets){0};
-    if (!probe->sampler || !changes_members(&probe->selection))
+    /* A process can come to be selected without inheriting events, or the record of its fork be
+     * lost. */
+    if (!probe->sampler || selection_is_all(&probe->selection) ||
+        !(selection_follows_forks(&probe->selection) || probe->selection.by_user))
         return;
     PidList selected = find_selected(probe, draft, probe->selection, &probe->selected);
     sampler_update(probe->sampler, copy_of(&selected));

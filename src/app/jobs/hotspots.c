@@ -28,12 +28,11 @@ static SamplingRequest request_of(const App *app, const Event *event) {
     return request;
 }
 
-/* The seconds between scans of /proc. Named processes and a command need none. */
+/* The seconds between scans of /proc. A fixed list of processes needs none. */
 static double scan_interval(const App *app, const Selection *selection) {
     if (app->options.filter && *app->options.filter)
         return filtered_scan_seconds;
-    const bool fixed = selection->command ||
-                       (selection->pid_count && !selection->descendants && !selection->by_user);
+    const bool fixed = selection->pid_count && !selection->descendants && !selection->by_user;
     return fixed ? INFINITY : scan_seconds;
 }
 
@@ -75,11 +74,17 @@ static Status sample(App *app, double seconds, double interval) {
         return status;
     sample_until(app, app->command ? INFINITY : clock_steady() + seconds, interval);
     profiler_finish(app->engine);
-    const Profile *profile = profiler_profile(app->engine);
+    Profile profile = *profiler_profile(app->engine);
+    Buffer target = {0};
+    buffer_add(&target, profile.target);
+    if (options->filter && *options->filter)
+        buffer_format(&target, " (filtered by '%s')", options->filter);
+    profile.target = target.data;
     if (options->format->call_graph != CALL_GRAPH_NONE)
-        print_notices(profile);
+        print_notices(&profile);
     buffer_truncate(&app->text, 0);
-    options->format->write_profile(profile, (size_t)options->top, &app->text);
+    options->format->write_profile(&profile, (size_t)options->top, &app->text);
+    buffer_free(&target);
     return STATUS_OK;
 }
 
