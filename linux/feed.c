@@ -8,6 +8,7 @@
 #include "counters/system/system_wide.h"
 #include "events/pmu.h"
 #include "machine/machine_probe.h"
+#include "memory/memory_wait.h"
 #include "proc/cgroups/cgroup_times.h"
 #include "proc/cgroups/throttling.h"
 #include "proc/fill.h"
@@ -22,12 +23,13 @@
 
 /* In the order in which they collect. The sampler and the probe that counts events follow them. */
 static Probe *(*const probe_table[])(void) = {
+    memory_wait_open,
     machine_probe_open,
     cgroup_times_open,
     throttling_open,
 };
 
-enum { SAMPLING = LENGTH(probe_table), COUNTING, PROBE_COUNT };
+enum { MEMORY_WAIT = 0, SAMPLING = LENGTH(probe_table), COUNTING, PROBE_COUNT };
 
 typedef struct {
     Feed feed;
@@ -250,6 +252,8 @@ Feed *live_feed_open(LiveOptions options, Error *error) {
     }
     const Notes disabled = options.no_counters ? NOTE_DISABLED : 0;
     const Notes off = live->draft.snapshot.offline ? NOTE_OFFLINE : disabled;
+    live->draft.memory_wait = memory_wait_describe(off);
+    live->feed.memory_wait = &live->draft.memory_wait;
     live->pmu = pmu_open(options.scope, off);
     live->pool.inherits_threads = pmu_inherits_threads(live->pmu);
     live->feed.ability =
@@ -281,4 +285,5 @@ void live_feed_count_command(Feed *feed, int32_t pid) {
 
 void live_feed_sum_command(Feed *feed, Task *summary) {
     command_counters_sum(&self(feed)->command, &self(feed)->pool, summary);
+    memory_wait_sum(self(feed)->probes[MEMORY_WAIT], summary);
 }

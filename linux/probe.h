@@ -16,7 +16,8 @@ typedef struct {
     EntryList processes; /* The scanner's. A probe changes a task through entry_edit(). */
     SchedReport *report; /* Who ran in this interval, under system-wide counting; else NULL. */
     Procfs *procfs;
-    Needs needs; /* What is to be measured. */
+    Event memory_wait; /* As in Events. */
+    Needs needs;       /* What is to be measured. */
 } Draft;
 
 typedef struct Probe Probe;

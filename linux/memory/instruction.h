@@ -97,6 +97,8 @@ typedef enum { INSTRUCTIONS_X86_64, INSTRUCTIONS_ARM64, INSTRUCTIONS_OTHER } Ins
 #define INSTRUCTIONS_NATIVE INSTRUCTIONS_OTHER
 #endif
 
+enum { NATIVE_STACK_POINTER = INSTRUCTIONS_NATIVE == INSTRUCTIONS_X86_64 ? 7 : 31 };
+
 typedef struct InstructionDecoder InstructionDecoder;
 
 /* One thread may use a decoder at a time. Each function takes the bytes that start at `address`,

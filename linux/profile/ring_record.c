@@ -55,7 +55,7 @@ static RecordKind parse_sample(Bytes rest, uint16_t misc, uint64_t sample_type,
     if (!take_item(&rest, &record->event_id, WORD))
         return RECORD_IGNORED;
     record->sample.period = sample_type & PERF_SAMPLE_PERIOD ? take_word(&rest) : 0;
-    const uint64_t entries = take_word(&rest);
+    const uint64_t entries = sample_type & PERF_SAMPLE_CALLCHAIN ? take_word(&rest) : 0;
     split_chain(take(&rest, entries * WORD), raw);
     const uint64_t abi = take_word(&rest);
     const Bytes registers =

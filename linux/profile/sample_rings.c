@@ -18,7 +18,6 @@ enum {
     STACKS_PER_RING = 128,
     ALL_RINGS_BYTES = 64 << 20,
     PRECISE_MAX = 3,
-    CPUS_MAX = 8192,
     SETTING_MAX = 1 << 16,
 };
 
@@ -41,14 +40,14 @@ static uint64_t allowed_frequency(uint64_t wanted) {
     return limit && limit < wanted ? limit : wanted;
 }
 
-static void find_online_cpus(bool online[CPUS_MAX]) {
+void sample_rings_find_cpus(bool online[SAMPLE_CPUS_MAX]) {
     Buffer text = {0};
     if (file_read(AT_FDCWD, "/sys/devices/system/cpu/online", SETTING_MAX, &text) != 0)
         buffer_format(&text, "0-%ld", sysconf(_SC_NPROCESSORS_CONF) - 1);
     unsigned long first = 0;
     unsigned long last = 0;
     for (const char *list = buffer_text(&text); sysfs_next_range(&list, &first, &last);)
-        for (unsigned long cpu = first; cpu <= last && cpu < CPUS_MAX; cpu++)
+        for (unsigned long cpu = first; cpu <= last && cpu < SAMPLE_CPUS_MAX; cpu++)
             online[cpu] = true;
     buffer_free(&text);
 }
@@ -164,12 +163,12 @@ static int open_on_cpu(SampleRing *ring, const Event *event, const SamplingReque
 
 int sample_rings_open(SampleRings *rings, const Event *event, const SamplingRequest *request,
                       size_t descriptor_limit) {
-    bool online[CPUS_MAX] = {0};
-    find_online_cpus(online);
+    bool online[SAMPLE_CPUS_MAX] = {0};
+    sample_rings_find_cpus(online);
     const uint64_t frequency = allowed_frequency(call_graphs[request->call_graph].frequency);
     int result = -ENODEV;
     *rings = (SampleRings){.precise = PRECISE_MAX, .frequency = frequency};
-    for (int cpu = 0; cpu < CPUS_MAX; cpu++) {
+    for (int cpu = 0; cpu < SAMPLE_CPUS_MAX; cpu++) {
         if (!online[cpu])
             continue;
         SampleRing ring = {.cpu = cpu};
@@ -198,19 +197,22 @@ static void unmap_all(SampleRings *rings) {
     }
 }
 
-static int map_all(SampleRings *rings, size_t size) {
-    for (size_t i = 0; i < rings->count; i++) {
-        SampleRing *ring = &rings->items[i];
-        void *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->owner, 0);
-        if (page == MAP_FAILED) {
-            const int result = -errno;
-            unmap_all(rings);
-            return result;
-        }
-        ring->page = page;
-        ring->size = size;
-    }
+static int map_ring(SampleRing *ring, size_t size) {
+    void *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->owner, 0);
+    if (page == MAP_FAILED)
+        return -errno;
+    ring->page = page;
+    ring->size = size;
     return 0;
+}
+
+static int map_all(SampleRings *rings, size_t size) {
+    int result = 0;
+    for (size_t i = 0; i < rings->count && result == 0; i++)
+        result = map_ring(&rings->items[i], size);
+    if (result != 0)
+        unmap_all(rings);
+    return result;
 }
 
 /* All of a user's rings share one allowance of locked memory, so smaller ones may still fit. */
@@ -224,6 +226,29 @@ int sample_rings_map(SampleRings *rings) {
     for (; result != 0 && size >= page && size > 2 * stack; size /= 2)
         result = map_all(rings, page + size);
     return result;
+}
+
+int sample_rings_add(SampleRings *rings, const struct perf_event_attr *attributes, pid_t tid,
+                     int cpu, size_t bytes) {
+    SampleRing ring = {.cpu = cpu, .attributes = *attributes};
+    ring.owner = perf_open(attributes, tid, cpu, -1);
+    if (ring.owner < 0)
+        return ring.owner;
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    if (map_ring(&ring, page + (bytes > page ? bytes : page)) != 0) {
+        close(ring.owner);
+        return -ENOMEM;
+    }
+    RESERVE(rings->items, rings->capacity, rings->count + 1);
+    rings->items[rings->count++] = ring;
+    return 0;
+}
+
+void sample_rings_remove(SampleRings *rings, size_t index) {
+    SampleRing *ring = &rings->items[index];
+    munmap(ring->page, ring->size);
+    close(ring->owner);
+    *ring = rings->items[--rings->count];
 }
 
 void sample_rings_close(SampleRings *rings) {

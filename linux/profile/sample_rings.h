@@ -42,6 +42,17 @@ int sample_rings_open(SampleRings *rings, const Event *event, const SamplingRequ
 int sample_rings_map(SampleRings *rings);
 void sample_rings_close(SampleRings *rings);
 
+enum { SAMPLE_CPUS_MAX = 8192 };
+
+void sample_rings_find_cpus(bool online[SAMPLE_CPUS_MAX]);
+
+/* Instead of opening and mapping all at once, adds a ring whose owner itself takes the samples. All
+ * must have the same `sample_type`. Returns 0 or a negative errno value. */
+int sample_rings_add(SampleRings *rings, const struct perf_event_attr *attributes, pid_t tid,
+                     int cpu, size_t bytes);
+/* The last ring takes its place. */
+void sample_rings_remove(SampleRings *rings, size_t index);
+
 /* Empties the rings, and visits their records in order of time. The few that arrive meanwhile wait
  * for the next call. */
 void sample_rings_drain(SampleRings *rings, RecordVisitor *visit, void *context);

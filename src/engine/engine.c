@@ -26,6 +26,7 @@ static Engine *open_on(Feed *live, Replay *recording) {
         else
             replay_builtin_event(recording, (EventId)events->count, &events->items[events->count]);
     }
+    events->memory_wait = live ? *live->memory_wait : (Event){.notes = NOTE_APPROXIMATE};
     snapshot_assign(&engine_shown(engine)->snapshot,
                     live ? live->kind->snapshot(live) : replay_state(recording)->snapshot);
     return engine;
@@ -278,6 +279,7 @@ static bool refresh_live(Engine *engine, double patience, Error *error) {
     history_ring_revise(engine->ring, live->kind->snapshot(live));
     if (!live->kind->next(live, error))
         return false;
+    engine->catalog.events.memory_wait = *live->memory_wait;
     if (engine->needs.wants.sources & SOURCES_BLOCKING)
         live->kind->collect(live, patience);
     if (engine->restart_due || first)

@@ -95,6 +95,10 @@ static void adapt(Replay *replay) {
         event->notes = NOTE_NOT_RECORDED;
         strcpy(event->meaning, "it was not counted at the time");
     }
+    replay->state.events.memory_wait =
+        replay->conditions.wants.sources & SOURCE_MEMORY_WAIT
+            ? (Event){.notes = NOTE_APPROXIMATE, .meaning = "estimated from timer samples"}
+            : (Event){.notes = NOTE_NOT_RECORDED, .meaning = "it was not estimated at the time"};
     Snapshot draft = replay->frames ? *replay->frames : (Snapshot){0};
     draft.past = true;
     draft.system.machine.unread = NOTE_NOT_RECORDED;

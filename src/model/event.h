@@ -81,6 +81,8 @@ typedef struct {
 typedef struct {
     Event items[EVENT_MAX];
     size_t count;
+    /* The estimate that stands in for cache events. Only its notes and meaning are used. */
+    Event memory_wait;
 } Events;
 
 /* An event that can be named. */

@@ -54,5 +54,6 @@ typedef struct {
 struct Feed {
     const FeedKind *kind;
     Ability ability;
-    const char *proc_root; /* Where its processes can be inspected; NULL for the real /proc. */
+    const Event *memory_wait; /* As in Events. A refresh can find that it is missing. */
+    const char *proc_root;    /* Where its processes can be inspected; NULL for the real /proc. */
 };

@@ -116,6 +116,7 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     FIELD(Replaced,     replaced,       UNSIGNED, REPLACED, LAST, OWN)                             \
                                                                                                    \
     /* These give activities, which are in model/usage.h. */                                      \
+    SOURCE(MEMORY_WAIT, "memory_wait", STEADY_ASLEEP)                                              \
     SOURCE(WAIT, "wait", SUMMED_OVER_THREADS)                                                      \
     SOURCE(SWITCHES, "switches", SUMMED_OVER_THREADS)                                              \
     SOURCE(MIGRATIONS, "migrations", SUMMED_OVER_THREADS)                                          \

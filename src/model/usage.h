@@ -17,7 +17,8 @@
     ROW(READ, "read")                                                                              \
     ROW(WRITE, "write")                                                                            \
     ROW(BLOCKED, "blocked")     /* In state D. It is an estimate, and comes with SOURCE_WAIT. */   \
-    ROW(THROTTLED, "throttled") /* The part of ACTIVITY_WAIT that is due to a cgroup's quota. */
+    ROW(THROTTLED, "throttled") /* The part of ACTIVITY_WAIT that is due to a cgroup's quota. */   \
+    ROW(MEMORY_WAIT, "memory_wait") /* An estimated part of the user time. */
 
 #define AS_ACTIVITY_ID(id, name) ACTIVITY_##id,
 typedef enum {

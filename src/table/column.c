@@ -68,6 +68,11 @@ Notes column_notes(const Column *column, const Events *events, const Event **cau
             *cause = &events->items[event];
         notes = merged;
     }
+    if (wants.sources & SOURCE_MEMORY_WAIT &&
+        notes_merge(notes, events->memory_wait.notes) != notes) {
+        *cause = &events->memory_wait;
+        notes = notes_merge(notes, events->memory_wait.notes);
+    }
     return notes;
 }
 
@@ -75,7 +80,9 @@ const char *column_why_missing(const Column *column, const Events *events, const
     const Event *cause;
     if (!(column_notes(column, events, &cause) & NOTES_MISSING))
         return NULL;
-    return obstacle && column->section != SECTION_ADDED ? obstacle : cause->meaning;
+    return obstacle && column->section != SECTION_ADDED && cause != &events->memory_wait
+               ? obstacle
+               : cause->meaning;
 }
 
 void column_list_add(ColumnList *list, const Column *column) {

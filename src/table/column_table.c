@@ -157,6 +157,9 @@ const Column column_table[] = {
     {"IO_RATE", "DISK R+W", "Bytes read from and sent to storage per second",
      SECTION_IO, AS_RATE(METRIC_IO, 1, FORMAT_BYTES), .source = SOURCE_IO},
 
+    {"PERCENT_MEMORY_WAIT", "MEMWAIT%", "Estimated CPU time waiting for data from beyond the L2 cache",
+     SECTION_CORE, AS_RATE(METRIC_ACTIVITY + ACTIVITY_MEMORY_WAIT, 100, FORMAT_PERCENT),
+     .source = SOURCE_MEMORY_WAIT},
     {"CYCLES", "CYCLES", "CPU cycles",
      SECTION_CORE, AS_COUNT(EVENT_CYCLES)},
     {"INSTRUCTIONS", "INSTR", "Instructions retired",

@@ -65,6 +65,12 @@ static Fraction usage_fraction(const Usage *usage, const Column *column, const E
         const Value system = activity_amount(usage, ACTIVITY_SYSTEM, mode);
         first = (Value){first.number > system.number ? first.number - system.number : 0,
                         notes_merge(first.notes, system.notes)};
+    } else if (column->metric == METRIC_ACTIVITY + ACTIVITY_MEMORY_WAIT) {
+        /* Nothing is kept for a task that has only slept. */
+        first = activity_amount(usage, ACTIVITY_MEMORY_WAIT, mode);
+        const Value cpu = activity_amount(usage, ACTIVITY_CPU, mode);
+        if (first.notes == NOTE_PENDING && cpu.number == 0)
+            first = cpu;
     } else if (column->metric >= METRIC_ACTIVITY) {
         first = activity_amount(usage, column->metric - (size_t)METRIC_ACTIVITY, mode);
     } else if (column->kind != COLUMN_RATIO) {
@@ -111,7 +117,8 @@ static Fraction member_fraction(const Row *row, const Column *column, const Even
 
 static Notes machine_notes(const Column *column, const Events *events) {
     if (column->metric >= EVENT_MAX)
-        return 0;
+        return column->metric == METRIC_ACTIVITY + ACTIVITY_MEMORY_WAIT ? events->memory_wait.notes
+                                                                        : 0;
     const Event *event = &events->items[column->metric];
     if (column->kind != COLUMN_RATIO)
         return event->notes;

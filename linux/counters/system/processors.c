@@ -10,8 +10,8 @@
 
 enum { CACHES_MAX = 8 };
 
-static const Activities not_of_a_cpu =
-    1 << ACTIVITY_MIGRATIONS | 1 << ACTIVITY_BLOCKED | 1 << ACTIVITY_THROTTLED;
+static const Activities not_of_a_cpu = 1 << ACTIVITY_MIGRATIONS | 1 << ACTIVITY_BLOCKED |
+                                       1 << ACTIVITY_THROTTLED | 1 << ACTIVITY_MEMORY_WAIT;
 
 void processors_init(Processors *processors, size_t count, const Cores *cores) {
     *processors = (Processors){alloc_array(count, sizeof(Processor)), count, cores};
