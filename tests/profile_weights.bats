@@ -49,6 +49,8 @@ force_lower_rate() {
   assert_between "$(report .coverage_percent)" 85 100
   run -0 "$PMUTOP" --hotspots="$PID" -e cpu-clock --delay=300ms
   [[ $output =~ lost,\ covering\ [0-9]+%\ of\ the\ CPU\ time ]] || fail "$output"
+  run -0 --separate-stderr "$PMUTOP" --hotspots="$PID" -e cpu-clock --delay=300ms --batch=folded
+  assert_contains "${stderr-}" 'the samples cover'
 }
 
 @test "work that is done after the rate was lowered keeps its weight" {

@@ -150,7 +150,7 @@ measure_keys() {
   for key in "${keys[@]}"; do show "Milliseconds for $key, on 1,000 waking threads" "$scratch/$key"; done
 }
 
-# With the naming process. Pages that the two share count half for each.
+# With the symbolizer. Pages that the two share count half for each.
 memory_of() {
   local pid
   for pid in "$1" $(pgrep -P "$1"); do cat "/proc/$pid/smaps_rollup"; done |

@@ -3,6 +3,8 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "engine/profiler.h"
+#include "report/profile/writers.h"
+#include "table/profile/weight.h"
 
 #include <inttypes.h>
 #include <locale.h>
@@ -65,6 +67,14 @@ static void print_notices(const Profile *profile) {
             error_print(notices[i]);
 }
 
+static void print_coverage(const Profile *profile) {
+    Error text;
+    error_set(&text, "the samples cover %.0f%% of the %s", weight_coverage_percent(profile),
+              profile->unit == WEIGHT_EVENTS ? "events" : "CPU time");
+    if (profile->counted > 0)
+        error_print(text.message);
+}
+
 static Status sample(App *app, double seconds, double interval) {
     const Options *options = &app->options;
     if (!profiler_await_start(app->engine, &app->error))
@@ -82,6 +92,9 @@ static Status sample(App *app, double seconds, double interval) {
     profile.target = target.data;
     if (options->format->call_graph != CALL_GRAPH_NONE)
         print_notices(&profile);
+    /* Folded stacks have no headline. A command's go to standard error, unless there is a file. */
+    if (options->format->write_profile == profile_folded && (options->output || !app->command))
+        print_coverage(&profile);
     buffer_truncate(&app->text, 0);
     options->format->write_profile(&profile, (size_t)options->top, &app->text);
     buffer_free(&target);
