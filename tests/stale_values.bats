@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What others change of a sleeper is true or marked: in reports, in recordings and when rewinding.
-# shellcheck disable=SC2016 # The variables in single quotes are jq's.
+# shellcheck disable=SC2016 # The variables in single quotes are jq's or an inner shell's.
 
 load support/helpers
 load support/fake_proc
@@ -83,4 +83,22 @@ adjust_oom() { echo 700 >"/proc/$SLEEPER/oom_score_adj"; }
   tui_keys End
   tui_wait "^ *$last "
   tui_shows "^ *$last +19 "
+}
+
+@test "rewinding from Main, the I/O screen has what a process wrote" {
+  start bash -c 'while ((SECONDS < 60)); do printf %4096s x >"$0"; read -rt 0.02 <>"$1"; done' \
+    "$TEST_DIR/written" "$(mkfifo "$TEST_DIR/never" && echo "$TEST_DIR/never")"
+  has_written() { grep -q '^write_bytes: [1-9]' "/proc/$PID/io"; }
+  wait_until has_written || skip "needs a file system that accounts for writes"
+  SIZE=120x24 tui_open --per-process -p "$PID"
+  for nice in 15 16 17 18 19; do
+    renice -n "$nice" -p "$PID"
+    tui_wait "^ *$PID .* $((20 + nice)) +$nice "
+  done
+  tui_keys '('
+  tui_wait PAST
+  click I/O Main
+  tui_wait 'DISK WRITE'
+  tui_wait "^ *$PID .* 0 +[0-9.]+[KM] "
+  tui_shows PAST
 }
