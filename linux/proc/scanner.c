@@ -16,6 +16,7 @@
 enum {
     REPLACED_TURNS = 4, /* `maps` is long, and upgrades are rare. */
     UNSEEN_TURNS = 4,
+    SETTLING_REFRESHES = 5,
     REREADS_MAX = 256, /* They take about 2 ms. */
     SLEEPERS_PER_TIMESTAMP = 16,
 };
@@ -383,6 +384,9 @@ int scanner_read(Scanner *scanner, SchedReport *report) {
         report->others_hidden = procfs_hides_others(&scanner->files.procfs);
         sched_merge_mark_running(scanner);
     }
+    /* The first refreshes replace every record, which leaves the heap half empty. */
+    if (snapshot->refreshes <= SETTLING_REFRESHES && scanner->needs->responsive)
+        alloc_trim();
     find_changes_asleep(scanner);
     scanner->saw_deaths = update_known(scanner);
     scanner->first_new = scanner->processes->count;

@@ -13,7 +13,7 @@
 
 enum {
     OUTSTANDING_MAX = 1 << 16,
-    SPARES_MAX = 512,
+    SPARES_MAX = 128,
     SPARE_BYTES_MAX = 1024,
     ANSWERS_PER_WAKE = 256,
     THREADS_MAX = 8,

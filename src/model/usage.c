@@ -1,6 +1,7 @@
 #include "model/usage.h"
 
 #include "base/alloc.h"
+#include "base/pool.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,8 @@ enum { SUMMED_COUNT = ACTIVITY_COUNT - ACTIVITY_FIRST_SUMMED };
 
 #define AS_NAME(id, name) name,
 const char *const activity_names[ACTIVITY_COUNT] = {ACTIVITIES(AS_NAME)};
+
+static Pool summed_pool = {.size = SUMMED_COUNT * sizeof(Activity)};
 
 static const Activity unread = {.notes = NOTE_PENDING, .total_notes = NOTE_PENDING};
 
@@ -21,13 +24,15 @@ Usage usage_pending(void) {
 
 Usage usage_copy(const Usage *usage) {
     Usage copy = *usage;
-    copy.summed = alloc_copy(usage->summed, usage->summed ? SUMMED_COUNT : 0, sizeof(Activity));
+    if (usage->summed)
+        copy.summed = memcpy(pool_take(&summed_pool), usage->summed, summed_pool.size);
     copy.counts = alloc_copy(usage->counts, events_count(usage->counted), sizeof(Count));
     return copy;
 }
 
 void usage_free(Usage *usage) {
-    free((Activity *)usage->summed);
+    if (usage->summed)
+        pool_give_back(&summed_pool, (Activity *)usage->summed);
     free((Count *)usage->counts);
 }
 
@@ -43,7 +48,7 @@ const Activity *usage_activity(const Usage *usage, size_t id) {
 
 Activity *usage_edit_activity(Usage *usage, size_t id) {
     if (id >= activities_held(usage)) {
-        Activity *summed = alloc_array(SUMMED_COUNT, sizeof *summed);
+        Activity *summed = pool_take(&summed_pool);
         for (size_t i = 0; i < SUMMED_COUNT; i++)
             summed[i] = unread;
         usage->summed = summed;

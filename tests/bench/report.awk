@@ -50,7 +50,7 @@ function print_target(title, value, relation, limit, doubt,    met) {
     if (!target_rows++)
         printf "\n%-52s %8s %8s\n", "target", "measured", "limit"
     met = relation == "<" ? value < limit : value <= limit
-    printf "%-52s %8.3f %2s %5.2f  %s\n", title, value, relation, limit,
+    printf "%-52s %8.3f %2s %5.3g  %s\n", title, value, relation, limit,
         doubt ? doubt : met ? "met" : "missed"
 }
 
@@ -73,7 +73,7 @@ function compare_counting(peer, limit,    fewest) {
 
 function print_system_wide_targets(    wide, added) {
     wide = "pmutop-a+6"
-    compare("CPU with -a and six counters", 4800, wide, "top", "refresh_ms", "<=", 0.06)
+    compare("CPU with -a and six counters", 4800, wide, "top", "refresh_ms", "<=", 0.04)
     if (measured(4800, wide, "descriptors")) {
         print_target("Descriptors with -a, 4800", median(4800, wide, "descriptors"), "<=", 600)
         print_target("Pinned MiB with -a, maps included, 4800", pinned_kib(4800, wide) / 1024, "<=", 8)
@@ -89,7 +89,7 @@ function print_targets(    i) {
     compare_cpu(4800, "htop", 0.10)
     compare_cpu(4800, "top", 0.20)
     compare_counting("htop", 0.15)
-    compare_counting("top", 0.14)
+    compare_counting("top", 0.125)
     print_system_wide_targets()
     compare_cpu(500, "top", 0.30)
     compare_cpu("190x50", "htop", 0.05)
