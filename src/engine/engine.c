@@ -231,10 +231,12 @@ bool engine_apply(Engine *engine) {
     if (!engine->live || !engine->plan.paused)
         engine->table_events = needs.wants.events;
     needs.wants.events |= engine->recorded.events;
+    needs.kept = engine->keeps_history ? SOURCE_STAT | SOURCE_OWNER | SOURCE_CGROUP | SOURCE_IO : 0;
+    if (engine->recorded.sources)
+        needs.kept |= (engine->recorded.sources | SOURCE_STAT) & ~needs.wants.sources;
     needs.wants.sources |= engine->recorded.sources;
     needs.cgroup_times |= (engine->recorded.sources & SOURCE_CGROUP) != 0;
     needs.describes_cpus |= engine->recorded.sources != 0;
-    needs.kept = engine->keeps_history ? SOURCE_OWNER | SOURCE_CGROUP : 0;
     needs.deferred |= needs.responsive ? needs.kept & ~needs.wants.sources : 0;
     bool unmeasured = false;
     if (engine->live) {

@@ -43,7 +43,9 @@ typedef struct {
     Selection selection;
     Wants wants;   /* Of every watched process. */
     Sources shown; /* Of the rows that are shown, and of a new process before it can vanish. */
-    Sources kept;  /* Of every watched process, so that history can be sorted and grouped anew. */
+    /* Of every watched process, only for history or a recording. A sleeper's values of these may be
+     * marked as unconfirmed rather than read again at once. */
+    Sources kept;
     ThreadRows threads;
     /* One process whose threads are followed, and which also counts `focus_events`. */
     TaskKey focus;
