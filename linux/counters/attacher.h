@@ -15,11 +15,11 @@ typedef struct {
     const EntryList *processes;
     EntryList queue; /* Tasks that need counters: the active ones, busiest first, then sleepers. */
     size_t next;
-    size_t unqueued; /* How many processes, from the start of the list, are still to be searched
-                        for sleepers. */
+    /* How many processes, from the start of the list, are still to be searched for sleepers. */
+    size_t unqueued;
     bool cut_short; /* The last refresh interrupted the queue, so a sleeper may be half attached. */
-    EvictionCandidate *candidates; /* Tasks whose counters can be taken away, idlest first. NULL
-                                      until descriptors run out. */
+    /* Tasks whose counters can be taken away, idlest first. NULL until descriptors run out. */
+    EvictionCandidate *candidates;
     size_t candidate_count, next_candidate;
 } Attacher;
 

@@ -24,8 +24,8 @@ typedef enum {
     BUDGET_SKIP,
     BUDGET_CONTINUE,
     BUDGET_BEGIN,
-    BUDGET_EVICT, /* Take descriptors from idler tasks. If they have too few, the task is refused.
-                   */
+    /* Take descriptors from idler tasks. If they have too few, the task is refused. */
+    BUDGET_EVICT,
 } BudgetDecision;
 
 BudgetDecision descriptor_budget_decide(const DescriptorRequest *request);

@@ -30,8 +30,8 @@ struct PerfCounter {
     PerfCounter *next;
     EventSet group;
     AttachProgress *opening; /* NULL once it is attached. */
-    int32_t *instances; /* For each instance: the thread ID, the core type, and a descriptor for
-                           each event. */
+    /* For each instance: the thread ID, the core type, and a descriptor for each event. */
+    int32_t *instances;
     uint32_t instance_count;
     pid_t pid;
     uint8_t core_types;

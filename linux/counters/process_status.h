@@ -8,9 +8,9 @@
 double process_status_cpu_seconds(pid_t pid, double otherwise);
 
 typedef struct {
-    uint32_t digest; /* Changes when the process's user or group does, or when it stops being
-                        dumpable. */
-    bool closed;     /* Its files in /proc belong to root, as after a setuid exec. */
+    /* Changes when the process's user or group does, or when it stops being dumpable. */
+    uint32_t digest;
+    bool closed; /* Its files in /proc belong to root, as after a setuid exec. */
 } Credentials;
 
 Credentials process_status_credentials(const Procfs *procfs, pid_t pid);

@@ -20,12 +20,12 @@ typedef struct {
     TaskKey key;
     PerfCounter *counters; /* The newest first. Only that one can still be opening. */
     EventSet held;         /* The events whose counters are attached. */
-    EventSet
-        refused; /* Events that are not tried again until the task runs and `retry_at` has come. */
+    /* Events that are not tried again until the task runs and `retry_at` has come. */
+    EventSet refused;
     double read_at; /* When its counters were read in the last refresh; 0 if they were not. */
     double ran_at;
-    double cpu_seconds;   /* An upper bound on its CPU time when its counters were last read or
-                             attached. */
+    /* An upper bound on its CPU time when its counters were last read or attached. */
+    double cpu_seconds;
     Notes refusal;        /* Why the last attempt to attach failed. */
     uint32_t retry_at;    /* The number of a refresh. */
     uint32_t credentials; /* The digest of its Credentials when it was attached. */

@@ -33,7 +33,7 @@ static int merge_open(void **state) {
     task->key.start_ticks = 1;
     task->known = SOURCE_STAT | SOURCE_STATM | SOURCE_OWNER | SOURCE_COMMAND;
     task->virtual_bytes = task->resident_bytes = task->shared_bytes = PAGE;
-    strcpy(task->comm, "sh");
+    memcpy(task->comm, "sh", sizeof "sh");
     shared_text_assign(&task->command, "sh script");
     for (ActivityId id = 0; id < ACTIVITY_FIRST_SUMMED; id++)
         entry_measure(parent, id, 100);

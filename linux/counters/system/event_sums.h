@@ -11,8 +11,8 @@ typedef struct {
     SlotReading slots[CORE_TYPES_MAX][SLOTS];
     uint64_t missed;
     SwitchGap gap;
-    uint64_t
-        extrapolated; /* The slots whose counts are partly estimated from other processes' rates. */
+    /* The slots whose counts are partly estimated from other processes' rates. */
+    uint64_t extrapolated;
 } EventSums;
 
 void event_sums_add_rows(EventSums *event_sums, SumsRows rows);

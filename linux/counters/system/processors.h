@@ -7,8 +7,8 @@
 typedef struct {
     const Task *task;
     bool located;
-    int32_t core, cache; /* The first CPU of its core, and of its last-level cache; -1 if that is
-                            not known. */
+    /* The first CPU of its core, and of its last-level cache; -1 if that is not known. */
+    int32_t core, cache;
 } Processor;
 
 typedef struct {

@@ -9,8 +9,8 @@ enum { SAVED_THREADS = 1024 };
 /* A thread's statistics at the end of its last slice, for a slice whose start goes unreported. */
 typedef struct {
     uint64_t stats[STAT_COUNT];
-    uint64_t
-        checksum; /* Shows which thread they belong to, and that no two CPUs wrote them at once. */
+    /* Shows which thread they belong to, and that no two CPUs wrote them at once. */
+    uint64_t checksum;
 } SavedStats;
 
 /* By thread ID. Threads whose IDs collide overwrite each other. */
