@@ -21,6 +21,18 @@ setup() {
   assert_between "$(rows_of '.M_RESIDENT >= 6e8' length)" 2 1e6
 }
 
+@test "so does one that begins to exit between the reads of its stat and its statm" {
+  fake_proc_copy
+  fake_process 4242 state=S
+  fake_set_field "$PROC/4242/stat" 20 $((300 * $(getconf PAGESIZE)))
+  fake_file 4242/statm <<<'300 200 100 0 0 0 0'
+  monitor_copy -p 4242 --columns=PID,M_RESIDENT
+  assert_cell 4242 M_RESIDENT $((200 * $(getconf PAGESIZE)))
+  fake_file 4242/statm <<<'0 0 0 0 0 0 0'
+  wait_reports
+  assert_cell 4242 M_RESIDENT $((200 * $(getconf PAGESIZE)))
+}
+
 @test "processes that get one PID within a clock tick keep all their counts" {
   "$PMUTOP" -a --batch=json -d 20ms --counts=delta --columns=PID,COMM,PAGE_FAULTS --output="$REPORTS" -- \
     "$SUPPORT/same_pid" 100 50

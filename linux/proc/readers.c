@@ -43,6 +43,16 @@ static int read_owner(TaskFiles *files, Entry *entry) {
     return 0;
 }
 
+static bool has_memory(const Task *task) {
+    return !task->kernel && task->state[0] != 'Z';
+}
+
+/* The process may have begun to exit since its state was read. One that is known to be exiting and
+ * sleeps has freed its memory already. */
+static bool may_be_freeing_memory(const Task *task) {
+    return has_memory(task) && (task->exiting ? task->state[0] != 'S' : task->virtual_bytes > 0);
+}
+
 static int read_statm(TaskFiles *files, Entry *entry) {
     uint64_t pages[3];
     const int result =
@@ -51,16 +61,12 @@ static int read_statm(TaskFiles *files, Entry *entry) {
         return result ? result : -ESRCH;
     /* An exiting process detaches its memory before it frees it, which can take seconds. It still
      * holds that memory while `statm` reads 0, so the last figures stand. */
-    if (pages[0] == 0 && !entry->task->kernel && strchr("RD", entry->task->state[0]))
+    if (pages[0] == 0 && may_be_freeing_memory(entry->task))
         return entry->task->virtual_bytes > 0 ? 0 : -ESRCH;
     ENTRY_SET(entry, virtual_bytes, pages[0] * files->page_bytes);
     ENTRY_SET(entry, resident_bytes, pages[1] * files->page_bytes);
     ENTRY_SET(entry, shared_bytes, pages[2] * files->page_bytes);
     return 0;
-}
-
-static bool has_memory(const Task *task) {
-    return !task->kernel && task->state[0] != 'Z';
 }
 
 static int read_swap(TaskFiles *files, Entry *entry) {
