@@ -27,7 +27,7 @@ _pmutop_values() {
     printf '%s\n' comm user cgroup
     if [[ " ${COMP_WORDS[*]} " == *' '@(-a|--system-wide)' '* ]]; then echo cpu; fi
     ;;
-  --screen) printf '%s\n' Main Bottleneck Counters L1D Kernel I/O ;;
+  --screen) printf '%s\n' Main Bottleneck Waits Counters L1D Kernel I/O ;;
   -u | --user) compgen -u ;;
   -p | --pid) compgen -G '/proc/[0-9]*' | sed 's|.*/||' ;;
   --hotspots) echo all && _pmutop_values "$program" --pid ;;

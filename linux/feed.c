@@ -17,6 +17,7 @@
 #include "process/capabilities.h"
 #include "process/descriptors.h"
 #include "profile/sampling_probe.h"
+#include "waits/sleep_probe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -27,6 +28,7 @@ static Probe *(*const probe_table[])(void) = {
     machine_probe_open,
     cgroup_times_open,
     throttling_open,
+    sleep_probe_open,
 };
 
 enum { MEMORY_WAIT = 0, SAMPLING = LENGTH(probe_table), COUNTING, PROBE_COUNT };

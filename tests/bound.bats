@@ -58,13 +58,13 @@ watch_bound() { monitor_start --screen=Bottleneck --delay=250ms "$@"; }
   assert_equal "$(report '.rows[] | "\(.COMM) \(.BOUND)"')" 'spinner cpu-wait'
 }
 
-@test "a process that stays in state D waits for the disk, as an estimate" {
+@test "without BPF, a process that stays in state D waits for the disk, as an estimate" {
   start_workload
   dismiss "$PID" block 60000
   wait_until state_is "$PID" D
-  watch_bound -p "$PID"
+  watch_bound --no-counters -p "$PID"
   await_bound "$PID" disk approximate
-  run -0 "$PMUTOP" --batch -n 1 -d 50ms -p "$PID" --columns=BOUND
+  run -0 "$PMUTOP" --no-counters --batch -n 1 -d 50ms -p "$PID" --columns=BOUND
   assert_equal "${lines[2]}" '~disk'
 }
 

@@ -65,10 +65,10 @@ load support/screen
   tui_wait '^ *700 .*x last$'
 }
 
-@test "Tab and Shift-Tab go round the six screens" {
+@test "Tab and Shift-Tab go round the screens" {
   local screen
   tui_open_copy
-  for screen in 'Bottleneck CPU%' 'Counters CYCLES/s' 'L1D RD.MISS/s' \
+  for screen in 'Bottleneck CPU%' 'Waits BLOCK%' 'Counters CYCLES/s' 'L1D RD.MISS/s' \
     'Kernel FAULTS/s' 'I/O R.W/s' 'Main CPU%'; do
     tui_keys Tab
     tui_wait "\[${screen% *}\]"

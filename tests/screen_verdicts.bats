@@ -90,18 +90,19 @@ load support/system_wide
   tui_wait 'throttled +is held back.*raise the CPU limit'
 }
 
-@test "Setup offers the Bottleneck screen to settings that list their screens" {
+@test "Setup offers the newer screens to settings that list their screens" {
   printf '[pmutop]\nscreens = Main, Kernel\n' >"$PMUTOPRC"
   tui_open_copy
   tui_wait '\[Main\] +Kernel *$'
   tui_wait 'Kernel tab works'
   setup_page Screens
   tui_wait 'Bottleneck +absent'
-  tui_keys End Enter F10
-  tui_wait 'Main +Kernel +\[Bottleneck\]'
+  tui_wait 'Waits +absent'
+  tui_keys Down Down Enter Down Enter F10
+  tui_wait 'Main +Kernel +Bottleneck +\[Waits\]'
   tui_wait ' BOUND '
   tui_quit
-  assert_equal "$(saved screens)" 'Main, Kernel, Bottleneck'
+  assert_equal "$(saved screens)" 'Main, Kernel, Bottleneck, Waits'
 }
 
 # bats test_tags=alone

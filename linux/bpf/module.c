@@ -33,6 +33,8 @@
     CALL(bpf_map__fd)                                                                              \
     CALL(bpf_program__fd)                                                                          \
     CALL(bpf_raw_tracepoint_open)                                                                  \
+    CALL(bpf_link_create)                                                                          \
+    CALL(bpf_iter_create)                                                                          \
     CALL(bpf_prog_test_run_opts)                                                                   \
     CALL(bpf_obj_get_info_by_fd)                                                                   \
     CALL(bpf_map_create)                                                                           \
@@ -315,6 +317,25 @@ int bpf_module_run(BpfModule *module, const char *program, int cpu, const void *
     return result == 0 ? (int)run.retval : result;
 }
 
+int bpf_module_iterate(BpfModule *module, const char *program, Buffer *out) {
+    enum { CHUNK = 32768 };
+    buffer_truncate(out, 0);
+    const int link =
+        module->calls.bpf_link_create(program_descriptor(module, program), 0, BPF_TRACE_ITER, NULL);
+    if (link < 0)
+        return link;
+    const int iterator = module->calls.bpf_iter_create(link);
+    close(link);
+    if (iterator < 0)
+        return iterator;
+    ssize_t got;
+    while ((got = read(iterator, buffer_room(out, CHUNK), CHUNK)) > 0)
+        buffer_truncate(out, out->length + (size_t)got);
+    const int result = got < 0 ? -errno : 0;
+    close(iterator);
+    return result;
+}
+
 uint64_t bpf_module_skipped_runs(const BpfModule *module) {
     uint64_t skipped = 0;
     for (size_t i = 0; i < module->spec->tracepoint_count; i++) {
@@ -378,6 +399,11 @@ void bpf_module_free_batches(BpfModule *module) {
 int bpf_module_run(BpfModule *module, const char *program, int cpu, const void *arguments,
                    size_t size) {
     (void)module, (void)program, (void)cpu, (void)arguments, (void)size;
+    return -ENOSYS;
+}
+
+int bpf_module_iterate(BpfModule *module, const char *program, Buffer *out) {
+    (void)module, (void)program, (void)out;
     return -ENOSYS;
 }
 

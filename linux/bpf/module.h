@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 #include <stddef.h>
@@ -66,6 +67,9 @@ void bpf_module_free_batches(BpfModule *module);
  * -ENXIO if the CPU is offline. `arguments` is its context: at most twelve 64-bit words. */
 int bpf_module_run(BpfModule *module, const char *program, int cpu, const void *arguments,
                    size_t size);
+
+/* Runs an `iter` program on every object of its kind, and replaces `out` with what it writes. */
+int bpf_module_iterate(BpfModule *module, const char *program, Buffer *out);
 
 /* How often the kernel has skipped an attached program, because a run of it on the same CPU had
  * been preempted or interrupted. An interval in which this rises is incomplete. */

@@ -58,8 +58,7 @@ const char *socket_name(SocketNames *sockets, Procfs *procfs, pid_t pid, pid_t t
     return inode ? map_get(&sockets->names, inode) : NULL;
 }
 
-/* Returns the inode of a Unix socket's peer; 0 if it has none, or the kernel does not say. */
-static uint32_t ask_for_peer(uint32_t inode) {
+uint32_t socket_unix_peer(uint64_t inode) {
     const struct {
         struct nlmsghdr header;
         struct unix_diag_req body;
@@ -68,7 +67,7 @@ static uint32_t ask_for_peer(uint32_t inode) {
          .nlmsg_type = SOCK_DIAG_BY_FAMILY,
          .nlmsg_flags = NLM_F_REQUEST},
         {.sdiag_family = AF_UNIX,
-         .udiag_ino = inode,
+         .udiag_ino = (uint32_t)inode,
          .udiag_show = UDIAG_SHOW_PEER,
          .udiag_cookie = {UINT32_MAX, UINT32_MAX}},
     };
@@ -97,7 +96,7 @@ void socket_add_unix_peer(const SocketNames *sockets, uint64_t inode, Buffer *ou
         return;
     if (strcmp(own, unix_prefix) == 0)
         buffer_format(out, "socket:[%" PRIu64 "]", inode);
-    const uint32_t peer = ask_for_peer((uint32_t)inode);
+    const uint32_t peer = socket_unix_peer(inode);
     if (!peer)
         return;
     const char *name = map_get(&sockets->names, peer);

@@ -2,21 +2,15 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
-#include "proc/parse/parse.h"
 #include "process/helper.h"
 #include "symbols/resolver.h"
 
 #include <errno.h>
-#include <poll.h>
-#include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
-enum { CHUNK = 256 << 10, FLUSH_SIZE = 8192, REAP_MS = 200, EXTRA_MEMORY_KIB = 2 << 20 };
+enum { CHUNK = 256 << 10, FLUSH_SIZE = 8192 };
 
 bool symbolizer_receive(int socket, Buffer *in, size_t used, int flags) {
     if (used) {
@@ -67,38 +61,6 @@ static _Noreturn void serve(int socket) {
     _exit(0);
 }
 
-/* The limit is on top of what was inherited, which under a sanitizer is terabytes. */
-static void limit_memory(const char *status) {
-    uint64_t used = 0;
-    parse_field(status, "VmData", &used);
-    const rlim_t bytes = (used + EXTRA_MEMORY_KIB) * 1024;
-    setrlimit(RLIMIT_DATA, &(struct rlimit){bytes, bytes});
-}
-
-/* The child must not hold the monitor's counters or terminal, or run its signal handlers. */
-static void detach(int socket, pid_t parent) {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    prctl(PR_SET_NAME, "pmutop-names");
-    setsid();
-    for (int number = 1; number < NSIG; number++)
-        sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    Procfs procfs;
-    PidList open = {0};
-    if (getppid() != parent || procfs_open(&procfs, NULL) != 0 ||
-        procfs_list(&procfs, "self/fd", &open) != 0 || procfs_read(&procfs, "self/status") != 0)
-        _exit(1);
-    limit_memory(buffer_text(&procfs.text));
-    procfs_close(&procfs);
-    for (size_t i = 0; i < open.count; i++)
-        if (open.items[i] != socket)
-            close(open.items[i]);
-    pid_list_free(&open);
-}
-
 bool symbolizer_start(Symbolizer *symbolizer) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -107,7 +69,7 @@ bool symbolizer_start(Symbolizer *symbolizer) {
     const pid_t child = helper_fork();
     if (child == 0) {
         close(ends[0]);
-        detach(ends[1], parent);
+        helper_detach("pmutop-names", parent, ends[1]);
         serve(ends[1]);
     }
     close(ends[1]);
@@ -118,16 +80,9 @@ bool symbolizer_start(Symbolizer *symbolizer) {
     return child > 0;
 }
 
-/* A child that is stuck in a file system may not die at once, and is not waited for. */
 void symbolizer_stop(Symbolizer *symbolizer) {
     if (symbolizer->child)
         close(symbolizer->socket);
-    for (int waited = 0; waited < REAP_MS && helper_is(symbolizer->child); waited++) {
-        kill(symbolizer->child, SIGKILL);
-        if (waitpid(symbolizer->child, NULL, WNOHANG) != 0)
-            helper_forget(symbolizer->child);
-        else
-            poll(NULL, 0, 1);
-    }
+    helper_stop(symbolizer->child);
     symbolizer->child = 0;
 }

@@ -96,6 +96,11 @@ static bool choose_screen(App *app) {
     const char *name = app->options.screen;
     if (name && !app->interactive)
         restore_builtin_screen(settings, name);
+    const char *offered;
+    for (size_t i = 0; name && (offered = settings_offered_screen(settings, i)); i++)
+        if (strcasecmp(offered, name) == 0 &&
+            !settings_add_offered_screen(settings, offered, &app->error))
+            return false;
     const Screen *screen =
         name || !app->interactive ? settings_find_screen(settings, name ? name : "Main") : NULL;
     app->screen = screen ? (size_t)(screen - settings->screens) : 0;

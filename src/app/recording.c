@@ -64,6 +64,7 @@ bool recording_start(App *app) {
         if (section == SECTION_PROCESS || section == SECTION_IO || section == SECTION_KERNEL)
             wants.sources |= column_table[i].source;
     }
+    wants.sources |= SOURCE_SLEEP;
     wants.sources |= plan->system_wide ? (Sources)SOURCE_WAITS_FOR : 0;
     ColumnList counts = {0};
     column_add_counts(plan->query.sort, &counts);

@@ -11,30 +11,36 @@ enum { NO_BREAK_SPACE = 0xA0 };
 
 static const struct {
     const char *name, *sort, *columns;
+    bool offered; /* Settings with their own list of screens may be older than this one. */
 } builtin_screens[] = {
     {"Main", "PERCENT_CPU",
      "PID USER PRIORITY NICE M_VIRT M_RESIDENT M_SHARE STATE PERCENT_CPU PERCENT_MEM TIME IPC "
-     "L1D_READ_MISSES COMMAND"},
+     "L1D_READ_MISSES COMMAND",
+     false},
     {"Bottleneck", "PERCENT_CPU",
      "PID USER BOUND PERCENT_CPU PERCENT_USER PERCENT_SYSTEM PERCENT_WAIT RETIRING_PERCENT "
      "BAD_SPECULATION_PERCENT FRONTEND_BOUND_PERCENT BACKEND_BOUND_PERCENT MEMORY_BOUND_PERCENT "
-     "COMMAND"},
+     "COMMAND",
+     true},
+    {"Waits", "PERCENT_BLOCKED",
+     "PID USER BOUND PERCENT_CPU PERCENT_WAIT PERCENT_SLEEP PERCENT_BLOCKED SLEEPS_ON WOKEN_BY "
+     "WOKEN_BY_PID COMMAND",
+     true},
     {"Counters", "CYCLES",
      "PID USER PERCENT_CPU CYCLES INSTRUCTIONS IPC CACHE_MISSES CACHE_MISS_PERCENT BRANCH_MISSES "
-     "BRANCH_MISS_PERCENT COMMAND"},
+     "BRANCH_MISS_PERCENT COMMAND",
+     false},
     {"L1D", "L1D_READ_MISSES",
      "PID USER PERCENT_CPU IPC L1D_READS L1D_READ_MISSES L1D_READ_MISS_PERCENT L1D_READ_MPKI "
-     "L1D_WRITES L1D_WRITE_MISSES COMMAND"},
+     "L1D_WRITES L1D_WRITE_MISSES COMMAND",
+     false},
     {"Kernel", "PAGE_FAULTS",
      "PID USER STATE PERCENT_CPU PERCENT_WAIT PAGE_FAULTS MAJOR_FAULTS CONTEXT_SWITCHES "
-     "MIGRATIONS COMMAND"},
+     "MIGRATIONS COMMAND",
+     false},
     {"I/O", "IO_RATE",
-     "PID USER STATE PERCENT_CPU IO_RATE IO_READ_RATE IO_WRITE_RATE MAJOR_FAULTS COMMAND"},
+     "PID USER STATE PERCENT_CPU IO_RATE IO_READ_RATE IO_WRITE_RATE MAJOR_FAULTS COMMAND", false},
 };
-
-/* The index of the newest built-in screen, which settings with their own list of screens may lack.
- */
-enum { NEWEST_SCREEN = 1 };
 
 static const MeterList builtin_meters[HEADER_COLUMNS_MAX] = {
     {{{METER_CPUS, METER_BAR}, {METER_MEMORY, METER_BAR}, {METER_SWAP, METER_BAR}}, 3},
@@ -137,16 +143,21 @@ Screen *settings_add_screen(Settings *settings, const char *name, Error *error) 
     return screen;
 }
 
-const char *settings_offered_screen(Settings *settings) {
-    const char *name = builtin_screens[NEWEST_SCREEN].name;
-    return settings_find_screen(settings, name) ? NULL : name;
+const char *settings_offered_screen(Settings *settings, size_t index) {
+    for (size_t i = 0; i < LENGTH(builtin_screens); i++)
+        if (builtin_screens[i].offered &&
+            !settings_find_screen(settings, builtin_screens[i].name) && index-- == 0)
+            return builtin_screens[i].name;
+    return NULL;
 }
 
-Screen *settings_add_offered_screen(Settings *settings, Error *error) {
-    Screen *screen = settings_add_screen(settings, builtin_screens[NEWEST_SCREEN].name, error);
-    if (screen) {
-        alloc_assign(&screen->sort, builtin_screens[NEWEST_SCREEN].sort);
-        string_list_split(&screen->columns, builtin_screens[NEWEST_SCREEN].columns);
+Screen *settings_add_offered_screen(Settings *settings, const char *name, Error *error) {
+    Screen *screen = settings_add_screen(settings, name, error);
+    for (size_t i = 0; screen && i < LENGTH(builtin_screens); i++) {
+        if (strcmp(builtin_screens[i].name, name) != 0)
+            continue;
+        alloc_assign(&screen->sort, builtin_screens[i].sort);
+        string_list_split(&screen->columns, builtin_screens[i].columns);
     }
     return screen;
 }

@@ -86,9 +86,9 @@ Screen *settings_find_screen(Settings *settings, const char *name);
 /* Appends a screen with no columns, sorted by PERCENT_CPU. Fails for a bad or used name, or when
  * full. */
 Screen *settings_add_screen(Settings *settings, const char *name, Error *error);
-/* The name of the newest built-in screen, for Setup to offer; NULL if the settings have it. */
-const char *settings_offered_screen(Settings *settings);
-Screen *settings_add_offered_screen(Settings *settings, Error *error);
+/* The names of the newer built-in screens that the settings lack; NULL past the last. */
+const char *settings_offered_screen(Settings *settings, size_t index);
+Screen *settings_add_offered_screen(Settings *settings, const char *name, Error *error);
 bool settings_rename_screen(Settings *settings, size_t index, const char *name, Error *error);
 void settings_remove_screen(Settings *settings, size_t index);
 /* Shifts the screens between the two places. */

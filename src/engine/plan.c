@@ -73,9 +73,9 @@ Needs plan_needs(const Plan *plan, const Events *events) {
     needs.shown = columns.sources | (columns.sources & SOURCE_COMMAND ? plan->command_sources : 0);
 
     /* A delta cannot be had after the fact, so those are taken for rows off the screen too. */
-    needs.wants =
-        (Wants){columns.sources & (SOURCES_SUMMED | SOURCE_MEMORY_WAIT | SOURCE_WAITS_FOR),
-                columns.events, columns.verdict};
+    needs.wants = (Wants){
+        columns.sources & (SOURCES_SUMMED | SOURCE_MEMORY_WAIT | SOURCE_WAITS_FOR | SOURCE_SLEEP),
+        columns.events, columns.verdict};
     column_add_wants(plan->query.sort, &needs.wants);
     if (plan->query.where)
         column_add_wants(plan->query.where, &needs.wants);

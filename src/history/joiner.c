@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/buffer.h"
 #include "history/fields.h"
+#include "history/sleep_join.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,8 @@ struct JoinedTask {
     uint64_t seen_at;    /* The serial of the last part that had it. */
     size_t parts;        /* Of this joined interval, those that had it. */
     double longest_wait; /* In any of those. */
-    bool was_absent;     /* A selective part of this interval left it out while it was alive. */
+    SleepJoin sleep;
+    bool was_absent; /* A selective part of this interval left it out while it was alive. */
 };
 
 static const uint64_t processor_slots = (uint64_t)1 << 40; /* Past those of any PID. */
@@ -163,6 +165,9 @@ static JoinedTask *add_task(Joiner *joiner, const Task *part, const JoinedTask *
         sum->counted_since = part->counted_since;
     }
     add_waits_for(joined, part);
+    if (joined->parts == 0)
+        joined->sleep = (SleepJoin){0};
+    sleep_join_add(&joined->sleep, sum, part, joiner->part_interval);
     add_departed(joiner, joined, part);
     joined->seen_at = joiner->serial;
     joined->parts++;
@@ -251,6 +256,7 @@ void joiner_add(Joiner *joiner, const Snapshot *part) {
                           : timed ? part->interval / (draft->interval + part->interval)
                                   : 0;
     joiner->serial++;
+    joiner->part_interval = part->interval;
     if (joiner->ended != ENDED_KEPT_APART && joiner->newly_ended >= MERGE_BATCH_MIN &&
         joiner->newly_ended >= joiner->processes.count / 4)
         merge_ended(joiner);

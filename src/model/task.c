@@ -51,6 +51,25 @@ const char *task_command(const Task *task) {
     return command && *command ? command : task->process->comm;
 }
 
+double task_rate_percent(const Task *task, size_t activity) {
+    const double seconds = task->usage.seconds;
+    return seconds > 0 ? 100 * task_activity(task, activity)->delta / seconds : 0;
+}
+
+double task_awake_percent(const Task *task) {
+    return task_rate_percent(task, ACTIVITY_CPU) + task_rate_percent(task, ACTIVITY_WAIT);
+}
+
+const Extras *task_sleep(const Task *task) {
+    const Extras *extras = task->known & SOURCE_SLEEP ? task->extras : NULL;
+    return extras && !(extras->sleep_notes & NOTES_MISSING) ? extras : NULL;
+}
+
+double task_held_up_percent(const Task *task) {
+    const Extras *sleep = task_sleep(task);
+    return sleep ? sleep->disk_percent + sleep->lock_percent + sleep->behind_percent : 0;
+}
+
 Task *task_new(const Task *process) {
     Task *task = alloc_array(1, sizeof *task);
     task->references = 1;

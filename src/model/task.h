@@ -85,6 +85,16 @@ static inline const Count *task_count(const Task *task, size_t event) {
     return usage_count(&task->usage, event);
 }
 
+/* A time of the interval, with 100 for each thread; 0 if it was not measured. */
+double task_rate_percent(const Task *task, size_t activity);
+/* On a CPU or waiting for one, as far as that was measured. */
+double task_awake_percent(const Task *task);
+
+/* The structure with its fields of SOURCE_SLEEP; NULL if those are missing. */
+const Extras *task_sleep(const Task *task);
+/* Asleep for a disk, a lock or a process that is itself held up. */
+double task_held_up_percent(const Task *task);
+
 /* Ownership. */
 
 /* A record of which nothing is known yet. `process` is NULL for a process. A thread is to be put in

@@ -11,6 +11,8 @@
 #pragma once
 
 #include "model/field.h"
+#include "model/sleep.h"
+#include "model/value.h"
 
 typedef enum {
     /* All threads of a process have the same values, so only the process holds them. */
@@ -157,6 +159,34 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     /* It is in a PID namespace below that of /proc. */                                           \
     FIELD(bool,           in_namespace,            FLAG,      CONTAINER,    LAST, OWN)             \
     FIELD(const char *,   container,               TEXT,      CONTAINER,    LAST, OWN)             \
+    /* Percentages are of the interval, with 100 for each thread. */                               \
+    SOURCE(SLEEP, "sleep", STEADY_ASLEEP | NEEDS_BPF)                                              \
+    FIELD(Notes,          sleep_notes,             NOTES,     SLEEP,       APART, OWN)             \
+    FIELD(double,         sleep_percent,           AMOUNT,    SLEEP,       APART, SUM)             \
+    FIELD(double,         disk_percent,            AMOUNT,    SLEEP,       APART, SUM)             \
+    FIELD(double,         lock_percent,            AMOUNT,    SLEEP,       APART, SUM)             \
+    /* Behind a process that is itself held up, or on a full pipe or socket. */                    \
+    FIELD(double,         behind_percent,          AMOUNT,    SLEEP,       APART, SUM)             \
+    /* Why BPF did not measure it, so that no waker is known; or empty. */                         \
+    FIELD(Notes,          waker_notes,             NOTES,     SLEEP,       APART, OWN)             \
+    FIELD(SleepKind,      sleeps_on,               UNSIGNED,  SLEEP,       APART, OWN)             \
+    FIELD(double,         sleeps_on_percent,       AMOUNT,    SLEEP,       APART, OWN)             \
+    FIELD(const char *,   woken_by,                TEXT,      SLEEP,       APART, OWN)             \
+    FIELD(int32_t,        woken_by_pid,            SIGNED,    SLEEP,       APART, OWN)             \
+    /* The sleep that holds it up most or, if none does, the one of `sleeps_on`. */                \
+    FIELD(SleepKind,      cause,                   UNSIGNED,  SLEEP,       APART, OWN)             \
+    FIELD(double,         cause_percent,           AMOUNT,    SLEEP,       APART, OWN)             \
+    FIELD(bool,           cause_writes,            FLAG,      SLEEP,       APART, OWN)             \
+    FIELD(int32_t,        cause_pid,               SIGNED,    SLEEP,       APART, OWN)             \
+    FIELD(const char *,   cause_name,              TEXT,      SLEEP,       APART, OWN)             \
+    FIELD(const char *,   cause_call,              TEXT,      SLEEP,       APART, OWN)             \
+    /* These two are looked up only for the focus, and for those that it waits for. */             \
+    FIELD(const char *,   cause_object,            TEXT,      SLEEP,       APART, OWN)             \
+    FIELD(const char *,   deadlock,                TEXT,      SLEEP,       APART, OWN)             \
+    /* Its longest sleep that is not behind another process. */                                    \
+    FIELD(SleepKind,      own_sleep,               UNSIGNED,  SLEEP,       APART, OWN)             \
+    FIELD(double,         own_sleep_percent,       AMOUNT,    SLEEP,       APART, OWN)             \
+    FIELD(const char *,   own_sleep_call,          TEXT,      SLEEP,       APART, OWN)             \
     SOURCE(DIRECTORY, "directory", PER_PROCESS | STEADY_ASLEEP)                                    \
     FIELD(const char *,   directory,               TEXT,      DIRECTORY,    LAST, OWN)             \
     SOURCE(SECURITY, "security", PER_PROCESS | KERNEL_OPTION | STEADY_ASLEEP)                      \
@@ -216,6 +246,8 @@ typedef enum {
     EXTRAS_FIELDS(SKIP_ROW, AS_FIELD_NUMBER)
     EXTRAS_FIELDS_END,
 } TaskFieldId;
+
+enum { SLEEP_FIELDS_FIRST = TASK_FIELD_sleep_notes, SLEEP_FIELDS_LAST = TASK_FIELD_own_sleep_call };
 
 /* clang-format on */
 

@@ -45,6 +45,8 @@ NUMBER(private_bytes, count_gain(task->process->shared_bytes, task->process->res
 NUMBER(elapsed, task->summary ? task->usage.seconds : snapshot_age_of(snapshot, task))
 NUMBER(one, 1)
 TEXT(tty, task->process->tty)
+NUMBER(held_up_percent, task_held_up_percent(task))
+TEXT(sleeps_on, sleep_kind_names[sleep_kind_known(task->extras->sleeps_on)])
 
 static double memory_percent(const Task *task, const Snapshot *snapshot) {
     const uint64_t total = snapshot->system.memory.total;
@@ -249,6 +251,18 @@ const Column column_table[] = {
 
     {"WAITS_FOR", "WAITS FOR", "Who most had the CPU while it waited for that; needs -a",
      SECTION_THREADS, AS_TEXT_FIELD(waits_for, 15)},
+    {"PERCENT_SLEEP", "SLEEP%", "Time asleep, 100 for each thread",
+     SECTION_THREADS, AS_FIELD(sleep_percent, FORMAT_PERCENT, 5), .drop_order = 3},
+    {"PERCENT_BLOCKED", "BLOCK%", "The sleep that is for a disk, a lock or a process that is held up",
+     SECTION_THREADS, AS_NUMBER(held_up_percent, FORMAT_PERCENT, 5), .source = SOURCE_SLEEP,
+     .summed = true},
+    {"SLEEPS_ON", "SLEEPS ON", "What most of its sleep is for",
+     SECTION_THREADS, AS_TEXT(sleeps_on, 6), .source = SOURCE_SLEEP, .words = sleep_kind_names + 1,
+     .word_count = SLEEP_KIND_COUNT - 1},
+    {"WOKEN_BY", "WOKEN BY", "The process that ended most of that sleep; needs BPF",
+     SECTION_THREADS, AS_TEXT_FIELD(woken_by, 8)},
+    {"WOKEN_BY_PID", "WAKER", "That process's ID; 0 for a timer, a device or a remote peer",
+     SECTION_THREADS, AS_FIELD(woken_by_pid, FORMAT_INTEGER, 5), .drop_order = 2},
     {"WCHAN", "WCHAN", "The kernel function that it sleeps in",
      SECTION_THREADS, AS_TEXT_FIELD(wchan, 12)},
     {"SYSCALL", "SYSCALL", "The system call that it sleeps in",

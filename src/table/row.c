@@ -2,6 +2,7 @@
 
 #include "table/formula.h"
 #include "table/groups/group.h"
+#include "table/sleep_cells.h"
 #include "table/verdict/evidence.h"
 #include "table/verdict/topdown.h"
 
@@ -203,6 +204,8 @@ static Cell field_cell(const Task *task, const Column *column, const Snapshot *s
     /* The fallback for memory is the rounded figure in `stat`, and for a command line the name. */
     if (notes == NOTE_PENDING && column->has_fallback)
         notes = column->is_command || task->summary ? 0 : NOTE_APPROXIMATE;
+    if (column->source == SOURCE_SLEEP)
+        notes = sleep_cell_notes(task, column, snapshot);
     if (notes & NOTES_MISSING)
         return (Cell){.value.notes = notes};
     if (column->format != FORMAT_TEXT) {
@@ -320,6 +323,8 @@ static Cell measured_cell(const Row *row, const Column *column, const Context *c
         return (Cell){.value.notes = NOTE_BLANK};
     if (column->summed && (row->group || row->members))
         return (Cell){.value = field_sum(row, column, context->snapshot)};
+    if (column->source == SOURCE_SLEEP && row->member_count > 0)
+        return field_cell(sleep_typical_member(row), column, context->snapshot);
     if (!row->group)
         return field_cell(row->task, column, context->snapshot);
     return column == row->group->column && row->group->kind != GROUP_FOLD

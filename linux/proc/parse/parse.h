@@ -55,6 +55,8 @@ typedef struct {
     char text[40];
 } SyscallName;
 
+/* NULL if this architecture has no call of that number. */
+const char *syscall_name(uint64_t number);
 /* The name is empty for a task that is not in a system call. */
 bool parse_syscall(const char *text, SyscallName *name);
 /* The first `count` arguments of that call. */

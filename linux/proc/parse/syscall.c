@@ -24,6 +24,13 @@ static bool is_native(const char *text) {
     return sizeof(void *) < 8 || (stack && strtoull(stack, NULL, 16) > UINT32_MAX);
 }
 
+const char *syscall_name(uint64_t number) {
+    for (size_t i = 0; i < LENGTH(names); i++)
+        if (names[i].number == number)
+            return names[i].name;
+    return NULL;
+}
+
 bool parse_syscall(const char *text, SyscallName *name) {
     *name = (SyscallName){""};
     if (text_starts_with(text, "running") || text_starts_with(text, "-1 "))
@@ -32,9 +39,9 @@ bool parse_syscall(const char *text, SyscallName *name) {
     if (!strchr(text, '\n') || !parse_numbers(text, &number, 1))
         return false;
     snprintf(name->text, sizeof name->text, "#%" PRIu64, number);
-    for (size_t i = 0; i < LENGTH(names); i++)
-        if (names[i].number == number && is_native(text))
-            snprintf(name->text, sizeof name->text, "%.32s", names[i].name);
+    const char *known = is_native(text) ? syscall_name(number) : NULL;
+    if (known)
+        snprintf(name->text, sizeof name->text, "%.32s", known);
     return true;
 }
 

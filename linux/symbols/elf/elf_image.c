@@ -112,7 +112,15 @@ static bool is_code(Elf64_Sym symbol, Elf64_Shdr home, const char *name) {
            (type == STT_NOTYPE && home.sh_flags & SHF_EXECINSTR && !strchr("$.", *name));
 }
 
-static void add_functions(const ElfImage *image, Elf64_Shdr section, Symbols *symbols) {
+static bool is_variable(Elf64_Sym symbol, Elf64_Shdr home, const char *name) {
+    (void)home, (void)name;
+    return ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT && symbol.st_size > 0;
+}
+
+typedef bool SymbolTest(Elf64_Sym symbol, Elf64_Shdr home, const char *name);
+
+static void add_symbols(const ElfImage *image, Elf64_Shdr section, SymbolTest *is_wanted,
+                        Symbols *symbols) {
     const Bytes table = contents(image, section);
     const Bytes names = contents(image, section_at(image, section.sh_link));
     Elf64_Sym symbol;
@@ -122,7 +130,7 @@ static void add_functions(const ElfImage *image, Elf64_Shdr section, Symbols *sy
             !names.data[symbol.st_name] || (!symbol.st_size && section.sh_type == SHT_DYNSYM))
             continue;
         const Elf64_Shdr home = section_at(image, symbol.st_shndx);
-        if (!is_code(symbol, home, names.data + symbol.st_name))
+        if (!is_wanted(symbol, home, names.data + symbol.st_name))
             continue;
         /* On 32-bit Arm the lowest bit marks Thumb code. */
         const uint64_t start = image->machine == EM_ARM ? symbol.st_value & ~1ULL : symbol.st_value;
@@ -147,8 +155,13 @@ static Elf64_Shdr section_of_type(const ElfImage *image, uint32_t type) {
 }
 
 void elf_image_symbols(const ElfImage *image, Symbols *symbols) {
-    add_functions(image, section_of_type(image, SHT_SYMTAB), symbols);
-    add_functions(image, section_of_type(image, SHT_DYNSYM), symbols);
+    add_symbols(image, section_of_type(image, SHT_SYMTAB), is_code, symbols);
+    add_symbols(image, section_of_type(image, SHT_DYNSYM), is_code, symbols);
+}
+
+void elf_image_variables(const ElfImage *image, Symbols *symbols) {
+    add_symbols(image, section_of_type(image, SHT_SYMTAB), is_variable, symbols);
+    add_symbols(image, section_of_type(image, SHT_DYNSYM), is_variable, symbols);
 }
 
 /* .eh_frame_hdr as linkers write it: this header, then a sorted table of entries. */

@@ -21,6 +21,8 @@ bool elf_image_address(const ElfImage *image, uint64_t offset, uint64_t *address
 
 /* Adds the functions of both symbol tables, without sorting. */
 void elf_image_symbols(const ElfImage *image, Symbols *symbols);
+/* The same for variables. */
+void elf_image_variables(const ElfImage *image, Symbols *symbols);
 
 /* The start of the function around `address` by the unwind table, which stripping leaves. */
 bool elf_image_function_start(const ElfImage *image, uint64_t address, uint64_t *start);

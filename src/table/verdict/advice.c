@@ -8,6 +8,7 @@
 /* A process that hardly runs finds every cache cold, and that costs nobody much. */
 static const double least_events = 1e5, least_cpu_percent = 2;
 static const double always_active = 90;
+static const double least_second_cause = 20; /* Percent of the active time. */
 
 static void add_figure(Buffer *out, Value value, bool percent) {
     if (percent)
@@ -19,14 +20,38 @@ static void add_figure(Buffer *out, Value value, bool percent) {
 void advice_add_sentence(Buffer *out, const Rule *rule, const Evidence *evidence) {
     const Premise *premise = rule->premises;
     const bool always = evidence->clues[CLUE_ACTIVE].number >= always_active;
+    const bool sleeps =
+        evidence->clues[CLUE_LOCK].number + evidence->clues[CLUE_BEHIND].number >= 1;
     for (const char *next = rule->sentence; *next; next++) {
         if (*next == '{')
             add_figure(out, evidence->clues[premise++->clue], next[2] == '%');
         else if (*next == '@')
-            buffer_add(out, always ? "the time" : "its time awake");
+            buffer_add(out, always ? "the time" : sleeps ? "its active time" : "its time awake");
         else if (*next != '}')
             buffer_append(out, next, 1);
     }
+}
+
+void advice_add_second_cause(Buffer *out, const Rule *rule, const Evidence *evidence) {
+    static const char *const causes[] = {[CLUE_WAIT] = "a CPU",
+                                         [CLUE_LOCK] = "locks",
+                                         [CLUE_BEHIND] = "other processes",
+                                         [CLUE_DISK] = "disk",
+                                         [CLUE_BLOCKED] = "disk, it seems"};
+    const Value *clues = evidence->clues;
+    const char *second = NULL;
+    double share = least_second_cause;
+    for (Clue clue = CLUE_WAIT; rule->bound != BOUND_IDLE && clue < LENGTH(causes); clue++) {
+        if (clue != rule->premises->clue && !value_missing(clues[clue]) &&
+            clues[clue].number >= share) {
+            second = causes[clue];
+            share = clues[clue].number;
+        }
+    }
+    const double active = clues[CLUE_ACTIVE].number;
+    if (second)
+        buffer_format(out, "; also waits %.0f%% for %s", share * (active < 100 ? active / 100 : 1),
+                      second);
 }
 
 #define SAMPLED(shows, ...) {__VA_ARGS__}, shows, false
@@ -40,7 +65,11 @@ const BoundAdvice bound_advice[BOUND_COUNT] = {
         "run less at once, widen its affinity (a), or renice the others (F8)", TIME},
     [BOUND_THROTTLED] = {"is held back by its cgroup's quota",
         "raise the CPU limit, or use fewer threads", TIME},
-    [BOUND_DISK] = {"waits in state D, usually for storage",
+    [BOUND_LOCK] = {"waits for a mutex, a semaphore or a file lock",
+        "hold it for less time, or split it", BLOCKING},
+    [BOUND_BLOCKED] = {"waits for a process that is itself held up",
+        "mend that one; Enter goes there", BLOCKING},
+    [BOUND_DISK] = {"waits for storage",
         "read ahead, write in batches, sync less often", BLOCKING},
     [BOUND_PAGING] = {"waits for pages that were swapped out or dropped",
         "give it more memory, or have it use less", SAMPLED("major faults", "MAJOR_FAULTS")},

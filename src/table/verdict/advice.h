@@ -7,6 +7,9 @@
 /* Appends the rule's sentence with its figures, and no full stop. */
 void advice_add_sentence(Buffer *out, const Rule *rule, const Evidence *evidence);
 
+/* Appends a clause on the next longest wait, if that is long too. */
+void advice_add_second_cause(Buffer *out, const Rule *rule, const Evidence *evidence);
+
 typedef struct {
     const char *meaning, *remedy;
     /* The columns whose samples show where it happens, best first. With none, the time does. */

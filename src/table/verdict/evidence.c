@@ -21,6 +21,20 @@ static Value rate(const Gatherer *from, ActivityId id) {
     return from->operand(from->context, &column).value;
 }
 
+/* In threads, as rate() gives. */
+static Value asleep(const Gatherer *from, TaskFieldId field) {
+    const Column column = {
+        .field = field, .source = SOURCE_SLEEP, .summed = true, .format = FORMAT_PERCENT};
+    const Value value = from->operand(from->context, &column).value;
+    return (Value){value.number / 100, value.notes};
+}
+
+/* A sleep that was not measured is left out of the verdict, as if there had been none. */
+static Value held_asleep(const Gatherer *from, TaskFieldId field) {
+    const Value value = asleep(from, field);
+    return value_missing(value) || value.number == 0 ? (Value){0, 0} : value;
+}
+
 static Value ratio(const Gatherer *from, EventId event, EventId divisor, double scale) {
     const Column column = {
         .kind = COLUMN_RATIO, .metric = (Metric)event, .divisor = (Metric)divisor, .scale = scale};
@@ -86,15 +100,24 @@ static Value active_time(Value cpu, Value wait, Value blocked) {
 static void gather_times(const Gatherer *from, Value *clues) {
     const Value cpu = rate(from, ACTIVITY_CPU);
     const Value wait = rate(from, ACTIVITY_WAIT);
-    const Value blocked = rate(from, ACTIVITY_BLOCKED);
-    const Value active = active_time(cpu, wait, blocked);
+    const Value disk = asleep(from, TASK_FIELD_disk_percent);
+    const bool knows_disk = !(disk.notes & (NOTES_MISSING | NOTE_APPROXIMATE));
+    const Value blocked = knows_disk ? disk : rate(from, ACTIVITY_BLOCKED);
+    const Value lock = held_asleep(from, TASK_FIELD_lock_percent);
+    const Value behind = held_asleep(from, TASK_FIELD_behind_percent);
+    Value active = active_time(cpu, wait, blocked);
+    active = (Value){active.number + lock.number + behind.number,
+                     notes_merge(active.notes, lock.notes | behind.notes)};
     clues[CLUE_ACTIVE] = (Value){100 * active.number, active.notes};
     if (active.number < least_active)
         return;
     const Value system = rate(from, ACTIVITY_SYSTEM);
     clues[CLUE_WAIT] = percent(wait, active);
     clues[CLUE_THROTTLED] = percent(rate(from, ACTIVITY_THROTTLED), wait);
-    clues[CLUE_BLOCKED] = percent(blocked, active);
+    clues[CLUE_WAIT_TIME] = (Value){100 * wait.number, wait.notes};
+    clues[CLUE_LOCK] = percent(lock, active);
+    clues[CLUE_BEHIND] = percent(behind, active);
+    clues[knows_disk ? CLUE_DISK : CLUE_BLOCKED] = percent(blocked, active);
     clues[CLUE_MAJOR_FAULTS] = value_divide(rate(from, ACTIVITY_MAJOR_FAULTS), blocked);
     clues[CLUE_SYSTEM] = percent(system, cpu);
     clues[CLUE_FAULTS] = value_divide(rate(from, ACTIVITY_FAULTS), system);

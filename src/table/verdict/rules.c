@@ -6,14 +6,16 @@
 static const double slack = 0.8;
 
 const char *const bound_names[BOUND_COUNT] = {
-    "idle", "cpu-wait", "throttled", "disk",     "paging",   "faults",   "kernel",
-    "user", "memory",   "core",      "frontend", "branches", "retiring",
+    "idle",   "cpu-wait", "throttled", "lock", "blocked",  "disk",     "paging",   "faults",
+    "kernel", "user",     "memory",    "core", "frontend", "branches", "retiring",
 };
 
 #define AT_LEAST(clue, threshold)                                                                  \
     { CLUE_##clue, TEST_AT_LEAST, threshold }
 #define BELOW(clue, threshold)                                                                     \
     { CLUE_##clue, TEST_BELOW, threshold }
+#define LONGEST(clue, threshold)                                                                   \
+    { CLUE_##clue, TEST_LONGEST, threshold }
 #define LARGEST(clue)                                                                              \
     { CLUE_##clue, TEST_LARGEST, 0 }
 
@@ -21,14 +23,23 @@ const char *const bound_names[BOUND_COUNT] = {
 const Rule rule_table[] = {
     {BOUND_IDLE, {BELOW(ACTIVE, 10)}, false,
      "Mostly sleeps: active {}% of the time"},
+    {BOUND_LOCK, {LONGEST(LOCK, 30)}, false,
+     "Waits for locks {}% of @"},
+    {BOUND_BLOCKED, {LONGEST(BEHIND, 40)}, false,
+     "Waits for other processes {}% of @"},
+    {BOUND_PAGING, {LONGEST(DISK, 30), AT_LEAST(MAJOR_FAULTS, 50)}, true,
+     "Waits for pages from storage about {}% of @"},
+    {BOUND_DISK, {LONGEST(DISK, 30)}, false,
+     "Waits for disk {}% of @"},
+    {BOUND_PAGING, {LONGEST(BLOCKED, 30), AT_LEAST(MAJOR_FAULTS, 50)}, true,
+     "Waits for pages from storage about {}% of @"},
+    {BOUND_DISK, {LONGEST(BLOCKED, 30)}, true,
+     "Waits in state D, as for storage, about {}% of @"},
     {BOUND_THROTTLED, {AT_LEAST(WAIT, 30), AT_LEAST(THROTTLED, 50)}, false,
      "Held back by its cgroup's CPU quota: waits {}% of @"},
-    {BOUND_CPU_WAIT, {AT_LEAST(WAIT, 30)}, false,
+    /* More CPUs would do little for a process that loses only a little of the whole time. */
+    {BOUND_CPU_WAIT, {AT_LEAST(WAIT, 30), AT_LEAST(WAIT_TIME, 8)}, false,
      "Waits for a CPU {}% of @"},
-    {BOUND_PAGING, {AT_LEAST(BLOCKED, 30), AT_LEAST(MAJOR_FAULTS, 50)}, true,
-     "Waits for pages from storage about {}% of @"},
-    {BOUND_DISK, {AT_LEAST(BLOCKED, 30)}, true,
-     "Waits in state D, as for storage, about {}% of @"},
     {BOUND_FAULTS, {AT_LEAST(SYSTEM, 30), AT_LEAST(FAULTS, 100000)}, false,
      "Takes page faults: {}% of its CPU time is in the kernel"},
     {BOUND_KERNEL, {AT_LEAST(SYSTEM, 30)}, false,
@@ -79,10 +90,10 @@ static double weighted_share(const Evidence *evidence, Clue clue, Bound previous
     return share;
 }
 
-static bool is_largest(const Evidence *evidence, Clue clue, Bound previous) {
+static bool is_largest(const Evidence *evidence, Clue clue, Clue first, Clue last, Bound previous) {
     const double share = weighted_share(evidence, clue, previous);
-    for (Clue other = CLUE_RETIRING; other <= CLUE_BACKEND; other++)
-        if (value_missing(evidence->clues[other]) ||
+    for (Clue other = first; other <= last; other++)
+        if (!value_missing(evidence->clues[other]) &&
             weighted_share(evidence, other, previous) > share)
             return false;
     return true;
@@ -95,7 +106,10 @@ static bool holds(const Rule *rule, const Premise *premise, const Evidence *evid
     if (value_missing(value))
         return false;
     if (premise->test == TEST_LARGEST)
-        return is_largest(evidence, premise->clue, previous);
+        return is_largest(evidence, premise->clue, CLUE_RETIRING, CLUE_BACKEND, previous);
+    if (premise->test == TEST_LONGEST &&
+        !is_largest(evidence, premise->clue, CLUE_WAIT, CLUE_BLOCKED, previous))
+        return false;
     return premise->test == TEST_BELOW ? value.number < premise->threshold / ease
                                        : value.number >= premise->threshold * ease;
 }
@@ -131,6 +145,7 @@ Verdict rules_judge_pipeline(Evidence evidence) {
     if (value_missing(clues[CLUE_RETIRING]) && value_missing(clues[CLUE_IPC]))
         return (Verdict){NULL, NOTE_NOT_COUNTED};
     clues[CLUE_ACTIVE] = (Value){100, 0};
-    clues[CLUE_WAIT] = clues[CLUE_BLOCKED] = clues[CLUE_SYSTEM] = (Value){0, 0};
+    for (Clue clue = CLUE_WAIT; clue <= CLUE_SYSTEM; clue++)
+        clues[clue] = (Value){0, 0};
     return rules_judge(&evidence, BOUND_UNKNOWN);
 }

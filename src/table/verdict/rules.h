@@ -9,6 +9,8 @@ typedef enum {
     BOUND_IDLE,
     BOUND_CPU_WAIT,
     BOUND_THROTTLED,
+    BOUND_LOCK,
+    BOUND_BLOCKED,
     BOUND_DISK,
     BOUND_PAGING,
     BOUND_FAULTS,
@@ -25,13 +27,18 @@ typedef enum {
 
 extern const char *const bound_names[BOUND_COUNT];
 
-/* Shares are in percent. A thread is active while it runs, waits for a CPU, or is in state D. */
+/* Shares are in percent. A thread is active while it has work: it runs, or waits for a CPU, a disk,
+ * a lock or a process that is itself held up. */
 typedef enum {
-    CLUE_ACTIVE,       /* 100 for each thread. */
-    CLUE_WAIT,         /* Of the active time. */
+    CLUE_ACTIVE, /* 100 for each thread. */
+    CLUE_WAIT,   /* These five of the active time. This one is for a CPU. */
+    CLUE_LOCK,
+    CLUE_BEHIND, /* Another process. */
+    CLUE_DISK,
+    CLUE_BLOCKED,      /* In state D. It stands in where the wait for a disk is not measured. */
+    CLUE_WAIT_TIME,    /* For a CPU, 100 for each thread. */
     CLUE_THROTTLED,    /* Of that wait. */
-    CLUE_BLOCKED,      /* Of the active time. */
-    CLUE_MAJOR_FAULTS, /* For each second in state D. */
+    CLUE_MAJOR_FAULTS, /* For each second of waiting for a disk. */
     CLUE_SYSTEM,       /* Of the CPU time. */
     CLUE_FAULTS,       /* For each second in the kernel. */
     CLUE_RETIRING,     /* These four of the pipeline's slots. */
@@ -50,11 +57,17 @@ typedef struct {
     Value clues[CLUE_COUNT];
 } Evidence;
 
-typedef enum { TEST_NONE, TEST_AT_LEAST, TEST_BELOW, TEST_LARGEST } ClueTest;
+typedef enum {
+    TEST_NONE,
+    TEST_AT_LEAST,
+    TEST_BELOW,
+    TEST_LARGEST, /* Of the four top-down shares. */
+    TEST_LONGEST, /* At least the threshold, and the longest of the waits. */
+} ClueTest;
 
 typedef struct {
     Clue clue;
-    ClueTest test; /* TEST_LARGEST is among the four top-down shares. */
+    ClueTest test;
     double threshold;
 } Premise;
 

@@ -5,16 +5,20 @@
 static size_t count_screens(Ui *ui, Setup *setup, size_t pane) {
     (void)setup;
     (void)pane;
-    return ui->settings->screen_count + (settings_offered_screen(ui->settings) != NULL);
+    size_t offered = 0;
+    while (settings_offered_screen(ui->settings, offered))
+        offered++;
+    return ui->settings->screen_count + offered;
 }
 
 static SetupItem screen_item(Ui *ui, Setup *setup, size_t pane, size_t index) {
     (void)pane;
-    if (index == ui->settings->screen_count)
-        return (SetupItem){.name = settings_offered_screen(ui->settings),
-                           .status = "absent",
-                           .status_look = LOOK_DIM,
-                           .text = "Built in, and not among your screens. Enter adds it."};
+    if (index >= ui->settings->screen_count)
+        return (SetupItem){
+            .name = settings_offered_screen(ui->settings, index - ui->settings->screen_count),
+            .status = "absent",
+            .status_look = LOOK_DIM,
+            .text = "Built in, and not among your screens. Enter adds it."};
     const Screen *screen = &ui->settings->screens[index];
     buffer_truncate(&setup->text, 0);
     for (size_t i = 0; i < screen->columns.count; i++)
@@ -70,9 +74,10 @@ static void remove_screen(Ui *ui, size_t index) {
         ui->screen--;
 }
 
-static void take_offer(Ui *ui) {
+static void take_offer(Ui *ui, size_t offer) {
     Error error;
-    if (settings_add_offered_screen(ui->settings, &error))
+    if (settings_add_offered_screen(ui->settings, settings_offered_screen(ui->settings, offer),
+                                    &error))
         ui->screen = ui->settings->screen_count - 1;
     else
         ui_say(ui, LOOK_BAD, "%s", error.message);
@@ -81,9 +86,9 @@ static void take_offer(Ui *ui) {
 
 static void screen_input(Ui *ui, Setup *setup, Input input) {
     size_t *cursor = setup_cursor(setup);
-    if (*cursor == ui->settings->screen_count && input.code != INPUT_F(5) && input.code != 'n') {
+    if (*cursor >= ui->settings->screen_count && input.code != INPUT_F(5) && input.code != 'n') {
         if (input.code == ' ')
-            take_offer(ui);
+            take_offer(ui, *cursor - ui->settings->screen_count);
         return;
     }
     const int step = setup_move_step(setup, input, ui->settings->screen_count);

@@ -50,6 +50,8 @@ Look cell_bound_look(Bound bound) {
         [BOUND_IDLE] = LOOK_DIM,
         [BOUND_CPU_WAIT] = LOOK_BAD,
         [BOUND_THROTTLED] = LOOK_BAD,
+        [BOUND_LOCK] = LOOK_BAD,
+        [BOUND_BLOCKED] = LOOK_WARNING,
         [BOUND_DISK] = LOOK_BAD,
         [BOUND_PAGING] = LOOK_BAD,
         [BOUND_FAULTS] = LOOK_WARNING,

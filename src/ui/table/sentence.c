@@ -38,9 +38,8 @@ static bool find_subject(const Ui *ui, Row *subject) {
 void sentence_follow_selection(Ui *ui) {
     Plan *plan = engine_plan(ui->engine);
     Row row;
-    /* System-wide counting says whom a process waits for only while it has a subject. */
-    const bool lacking = !all_have_verdicts(ui) || engine_snapshot(ui->engine)->system_wide;
-    const bool needed = !ui->view && lacking && find_subject(ui, &row) && row.task;
+    /* Even where all have verdicts, only the subject's rivals and objects are named. */
+    const bool needed = !ui->view && find_subject(ui, &row) && row.task;
     const TaskKey key = needed ? row.task->process->key : (TaskKey){0};
     double *due = &ui->table.subject_due;
     if (plan->paused || task_key_equal(key, plan->subject)) {
@@ -131,33 +130,83 @@ static void add_rival(const Ui *ui, const Row *row, Buffer *out) {
         buffer_format(out, ", mostly behind %s", rival);
 }
 
-/* The keys are cut short before the sentence is, and the name goes first. */
-static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, const char *enter) {
-    Evidence evidence;
-    const Verdict verdict = judge(ui, row, &evidence);
-    const Bound bound = verdict_bound(verdict);
-    Buffer *text = &ui->scratch;
-    buffer_truncate(text, 0);
-    if (verdict.rule)
-        advice_add_sentence(text, verdict.rule, &evidence);
-    else
-        describe_unknown(ui, row, verdict.notes, text);
-    if (bound == BOUND_CPU_WAIT)
-        add_rival(ui, row, text);
-    buffer_add(text, ".");
+static Chain chain_of(const Ui *ui, const Row *row, Bound bound) {
+    return row->task && !row->members ? chain_follow(engine_snapshot(ui->engine), row->task, bound)
+                                      : (Chain){0};
+}
 
+/* The last process on the chain that is watched; NULL if there is none, or nothing is held up. */
+static const Task *destination_of(const Ui *ui, const Chain *chain, Bound bound) {
+    for (size_t i = chain->count; bound != BOUND_IDLE && i-- > 1;)
+        if (selection_covers(&engine_needs(ui->engine)->selection, chain->links[i].task))
+            return chain->links[i].task;
+    return NULL;
+}
+
+Chain sentence_chain(const Ui *ui, const Task **destination) {
+    Row row;
+    Evidence evidence;
+    *destination = NULL;
+    if (!find_subject(ui, &row))
+        return (Chain){0};
+    const Bound bound = verdict_bound(judge(ui, &row, &evidence));
+    const Chain chain = chain_of(ui, &row, bound);
+    *destination = destination_of(ui, &chain, bound);
+    return chain;
+}
+
+typedef struct {
+    const Row *row;
+    Evidence evidence;
+    Verdict verdict;
+    Chain chain;
+} Judgement;
+
+static void compose(const Ui *ui, const Judgement *judged, WordsLength length, Buffer *text) {
+    const Rule *rule = judged->verdict.rule;
+    buffer_truncate(text, 0);
+    if (judged->chain.count > 0)
+        chain_add_sentence(text, &judged->chain, rule->bound, length);
+    else if (rule)
+        advice_add_sentence(text, rule, &judged->evidence);
+    else
+        describe_unknown(ui, judged->row, judged->verdict.notes, text);
+    if (rule && rule->bound == BOUND_CPU_WAIT)
+        add_rival(ui, judged->row, text);
+    if (rule && (length != WORDS_SHORTEST || judged->chain.count < 2))
+        advice_add_second_cause(text, rule, &judged->evidence);
+    buffer_add(text, ".");
+}
+
+/* Where room is short, the name goes first, then the keys, and then the sentence's details. The key
+ * that follows a chain stays longest. */
+static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, const char *enter) {
+    Judgement judged = {.row = row};
+    judged.verdict = judge(ui, row, &judged.evidence);
+    const Bound bound = verdict_bound(judged.verdict);
+    judged.chain = chain_of(ui, row, bound);
+    const bool leads_on = destination_of(ui, &judged.chain, bound) != NULL;
     const BoundAdvice *lead = lead_of(ui, bound);
-    char keys[64];
-    snprintf(keys, sizeof keys, " %sf: %s", enter, lead ? lead->shows : "functions");
-    const int room = pen_room(&pen) - text_width(text->data, ui->canvas.unicode);
-    const int spare = room - text_width(keys, false);
+    const char *shows = lead ? lead->shows : "functions";
+    char keys[2][64];
+    snprintf(keys[0], sizeof keys[0], " %sf: %s", leads_on ? "Enter: go there, " : enter, shows);
+    snprintf(keys[1], sizeof keys[1], " %s: %s", leads_on ? "Enter" : "f",
+             leads_on ? "go there" : shows);
+
+    Buffer *text = &ui->scratch;
+    int room = -1;
+    const int least_room = leads_on ? text_width(keys[1], false) : 0;
+    for (WordsLength length = 0; room < least_room && length < WORDS_LENGTH_COUNT; length++) {
+        compose(ui, &judged, length, text);
+        room = pen_room(&pen) - text_width(text->data, ui->canvas.unicode);
+    }
+    const int spare = room - text_width(keys[0], false);
     if (*name && text_width(name, ui->canvas.unicode) + 2 <= spare)
         pen_format(&pen, LOOK_PROGRAM, "%s: ", name);
-    pen_write_marked(&pen, bound > BOUND_IDLE && verdict.rule ? cell_bound_look(bound) : LOOK_PLAIN,
-                     text->data);
-    const char *shown = spare >= 0 ? keys : keys + 1 + text_width(enter, false);
-    if (text_width(shown, false) + (spare < 0) <= room)
-        pen_format(&pen, LOOK_LABEL, "%s%s", spare < 0 ? " " : "", shown);
+    const bool coloured = bound > BOUND_IDLE && judged.verdict.rule;
+    pen_write_marked(&pen, coloured ? cell_bound_look(bound) : LOOK_PLAIN, text->data);
+    if (text_width(keys[spare < 0], false) <= room)
+        pen_write(&pen, LOOK_LABEL, keys[spare < 0]);
 }
 
 void sentence_draw(Ui *ui, Pen pen) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "table/verdict/advice.h"
+#include "table/verdict/chain.h"
 #include "ui/ui.h"
 
 /* For the table. Until a row is selected it shows only keys. */
@@ -11,6 +12,9 @@ void sentence_draw_focus(Ui *ui, Pen pen, const Task *process);
 
 /* Has the selected process measured, once the selection has come to rest. */
 void sentence_follow_selection(Ui *ui);
+
+/* The chain of waits that the sentence speaks of. `destination` is where Enter goes; or NULL. */
+Chain sentence_chain(const Ui *ui, const Task **destination);
 
 /* What `f` is to show for the selected row's verdict; NULL leaves that to the sort column. */
 const BoundAdvice *sentence_lead(Ui *ui);

@@ -8,6 +8,7 @@
 #include "ui/table/sentence.h"
 #include "ui/table/status.h"
 #include "ui/views/blockers.h"
+#include "ui/views/chain_pane.h"
 #include "ui/views/neighbours.h"
 #include "ui/widgets/chrome.h"
 
@@ -29,6 +30,7 @@ typedef struct {
     char title[256];
     size_t folded;    /* Columns that need the PMU that is lacking, and share one line. */
     double opened_at; /* The time of the refresh before it opened. */
+    TaskKey origin; /* The process whose chain of waits led here, to which Esc returns; or zero. */
 } Detail;
 
 static const BarItem bar[] = {
@@ -130,6 +132,7 @@ static const struct {
     {"PERCENT_CPU", "RUN%", SHARE_WIDTH},
     {"PERCENT_WAIT", "WAIT%", SHARE_WIDTH},
     {NULL, "SLEEP%", SHARE_WIDTH},
+    {"SLEEPS_ON", "ON", 6},
     {"SYSCALL", "SYSCALL", 15},
     {"WCHAN", "WCHAN", 64},
 };
@@ -241,6 +244,7 @@ static void draw(Ui *ui, View *view, Rect area) {
     }
     draw_heading(ui, pen, process);
     sentence_draw_focus(ui, canvas_pen(&ui->canvas, rect_take_top(&area, 1), 0), process);
+    chain_pane_draw(ui, &area);
     neighbours_draw(ui, &area, process);
     detail->counts[PANE_COUNTERS] = ui->detailed.count + (detail->folded > 0);
     detail->counts[PANE_THREADS] = detail->threads.count;
@@ -291,9 +295,34 @@ static bool is_shared(Input input) {
     return false;
 }
 
+static void show_process(Ui *ui, Detail *detail, const Task *process, TaskKey origin) {
+    snprintf(detail->title, sizeof detail->title, "%d (%s)", process->key.pid, process->comm);
+    detail->view.hint = origin.pid
+                            ? "Esc: the details of the process that waits for this one."
+                            : "COUNTED: the share of its time for which the event had a counter.";
+    detail->origin = origin;
+    detail->opened_at = engine_snapshot(ui->engine)->now;
+    blockers_free(&detail->blockers);
+    detail->blockers = (Blockers){0};
+    trace_free(&ui->course);
+    engine_plan(ui->engine)->focus = process->key;
+    ui_apply(ui);
+    update(ui, &detail->view);
+}
+
 static void take_input(Ui *ui, View *view, Input input) {
     Detail *detail = (Detail *)view;
-    if (input_leaves(input) || input.code == INPUT_ENTER)
+    const Task *destination = NULL;
+    if (input.code == INPUT_ENTER)
+        sentence_chain(ui, &destination);
+    const Task *origin = input.code == INPUT_ESCAPE && detail->origin.pid
+                             ? snapshot_find(engine_snapshot(ui->engine), detail->origin)
+                             : NULL;
+    if (destination)
+        show_process(ui, detail, destination, engine_plan(ui->engine)->focus);
+    else if (origin)
+        show_process(ui, detail, origin, (TaskKey){0});
+    else if (input_leaves(input) || input.code == INPUT_ENTER)
         ui_close(ui);
     else if (input.code == INPUT_TAB || input.code == INPUT_BACK_TAB ||
              input.code == INPUT_PICK_ITEM)
@@ -352,16 +381,14 @@ ACTION(action_detail) {
         return;
     }
     const Task *process = selection_task(ui)->process;
+    const Task *destination;
+    sentence_chain(ui, &destination);
     Detail *detail = ui_open(ui, &kind, bar, sizeof *detail);
-    snprintf(detail->title, sizeof detail->title, "%d (%s)", process->key.pid, process->comm);
-    detail->view.hint = "COUNTED: the share of its time for which the event had a counter.";
-    detail->opened_at = engine_snapshot(ui->engine)->now;
     list_counters(ui, detail);
     Wants wants = {0};
     for (size_t i = 0; i < ui->detailed.count; i++)
         column_add_wants(ui->detailed.items[i], &wants);
-    engine_plan(ui->engine)->focus = process->key;
     engine_plan(ui->engine)->focus_events = wants.events;
-    ui_apply(ui);
-    update(ui, &detail->view);
+    show_process(ui, detail, destination ? destination : process,
+                 destination ? process->key : (TaskKey){0});
 }

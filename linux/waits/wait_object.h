@@ -1,0 +1,15 @@
+/* Finds out what a sleep is about, from /proc and the process's files. That can take long or block,
+ * and demangles names, so only a helper process may do it. */
+#pragma once
+
+#include "waits/sleep_maps.h"
+
+typedef struct {
+    char name[200]; /* A path, an address or a lock's symbol; or empty. */
+    /* Who is in a circle of lock waits that this sleep leads to; or empty. */
+    char deadlock[120];
+    int32_t peer; /* The process at the other end, or that holds the lock; or 0. */
+} WaitObject;
+
+/* It looks for the peer only if the sleep has no waker. */
+WaitObject wait_object_describe(const SleepKey *sleep);

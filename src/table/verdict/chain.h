@@ -1,0 +1,36 @@
+/* Follows what a task waits for, from process to process, and puts that into words. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/snapshot.h"
+#include "table/verdict/rules.h"
+
+/* What a link does with most of its time. */
+typedef enum {
+    DOING_UNKNOWN,
+    DOING_RUN,
+    DOING_CPU_WAIT,
+    DOING_CAUSE,     /* It sleeps on its `cause`, which may lead to another link. */
+    DOING_OWN_SLEEP, /* It sleeps on its `own_sleep`. */
+} Doing;
+
+typedef struct {
+    const Task *task;
+    Doing doing;
+} ChainLink;
+
+/* The first link is the task itself. Each other is the process that the one before waits for. */
+typedef struct {
+    ChainLink links[SLEEP_CHAIN_MAX];
+    size_t count; /* 0 if the verdict is not about sleep, or that was not measured. */
+} Chain;
+
+Chain chain_follow(const Snapshot *snapshot, const Task *task, Bound bound);
+
+typedef enum { WORDS_FULL, WORDS_SHORT, WORDS_SHORTEST, WORDS_LENGTH_COUNT } WordsLength;
+
+/* Appends a sentence with no full stop. The chain must not be empty. */
+void chain_add_sentence(Buffer *out, const Chain *chain, Bound bound, WordsLength length);
+
+/* Appends what one link does, such as "waits for disk in fsync". */
+void chain_add_doing(Buffer *out, const ChainLink *link, WordsLength length);
