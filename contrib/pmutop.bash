@@ -13,7 +13,9 @@ _pmutop_values() {
   local program=$1 option=$2
   case $option in
   --batch)
-    if [[ ${COMP_LINE-} == *--hotspots* ]]; then
+    if [[ ${COMP_LINE-} == *--@(runs|baseline)[\ =]* ]]; then
+      printf '%s\n' text csv json svg
+    elif [[ ${COMP_LINE-} == *--hotspots* ]]; then
       printf '%s\n' text json folded svg
     elif [[ ${COMP_LINE-} == *--summary* ]]; then
       printf '%s\n' text json

@@ -24,11 +24,7 @@
 
 /* In the order in which they collect. The sampler and the probe that counts events follow them. */
 static Probe *(*const probe_table[])(void) = {
-    memory_wait_open,
-    machine_probe_open,
-    cgroup_times_open,
-    throttling_open,
-    sleep_probe_open,
+    memory_wait_open, machine_probe_open, cgroup_times_open, throttling_open, sleep_probe_open,
 };
 
 enum { MEMORY_WAIT = 0, SAMPLING = LENGTH(probe_table), COUNTING, PROBE_COUNT };
@@ -283,6 +279,12 @@ void live_feed_count_command(Feed *feed, int32_t pid) {
     for (Probe **probe = live->probes; entry && probe < live->probes + PROBE_COUNT; probe++)
         if ((*probe)->kind->await_exec)
             (*probe)->kind->await_exec(*probe, entry);
+}
+
+void live_feed_count_run(Feed *feed, int32_t pid, EventSet events) {
+    LiveFeed *live = self(feed);
+    command_counters_close(&live->command, &live->pool);
+    command_counters_open(&live->command, &live->pool, events, pid);
 }
 
 void live_feed_sum_command(Feed *feed, Task *summary) {

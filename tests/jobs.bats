@@ -15,6 +15,7 @@ SPELLINGS=(--delay=1 --max-iterations=1 --sort-key=PID --reverse --pid=1 --desce
   --filter=a --where='PID>0' --tree --threads --group-by=user --columns=PID --screen=Main
   --event=cs --formula=A=1 --counts=total --scope=user --system-wide --prefer-system-wide
   --per-process --no-counters --idle-rate=2 --batch --top=1 --output=none/out --record=none/new
+  --runs=2 --baseline=true --fail-above=1
   --keep=1d --from=03:00 --to=04:00 --call-graph=fp --off-cpu --no-color --no-mouse --no-meters
   --no-unicode --highlight-changes --readonly --config=/dev/null --proc-root=none)
 JOBS='replay summary hotspots import-htoprc doctor self-test list-columns list-events explain-event help version'
@@ -25,6 +26,7 @@ TABLE="$SELECTING sort-key where threads columns screen formula config"
 SHOWING='reverse tree group-by counts top highlight-changes'
 COUNTING='scope no-counters system-wide prefer-system-wide per-process'
 LIVE="$COUNTING idle-rate record keep proc-root"
+COMPARING='runs baseline fail-above sort-key columns event formula config scope no-counters top call-graph off-cpu'
 
 sorted() { xargs -n 1 | sort | xargs; }
 
@@ -47,11 +49,12 @@ takes() {
 @test "every pair of a job and an option is taken or refused as listed" {
   assert_same "$("$PMUTOP" --help | sed -n 's/^  .\{4\}--\([a-z-]*\).*/\1/p' | sorted)" \
     "$({ printf '%s\n' "${SPELLINGS[@]}" | sed 's/^--//; s/=.*//' && echo "$JOBS"; } | sorted)"
-  takes --batch "$ALWAYS $TABLE $SHOWING $LIVE"
+  takes --batch "$ALWAYS runs baseline $TABLE $SHOWING $LIVE"
   takes --record=a "${ALWAYS/output/} $TABLE $LIVE"
   takes --replay=a "$ALWAYS $TABLE $SHOWING from to"
   takes --summary "$ALWAYS top from to"
-  takes --hotspots=all "$ALWAYS $SELECTING top scope call-graph off-cpu"
+  takes --hotspots=all "$ALWAYS runs baseline $SELECTING top scope call-graph off-cpu"
+  takes --baseline=true "$ALWAYS $COMPARING"
   takes --self-test "$ALWAYS $COUNTING"
   takes --doctor "$ALWAYS scope no-counters proc-root"
   takes --explain-event=cs "$ALWAYS scope no-counters proc-root"

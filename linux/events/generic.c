@@ -1,6 +1,7 @@
 #include "events/generic.h"
 
 #include "base/alloc.h"
+#include "platform/events.h"
 
 #include <linux/perf_event.h>
 #include <stdio.h>
@@ -157,6 +158,11 @@ void generic_list(bool aliases, EventVisitor *visit, void *context) {
     }
     for (size_t cache = 0; cache < LENGTH(caches); cache++)
         list_cache(cache, visit, context);
+}
+
+bool event_takes_counter(const Event *event) {
+    return event->codes[0].type != PERF_TYPE_SOFTWARE &&
+           event->codes[0].type != PERF_TYPE_TRACEPOINT;
 }
 
 bool generic_is_clock(EventCode code) {

@@ -6,11 +6,14 @@
 #include "platform/privileges.h"
 #include "proc/parse/parse.h"
 #include "proc/procfs.h"
+#include "process/held_child.h"
 #include "process/helper.h"
+#include "process/launcher_spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -22,10 +25,7 @@
 #include <unistd.h>
 
 enum {
-    STATUS_NOT_EXECUTABLE = 126,
-    STATUS_NOT_FOUND = 127,
     STATUS_SIGNALLED = 128,
-    BLOCK_BYTES = 512,
     CHILDREN_TEXT_MAX = 1 << 20,
     RUNNING_DESCENDANTS_MAX = 100000, /* Ends the walk of a tree that keeps forking. */
 };
@@ -33,47 +33,20 @@ enum {
 struct Command {
     const char *name;
     pid_t pid;
-    int channel; /* A socket. One byte lets the child exec. It answers with its usage so far, and
-                    with an errno if the exec fails. */
+    int channel; /* The socket of held_child.h. */
     char *output_path;
-    int output;             /* The descriptor of `output_path`; or -1. */
-    int status;             /* Negative until it has been reaped. */
-    double released, ended; /* Steady clock. */
+    int output; /* The descriptor of `output_path`; or -1. */
+    int status; /* Negative until it has been reaped. */
+    ExecStart start;
+    double ended;      /* Steady clock. */
     bool ended_unseen; /* pmutop was stopped, so the command may have ended long before `ended`. */
-    double before[ACTIVITY_COUNT]; /* What the child used before its exec. */
-    double spent[ACTIVITY_COUNT];  /* What the reaped descendants used. */
-    uint64_t peak_bytes;           /* The peak resident memory of any one of them. */
+    double spent[ACTIVITY_COUNT]; /* What the reaped descendants used. */
+    uint64_t peak_bytes;          /* The peak resident memory of any one of them. */
+    bool launched; /* By a Launcher. Only then is `main_thread` read, as the command is reaped. */
+    SchedulerTimes main_thread;
     PidList inherited; /* Children that pmutop had before the command, as a shell leaves for
                           `<(...)`. */
 };
-
-/* execvp() gives EACCES even for a missing program, if a directory in PATH is unreadable. */
-static bool is_missing_from_path(const char *name) {
-    const char *next = getenv("PATH");
-    if (!next || strchr(name, '/'))
-        return false;
-    bool found = false;
-    do {
-        const int length = (int)strcspn(next, ":");
-        char *path = alloc_format("%.*s%s%s", length, next, length ? "/" : "", name);
-        found = access(path, F_OK) == 0;
-        free(path);
-        next += length;
-    } while (!found && *next++);
-    return !found;
-}
-
-static void add_usage(double amounts[ACTIVITY_COUNT], const struct rusage *usage) {
-    amounts[ACTIVITY_CPU] += (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
-                             (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
-    amounts[ACTIVITY_SYSTEM] +=
-        (double)usage->ru_stime.tv_sec + (double)usage->ru_stime.tv_usec / 1e6;
-    amounts[ACTIVITY_FAULTS] += (double)(usage->ru_minflt + usage->ru_majflt);
-    amounts[ACTIVITY_MAJOR_FAULTS] += (double)usage->ru_majflt;
-    amounts[ACTIVITY_SWITCHES] += (double)(usage->ru_nvcsw + usage->ru_nivcsw);
-    amounts[ACTIVITY_READ] += (double)usage->ru_inblock * BLOCK_BYTES;
-    amounts[ACTIVITY_WRITE] += (double)usage->ru_oublock * BLOCK_BYTES;
-}
 
 /* Appends the children of one thread. Fails on a kernel that lacks the file. */
 static bool add_children(const char *thread_directory, PidList *children) {
@@ -104,7 +77,7 @@ static pid_t reap(Command *command, pid_t which, int *status, int options) {
         *earlier = command->inherited.items[--command->inherited.count];
     if (earlier || child <= 0 || helper_forget(child))
         return child;
-    add_usage(command->spent, &usage);
+    rusage_add(command->spent, &usage);
     command->peak_bytes = MAX(command->peak_bytes, (uint64_t)usage.ru_maxrss * 1024);
     return child;
 }
@@ -152,27 +125,6 @@ static void add_running_trees(Command *command, PidList *processes) {
     procfs_close(&procfs);
 }
 
-static _Noreturn void run_child(char *const *arguments, int channel, int output) {
-    privileges_return_to_user();
-    char go;
-    if (read(channel, &go, 1) != 1)
-        _exit(STATUS_NOT_EXECUTABLE);
-    double spent[ACTIVITY_COUNT] = {0};
-    struct rusage usage = {0};
-    getrusage(RUSAGE_SELF, &usage);
-    add_usage(spent, &usage);
-    send(channel, spent, sizeof spent, MSG_NOSIGNAL);
-    const int nothing = output < 0 ? -1 : open("/dev/null", O_RDONLY | O_CLOEXEC);
-    if (output < 0 || (dup2(nothing, STDIN_FILENO) >= 0 && dup2(output, STDOUT_FILENO) >= 0 &&
-                       dup2(output, STDERR_FILENO) >= 0))
-        execvp(arguments[0], arguments);
-    int error = errno;
-    if (error == EACCES && is_missing_from_path(arguments[0]))
-        error = ENOENT;
-    send(channel, &error, sizeof error, MSG_NOSIGNAL);
-    _exit(error == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
-}
-
 static int create_output(Command *command, Error *error) {
     const char *directory = getenv("TMPDIR");
     command->output_path =
@@ -185,29 +137,29 @@ static int create_output(Command *command, Error *error) {
     return output;
 }
 
-static bool fork_child(Command *command, char *const *arguments, int output, Error *error) {
+/* Returns the child's end of the channel, or -1. */
+static int open_channel(Command *command) {
     int channel[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
-        return error_set(error, "cannot start %s: %s", command->name, strerror(errno));
+        return -1;
     command->channel = channel[0];
-    command->pid = fork();
-    if (command->pid == 0) {
-        close(channel[0]);
-        run_child(arguments, channel[1], output);
-    }
-    const bool started =
-        command->pid > 0 || error_set(error, "cannot start %s: %s", command->name, strerror(errno));
-    close(channel[1]);
-    return started;
+    return channel[1];
 }
 
-Command *command_start(char *const *arguments, bool capture, Error *error) {
+static Command *new_command(const char *name) {
     Command *command = alloc_array(1, sizeof *command);
-    *command = (Command){.name = arguments[0], .channel = -1, .output = -1, .status = -1};
+    *command = (Command){.name = name, .pid = -1, .channel = -1, .output = -1, .status = -1};
     add_children("thread-self/", &command->inherited);
-    const int output = command->output = capture ? create_output(command, error) : -1;
-    const bool started = (!capture || output >= 0) && fork_child(command, arguments, output, error);
-    if (!started) {
+    return command;
+}
+
+/* If there is no child, errno says why. */
+static Command *finish_start(Command *command, int child_channel, Error *error) {
+    if (command->pid < 0)
+        error_set(error, "cannot start %s: %s", command->name, strerror(errno));
+    if (child_channel >= 0)
+        close(child_channel);
+    if (command->pid < 0) {
         command_free(command);
         return NULL;
     }
@@ -216,6 +168,30 @@ Command *command_start(char *const *arguments, bool capture, Error *error) {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
     return command;
+}
+
+Command *command_start(char *const *arguments, bool capture, Error *error) {
+    Command *command = new_command(arguments[0]);
+    if (capture && (command->output = create_output(command, error)) < 0) {
+        command_free(command);
+        return NULL;
+    }
+    const int channel = open_channel(command);
+    if (channel >= 0 && (command->pid = fork()) == 0) {
+        close(command->channel);
+        privileges_return_to_user();
+        held_child_run(arguments, channel, command->output);
+    }
+    return finish_start(command, channel, error);
+}
+
+Command *command_launch(Launcher *launcher, char *const *arguments, Error *error) {
+    Command *command = new_command(arguments[0]);
+    command->launched = true;
+    const int channel = open_channel(command);
+    if (channel >= 0)
+        command->pid = launcher_spawn(launcher, arguments, channel);
+    return finish_start(command, channel, error);
 }
 
 static void remove_output(Command *command) {
@@ -247,20 +223,14 @@ const char *command_output_path(const Command *command) {
     return command->output_path;
 }
 
-bool command_take_output(Command *command, size_t lines, Buffer *tail) {
-    enum { TAIL_BYTES = 4096 };
+bool command_take_output(Command *command, Buffer *tail) {
     struct stat status = {0};
     fstat(command->output, &status);
-    const off_t start = status.st_size > TAIL_BYTES ? status.st_size - TAIL_BYTES : 0;
-    char text[TAIL_BYTES];
+    const off_t start = status.st_size > OUTPUT_TAIL_BYTES ? status.st_size - OUTPUT_TAIL_BYTES : 0;
+    char text[OUTPUT_TAIL_BYTES];
     const ssize_t got = pread(command->output, text, sizeof text, start);
-    size_t length = got > 0 ? (size_t)got : 0;
-    length -= length > 0 && text[length - 1] == '\n';
-    size_t first = length;
-    while (first > 0 && (text[first - 1] != '\n' || --lines > 0))
-        first--;
     buffer_truncate(tail, 0);
-    buffer_append(tail, text + first, length - first);
+    buffer_append(tail, text, got > 0 ? (size_t)got : 0);
     PidList orphans = {0};
     const bool kept = status.st_size > 0 || list_orphans(command, &orphans);
     pid_list_free(&orphans);
@@ -269,11 +239,14 @@ bool command_take_output(Command *command, size_t lines, Buffer *tail) {
     return kept;
 }
 
-bool command_release(Command *command, Error *error) {
-    int failure = 0;
-    command->released = clock_steady();
+void command_release(Command *command) {
+    command->start.time = clock_steady();
     send(command->channel, "", 1, MSG_NOSIGNAL);
-    recv(command->channel, command->before, sizeof command->before, MSG_WAITALL);
+}
+
+bool command_await_exec(Command *command, Error *error) {
+    int failure = 0;
+    recv(command->channel, &command->start, sizeof command->start, MSG_WAITALL);
     if (recv(command->channel, &failure, sizeof failure, MSG_WAITALL) == sizeof failure)
         return error_set(error, "cannot run %s: %s", command->name,
                          failure == ENOENT ? "command not found" : strerror(failure));
@@ -311,13 +284,17 @@ void command_continued(Command *command) {
 }
 
 double command_seconds(const Command *command) {
-    return command->ended - command->released;
+    return command->ended - command->start.time;
 }
 
 int command_status(Command *command) {
     int status = 0;
     if (command->status >= 0)
         return command->status;
+    char path[sizeof "/proc/2147483647/schedstat"];
+    snprintf(path, sizeof path, "/proc/%d/schedstat", command->pid);
+    if (command->launched && !scheduler_times_read(path, &command->main_thread))
+        command->main_thread.run = 0;
     while (reap(command, command->pid, &status, 0) < 0 && errno == EINTR)
         continue;
     command->status =
@@ -325,25 +302,40 @@ int command_status(Command *command) {
     return command->status;
 }
 
+/* The kernel adds up no waits for a parent, so only the main thread's is known. That is all of it
+ * if this thread used all the CPU time, but for the rounding of the accounts. */
+static Notes wait_notes(const Command *command) {
+    static const double covered_share = 0.99;
+    if (command->main_thread.run == 0)
+        return NOTE_UNSUPPORTED;
+    return command->main_thread.run >= covered_share * command->spent[ACTIVITY_CPU] ? 0
+                                                                                    : NOTE_PARTIAL;
+}
+
 void command_account(Command *command, const Snapshot *snapshot, Task *summary) {
     while (reap(command, -1, NULL, WNOHANG) > 0)
         continue;
     PidList orphans = {0};
     const bool still_running = list_orphans(command, &orphans);
-    add_running_trees(command, &orphans);
+    if (orphans.count > 0)
+        add_running_trees(command, &orphans);
     pid_list_free(&orphans);
+    const Notes of_wait = wait_notes(command);
+    command->spent[ACTIVITY_WAIT] = command->main_thread.wait;
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
-        command->spent[id] = MAX(command->spent[id] - command->before[id], 0);
+        command->spent[id] = MAX(command->spent[id] - command->start.used[id], 0);
     /* Rounding must not make the user time, which is the difference, negative. */
     command->spent[ACTIVITY_CPU] =
         MAX(command->spent[ACTIVITY_CPU], command->spent[ACTIVITY_SYSTEM]);
     /* The kernel keeps no account of a child whose parent ignores SIGCHLD. */
     const Notes notes = still_running || snapshot->children_ignored ? NOTE_PARTIAL : 0;
-    const Activities unknown = 1 << ACTIVITY_WAIT | 1 << ACTIVITY_MIGRATIONS |
-                               1 << ACTIVITY_BLOCKED | 1 << ACTIVITY_THROTTLED;
-    for (size_t id = 0; id < ACTIVITY_COUNT; id++)
-        usage_add_interval(&summary->usage, id, command->spent[id],
-                           unknown >> id & 1 ? NOTE_UNSUPPORTED : notes, false);
+    const Activities known = 1 << ACTIVITY_CPU | 1 << ACTIVITY_SYSTEM | 1 << ACTIVITY_FAULTS |
+                             1 << ACTIVITY_MAJOR_FAULTS | 1 << ACTIVITY_SWITCHES |
+                             1 << ACTIVITY_READ | 1 << ACTIVITY_WRITE;
+    for (size_t id = 0; id < ACTIVITY_COUNT; id++) {
+        const Notes own = known >> id & 1 ? 0 : id == ACTIVITY_WAIT ? of_wait : NOTE_UNSUPPORTED;
+        usage_add_interval(&summary->usage, id, command->spent[id], notes_merge(own, notes), false);
+    }
     summary->resident_bytes = command->peak_bytes;
     summary->known |= SOURCE_STATM;
     summary->ended_unseen = command->ended_unseen;

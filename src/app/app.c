@@ -109,7 +109,9 @@ bool app_check_counting(App *app) {
 
 Status app_start(App *app) {
     app->command_released = app->command != NULL;
-    if (app->command && !command_release(app->command, &app->error))
+    if (app->command)
+        command_release(app->command);
+    if (app->command && !command_await_exec(app->command, &app->error))
         return STATUS_NOT_STARTED;
     return files_commit(app) ? STATUS_OK : STATUS_FAILED;
 }

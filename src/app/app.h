@@ -14,9 +14,14 @@ typedef enum {
     STATUS_OK = 0,
     STATUS_FAILED = 1,
     STATUS_WRONG_CALL = 2,
+    STATUS_CHECK_FAILED = 3, /* What the user asked to fail on has been found. */
     STATUS_FAILED_WITH_COMMAND = 125,
-    STATUS_NOT_STARTED, /* The command could not be executed, and its own status says why. */
+    STATUS_NOT_STARTED = 126, /* The command could not be executed, and its own status says why. */
+    STATUS_NOT_FOUND = 127,
+    STATUS_INTERRUPTED = 130, /* A signal ended a comparison, whose result is then incomplete. */
 } Status;
+
+typedef struct CommandRunner CommandRunner;
 
 typedef struct {
     Options options;
@@ -44,6 +49,7 @@ typedef struct {
     Command *command;
     bool command_released;      /* The command starts held, and has been let go. */
     ColumnList command_columns; /* The columns at its start, which its summary shows. */
+    CommandRunner *runner;      /* It takes the place of those three with --runs or --baseline. */
 
     Error error;
 } App;

@@ -96,7 +96,10 @@ static bool take_word(Arguments *words, const char *word) {
 
 /* Settles what depends on several options. */
 static bool choose_defaults(Options *options, Error *error) {
-    if (options->job == JOB_MONITOR && options->replay)
+    if ((options->job == JOB_MONITOR || options->job == JOB_HOTSPOTS) &&
+        (options->runs || options->baseline))
+        options->job = JOB_COMPARE;
+    else if (options->job == JOB_MONITOR && options->replay)
         options->job = JOB_REPLAY;
     else if (options->job == JOB_MONITOR && options->record && !options->batch)
         options->job = JOB_RECORD;
@@ -110,7 +113,7 @@ static bool choose_defaults(Options *options, Error *error) {
 }
 
 bool cli_parse(char *const *arguments, Options *options, Error *error) {
-    *options = (Options){.counts = UNSET, .call_graph = UNSET, .filter = ""};
+    *options = (Options){.counts = UNSET, .call_graph = UNSET, .fail_above = UNSET, .filter = ""};
     Arguments words = {
         .next = *arguments ? arguments + 1 : arguments, .options = options, .error = error};
     while (*words.next && !options->command) {
@@ -145,7 +148,8 @@ void cli_help(Buffer *out) {
     buffer_add(out,
                "Usage: pmutop [OPTION...]                      the screen\n"
                "       pmutop --batch[=FORMAT] [OPTION...]     reports\n"
-               "       pmutop [OPTION...] -- COMMAND [ARG...]  count a command and its children\n\n"
+               "       pmutop [OPTION...] -- COMMAND [ARG...]  count a command and its children\n"
+               "       pmutop --baseline='OLD' -- COMMAND      compare two commands\n\n"
                "A process monitor with hardware counters for each process.\n\n");
     for (size_t i = 0; i < cli_option_count; i++) {
         const CliOption *option = &cli_option_table[i];

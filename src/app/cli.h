@@ -22,10 +22,11 @@ typedef enum {
     JOB_SELF_TEST,
     JOB_IMPORT_HTOPRC,
     JOB_HOTSPOTS,
+    JOB_COMPARE, /* --runs or --baseline. */
     JOB_COUNT,
 } Job;
 
-enum { PIDS_MAX = 4096, HIGHLIGHT_SECONDS = 5, UNSET = -1 };
+enum { PIDS_MAX = 4096, RUNS_MAX = 100000, HIGHLIGHT_SECONDS = 5, UNSET = -1 };
 
 /* Strings point into the arguments. A number that was not given is 0, or UNSET where 0 has a
  * meaning. */
@@ -33,9 +34,13 @@ typedef struct {
     Job job;
     const char *job_argument; /* The value of the option that chose the job, or NULL. */
     Selection hotspots;       /* The PIDs of --hotspots. With none, `selection` applies. */
+    bool samples;             /* --hotspots was given. */
     int32_t call_graph;
     bool off_cpu;
     char *const *command; /* NULL if there is none. */
+    const char *baseline;
+    int32_t runs;
+    double fail_above; /* In percent; UNSET if it was not given. */
 
     bool batch;
     const OutputFormat *format; /* Never NULL once the options are parsed. */

@@ -17,6 +17,7 @@ static const char *const job_names[JOB_COUNT] = {
     [JOB_SELF_TEST] = "--self-test",
     [JOB_IMPORT_HTOPRC] = "--import-htoprc",
     [JOB_HOTSPOTS] = "--hotspots",
+    [JOB_COMPARE] = "--runs or --baseline",
 };
 
 typedef struct {
@@ -51,6 +52,7 @@ static bool check_format(const Options *options, Error *error) {
     if (format == format_table || (has_table && format->write_table) ||
         (job == JOB_HOTSPOTS && format->write_profile) ||
         (job == JOB_SUMMARY && format->write_incidents) ||
+        (job == JOB_COMPARE && format->write_comparison) ||
         (job == JOB_EXPLAIN_EVENT && format->write_event) ||
         (job == JOB_SELF_TEST && format->write_self_test))
         return true;
@@ -63,7 +65,8 @@ static bool check_format(const Options *options, Error *error) {
 
 static bool check_targets(const Options *options, Error *error) {
     const bool takes_command = options->job == JOB_MONITOR || options->job == JOB_RECORD ||
-                               (options->job == JOB_HOTSPOTS && !options->hotspots.pid_count);
+                               ((options->job == JOB_HOTSPOTS || options->job == JOB_COMPARE) &&
+                                !options->hotspots.pid_count);
     const Conflict conflicts[] = {
         {options->command && !*options->command, "there is no command after '--'"},
         {options->job == JOB_SUMMARY && !options->replay, "--summary needs --replay"},
@@ -124,12 +127,26 @@ static bool check_sampling(const Options *options, Error *error) {
         {options->command && (options->delay || options->iterations),
          "--hotspots samples a command from its start to its end, so it takes no -d or -n"},
     };
-    return options->job != JOB_HOTSPOTS || refuse_first(conflicts, LENGTH(conflicts), error);
+    return !options->samples || refuse_first(conflicts, LENGTH(conflicts), error);
+}
+
+static bool check_comparing(const Options *options, Error *error) {
+    const bool about_samples = options->top || options->off_cpu || options->call_graph != UNSET;
+    const Conflict conflicts[] = {
+        {!options->command, "--runs and --baseline need a command after '--'"},
+        {!options->baseline && options->fail_above != UNSET, "--fail-above needs --baseline"},
+        {!options->baseline && options->samples, "--hotspots takes --runs only with --baseline"},
+        {!options->samples && options->format->is_document, "a flame graph needs --hotspots=all"},
+        {!options->samples && about_samples,
+         "--top, --call-graph and --off-cpu need --hotspots=all here"},
+    };
+    return options->job != JOB_COMPARE || refuse_first(conflicts, LENGTH(conflicts), error);
 }
 
 bool cli_check_conflicts(const Options *options, const CliOption *unwanted, Error *error) {
     return options->job == JOB_HELP ||
            (check_job(options, unwanted, error) && check_targets(options, error) &&
             check_format(options, error) && check_counting(options, error) &&
-            check_reports(options, error) && check_sampling(options, error));
+            check_reports(options, error) && check_sampling(options, error) &&
+            check_comparing(options, error));
 }

@@ -158,6 +158,7 @@ HANDLER(add_pids) {
 
 HANDLER(set_hotspots) {
     options->hotspots.pid_count = 0;
+    options->samples = true;
     return set_job(option, value, options, error) &&
            (strcmp(value, "all") == 0 || parse_pids(value, &options->hotspots, error));
 }
@@ -169,6 +170,22 @@ HANDLER(set_call_graph) {
                                         [CALL_GRAPH_DWARF] = "dwarf"};
     options->call_graph = nearest_choose(value, names, LENGTH(names), error);
     return options->call_graph >= 0;
+}
+
+HANDLER(set_runs) {
+    int64_t runs = 0;
+    if (!number_parse(value, 2, RUNS_MAX, &runs, error))
+        return false;
+    options->runs = (int32_t)runs;
+    return true;
+}
+
+HANDLER(set_fail_above) {
+    char *end = NULL;
+    options->fail_above = strtod(value, &end);
+    const bool decimal = end > value && end == value + strspn(value, "0123456789.");
+    return (decimal && (!*end || strcmp(end, "%") == 0)) ||
+           error_set(error, "'%.80s' is not a percentage, such as 2 or 0.5", value);
 }
 
 HANDLER(add_events) {
@@ -193,6 +210,7 @@ enum {
     SELF_TEST = 1 << JOB_SELF_TEST,
     IMPORT = 1 << JOB_IMPORT_HTOPRC,
     HOTSPOTS = 1 << JOB_HOTSPOTS,
+    COMPARE = 1 << JOB_COMPARE,
 
     LIVE = MONITOR | RECORD,       /* They refresh a table of this machine's processes. */
     SHOWING = MONITOR | REPLAY,    /* They show or report a table. */
@@ -209,7 +227,7 @@ enum {
 const CliOption cli_option_table[] = {
     {'d', "delay", "T", SELECTING, "refresh every T tenths of a second, or 250ms, 0.5s", set_delay, 0},
     {'n', "max-iterations", "N", SELECTING, "stop after N reports", set_number, FIELD(iterations)},
-    {'s', "sort-key", "COLUMN", TABLES, "sort by COLUMN", set_sort, 0},
+    {'s', "sort-key", "COLUMN", TABLES | COMPARE, "sort by COLUMN", set_sort, 0},
     {0, "reverse", NULL, SHOWING, "turn the order round", set_flag, FIELD(reverse)},
     {'p', "pid", "LIST", SELECTING, "watch only these processes", add_pids, 0},
     {0, "descendants", NULL, SELECTING, "with -p: also all that descends from them", set_flag, FIELD(selection.descendants)},
@@ -219,19 +237,19 @@ const CliOption cli_option_table[] = {
     {'t', "tree", NULL, SHOWING, "show each process under its parent", set_flag, FIELD(tree)},
     {0, "threads", NULL, TABLES, "a row for each thread", set_flag, FIELD(threads)},
     {0, "group-by", "KEY", SHOWING, "a row for each comm, user, cgroup or cpu", set_group, 0},
-    {0, "columns", "LIST", TABLES, "show these columns", set_text, FIELD(columns)},
+    {0, "columns", "LIST", TABLES | COMPARE, "show these columns", set_text, FIELD(columns)},
     {0, "screen", "NAME", TABLES, "use this screen's columns and order", set_text, FIELD(screen)},
-    {'e', "event", "LIST", SELECTING | LIST_COLUMNS, "add a column for each event, as perf spells it", add_events, 0},
-    {0, "formula", "NAME=EXPR", TABLES | LIST_COLUMNS, "add a column that is computed from others", add_formula, 0},
+    {'e', "event", "LIST", SELECTING | LIST_COLUMNS | COMPARE, "add a column for each event, as perf spells it", add_events, 0},
+    {0, "formula", "NAME=EXPR", TABLES | LIST_COLUMNS | COMPARE, "add a column that is computed from others", add_formula, 0},
     {0, "counts", "MODE", SHOWING, "show events as rate, delta or total", set_counts, 0},
-    {0, "scope", "SCOPE", PROBING | SELF_TEST | HOTSPOTS, "count in user or user+kernel mode", set_scope, 0},
+    {0, "scope", "SCOPE", PROBING | SELF_TEST | HOTSPOTS | COMPARE, "count in user or user+kernel mode", set_scope, 0},
     {'a', "system-wide", NULL, LIVE | SELF_TEST, "count on each CPU, and see all that ran", set_flag, FIELD(system_wide)},
     {0, "prefer-system-wide", NULL, LIVE | SELF_TEST, "the same where it works, and else per process", set_flag, FIELD(prefer_system_wide)},
     {0, "per-process", NULL, LIVE | SELF_TEST, "count per process, even with --record", set_flag, FIELD(per_process)},
-    {0, "no-counters", NULL, PROBING | SELF_TEST, "open no perf event at all", set_flag, FIELD(no_counters)},
+    {0, "no-counters", NULL, PROBING | SELF_TEST | COMPARE, "open no perf event at all", set_flag, FIELD(no_counters)},
     {0, "idle-rate", "N", LIVE, "re-read idle processes every Nth refresh (15)", set_idle_rate, 0},
     {0, "batch", "[FORMAT]", ANY, "write text, csv, json, prometheus, folded or svg", set_batch, 0},
-    {0, "top", "N", SHOWING | HOTSPOTS | SUMMARY, "report only the first N rows", set_number, FIELD(top)},
+    {0, "top", "N", SHOWING | HOTSPOTS | SUMMARY | COMPARE, "report only the first N rows", set_number, FIELD(top)},
     {0, "output", "FILE", ANY & ~RECORD, "write reports to FILE", set_text, FIELD(output)},
     {0, "record", "FILE", LIVE, "add each refresh to a recording", set_text, FIELD(record)},
     {0, "keep", "LIMIT", LIVE, "drop its oldest data past a time or a size: 7d, 500M", set_keep, 0},
@@ -239,9 +257,12 @@ const CliOption cli_option_table[] = {
     {0, "from", "TIME", REPLAY | SUMMARY, "replay from 03:00, 2026-12-25 03:00 or 10m ago", set_time, FIELD(from)},
     {0, "to", "TIME", REPLAY | SUMMARY, "replay up to that time", set_time, FIELD(to)},
     {0, "summary", NULL, SUMMARY, "with --replay: list its incidents, worst first", set_job, JOB_SUMMARY},
-    {0, "hotspots", "PID,...|all", HOTSPOTS, "sample, and list the hottest functions", set_hotspots, JOB_HOTSPOTS},
-    {0, "call-graph", "MODE", HOTSPOTS, "sample stacks: auto, fp, dwarf or none", set_call_graph, 0},
-    {0, "off-cpu", NULL, HOTSPOTS, "sample where threads block instead", set_flag, FIELD(off_cpu)},
+    {0, "hotspots", "PID,...|all", HOTSPOTS | COMPARE, "sample, and list the hottest functions", set_hotspots, JOB_HOTSPOTS},
+    {0, "call-graph", "MODE", HOTSPOTS | COMPARE, "sample stacks: auto, fp, dwarf or none", set_call_graph, 0},
+    {0, "off-cpu", NULL, HOTSPOTS | COMPARE, "sample where threads block instead", set_flag, FIELD(off_cpu)},
+    {0, "runs", "N", COMPARE, "run the command N times, and give intervals", set_runs, 0},
+    {0, "baseline", "COMMAND", COMPARE, "compare the command with this one", set_text, FIELD(baseline)},
+    {0, "fail-above", "PERCENT", COMPARE, "exit with 3 if it is surely that much worse", set_fail_above, 0},
     {'C', "no-color", NULL, ANY, "use no colour", set_flag, FIELD(no_color)},
     {0, "no-colour", NULL, ANY, NULL, set_flag, FIELD(no_color)},
     {'M', "no-mouse", NULL, ANY, "leave the mouse to the terminal", set_flag, FIELD(no_mouse)},
@@ -249,7 +270,7 @@ const CliOption cli_option_table[] = {
     {'U', "no-unicode", NULL, ANY, "draw with ASCII only", set_flag, FIELD(no_unicode)},
     {'H', "highlight-changes", "[SECONDS]", SHOWING, "mark new and ended processes", set_highlight, 0},
     {0, "readonly", NULL, ANY, "turn off the keys that act on processes", set_flag, FIELD(readonly)},
-    {0, "config", "FILE", TABLES | LIST_COLUMNS | IMPORT, "use this settings file", set_text, FIELD(config)},
+    {0, "config", "FILE", TABLES | LIST_COLUMNS | IMPORT | COMPARE, "use this settings file", set_text, FIELD(config)},
     {0, "import-htoprc", "[FILE]", IMPORT, "bring htop's settings over", set_job, JOB_IMPORT_HTOPRC},
     {0, "proc-root", "DIR", PROBING, "read a copy of /proc", set_text, FIELD(proc_root)},
     {0, "doctor", NULL, DOCTOR, "say what can be counted here, and why not", set_job, JOB_DOCTOR},

@@ -2,6 +2,7 @@
 
 #include "app/files.h"
 #include "app/held_stderr.h"
+#include "app/jobs/compare/runner.h"
 #include "app/jobs/jobs.h"
 #include "app/prepare.h"
 #include "app/recording.h"
@@ -29,6 +30,7 @@ static const struct {
     [JOB_SELF_TEST] = {job_self_test, true, false},
     [JOB_IMPORT_HTOPRC] = {job_import, false, false},
     [JOB_HOTSPOTS] = {job_hotspots, true, false},
+    [JOB_COMPARE] = {job_compare, true, true},
 };
 
 /* Returns a set of Use. */
@@ -44,7 +46,7 @@ static unsigned privileges_needed(const App *app, bool columns_need_bpf) {
     const bool bpf =
         (live && cli_wants_system_wide(options)) || (counts && (may_switch || may_probe));
     const bool controls = options->command || (live && app->interactive && !options->readonly);
-    const bool samples = counts && (app->interactive || options->job == JOB_HOTSPOTS);
+    const bool samples = counts && (app->interactive || options->samples);
     const bool writes =
         app->interactive || options->output || options->record || options->job == JOB_IMPORT_HTOPRC;
     return (live ? USE_LIVE_PROC : 0U) | (counts ? USE_COUNTERS : 0U) | (bpf ? USE_BPF : 0U) |
@@ -83,8 +85,10 @@ static Status choose_destination(App *app) {
         error_set(&app->error, "%s needs --batch", options->top ? "--top" : "--output");
         return STATUS_WRONG_CALL;
     }
-    app->report_stream = options->command && !app->interactive ? STDERR_FILENO : STDOUT_FILENO;
-    if (options->output || !options->format->is_document || options->job != JOB_HOTSPOTS)
+    const bool command_writes =
+        options->command && !app->interactive && options->job != JOB_COMPARE;
+    app->report_stream = command_writes ? STDERR_FILENO : STDOUT_FILENO;
+    if (options->output || !options->format->is_document || !options->samples)
         return STATUS_OK;
     if (isatty(app->report_stream)) {
         error_set(&app->error, "a terminal cannot show this format; add --output=FILE.%s",
@@ -101,9 +105,11 @@ static Status start(App *app) {
     if (!privileges_check(&app->error))
         return STATUS_FAILED;
     Status status = choose_destination(app);
+    if (status == STATUS_OK && options->job == JOB_COMPARE)
+        status = runner_open(app);
     if (status != STATUS_OK)
         return status;
-    if (options->command &&
+    if (options->command && !app->runner &&
         !(app->command = command_start(options->command, app->interactive, &app->error)))
         return STATUS_FAILED;
     privileges_settle(privileges_needed(app, true));
@@ -145,6 +151,7 @@ void app_free(App *app) {
     output_close(&app->output, &app->error);
     buffer_free(&app->text);
     command_free(app->command);
+    runner_close(app);
     column_list_free(&app->command_columns);
     engine_close(app->engine);
     recording_close(app);

@@ -26,6 +26,9 @@ void pmu_builtin_event(Pmu *pmu, EventId id, Event *event);
 /* Fails only for a spec that is wrong. A valid one that this machine lacks gets a note. */
 bool pmu_parse_event(Pmu *pmu, const char *spec, Event *event, Error *error);
 
+/* Whether it needs one of the few hardware counters, as a software event does not. */
+bool event_takes_counter(const Event *event);
+
 /* Adds the specs of perf's comma-separated list. */
 bool event_list_split(const char *list, StringList *specs, Error *error);
 

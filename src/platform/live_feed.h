@@ -22,5 +22,7 @@ void live_feed_try_system_wide(Feed *feed);
 
 /* Counts the events now needed on a process that has yet to exec, and on all its descendants. */
 void live_feed_count_command(Feed *feed, int32_t pid);
+/* The same for one of many runs. It takes the place of the run before. */
+void live_feed_count_run(Feed *feed, int32_t pid, EventSet events);
 /* Puts those counts into the totals of `summary`. */
 void live_feed_sum_command(Feed *feed, Task *summary);

@@ -4,8 +4,7 @@
 
 #include <string.h>
 
-/* Adds a comma and a field. `clean` is scratch space. */
-static void add_text(Buffer *out, const char *text, Buffer *clean) {
+void csv_add_text(Buffer *out, const char *text, Buffer *clean) {
     buffer_truncate(clean, 0);
     /* A spreadsheet takes text that starts with one of these for a formula, even after spaces. */
     if (strspn(text + strspn(text, " "), "=+-@"))
@@ -27,7 +26,7 @@ static void add_row(Buffer *out, const Report *report, const Row *row, Buffer *n
         const Column *column = report->columns->items[i];
         const Cell cell = row_cell(row, column, &report->context);
         if (cell.text)
-            add_text(out, cell.text, clean);
+            csv_add_text(out, cell.text, clean);
         else
             buffer_format(out, ",%s", format_plain(cell.value, column->format).text);
         if (cell.value.notes & ~(Notes)NOTE_BLANK) {
@@ -35,7 +34,7 @@ static void add_row(Buffer *out, const Report *report, const Row *row, Buffer *n
             format_notes(notes, cell.value.notes, "+");
         }
     }
-    add_text(out, notes->data, clean);
+    csv_add_text(out, notes->data, clean);
     buffer_add(out, "\r\n");
 }
 
@@ -45,7 +44,7 @@ void csv_report(const Report *report, Buffer *out) {
     if (report->first) {
         buffer_add(out, "timestamp");
         for (size_t i = 0; i < report->columns->count; i++)
-            add_text(out, report->columns->items[i]->name, &clean);
+            csv_add_text(out, report->columns->items[i]->name, &clean);
         buffer_add(out, ",notes\r\n");
     }
     const Formatted timestamp = format_timestamp(report->context.snapshot->timestamp);

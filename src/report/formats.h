@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "model/profile.h"
+#include "report/compare/writers.h"
 #include "report/incident_report.h"
 #include "report/report.h"
 #include "report/self_test_report.h"
@@ -15,6 +16,7 @@ typedef struct {
     /* `top` is 0 for all functions. */
     void (*write_profile)(const Profile *profile, size_t top, Buffer *out);
     void (*write_incidents)(const IncidentList *list, bool unicode, Buffer *out);
+    void (*write_comparison)(const ComparisonReport *report, Buffer *out);
     void (*write_event)(const Event *event, Buffer *out);
     void (*write_self_test)(const SelfTest *test, Buffer *out);
     /* The format holds running totals of groups, and each report replaces the file of the last. */

@@ -28,5 +28,8 @@ void csv_report(const Report *report, Buffer *out);
 void json_report(const Report *report, Buffer *out);
 void prometheus_report(const Report *report, Buffer *out);
 
+/* Adds a comma and a field. `clean` is scratch space. */
+void csv_add_text(Buffer *out, const char *text, Buffer *clean);
+
 /* Whether the column, or the counts that it is made from, appear in a Prometheus report. */
 bool prometheus_exports(const Column *column, GroupBy group_by);

@@ -1,5 +1,6 @@
-#include "app/jobs/jobs.h"
+#include "app/jobs/command.h"
 
+#include "app/jobs/jobs.h"
 #include "base/clock.h"
 #include "base/text.h"
 
@@ -36,21 +37,30 @@ static bool write_last_groups(App *app, const Task *summary) {
     return app_write_report(app, &report);
 }
 
-static bool write_summary(App *app, double elapsed) {
+void job_add_command_line(char *const *arguments, Buffer *out) {
+    buffer_add(out, arguments[0]);
+    for (char *const *argument = arguments + 1; *argument; argument++)
+        buffer_format(out, " %s", *argument);
+}
+
+Task *job_sum_command(App *app, Command *command, char *const *arguments) {
     Buffer line = {0};
-    buffer_add(&line, app->options.command[0]);
-    for (char *const *argument = app->options.command + 1; *argument; argument++)
-        buffer_format(&line, " %s", *argument);
+    job_add_command_line(arguments, &line);
     Task *summary = task_new(NULL);
     summary->summary = true;
-    summary->key.pid = command_pid(app->command);
+    summary->key.pid = command_pid(command);
     summary->command = shared_text_new(line.data);
     buffer_free(&line);
-    snprintf(summary->comm, sizeof summary->comm, "%s", text_base_name(app->options.command[0]));
-    summary->usage.seconds = elapsed;
-    summary->counted_since = engine_snapshot(app->engine)->now - elapsed;
-    command_account(app->command, engine_snapshot(app->engine), summary);
+    snprintf(summary->comm, sizeof summary->comm, "%s", text_base_name(arguments[0]));
+    summary->usage.seconds = command_seconds(command);
+    summary->counted_since = engine_snapshot(app->engine)->now - summary->usage.seconds;
+    command_account(command, engine_snapshot(app->engine), summary);
     live_feed_sum_command(app->feed, summary);
+    return summary;
+}
+
+static bool write_summary(App *app) {
+    Task *summary = job_sum_command(app, app->command, app->options.command);
     app->stopping = false;
     const bool written =
         app->options.format->exports ? write_last_groups(app, summary) : write_row(app, summary);
@@ -58,19 +68,28 @@ static bool write_summary(App *app, double elapsed) {
     return written;
 }
 
+void job_add_last_lines(Buffer *tail, Buffer *out) {
+    size_t lines = 10;
+    const size_t length = tail->length - (tail->length > 0 && tail->data[tail->length - 1] == '\n');
+    size_t first = length;
+    while (first > 0 && (tail->data[first - 1] != '\n' || --lines > 0))
+        first--;
+    buffer_truncate(tail, length);
+    for (char *rest = first < length ? tail->data + first : NULL; rest;) {
+        for (char *line = strsep(&rest, "\n"); line;) {
+            text_clean(out, strsep(&line, "\t"));
+            buffer_add(out, line ? "\t" : "\n");
+        }
+        buffer_add(out, rest ? "" : "\n");
+    }
+}
+
 /* The screen has hidden it. Returns whether its file is kept. */
 static bool show_output(App *app) {
-    enum { LINES_SHOWN = 10 };
     Buffer tail = {0};
-    const bool kept = command_take_output(app->command, LINES_SHOWN, &tail);
+    const bool kept = command_take_output(app->command, &tail);
     buffer_truncate(&app->text, 0);
-    for (char *rest = tail.length ? tail.data : NULL; rest;) {
-        for (char *line = strsep(&rest, "\n"); line;) {
-            text_clean(&app->text, strsep(&line, "\t"));
-            buffer_add(&app->text, line ? "\t" : "\n");
-        }
-        buffer_add(&app->text, rest ? "" : "\n");
-    }
+    job_add_last_lines(&tail, &app->text);
     buffer_free(&tail);
     app->stopping = false;
     app_write(app, &app->text);
@@ -85,12 +104,11 @@ int job_finish_command(App *app, Status status) {
     if (app->interactive && !command_ended(app->command))
         error_print("waiting for the command to end; Ctrl-C interrupts it");
     await_command(app);
-    const double elapsed = command_seconds(app->command);
     const int command_result = command_status(app->command);
     if (status != STATUS_OK)
         return STATUS_FAILED_WITH_COMMAND;
     const bool logged = command_output_path(app->command) && show_output(app);
-    const bool summed_up = app->options.job == JOB_HOTSPOTS || write_summary(app, elapsed);
+    const bool summed_up = app->options.job == JOB_HOTSPOTS || write_summary(app);
     if (!summed_up || !output_close(&app->output, &app->error)) {
         error_print(app->error.message);
         return STATUS_FAILED_WITH_COMMAND;

@@ -10,6 +10,7 @@ void job_adapt_plan(App *app);
 Status job_replay(App *app);
 Status job_summary(App *app);
 Status job_hotspots(App *app);
+Status job_compare(App *app);
 Status job_import(App *app);
 Status job_self_test(App *app);
 

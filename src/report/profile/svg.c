@@ -1,9 +1,10 @@
 /* Each frame is an <svg> of its own, which clips its name. Widths are in percent, so the graph
  * fills any window, and the script only adds zoom and search. */
-#include "report/profile/writers.h"
+#include "report/profile/svg.h"
 
 #include "base/map.h"
 #include "base/text.h"
+#include "report/profile/writers.h"
 #include "table/profile/flame.h"
 #include "table/profile/weight.h"
 
@@ -15,10 +16,6 @@ enum { COLUMNS = 5000, ROW_HEIGHT = 17, NOTICE_WIDTH = 130 };
 #define NAMED_WIDTH_MIN 1.5
 #define QUOTED(number) #number
 #define AS_TEXT(number) QUOTED(number)
-
-typedef struct {
-    uint8_t red, green, blue;
-} Rgb;
 
 /* A frame's colour lies between the two, at a place that its name decides. */
 static const struct {
@@ -105,60 +102,57 @@ static void add_paragraph(Buffer *out, const char *class, const char *text, int 
     }
 }
 
-static void add_fill(Buffer *out, FunctionKind kind, int place) {
-    const Rgb from = shades[kind].from;
-    const Rgb to = shades[kind].to;
-    buffer_format(out, " fill=\"#%02x%02x%02x\"", from.red + (to.red - from.red) * place / 100,
-                  from.green + (to.green - from.green) * place / 100,
-                  from.blue + (to.blue - from.blue) * place / 100);
+Rgb rgb_between(Rgb from, Rgb to, int percent) {
+    return (Rgb){(uint8_t)(from.red + (to.red - from.red) * percent / 100),
+                 (uint8_t)(from.green + (to.green - from.green) * percent / 100),
+                 (uint8_t)(from.blue + (to.blue - from.blue) * percent / 100)};
 }
 
-static void add_legend(Buffer *out, int y) {
-    enum { STEP = 80 };
-    for (FunctionKind kind = 0; kind < FUNCTION_KIND_COUNT; kind++) {
-        const int x = 8 + STEP * (int)kind;
+static void add_fill(Buffer *out, Rgb colour) {
+    buffer_format(out, " fill=\"#%02x%02x%02x\"", colour.red, colour.green, colour.blue);
+}
+
+static void add_legend(Buffer *out, const LegendItem *legend, int y) {
+    enum { STEP = 100 };
+    for (int i = 0; i < LEGEND_ITEMS; i++) {
+        const int x = 8 + STEP * i;
         buffer_format(out, "<rect x=\"%d\" y=\"%d\" width=\"12\" height=\"12\"", x, y - 10);
-        add_fill(out, kind, 50);
-        buffer_format(out, "/><text x=\"%d\" y=\"%d\">%s</text>\n", x + 16, y, shades[kind].label);
+        add_fill(out, legend[i].colour);
+        buffer_format(out, "/><text x=\"%d\" y=\"%d\">%s</text>\n", x + 16, y, legend[i].label);
     }
     buffer_format(out, "<text class=\"link\" id=\"reset\" x=\"%d\" y=\"%d\">Zoom out</text>\n",
-                  STEP * (FUNCTION_KIND_COUNT + 1), y);
+                  STEP * (LEGEND_ITEMS + 1), y);
     buffer_format(out, "<text class=\"link\" id=\"search\" x=\"%d\" y=\"%d\">Search</text>\n",
-                  STEP * (FUNCTION_KIND_COUNT + 2), y);
+                  STEP * (LEGEND_ITEMS + 2), y);
 }
 
-static void add_frame(Buffer *out, const Profile *profile, const FlameBox *box, int y) {
+static void add_frame(Buffer *out, const FlamePage *page, const FlameBox *box, int y) {
+    const Profile *profile = page->layout;
     const StackNode *node = &profile->nodes[box->node];
-    const HotFunction *function = node->function;
     const double share = box->node ? weight_percent(node->total, profile->weight) : 100;
+    Buffer tooltip = {0};
+    buffer_add(&tooltip, node->name);
+    const Rgb colour = page->describe(page->context, box->node, &tooltip);
     buffer_format(out, "<svg x=\"%.6f%%\" y=\"%d\" width=\"%.6f%%\" height=\"%d\"%s><title>",
                   weight_percent(box->before, profile->weight), y, share, ROW_HEIGHT,
                   share < NAMED_WIDTH_MIN ? " class=\"narrow\"" : "");
-    add_text(out, node->name, SIZE_MAX);
-    buffer_format(out, "%s (%s, %.2f%%)", function && function->inlined ? " [inlined]" : "",
-                  weight_text(node->total, profile->unit).text, share);
-    if (function && *function->object) {
-        buffer_add(out, " in ");
-        add_text(out, function->object, SIZE_MAX);
-    }
+    add_text(out, tooltip.data, SIZE_MAX);
+    buffer_free(&tooltip);
     buffer_add(out, "</title><rect width=\"100%\" height=\"100%\"");
-    add_fill(out, function ? function->kind : FUNCTION_MARKER,
-             (int)(map_hash_text(node->name) % 101));
+    add_fill(out, colour);
     buffer_add(out, "/><text x=\"3\" y=\"13\">");
     add_text(out, node->name, SIZE_MAX);
     buffer_add(out, "</text></svg>\n");
 }
 
-void profile_svg(const Profile *profile, size_t top, Buffer *out) {
-    (void)top;
-    Buffer headline = {0};
+void flame_page_write(const FlamePage *page, Buffer *out) {
+    const Profile *profile = page->layout;
     Buffer heading = {0};
     int y = 4;
-    profile_headline(profile, &headline);
-    add_paragraph(&heading, "heading", headline.data, &y);
-    add_paragraph(&heading, "notice", profile->fallback, &y);
-    add_paragraph(&heading, "notice", profile->notices, &y);
-    add_legend(&heading, y + ROW_HEIGHT + 4);
+    add_paragraph(&heading, "heading", page->headline, &y);
+    add_paragraph(&heading, "notice", page->notices[0], &y);
+    add_paragraph(&heading, "notice", page->notices[1], &y);
+    add_legend(&heading, page->legend, y + ROW_HEIGHT + 4);
 
     const Flame flame = flame_lay_out(profile, 0, COLUMNS);
     const int root_y = y + ROW_HEIGHT * (2 + (int)flame.deepest);
@@ -167,15 +161,44 @@ void profile_svg(const Profile *profile, size_t top, Buffer *out) {
                   "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"100%%\" height=\"%d\">\n"
                   "<title>",
                   root_y + ROW_HEIGHT + 8);
-    add_text(out, headline.data, SIZE_MAX);
+    add_text(out, page->headline, SIZE_MAX);
     buffer_format(out, "</title>\n%s<rect width=\"100%%\" height=\"100%%\" fill=\"#fff\"/>\n%s",
                   style, heading.data);
     buffer_add(out, "<svg id=\"frames\" x=\"0.6%\" width=\"98.8%\">\n");
     for (size_t i = 0; i < flame.count; i++)
-        add_frame(out, profile, &flame.boxes[i],
+        add_frame(out, page, &flame.boxes[i],
                   root_y - ROW_HEIGHT * (int)profile->nodes[flame.boxes[i].node].depth);
     buffer_format(out, "</svg>\n%s</svg>\n", script);
     free(flame.boxes);
     buffer_free(&heading);
+}
+
+static Rgb describe_frame(const void *context, uint32_t index, Buffer *tooltip) {
+    const Profile *profile = context;
+    const StackNode *node = &profile->nodes[index];
+    const HotFunction *function = node->function;
+    buffer_format(tooltip, "%s (%s, %.2f%%)", function && function->inlined ? " [inlined]" : "",
+                  weight_text(node->total, profile->unit).text,
+                  index ? weight_percent(node->total, profile->weight) : 100);
+    if (function && *function->object)
+        buffer_format(tooltip, " in %s", function->object);
+    const FunctionKind kind = function ? function->kind : FUNCTION_MARKER;
+    return rgb_between(shades[kind].from, shades[kind].to, (int)(map_hash_text(node->name) % 101));
+}
+
+void profile_svg(const Profile *profile, size_t top, Buffer *out) {
+    (void)top;
+    Buffer headline = {0};
+    profile_headline(profile, &headline);
+    FlamePage page = {profile,
+                      headline.data,
+                      {profile->fallback, profile->notices},
+                      .describe = describe_frame,
+                      .context = profile};
+    _Static_assert((int)FUNCTION_KIND_COUNT == LEGEND_ITEMS, "the legend has each kind");
+    for (FunctionKind kind = 0; kind < FUNCTION_KIND_COUNT; kind++)
+        page.legend[kind] =
+            (LegendItem){shades[kind].label, rgb_between(shades[kind].from, shades[kind].to, 50)};
+    flame_page_write(&page, out);
     buffer_free(&headline);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/profile.h"
+#include "table/profile/diff.h"
 
 /* The first `top` functions, or all of them if `top` is 0. */
 void profile_text(const Profile *profile, size_t top, Buffer *out);
@@ -11,6 +11,9 @@ void profile_json(const Profile *profile, size_t top, Buffer *out);
 /* Every stack, whatever `top` is. */
 void profile_folded(const Profile *profile, size_t top, Buffer *out);
 void profile_svg(const Profile *profile, size_t top, Buffer *out);
+
+/* `notice` is a paragraph for the top of the page, or NULL. */
+void profile_diff_svg(const ProfileDiff *diff, const char *notice, Buffer *out);
 
 static inline size_t profile_top(const Profile *profile, size_t top) {
     return top && top < profile->function_count ? top : profile->function_count;
