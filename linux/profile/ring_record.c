@@ -79,7 +79,7 @@ static RecordKind parse_task(Bytes body, RecordKind kind, RingRecord *record) {
 
 /* One thread can rename another, so the IDs in the body count. */
 static RecordKind parse_name(Bytes body, uint16_t misc, RingRecord *record) {
-    if (!take_task(&body, record))
+    if (!take_task(&body, record) || !body.data)
         return RECORD_IGNORED;
     memcpy(record->name, body.data,
            body.size < sizeof record->name ? body.size : sizeof record->name - 1);
