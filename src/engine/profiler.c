@@ -1,7 +1,6 @@
 #include "engine/profiler.h"
 
 #include "engine/state.h"
-#include "table/profile/builder.h"
 
 #include <poll.h>
 #include <stdlib.h>
@@ -63,29 +62,6 @@ void profiler_stop(Engine *engine) {
     tell_feed(engine, &(SamplingRequest){0});
     free(pids);
     dismiss_worker(&engine->profiler);
-}
-
-void engine_close_profiler(Engine *engine) {
-    profile_worker_close(engine->profiler.worker);
-    profile_worker_close(engine->profiler.dismissed);
-    free(engine->profiler.filter);
-    free(engine->needs.sampling.selection.pids);
-}
-
-/* The feed has sampled only what the request selects, so only the filter is left to apply. */
-void engine_add_samples(Engine *engine, const SampleSets *sets) {
-    Profiler *profiler = &engine->profiler;
-    for (size_t i = 0; profiler->worker && i < sets->count; i++) {
-        const SampleSet *set = sets->items[i];
-        if (set->state.run != engine->needs.sampling.run ||
-            set->state.sequence < profiler->next_set)
-            continue;
-        profiler->next_set = set->state.sequence + 1;
-        profile_worker_add(profiler->worker, set,
-                           *profiler->filter ? profile_select(set, engine->present.snapshot,
-                                                              &(Selection){0}, profiler->filter)
-                                             : NULL);
-    }
 }
 
 void profiler_poll(Engine *engine) {
