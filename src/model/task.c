@@ -1,7 +1,10 @@
 #include "model/task.h"
 
+#include "base/pool.h"
+
 #include <assert.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define AS_FIELD_IN(Type, member, type, merge)                                                     \
     {#member, FIELD_##type, AT(Type, member), MERGE_##merge, false},
@@ -70,8 +73,10 @@ double task_held_up_percent(const Task *task) {
     return sleep ? sleep->disk_percent + sleep->lock_percent + sleep->behind_percent : 0;
 }
 
+static Pool records = {.size = sizeof(Task)};
+
 Task *task_new(const Task *process) {
-    Task *task = alloc_array(1, sizeof *task);
+    Task *task = memset(pool_take(&records), 0, sizeof *task);
     task->references = 1;
     task->process = process ? process : task;
     task->usage = usage_pending();
@@ -108,11 +113,11 @@ void task_release(const Task *task) {
     task_set_departed(own, NULL);
     usage_free(&own->usage);
     free((Extras *)own->extras);
-    free(own);
+    pool_give_back(&records, own);
 }
 
 Task *task_copy(const Task *task, const Task *process) {
-    Task *copy = alloc_copy(task, 1, sizeof *task);
+    Task *copy = memcpy(pool_take(&records), task, sizeof *task);
     copy->references = 1;
     copy->process = process ? process : copy;
     copy->usage = usage_copy(&task->usage);
@@ -121,8 +126,11 @@ Task *task_copy(const Task *task, const Task *process) {
     copy->departed = NULL;
     task_set_departed(copy, task->departed);
     const size_t count = task->threads.count;
-    copy->threads =
-        (TaskList){alloc_copy(task->threads.items, count, sizeof(Task *)), count, count};
+    if (count == 1)
+        copy->threads = (TaskList){&copy->only_thread, 1, 0};
+    else
+        copy->threads =
+            (TaskList){alloc_copy(task->threads.items, count, sizeof(Task *)), count, count};
     for (size_t i = 0; i < count; i++)
         copy->threads.items[i] = task_copy(task->threads.items[i], copy);
     return copy;
@@ -171,12 +179,18 @@ void task_restart_totals(Task *task, double now) {
 }
 
 void task_list_add(TaskList *list, const Task *task) {
-    if (list->count == list->capacity)
+    if (list->capacity == 0 && list->count > 0) {
+        list->items = alloc_copy(list->items, list->count, sizeof(Task *));
+        list->capacity = list->count;
+    }
+    const bool has_borrowed_slot = list->capacity == 0 && list->items;
+    if (list->count == list->capacity && !has_borrowed_slot)
         list->items = alloc_reserve(list->items, &list->capacity, list->count + 1, sizeof(Task *));
     list->items[list->count++] = task;
 }
 
 void task_list_free(TaskList *list) {
-    free(list->items);
+    if (list->capacity > 0)
+        free(list->items);
     *list = (TaskList){0};
 }

@@ -23,7 +23,8 @@ typedef struct Task Task;
 
 typedef struct {
     const Task **items;
-    size_t count, capacity;
+    size_t count;
+    size_t capacity; /* If it is 0, `items` is NULL or one slot that the list does not own. */
 } TaskList;
 
 typedef struct {
@@ -40,7 +41,8 @@ struct Task {
     Usage usage;
     /* Counting system-wide, the totals of its descendants that have left the snapshot; or NULL. */
     const Usage *departed;
-    const Extras *extras; /* Or NULL. */
+    const Extras *extras;    /* Or NULL. */
+    const Task *only_thread; /* Room for a `threads` of one, which saves an allocation. */
 };
 
 static inline bool task_key_equal(TaskKey a, TaskKey b) {
