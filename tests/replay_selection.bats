@@ -76,3 +76,12 @@ replayed_pids() {
   tui_keys -
   tui_wait 'Runs its own code|Waits for a CPU'
 }
+
+@test "a collapsed branch whose members wait for a CPU says so" {
+  require_two_cpus
+  start_workload name parent pin "${CPUS[0]}" repeat 3 spawn forever burn 10
+  tui_open --no-counters -t -p "$PID" --descendants
+  select_process "$PID"
+  tui_keys -
+  tui_wait 'Waits for a CPU [6-9][0-9]%'
+}

@@ -200,7 +200,10 @@ static bool tell_feed(Engine *engine, const Needs *needs) {
         return change != CHANGE_NONE || lacks_sources(&engine->needs, needs);
     const bool was_system_wide = live->ability.system_wide;
     engine->needs = *needs;
-    live->kind->want(live, needs);
+    /* A branch's verdict needs its members' waits. They are rates, so no totals start again. */
+    if (engine->plan.subject_is_branch)
+        engine->needs.wants.sources |= SOURCE_WAIT;
+    live->kind->want(live, &engine->needs);
     if (live->ability.system_wide != was_system_wide)
         change = CHANGE_TOTALS;
     if (change == CHANGE_TOTALS && engine->present.snapshot->refreshes > 0) {

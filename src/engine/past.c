@@ -70,3 +70,22 @@ void engine_return(Engine *engine) {
     else if (engine_time_mode(engine) == TIME_MODE_REPLAY)
         engine_seek(engine, (SeekGoal){SEEK_UP_TO, FRAME_NUMBER_MAX, 0});
 }
+
+const Snapshot *engine_baseline(const Engine *engine) {
+    return engine->table.baseline.snapshot;
+}
+
+void engine_set_baseline(Engine *engine, const Snapshot *snapshot, const Events *events) {
+    engine->table.count = 0; /* Its rows may point into the old baseline. */
+    baseline_set(&engine->table.baseline, snapshot, events);
+}
+
+bool engine_set_oldest_baseline(Engine *engine) {
+    Replay *history = engine_open_history(engine, 0);
+    const bool found = replay_seek(history, (SeekGoal){SEEK_FROM, 1, 0});
+    if (found)
+        engine_set_baseline(engine, replay_state(history)->snapshot,
+                            &replay_state(history)->events);
+    replay_close(history);
+    return found;
+}

@@ -24,3 +24,10 @@ FrameSource *engine_frames(Engine *engine);
 bool engine_seek(Engine *engine, SeekGoal where);
 /* To now, or to the end of a recording. */
 void engine_return(Engine *engine);
+
+/* The interval that the table is compared with; NULL if there is none. */
+const Snapshot *engine_baseline(const Engine *engine);
+/* Call engine_apply() after these two. A NULL snapshot ends the comparison. */
+void engine_set_baseline(Engine *engine, const Snapshot *snapshot, const Events *events);
+/* Takes the oldest interval of the live screen's history. False if there is none. */
+bool engine_set_oldest_baseline(Engine *engine);

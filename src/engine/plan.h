@@ -16,9 +16,10 @@ typedef struct {
     Facets facets;
     TaskKey focus;
     EventSet focus_events;
-    TaskKey subject; /* While there is no focus, the one process that needs a verdict. */
-    bool was_reset;  /* The user has started the totals again. */
-    bool searching;  /* Every command line must be current. */
+    TaskKey subject;        /* While there is no focus, the one process that needs a verdict. */
+    bool subject_is_branch; /* Its row is collapsed, so the verdict is of its descendants too. */
+    bool was_reset;         /* The user has started the totals again. */
+    bool searching;         /* Every command line must be current. */
     bool responsive; /* Someone is at the keys: read ahead, and leave bulk work to the idle time. */
     bool starting;   /* The first frame is yet to be shown, and what is slow to load must wait. */
     bool system_wide;

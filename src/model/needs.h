@@ -4,6 +4,8 @@
 #include "model/machine.h"
 #include "model/samples.h"
 
+#include <string.h>
+
 typedef enum {
     THREADS_HIDDEN,
     THREADS_BESIDE, /* Rows for the threads of each process that has several, beside its own. */
@@ -17,7 +19,8 @@ typedef struct {
     bool descendants; /* Also what descends from those, then or later. */
     bool by_user;
     uint32_t uid;
-    int32_t command; /* If not 0, only this child of ours and what descends from us later. */
+    const char *user_name; /* If not NULL, the user is known by this name and not by `uid`. */
+    int32_t command;       /* If not 0, only this child of ours and what descends from us later. */
 } Selection;
 
 typedef struct {
@@ -70,12 +73,20 @@ typedef enum {
 
 static inline bool selection_equal(const Selection *a, const Selection *b) {
     return a->pids == b->pids && a->descendants == b->descendants && a->by_user == b->by_user &&
-           a->uid == b->uid && a->command == b->command;
+           a->uid == b->uid && a->user_name == b->user_name && a->command == b->command;
+}
+
+static inline bool selection_has_user(const Selection *selection, const Task *process) {
+    if (!selection->by_user)
+        return true;
+    if (!(process->known & SOURCE_OWNER))
+        return false;
+    return selection->user_name ? process->user && strcmp(process->user, selection->user_name) == 0
+                                : process->uid == selection->uid;
 }
 
 static inline bool selection_covers(const Selection *selection, const Task *process) {
-    return process->chosen && (!selection->by_user ||
-                               (process->known & SOURCE_OWNER && process->uid == selection->uid));
+    return process->chosen && selection_has_user(selection, process);
 }
 
 static inline bool threads_have_rows(const Task *process, ThreadRows rows) {

@@ -17,7 +17,3 @@ static inline bool selection_follows_forks(const Selection *selection) {
 /* Adds to `found`, by PID, the processes that the selection names and, if it follows forks, what
  * descends from those. Those already in `found` count as named. It does not look at the user. */
 void selection_find_named(const Selection *selection, const TaskList *processes, Map *found);
-
-static inline bool selection_has_user(const Selection *selection, const Task *process) {
-    return !selection->by_user || (process->known & SOURCE_OWNER && process->uid == selection->uid);
-}

@@ -8,6 +8,7 @@ typedef enum { COUNTS_RATE, COUNTS_DELTA, COUNTS_TOTAL, COUNTS_MODE_COUNT } Coun
 
 extern const char *const count_mode_names[COUNTS_MODE_COUNT];
 
+typedef struct Baseline Baseline;
 typedef struct Group Group;
 
 enum { TREE_DEPTH_MAX = 64 }; /* Deeper rows are not indented further. */
@@ -16,6 +17,7 @@ typedef struct {
     const Task *task; /* NULL for a group. */
     const Group *group;
     const Task *const *members; /* What it sums, if it is a group or a collapsed node. */
+    const Baseline *baseline;   /* What its table is compared with; or NULL. */
     uint32_t member_count;
     uint32_t depth;
     uint64_t

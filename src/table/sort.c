@@ -1,6 +1,7 @@
 #include "table/sort.h"
 
 #include "base/alloc.h"
+#include "table/baseline/change.h"
 #include "table/groups/group.h"
 
 #include <stdlib.h>
@@ -88,7 +89,7 @@ const SortItem *sort_rows(Sorter *sorter, Row *rows, size_t count, const Column 
     for (size_t i = 0; i < count; i++) {
         if (i + PREFETCH_AHEAD < count && rows[i + PREFETCH_AHEAD].task)
             task_prefetch(rows[i + PREFETCH_AHEAD].task);
-        const Cell cell = row_cell(&rows[i], column, context);
+        const Cell cell = change_cell(&rows[i], column, context);
         const bool missing = value_missing(cell.value);
         const bool weak = !missing && least > 0 && row_evidence(&rows[i], column, context) < least;
         SortItem *item = &sorter->items[i];

@@ -53,12 +53,17 @@ static void select_tasks(TaskList *tasks, const Query *query, const Snapshot *sn
     }
 }
 
+/* A group with no members is listed for its totals, or for work that no member accounts for. */
+static bool has_row(const Group *group, const Context *context) {
+    return group->members.count > 0 || context->mode == COUNTS_TOTAL || group->is_short;
+}
+
 static void add_group_rows(Tree *tree, const GroupTotals *grouping, const Query *query,
                            const Context *context) {
     for (size_t i = 0; i < grouping->count; i++) {
         const Group *group = grouping->groups[i];
         const TaskList *members = &group->members;
-        if (members->count == 0 && context->mode != COUNTS_TOTAL && !group->is_short)
+        if (!has_row(group, context))
             continue;
         const Row row = {.group = group,
                          .members = members->items,
@@ -73,6 +78,33 @@ static void add_group_rows(Tree *tree, const GroupTotals *grouping, const Query 
     }
 }
 
+static void select_vanished(TaskList *tasks, const Query *query, const Baseline *baseline) {
+    for (size_t i = 0; query->threads != THREADS_ONLY && i < baseline->vanished.count; i++) {
+        const Task *process = baseline->vanished.items[i];
+        if (is_listed(process, query) &&
+            (query->tree || filter_matches_task(query->filter, process)))
+            task_list_add(tasks, process);
+    }
+}
+
+/* Groups the baseline as the shown snapshot is, and gives a row to each group that only it has. */
+static void add_vanished_groups(Table *table, const GroupTotals *grouping, const Query *query,
+                                const Context *context) {
+    Baseline *baseline = &table->baseline;
+    table_select_members(query, grouping->by, baseline->snapshot, &table->tasks);
+    EventSet events = 0;
+    for (size_t i = 0; i < table->tasks.count; i++)
+        events |= table->tasks.items[i]->usage.counted;
+    baseline->grouping.by = grouping->by;
+    group_totals_seed(&baseline->grouping, &table->tasks, baseline->snapshot, events);
+    for (size_t i = 0; i < baseline->grouping.count; i++) {
+        const Row row = {.group = baseline->grouping.groups[i]};
+        const Group *shown = group_totals_find(grouping, row.group->name);
+        if ((!shown || !has_row(shown, context)) && row_meets(&row, query->where, context))
+            tree_add(&table->tree, row, TREE_NONE);
+    }
+}
+
 void table_build(Table *table, const Query *asked, const GroupTotals *grouping, const Marks *marks,
                  const Context *context) {
     Query whole = *asked;
@@ -80,10 +112,17 @@ void table_build(Table *table, const Query *asked, const GroupTotals *grouping, 
     const Query *query = &whole;
     Tree *tree = &table->tree;
     tree->count = 0;
+    Baseline *baseline = table->baseline.snapshot ? &table->baseline : NULL;
+    if (baseline)
+        baseline_match(baseline, context, query->ended == ENDED_SHOWN);
     if (grouping->by != GROUP_BY_NONE) {
         add_group_rows(tree, grouping, query, context);
+        if (baseline)
+            add_vanished_groups(table, grouping, query, context);
     } else {
         select_tasks(&table->tasks, query, context->snapshot);
+        if (baseline)
+            select_vanished(&table->tasks, query, baseline);
         if (query->where)
             keep_meeting(&table->tasks, query->where, context);
         if (query->tree)
@@ -93,6 +132,8 @@ void table_build(Table *table, const Query *asked, const GroupTotals *grouping, 
     }
     if (query->folds && context->snapshot->system_wide)
         folds_apply(&table->folds, tree, context->snapshot);
+    for (size_t i = 0; baseline && i < tree->count; i++)
+        tree->rows[i].baseline = baseline;
     const SortItem *order =
         sort_rows(&table->sorter, tree->rows, tree->count, query->sort, query->reverse, context);
     RESERVE(table->rows, table->capacity, tree->count);
@@ -101,6 +142,7 @@ void table_build(Table *table, const Query *asked, const GroupTotals *grouping, 
 }
 
 void table_free(Table *table) {
+    baseline_set(&table->baseline, NULL, NULL);
     free(table->rows);
     task_list_free(&table->tasks);
     tree_free(&table->tree);

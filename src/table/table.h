@@ -1,6 +1,7 @@
 /* The rows to show, in order. The screen and the batch formats read the same table. */
 #pragma once
 
+#include "table/baseline/baseline.h"
 #include "table/groups/folds.h"
 #include "table/marks.h"
 #include "table/sort.h"
@@ -25,6 +26,7 @@ typedef struct {
 typedef struct {
     Row *rows;
     size_t count, capacity;
+    Baseline baseline; /* While it has a snapshot, rows are sorted by their change. */
 
     /* Working memory, kept so that a steady refresh allocates nothing. */
     TaskList tasks;

@@ -212,8 +212,9 @@ static Status start_ui(Loop *loop) {
     };
     const struct passwd *user =
         options->selection.by_user ? getpwuid(options->selection.uid) : NULL;
-    if (user)
-        snprintf(ui->user_name, sizeof ui->user_name, "%s", user->pw_name);
+    const char *name = options->selection.user_name;
+    if (name || user)
+        snprintf(ui->user_name, sizeof ui->user_name, "%s", name ? name : user->pw_name);
     else
         snprintf(ui->user_name, sizeof ui->user_name, "%u", options->selection.uid);
     ui_start(ui, text_locale_is_utf8() && !options->no_unicode);

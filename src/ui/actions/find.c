@@ -106,6 +106,7 @@ static void choose_user(Ui *ui, const Menu *menu, const MenuItem *item) {
     (void)menu;
     Selection *selection = &engine_plan(ui->engine)->query.selection;
     selection->by_user = item->value >= 0;
+    selection->user_name = NULL;
     selection->uid = selection->by_user ? (uint32_t)item->value : 0;
     snprintf(ui->user_name, sizeof ui->user_name, "%s", item->label);
     ui->table.list.top = 0;

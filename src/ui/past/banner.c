@@ -21,7 +21,7 @@ static void draw_time(Ui *ui, Pen pen) {
     pen_take(&pen, 2);
     const char *play = !replay ? "" : engine_plan(ui->engine)->paused ? "Z play  " : "Z stop  ";
     /* The longest that fits is used. */
-    static const char *const zoom_hints[] = {"z o zoom  ", ""};
+    static const char *const zoom_hints[] = {"z o zoom  B compare  ", "z o zoom  ", ""};
     for (size_t i = 0; !ui->view && i < LENGTH(zoom_hints); i++) {
         buffer_truncate(text, 0);
         buffer_format(text, "( ) step  { } peak  @ time  %s%sEsc %s ", zoom_hints[i], play,
@@ -33,7 +33,33 @@ static void draw_time(Ui *ui, Pen pen) {
     }
 }
 
+bool banner_key_ends_comparison(const Ui *ui) {
+    const Snapshot *baseline = engine_baseline(ui->engine);
+    return baseline && (engine_time_mode(ui->engine) == TIME_MODE_LIVE ||
+                        baseline->timestamp == engine_snapshot(ui->engine)->timestamp);
+}
+
+static void draw_baseline(Ui *ui, Pen pen, const Snapshot *baseline) {
+    const double age = engine_snapshot(ui->engine)->timestamp - baseline->timestamp;
+    const bool live = engine_time_mode(ui->engine) == TIME_MODE_LIVE;
+    pen_format(&pen, LOOK_SORTED, " CHANGE from %s",
+               format_date_and_time(baseline->timestamp).text);
+    if (age != 0)
+        pen_format(&pen, LOOK_SORTED, ", %s %s", format_span(fabs(age)).text,
+                   age < 0 ? "later"
+                   : live  ? "ago"
+                           : "earlier");
+    pen_tint(&pen, LOOK_SORTED);
+    pen_take(&pen, 2);
+    pen_write_right(&pen, LOOK_SORTED,
+                    banner_key_ends_comparison(ui) ? "B values " : "B from here  B B values ");
+}
+
 void banner_draw(Ui *ui, Rect *area) {
     if (engine_time_mode(ui->engine) != TIME_MODE_LIVE)
         draw_time(ui, canvas_pen(&ui->canvas, rect_take_top(area, 1), 0));
+    /* Only the table shows changes. */
+    if (engine_baseline(ui->engine) && !ui->view)
+        draw_baseline(ui, canvas_pen(&ui->canvas, rect_take_top(area, 1), 0),
+                      engine_baseline(ui->engine));
 }

@@ -1,7 +1,10 @@
-/* The line that says that the screen shows the past. */
+/* The lines that say that the screen shows the past, or changes since a baseline. */
 #pragma once
 
 #include "ui/ui.h"
 
-/* Takes it off the top of `area`, unless the present is shown. */
+/* Takes those that apply off the top of `area`. */
 void banner_draw(Ui *ui, Rect *area);
+
+/* Whether B now ends the comparison, as it does in the present and at the baseline itself. */
+bool banner_key_ends_comparison(const Ui *ui);

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "engine/past.h"
 #include "table/format.h"
+#include "ui/past/banner.h"
 #include "ui/past/detail_graphs.h"
 #include "ui/past/peaks.h"
 #include "ui/past/timeline.h"
@@ -152,6 +153,17 @@ ACTION(action_return_to_now) {
     ui->timeline.search_direction = 0;
     engine_return(ui->engine);
     selection_find(ui);
+}
+
+/* In the present the baseline is the oldest interval of history, or the present if there is none.
+ */
+ACTION(action_set_baseline) {
+    Engine *engine = ui->engine;
+    if (banner_key_ends_comparison(ui))
+        engine_set_baseline(engine, NULL, NULL);
+    else if (engine_time_mode(engine) != TIME_MODE_LIVE || !engine_set_oldest_baseline(engine))
+        engine_set_baseline(engine, engine_snapshot(engine), engine_events(engine));
+    ui_apply(ui);
 }
 
 bool time_keys_refuse(Ui *ui, Action *action) {

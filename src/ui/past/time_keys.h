@@ -8,6 +8,9 @@ Action action_step_time, action_find_peak, action_go_to_time, action_return_to_n
 /* The argument is 1 to zoom the timeline in, and -1 to zoom it out. */
 Action action_zoom_time;
 
+/* Makes the shown moment the baseline, or ends the comparison. */
+Action action_set_baseline;
+
 /* Reading a long past is done in slices between keys. time_keys_work() does one slice, finishes a
  * search for a peak that waited for it, and returns whether the screen must be drawn again. */
 bool time_keys_have_work(const Ui *ui);

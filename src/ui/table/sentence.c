@@ -42,13 +42,16 @@ void sentence_follow_selection(Ui *ui) {
     const bool needed = !ui->view && find_subject(ui, &row) && row.task;
     const TaskKey key = needed ? row.task->process->key : (TaskKey){0};
     double *due = &ui->table.subject_due;
-    if (plan->paused || task_key_equal(key, plan->subject)) {
+    const bool is_branch = needed && row.members;
+    if (plan->paused ||
+        (task_key_equal(key, plan->subject) && is_branch == plan->subject_is_branch)) {
         *due = 0;
     } else if (*due == 0) {
         *due = clock_steady() + rest_seconds;
     } else if (clock_steady() >= *due) {
         /* Not by ui_apply(), whose early refreshes would shuffle the rows under the cursor. */
         plan->subject = key;
+        plan->subject_is_branch = is_branch;
         engine_apply(ui->engine);
         selection_find(ui);
         *due = 0;

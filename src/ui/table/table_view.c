@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "engine/marking.h"
-#include "table/format.h"
+#include "table/baseline/change.h"
 #include "ui/table/cells.h"
 #include "ui/table/lanes.h"
 #include "ui/table/pipeline_bar.h"
@@ -19,6 +19,12 @@ struct ShownCell {
     Notes notes;
 };
 
+static Look change_look(Value change) {
+    if (value_missing(change) || change.number == 0)
+        return LOOK_DIM;
+    return change.number > 0 ? LOOK_WARNING : LOOK_GOOD;
+}
+
 static int measure_row(Ui *ui, const Row *row, ShownCell *cells) {
     const Context context = engine_context(ui->engine);
     int longest = 0;
@@ -29,11 +35,13 @@ static int measure_row(Ui *ui, const Row *row, ShownCell *cells) {
             longest = ui->table.scroll > 0 ? cell_command_width(ui, row) : 0;
             continue;
         }
-        const Cell cell = row_cell(row, lane->column, &context);
-        cells[i] =
-            (ShownCell){.look = cell_look(ui, row, lane->column, cell), .notes = cell.value.notes};
+        const Cell cell = change_cell(row, lane->column, &context);
+        cells[i] = (ShownCell){.look = change_applies(row, lane->column)
+                                           ? change_look(cell.value)
+                                           : cell_look(ui, row, lane->column, cell),
+                               .notes = cell.value.notes};
         lane->blank = lane->blank && cell.value.notes & NOTE_BLANK;
-        cells[i].text = format_cell(cell, lane->column->format, STYLE_SHORT, &cells[i].number);
+        cells[i].text = change_format(row, lane->column, cell, STYLE_SHORT, &cells[i].number);
         cells[i].mark = format_text_mark(cell);
         const int width =
             cell.text ? (int)strlen(cells[i].mark) + text_width(cells[i].text, ui->canvas.unicode)
@@ -94,6 +102,8 @@ static void draw_cells(Ui *ui, Pen pen, const Row *row, const ShownCell *cells,
             pipeline_bar_draw(ui, pen_take(&cell, lane->bar), row);
         if (cells[i].mark)
             pen_write(&cell, cells[i].look, cells[i].mark);
+        if (lane->column->is_command && row_presence_name(row))
+            pen_format(&cell, LOOK_LABEL, "[%s] ", row_presence_name(row));
         if (lane->column->is_command)
             cell_draw_command(ui, cell, row, offset);
         else if (lane->column->format == FORMAT_TEXT)
