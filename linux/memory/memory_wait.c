@@ -21,7 +21,7 @@ static const double small_process = 3;
 
 typedef struct {
     Probe probe;
-    Estimator *estimator; /* NULL until it is first needed. */
+    Estimator *estimator; /* NULL until it is first needed, and under --no-counters. */
     uint64_t cache_bytes;
     bool active;
     /* Seconds of all watched processes: their waits, and the user time that could be judged. */
@@ -50,6 +50,8 @@ static void add_busy(BusyList *list, BusyProcess process) {
 }
 
 static void send_orders(MemoryWait *self, const Needs *needs, const BusyList *busy) {
+    if (!self->estimator)
+        return;
     EstimatorOrders orders = {
         .active = self->active,
         .everyone = !needs->selection.by_user &&
@@ -165,7 +167,8 @@ static void collect(Probe *probe, Draft *draft) {
     MemoryWait *self = (MemoryWait *)probe;
     if (!self->active)
         return;
-    estimator_status(self->estimator, &draft->memory_wait);
+    if (self->estimator)
+        estimator_status(self->estimator, &draft->memory_wait);
     const Notes missing = draft->memory_wait.notes & NOTES_MISSING;
     const bool first = draft->snapshot.refreshes <= 1;
     BusyList busy = {0};
@@ -179,25 +182,25 @@ static void collect(Probe *probe, Draft *draft) {
         else if ((task->ran || task->usage.summed) && process->watched)
             charge_all(process, missing ? missing : NOTE_APPROXIMATE);
     }
-    estimator_end_interval(self->estimator);
+    if (self->estimator)
+        estimator_end_interval(self->estimator);
     send_orders(self, &draft->needs, &busy);
 }
 
 static void end_interval(Probe *probe, Draft *draft) {
     (void)draft;
     const MemoryWait *self = (const MemoryWait *)probe;
-    if (self->active)
+    if (self->active && self->estimator)
         estimator_wake(self->estimator);
 }
 
 static void want(Probe *probe, Draft *draft) {
     MemoryWait *self = (MemoryWait *)probe;
-    const bool wanted = draft->needs.wants.sources & SOURCE_MEMORY_WAIT &&
-                        (self->estimator || !(draft->memory_wait.notes & NOTES_MISSING));
+    const bool wanted = draft->needs.wants.sources & SOURCE_MEMORY_WAIT;
     if (wanted == self->active)
         return;
     self->active = wanted;
-    if (!self->estimator) {
+    if (!self->estimator && !(draft->memory_wait.notes & NOTES_MISSING)) {
         self->cache_bytes = cache_sizes_read("", 0, NULL).l2;
         self->estimator = estimator_open(self->cache_bytes);
     }
@@ -218,7 +221,8 @@ static void want(Probe *probe, Draft *draft) {
 static size_t descriptors(const Probe *probe) {
     enum { FOR_READING = 6 };
     const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
-    return ((const MemoryWait *)probe)->active
+    const MemoryWait *self = (const MemoryWait *)probe;
+    return self->active && self->estimator
                ? FOR_READING + (size_t)(cpus > TIMER_THREADS_MAX ? cpus : TIMER_THREADS_MAX)
                : 0;
 }

@@ -141,11 +141,12 @@ double reach_share_beyond(const AddressHistory *history, uint64_t cache_bytes, i
 
     size_t cold = drop_popular(sorted, count, LINE_BITS, count, cache_bytes);
     cold = drop_popular(sorted, cold, PAGE_BITS, count, cache_bytes);
-    if (cold < ADDRESSES_MIN)
-        return 0;
+    cold = drop_popular(sorted, cold, CHUNK_BITS, count, cache_bytes);
     /* At twice the cache's size half of the accesses miss, and those take most of the time. */
     const double reach = reach_of_sorted(sorted, cold, SURE_COLLISIONS, LINE_MARGIN);
     const double beyond = fmax(0, fmin(1, reach / (double)cache_bytes - 1));
+    if (cold < ADDRESSES_MIN)
+        return beyond == 0 || 4 * cold < count ? 0 : NAN;
     const bool walks = stride != 0 && llabs(stride) < CACHE_LINE_BYTES;
     return beyond * (double)cold / (double)count *
            (walks ? share_at_new_lines(sorted, cold, stride, size) : 1);

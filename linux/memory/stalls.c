@@ -1,7 +1,6 @@
 #include "memory/stalls.h"
 
 #include "base/alloc.h"
-#include "memory/reach.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 enum {
     SAMPLES_MAX = 1024,
     SAMPLES_ENOUGH = 48,
+    POOLED_MIN = 30,
     LOST_ONE_IN = 10, /* With more impossible addresses than this, none of them is believed. */
 };
 
@@ -89,13 +89,20 @@ void stalls_learn(Stalls *stalls, uint64_t address, const MemoryAccess *access) 
     map_put(&stalls->sites, address, site);
 }
 
-static void add_address(Site *site, AccessAddress found) {
+static bool is_rare(const Site *site) {
+    return site->access.quality == ADDRESS_EXACT && site->addresses.added < ADDRESSES_MIN &&
+           !site->lost;
+}
+
+static void add_address(Stalls *stalls, Site *site, AccessAddress found) {
     site->judged = false;
     if (found.quality == ADDRESS_LOST) {
         site->lost++;
         return;
     }
     address_history_add(&site->addresses, found.address);
+    if (is_rare(site))
+        address_history_add(&stalls->rare, found.address);
     if (found.destination)
         address_history_add(&site->destinations, found.destination);
     site->extent = found.extent > site->extent ? found.extent : site->extent;
@@ -104,7 +111,7 @@ static void add_address(Site *site, AccessAddress found) {
 void stalls_add(Stalls *stalls, int32_t tid, uint64_t address, Bytes registers) {
     Site *site = map_get(&stalls->sites, address);
     if (site && !is_shared(site))
-        add_address(site, access_address(&site->access, registers));
+        add_address(stalls, site, access_address(&site->access, registers));
     /* Once there is no more room, each sample of the interval has the same chance of a place. */
     size_t place = stalls->count;
     if (place < SAMPLES_MAX)
@@ -132,6 +139,11 @@ static Judgement judge_site(const Site *site, uint64_t cache_bytes) {
 }
 
 void stalls_judge(Stalls *stalls) {
+    /* Instructions that have too few samples of their own can be cleared together, but not blamed:
+     * many small structures can look like one large one. */
+    const double rare_doubt = stalls->rare.added >= POOLED_MIN
+                                  ? fmin(1, reach_share_beyond(&stalls->rare, stalls->cache_bytes, 0, 1))
+                                  : 1;
     for (StallSample *sample = stalls->samples; sample < stalls->samples + stalls->count;
          sample++) {
         Site *site =
@@ -143,6 +155,8 @@ void stalls_judge(Stalls *stalls) {
             site->judged = true;
         }
         sample->judgement = site->judgement;
+        if (is_rare(site))
+            sample->judgement.unjudged *= (float)rare_doubt;
     }
     stalls->settled = stalls->count;
 }
@@ -189,5 +203,6 @@ void stalls_free(Stalls *stalls) {
     for (size_t i = 0; i < stalls->sites.capacity; i++)
         drop_site(stalls, stalls->sites.slots[i].value);
     map_free(&stalls->sites);
+    address_history_free(&stalls->rare);
     free(stalls->samples);
 }

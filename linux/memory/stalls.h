@@ -6,6 +6,7 @@
 
 #include "base/map.h"
 #include "memory/access.h"
+#include "memory/reach.h"
 
 /* Of some samples, how many waited for memory and how many could not be judged. */
 typedef struct {
@@ -19,6 +20,7 @@ typedef struct {
     uint64_t cache_bytes;
     Map sites;         /* By sampled address. */
     size_t site_count; /* Those that access memory. The others take almost no room. */
+    AddressHistory rare; /* Of the instructions that have had few samples. */
     /* The last few samples of earlier intervals, and then an even choice of this interval's. */
     StallSample *samples;
     size_t count, capacity;

@@ -1,11 +1,11 @@
 #!/bin/bash
 # Compares PERCENT_MEMORY_WAIT with what timing gives: one minus the ratio of the user time of a step
-# with small and with large data. `./dev bench memory-wait [WORKLOAD...]` runs it.
+# with small and with large data. `./dev bench memory-wait [SET|WORKLOAD...]` runs it.
 set -euo pipefail
 . scripts/lib.sh
 
 readonly KIB=1024 MIB=$((1024 * 1024)) PROGRAMS=tests/bench/memory-wait
-: "${MEASURE_SECONDS:=2}"
+: "${MEASURE_SECONDS:=3}"
 
 # NAME SET SMALL LARGE DESCRIPTION. The rules were tuned only on the set `tuning`. A size of - is not
 # run: the workload is friendly to caches, or has no small form.
@@ -144,7 +144,7 @@ measure() {
 
 printf '%s\n' '| Workload | Set | Small data, % | Large data, % | By timing, % | |' '|---|---|--:|--:|--:|---|'
 while read -r -u 3 name set small large description; do
-  [[ $# == 0 || " $* " == *" $name "* ]] || continue
+  [[ $# == 0 || " $* " == *" $name "* || " $* " == *" $set "* ]] || continue
   figures=()
   for size in "$small" "$large"; do
     estimate='' step=''

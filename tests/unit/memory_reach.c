@@ -25,20 +25,25 @@ PATTERN(four_caches, below(4 * CACHE))
 PATTERN(distant_clusters, below(3) * 40 * MIB + below(64 * KIB))
 PATTERN(one_line_in_each_page, below(1000) * 64 * KIB)
 PATTERN(a_third_on_the_stack, i % 3 ? large(i) : 900 * MIB + below(256))
+PATTERN(mostly_a_small_table, i % 4 ? 900 * MIB + below(200 * KIB) : large(i))
 PATTERN(block_by_block, i / 16 * 8 * MIB + below(128 * KIB))
 PATTERN(anywhere_in_a_line, large(i) / 8 * 8)
 PATTERN(half_at_a_new_line, i % 2 ? large(i) / 64 * 64 : anywhere_in_a_line(i))
 
+/* NAN if more than a tenth of the rounds cannot be judged. */
 static double mean_share(uint64_t (*pattern)(size_t), size_t samples, int32_t stride) {
     double sum = 0;
+    size_t judged = 0;
     for (size_t round = 0; round < ROUNDS; round++) {
         AddressHistory history = {0};
         for (size_t i = 0; i < samples; i++)
             address_history_add(&history, 0x7f0000000000 + pattern(i));
-        sum += reach_share_beyond(&history, CACHE, stride, 8);
+        const double share = reach_share_beyond(&history, CACHE, stride, 8);
+        sum += isnan(share) ? 0 : share;
+        judged += !isnan(share);
         address_history_free(&history);
     }
-    return sum / ROUNDS;
+    return 10 * judged < 9 * ROUNDS ? NAN : sum / (double)judged;
 }
 
 static void only_data_beyond_the_cache_counts(void **state) {
@@ -59,6 +64,7 @@ static void only_data_beyond_the_cache_counts(void **state) {
         {distant_clusters, 10, 0, 0},
         {one_line_in_each_page, 1000, 0, 0},
         {a_third_on_the_stack, 1000, 0, 0.67},
+        {mostly_a_small_table, 1000, 0, 0.25},
         {block_by_block, 1000, 0, 0},
         {anywhere_in_a_line, 1000, 8, 0},
         {anywhere_in_a_line, 1000, -8, 0},
