@@ -77,7 +77,7 @@ counts_a_miss() {
   start_workload
   tui_open -p "$PID"
   tui_wait '^Mem\[.*\]  Uptime'
-  tui_wait '^(Counters are )?-1: .*PMU.*Bottleneck tab'
+  tui_wait '^(Counters are )?-1: .*PMU.*estimate MEMWAIT%'
   tui_resize 120x24
   tui_wait "^ *$PID .* -1 +-1 "
 }

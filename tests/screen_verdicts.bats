@@ -13,7 +13,7 @@ load support/system_wide
   tui_open -p "$PID"
   tui_wait 'Enter: details +f: functions +L: by misses +g: groups'
   tui_wait 'Page faults: ~?[0-9]'
-  tui_wait 'TIME\+ Command'
+  tui_wait 'TIME\+ MEMWAIT% Command'
   assert_look '^-1: .*PMU' '[38;5;244m'
   tui_keys Right
   tui_wait 'IPC RD MISS/s'

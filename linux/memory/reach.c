@@ -92,20 +92,25 @@ static size_t drop_popular(uint64_t *sorted, size_t count, unsigned bits, size_t
     return kept;
 }
 
-/* Whether most samples are close to one of the two before. The program then works on a small part
- * of its data at a time. */
-static bool moves_slowly(const AddressHistory *history, size_t count) {
+static bool are_close(uint64_t a, uint64_t b) {
+    return (a > b ? a - b : b - a) >> CHUNK_BITS == 0;
+}
+
+/* Whether most of the `cold` addresses came close to one of the two before them. The program then
+ * works on a small part of its data at a time. */
+static bool moves_slowly(const AddressHistory *history, const uint64_t *cold, size_t cold_count) {
+    uint64_t before[2] = {0};
     size_t close = 0;
-    for (size_t i = history->added - count + 2; i < history->added; i++) {
-        bool is_close = false;
-        for (size_t back = 1; back <= 2; back++) {
-            const uint64_t a = history->items[i % ADDRESSES_MAX];
-            const uint64_t b = history->items[(i - back) % ADDRESSES_MAX];
-            is_close |= (a > b ? a - b : b - a) >> CHUNK_BITS == 0;
-        }
-        close += is_close;
+    for (size_t i = history->added > ADDRESSES_MAX ? history->added - ADDRESSES_MAX : 0;
+         i < history->added; i++) {
+        const uint64_t address = history->items[i % ADDRESSES_MAX];
+        if (!bsearch(&address, cold, cold_count, sizeof *cold, compare_addresses))
+            continue;
+        close += are_close(address, before[0]) || are_close(address, before[1]) ? 1 : 0;
+        before[1] = before[0];
+        before[0] = address;
     }
-    return 4 * close > 3 * (count - 2);
+    return 4 * close > 3 * (cold_count - 1);
 }
 
 /* A loop that walks through an array can miss only when it enters a new line. A load that is merely
@@ -136,17 +141,17 @@ double reach_share_beyond(const AddressHistory *history, uint64_t cache_bytes, i
     /* A few samples on one page already tell a stack slot or a global variable. */
     if (count < ADDRESSES_MIN)
         return run_length(sorted, count, PAGE_BITS) == count ? 0 : NAN;
-    if (moves_slowly(history, count))
-        return 0;
 
-    size_t cold = drop_popular(sorted, count, LINE_BITS, count, cache_bytes);
+    size_t cold = drop_popular(sorted, count, CHUNK_BITS, count, cache_bytes);
     cold = drop_popular(sorted, cold, PAGE_BITS, count, cache_bytes);
-    cold = drop_popular(sorted, cold, CHUNK_BITS, count, cache_bytes);
+    cold = drop_popular(sorted, cold, LINE_BITS, count, cache_bytes);
     /* At twice the cache's size half of the accesses miss, and those take most of the time. */
     const double reach = reach_of_sorted(sorted, cold, SURE_COLLISIONS, LINE_MARGIN);
     const double beyond = fmax(0, fmin(1, reach / (double)cache_bytes - 1));
     if (cold < ADDRESSES_MIN)
         return beyond == 0 || 4 * cold < count ? 0 : NAN;
+    if (moves_slowly(history, sorted, cold))
+        return 0;
     const bool walks = stride != 0 && llabs(stride) < CACHE_LINE_BYTES;
     return beyond * (double)cold / (double)count *
            (walks ? share_at_new_lines(sorted, cold, stride, size) : 1);

@@ -141,9 +141,10 @@ static Judgement judge_site(const Site *site, uint64_t cache_bytes) {
 void stalls_judge(Stalls *stalls) {
     /* Instructions that have too few samples of their own can be cleared together, but not blamed:
      * many small structures can look like one large one. */
-    const double rare_doubt = stalls->rare.added >= POOLED_MIN
-                                  ? fmin(1, reach_share_beyond(&stalls->rare, stalls->cache_bytes, 0, 1))
-                                  : 1;
+    const double rare_doubt =
+        stalls->rare.added >= POOLED_MIN
+            ? fmin(1, reach_share_beyond(&stalls->rare, stalls->cache_bytes, 0, 1))
+            : 1;
     for (StallSample *sample = stalls->samples; sample < stalls->samples + stalls->count;
          sample++) {
         Site *site =

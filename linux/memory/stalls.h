@@ -18,8 +18,8 @@ typedef struct StallSample StallSample;
 /* Set `cache_bytes`, and zero the rest. */
 typedef struct {
     uint64_t cache_bytes;
-    Map sites;         /* By sampled address. */
-    size_t site_count; /* Those that access memory. The others take almost no room. */
+    Map sites;           /* By sampled address. */
+    size_t site_count;   /* Those that access memory. The others take almost no room. */
     AddressHistory rare; /* Of the instructions that have had few samples. */
     /* The last few samples of earlier intervals, and then an even choice of this interval's. */
     StallSample *samples;

@@ -38,6 +38,8 @@ const Option option_table[OPTION_COUNT] = {
     [OPTION_CPUS_FROM_ONE] = FLAG("cpus_from_one", "Number CPUs from 1", false),
     [OPTION_CPU_FREQUENCY] = FLAG("show_cpu_frequency", "Show each CPU's frequency", false),
     [OPTION_CPU_IPC] = FLAG("cpu_ipc", "Show each CPU's IPC, counting system-wide", false),
+    [OPTION_MEMORY_WAIT] =
+        FLAG("memory_wait", "Show MEMWAIT% where misses cannot be counted", true),
     [OPTION_SHOW_METERS] = FLAG("show_meters", "Show the meters", true),
     [OPTION_HEADER_LAYOUT] = {"header_layout", "Columns of the header, with their widths",
                               OPTION_IS_CHOICE, HEADER_LAYOUT_AUTO, 0, HEADER_LAYOUT_COUNT - 1,

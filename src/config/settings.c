@@ -102,6 +102,16 @@ void settings_free(Settings *settings) {
     string_list_free(&settings->formulas);
 }
 
+bool settings_is_builtin_column(const Screen *screen, const char *column) {
+    StringList names = {0};
+    for (size_t i = 0; i < LENGTH(builtin_screens); i++)
+        if (strcmp(builtin_screens[i].name, screen->name) == 0)
+            string_list_split(&names, builtin_screens[i].columns);
+    const bool found = string_list_find(&names, column) < names.count;
+    string_list_free(&names);
+    return found;
+}
+
 Screen *settings_find_screen(Settings *settings, const char *name) {
     for (size_t i = 0; i < settings->screen_count; i++)
         if (strcasecmp(settings->screens[i].name, name) == 0)

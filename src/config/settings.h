@@ -37,6 +37,7 @@ typedef enum {
     OPTION_COLORS, /* ColorScheme. */
     OPTION_SYSTEM_WIDE,
     OPTION_CPU_IPC,
+    OPTION_MEMORY_WAIT,
     OPTION_COUNT,
 } OptionId;
 
@@ -83,6 +84,8 @@ void settings_free(Settings *settings);
 
 /* Without regard to case; NULL if there is none. */
 Screen *settings_find_screen(Settings *settings, const char *name);
+/* Whether the built-in screen of that name has the column. */
+bool settings_is_builtin_column(const Screen *screen, const char *column);
 /* Appends a screen with no columns, sorted by PERCENT_CPU. Fails for a bad or used name, or when
  * full. */
 Screen *settings_add_screen(Settings *settings, const char *name, Error *error);

@@ -80,6 +80,8 @@ Needs plan_needs(const Plan *plan, const Events *events) {
     if (plan->query.where)
         column_add_wants(plan->query.where, &needs.wants);
     needs.wants.events |= needs.wants.verdict ? evidence_events(events) : 0;
+    if (needs.wants.verdict && events_lack_misses(events))
+        needs.wants.sources |= SOURCE_MEMORY_WAIT;
     if (!plan->focus.pid && plan->subject.pid) {
         needs.focus = plan->subject;
         /* A screen with no counter column opens no counter. */

@@ -134,6 +134,12 @@ static inline EventSet events_countable(const Events *events) {
     return countable;
 }
 
+/* Whether the machine has no event for cache misses, so that their estimate is to stand in. */
+static inline bool events_lack_misses(const Events *events) {
+    return events->items[EVENT_L1D_READ_MISSES].notes & events->items[EVENT_CACHE_MISSES].notes &
+           NOTE_UNSUPPORTED;
+}
+
 static inline const char *scope_name(Scope scope) {
     return scope == SCOPE_USER_KERNEL ? "user+kernel" : "user";
 }

@@ -159,9 +159,6 @@ const Column column_table[] = {
     {"IO_RATE", "DISK R+W", "Bytes read from and sent to storage per second",
      SECTION_IO, AS_RATE(METRIC_IO, 1, FORMAT_BYTES), .source = SOURCE_IO},
 
-    {"PERCENT_MEMORY_WAIT", "MEMWAIT%", "Estimated CPU time waiting for data from beyond the L2 cache",
-     SECTION_CORE, AS_RATE(METRIC_ACTIVITY + ACTIVITY_MEMORY_WAIT, 100, FORMAT_PERCENT),
-     .source = SOURCE_MEMORY_WAIT},
     {"CYCLES", "CYCLES", "CPU cycles",
      SECTION_CORE, AS_COUNT(EVENT_CYCLES)},
     {"INSTRUCTIONS", "INSTR", "Instructions retired",
@@ -214,6 +211,9 @@ const Column column_table[] = {
      SECTION_OUTER, AS_RATIO(EVENT_LLC_READ_MISSES, EVENT_INSTRUCTIONS, 1000, FORMAT_RATIO)},
     {"DTLB_READ_MISSES", "DTLB MISS", "Data TLB read misses",
      SECTION_OUTER, AS_COUNT(EVENT_DTLB_READ_MISSES)},
+    {"PERCENT_MEMORY_WAIT", "MEMWAIT%", "Estimated CPU time waiting for data from beyond the L2 cache",
+     SECTION_OUTER, AS_RATE(METRIC_ACTIVITY + ACTIVITY_MEMORY_WAIT, 100, FORMAT_PERCENT),
+     .source = SOURCE_MEMORY_WAIT},
 
     {"PAGE_FAULTS", "FAULTS", "Page faults, minor and major",
      SECTION_KERNEL, AS_COUNT(METRIC_ACTIVITY + ACTIVITY_FAULTS), .sampled_as = "page-faults"},

@@ -34,6 +34,7 @@ void ui_free(Ui *ui) {
     engine_plan(ui->engine)->query.filter = "";
     canvas_free(&ui->canvas);
     free(ui->table.lanes);
+    column_list_free(&ui->table.turned_on);
     free(ui->table.cells);
     buffer_free(&ui->prompt.text);
     buffer_free(&ui->filter);

@@ -68,8 +68,10 @@ typedef struct {
     int width;
     int bar; /* The part of `width` that a bar takes. */
     bool visible;
-    bool blank;  /* In every row on the screen, as PID is for groups. */
-    Notes notes; /* Of the cells on the screen. */
+    bool dead;     /* As stand_in_may_hide() says. */
+    bool gave_way; /* It is dead, and hidden to make room. */
+    bool blank;    /* In every row on the screen, as PID is for groups. */
+    Notes notes;   /* Of the cells on the screen. */
 } Lane;
 
 typedef enum {
@@ -93,6 +95,8 @@ typedef struct {
     bool newly_tagged;    /* So the next action is meant for tagged rows, not the selected one. */
     int scroll;           /* Sideways: first by columns, then through the command. */
     const Column *newest; /* Just added, so kept in view. */
+    ColumnList turned_on; /* By the user in this run, so shown even if they are -1. */
+    bool has_stand_in;    /* The plan has the estimate of memory waits, and the screen does not. */
     Lane *lanes;
     size_t lane_count, lane_capacity;
     ShownCell *cells; /* Of the rows on the screen. */

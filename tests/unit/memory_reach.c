@@ -40,7 +40,7 @@ static double mean_share(uint64_t (*pattern)(size_t), size_t samples, int32_t st
             address_history_add(&history, 0x7f0000000000 + pattern(i));
         const double share = reach_share_beyond(&history, CACHE, stride, 8);
         sum += isnan(share) ? 0 : share;
-        judged += !isnan(share);
+        judged += isnan(share) ? 0 : 1;
         address_history_free(&history);
     }
     return 10 * judged < 9 * ROUNDS ? NAN : sum / (double)judged;

@@ -153,6 +153,15 @@ static void gather_ratios(const Gatherer *from, Value *clues) {
     clues[CLUE_FRONTEND_STALLS] = ratio(from, EVENT_FRONTEND_STALLS, EVENT_CYCLES, 100);
 }
 
+/* An estimate that is yet to come holds up no verdict, and a lower bound is enough for one. */
+static void gather_memory_wait(const Gatherer *from, Value *clues) {
+    const Column user = {.kind = COLUMN_RATE, .metric = METRIC_USER, .scale = 1};
+    const Value share =
+        percent(rate(from, ACTIVITY_MEMORY_WAIT), from->operand(from->context, &user).value);
+    if (!value_missing(share))
+        clues[CLUE_MEMORY_WAIT] = (Value){share.number, NOTE_APPROXIMATE};
+}
+
 Evidence evidence_gather(FormulaOperand *operand, const void *context, const Events *events,
                          EventSet counted) {
     const Gatherer from = {operand, context, counted};
@@ -167,5 +176,8 @@ Evidence evidence_gather(FormulaOperand *operand, const void *context, const Eve
         gather_ratios(&from, clues);
     if (value_missing(clues[CLUE_MEMORY]))
         clues[CLUE_CACHE_MISSES] = ratio(&from, cache_event(events), EVENT_INSTRUCTIONS, 1000);
+    if (value_missing(clues[CLUE_MEMORY]) && clues[CLUE_CACHE_MISSES].notes != NOTE_PENDING &&
+        value_missing(clues[CLUE_CACHE_MISSES]))
+        gather_memory_wait(&from, clues);
     return evidence;
 }

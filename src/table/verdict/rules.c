@@ -63,6 +63,9 @@ const Rule rule_table[] = {
     {BOUND_CORE, {LARGEST(BACKEND), BELOW(CACHE_MISSES, 5)}, true,
      "Stalls in {}% of the slots, probably on execution units"},
 
+    {BOUND_MEMORY, {AT_LEAST(MEMORY_WAIT, 50)}, true,
+     "Waits for memory in an estimated {}% of its user time"},
+
     {BOUND_RETIRING, {AT_LEAST(IPC, 2)}, true,
      "Probably keeps the pipeline busy: IPC {}"},
     {BOUND_MEMORY, {BELOW(IPC, 1), AT_LEAST(CACHE_MISSES, 5)}, true,

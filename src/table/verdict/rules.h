@@ -47,6 +47,7 @@ typedef enum {
     CLUE_BACKEND,
     CLUE_MEMORY,       /* Of the backend's share. */
     CLUE_CACHE_MISSES, /* For each thousand instructions. */
+    CLUE_MEMORY_WAIT,  /* Of the user time. It is estimated, where neither of those two is known. */
     CLUE_IPC,          /* From here on, only where there is no top-down. */
     CLUE_BRANCH_MISSES,
     CLUE_FRONTEND_STALLS, /* Of the cycles. */

@@ -1,6 +1,7 @@
 #include "base/alloc.h"
 #include "ui/actions/actions.h"
 #include "ui/table/screen_edit.h"
+#include "ui/table/stand_in.h"
 #include "ui/table/status.h"
 #include "ui/widgets/menu.h"
 
@@ -39,13 +40,32 @@ ACTION(action_sort) {
     sort_by(ui, column_named(ui, names[argument]), false);
 }
 
+/* `misses` is -1 for the reason `why`. */
+static void sort_by_estimate(Ui *ui, const Column *misses, const char *why) {
+    const Column *estimate = stand_in_column();
+    const char *why_not = status_why_missing(ui, estimate);
+    if (why_not && events_lack_misses(engine_events(ui->engine))) {
+        ui_say(ui, LOOK_WARNING, "The order stays, since %s is -1: %s. So is its estimate: %s.",
+               misses->name, why, why_not);
+    } else if (why_not ||
+               engine_events(ui->engine)->items[EVENT_L1D_READ_MISSES].notes & NOTE_DENIED) {
+        ui_say(ui, LOOK_WARNING, "The order stays, since %s is -1: %s.", misses->name, why);
+    } else {
+        if (!screen_shows(ui, estimate))
+            screen_add_column(ui, estimate);
+        sort_by(ui, estimate, false);
+        ui_say(ui, LOOK_PLAIN, "Sorted by %s, an estimate, since cache misses cannot be counted.",
+               estimate->title);
+    }
+}
+
 ACTION(action_sort_by_misses) {
     const Column *first = column_named(ui, "L1D_READ_MISSES");
     const Column *second = column_named(ui, "CACHE_MISSES");
     const char *why = status_why_missing(ui, first);
     const bool has_second = !status_why_missing(ui, second);
     if (why && !has_second) {
-        ui_say(ui, LOOK_WARNING, "The order stays, since %s is -1: %s.", first->name, why);
+        sort_by_estimate(ui, first, why);
         return;
     }
     const bool moves_on = why || (has_second && engine_plan(ui->engine)->query.sort == first);

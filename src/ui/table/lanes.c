@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "ui/table/pipeline_bar.h"
+#include "ui/table/stand_in.h"
 
 #include <string.h>
 
@@ -40,6 +41,7 @@ void lanes_sync(Ui *ui) {
         Lane *lane = &state->lanes[i];
         if (!same)
             *lane = (Lane){.column = columns->items[i], .content = columns->items[i]->width};
+        lane->dead = stand_in_may_hide(ui, lane->column);
         lane->blank = engine_plan(ui->engine)->group_by != GROUP_BY_NONE;
         buffer_truncate(&ui->scratch, 0);
         lane_title(ui, lane->column, &ui->scratch);
@@ -73,6 +75,11 @@ static int least_stretch(const Ui *ui) {
     return engine_plan(ui->engine)->group_by ? GROUP_WIDTH_MIN : COMMAND_WIDTH_MIN;
 }
 
+/* A dead column never pushes out one that the user chose. */
+static size_t rank_of(const Lane *lane) {
+    return lane->dead && lane->column->drop_order == 0 ? 1 : lane->column->drop_order;
+}
+
 /* Shows the lanes that fit after skipping `skip` of those that scroll. Returns the room left. */
 static int fill(Ui *ui, LaneLayout *layout, int room, int skip) {
     TableState *state = &ui->table;
@@ -90,7 +97,8 @@ static int fill(Ui *ui, LaneLayout *layout, int room, int skip) {
     for (size_t rank = 0; rank <= DROP_ORDER_MAX; rank++) {
         for (size_t i = 0; i < state->lane_count && !layout->more_right; i++) {
             Lane *lane = &state->lanes[i];
-            if (lane->visible || lane->blank || lane->column->drop_order != rank || skip-- > 0)
+            if (lane->visible || lane->blank || lane->gave_way || rank_of(lane) != rank ||
+                skip-- > 0)
                 continue;
             lane->visible = lane->width + 1 <= room;
             layout->more_right = !lane->visible;
@@ -100,21 +108,19 @@ static int fill(Ui *ui, LaneLayout *layout, int room, int skip) {
     return room;
 }
 
-/* Hides columns that are -1 in every row, until the command has ample room. Returns what is freed.
- */
+/* Hides dead columns, until the command has ample room. Returns what is freed. */
 static int give_way(Ui *ui, int lacking) {
     TableState *state = &ui->table;
     int freed = 0;
     for (size_t i = state->lane_count; freed < lacking && i-- > 1;) {
         Lane *lane = &state->lanes[i];
-        const Event *cause;
-        const Notes notes = column_notes(lane->column, engine_events(ui->engine), &cause);
-        if (!(notes & NOTES_MISSING) || lane->column == state->newest ||
-            lane->column == engine_plan(ui->engine)->query.sort)
+        if (!lane->dead || lane->column == engine_plan(ui->engine)->query.sort)
             continue;
+        const Event *cause;
         freed += lane->visible ? lane->width + 1 : 0;
         lane->visible = false;
-        lane->notes |= notes;
+        lane->gave_way = true;
+        lane->notes |= column_notes(lane->column, engine_events(ui->engine), &cause);
     }
     return freed;
 }
@@ -123,6 +129,12 @@ LaneLayout lanes_layout(Ui *ui, int width, int longest) {
     TableState *state = &ui->table;
     LaneLayout layout = {.stretched = find_stretched(state)};
     int skip = 0;
+    int stand_in_room = 0;
+    for (Lane *lane = state->lanes; lane < state->lanes + state->lane_count; lane++) {
+        lane->gave_way = false;
+        stand_in_room +=
+            state->has_stand_in && lane->column == stand_in_column() ? lane->width + 1 : 0;
+    }
     int room = fill(ui, &layout, width, skip);
     while (skip < state->scroll && layout.more_right)
         room = fill(ui, &layout, width, ++skip);
@@ -131,6 +143,11 @@ LaneLayout lanes_layout(Ui *ui, int width, int longest) {
                             : 0;
     const int freed = state->scroll == 0 ? give_way(ui, lacking) : 0;
     room += freed;
+    if (freed > 0 && stand_in_room > 0) {
+        /* The estimate takes its room from the dead columns, and the command gets what is left. */
+        const int left = freed > stand_in_room ? freed - stand_in_room : 0;
+        room = fill(ui, &layout, width - left, 0) + left;
+    }
     layout.more_right = layout.more_right || freed > 0;
     layout.stretched_width = clamp(room + least_stretch(ui), 0, width);
     const int steps =

@@ -1,6 +1,7 @@
 #include "ui/table/screen_edit.h"
 
 #include "base/alloc.h"
+#include "ui/table/stand_in.h"
 
 #include <string.h>
 #include <strings.h>
@@ -34,6 +35,8 @@ void screen_add_column(Ui *ui, const Column *column) {
         ui_say(ui, LOOK_WARNING, "A screen holds at most %d columns.", COLUMNS_MAX);
     else if (!screen_shows(ui, column))
         string_list_insert(names, find_name(names, "COMMAND"), column->name);
+    if (column_list_find(&ui->table.turned_on, column) == ui->table.turned_on.count)
+        column_list_add(&ui->table.turned_on, column);
     ui->table.newest = column;
     ui_apply(ui);
 }
@@ -42,6 +45,9 @@ void screen_remove_column(Ui *ui, const Column *column) {
     Screen *screen = ui_screen(ui);
     remove_name(&screen->columns, column->name);
     remove_name(ui->extras, column->name);
+    /* Or it would come straight back. */
+    if (column == stand_in_column() && ui->table.has_stand_in)
+        ui->settings->options[OPTION_MEMORY_WAIT] = false;
     if (column == engine_plan(ui->engine)->query.sort) {
         alloc_assign(&screen->sort, "PERCENT_CPU");
         screen->reverse = false;
@@ -55,7 +61,10 @@ void screen_swap_columns(Ui *ui, size_t first, size_t second) {
     const size_t a = find_name(names, columns->items[first]->name);
     const size_t b = find_name(names, columns->items[second]->name);
     if (a == names->count || b == names->count) {
-        ui_say(ui, LOOK_WARNING, "A column from the command line keeps its place.");
+        const Column *fixed = columns->items[a == names->count ? first : second];
+        ui_say(ui, LOOK_WARNING, "A column %s keeps its place.",
+               fixed == stand_in_column() && ui->table.has_stand_in ? "that stands in for others"
+                                                                    : "from the command line");
         return;
     }
     char *name = names->items[a];

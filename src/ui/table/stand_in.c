@@ -1,6 +1,7 @@
 #include "ui/table/stand_in.h"
 
 #include "base/alloc.h"
+#include "engine/past.h"
 
 #include <string.h>
 
@@ -21,9 +22,10 @@ static bool is_wanted(Ui *ui, const Events *events) {
         is_listed |= strcmp(ui_screen(ui)->name, screens[i]) == 0;
     const bool is_replay = engine_time_mode(ui->engine) == TIME_MODE_REPLAY;
     return is_listed && ui_option(ui, OPTION_MEMORY_WAIT) &&
-           (is_replay ? !is_dead(stand_in_column(), engine_events(ui->engine)) &&
-                            is_dead(column_find_builtin("L1D_READ_MISSES"), engine_events(ui->engine))
-                      : events_lack_misses(events));
+           (is_replay
+                ? !is_dead(stand_in_column(), engine_events(ui->engine)) &&
+                      is_dead(column_find_builtin("L1D_READ_MISSES"), engine_events(ui->engine))
+                : events_lack_misses(events));
 }
 
 void stand_in_apply(Ui *ui) {

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "ui/meters/coverage.h"
+#include "ui/table/stand_in.h"
 
 #include <stdio.h>
 
@@ -33,7 +34,10 @@ static void write_if_fits(Pen *pen, const char *text) {
 
 static void name_refuge(const Ui *ui, Buffer *out) {
     buffer_truncate(out, 0);
-    buffer_add(out, engine_needs(ui->engine)->wants.verdict ? "BOUND column" : "");
+    if (engine_needs(ui->engine)->wants.verdict)
+        buffer_add(out, "BOUND column");
+    else if (ui->table.has_stand_in && !status_why_missing(ui, stand_in_column()))
+        buffer_format(out, "estimate %s", stand_in_column()->title);
     for (size_t i = 0; !out->length && i < LENGTH(refuges); i++)
         if (settings_find_screen(ui->settings, refuges[i]))
             buffer_format(out, "%s tab", refuges[i]);
@@ -66,6 +70,12 @@ static void explain_notes(Ui *ui, Pen *pen) {
             missing = lane;
         all |= lane->notes;
     }
+    /* Why the estimate failed is news, and that there is no PMU is not. */
+    for (size_t i = 0; i < ui->table.lane_count; i++)
+        if (ui->table.lanes[i].column == stand_in_column() && missing &&
+            events_lack_misses(engine_events(ui->engine)) &&
+            status_why_missing(ui, stand_in_column()))
+            missing = &ui->table.lanes[i];
     const char *why = missing ? status_why_missing(ui, missing->column) : NULL;
     if (why && why == engine_ability(ui->engine)->obstacle) {
         explain_obstacle(ui, pen, why, missing->notes);

@@ -357,7 +357,10 @@ static void list_counters(Ui *ui, Detail *detail) {
     for (int missing = 0; missing <= 1; missing++) {
         for (size_t i = 0; i < all.count; i++) {
             const char *why = status_why_missing(ui, all.items[i]);
-            if (!is_detailed(all.items[i]) || (why != NULL) != missing)
+            /* It is estimated for every process or for none. */
+            const bool unmeasured = all.items[i]->source & SOURCE_MEMORY_WAIT &
+                                    ~engine_needs(ui->engine)->wants.sources;
+            if (!is_detailed(all.items[i]) || unmeasured || (why != NULL) != missing)
                 continue;
             if (why && why == ability->obstacle && !ability->off)
                 detail->folded++;
