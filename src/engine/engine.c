@@ -314,7 +314,7 @@ static bool refresh_replay(Engine *engine, Error *error) {
     const bool continues = found && started && state->moment.role == FRAME_INTERVAL &&
                            state->snapshot->totals_since == totals_since &&
                            !(state->snapshot->breaks & BREAK_DAMAGE);
-    /* What a verdict rests on depends on the events that the machine had. */
+    /* The events that a verdict needs depend on those that the recorded machine had. */
     engine->needs.wants = plan_needs(&engine->plan, engine_events(engine)).wants;
     engine->table_events = engine->needs.wants.events;
     if (continues)
@@ -339,7 +339,7 @@ void engine_fill_tasks(Engine *engine, const Task *const *tasks, size_t count, S
     show_revision(engine);
 }
 
-/* The shown sources that a row of several processes needs from each of them. */
+/* The sources that must be read from every member of a visible group or collapsed branch. */
 static Sources summed_sources(const Engine *engine) {
     Wants wants = {0};
     for (size_t i = 0; i < engine->plan.columns.count; i++) {

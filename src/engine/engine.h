@@ -1,5 +1,5 @@
-/* From a feed's snapshots to the table. The screen and the reports say what they want in a Plan,
- * and only what that needs is measured. */
+/* The engine turns the snapshots of a live feed or of a replay into a table. The screen and the
+ * reports describe what they want in a Plan, and the feed measures only what that needs. */
 #pragma once
 
 #include "engine/plan.h"
@@ -20,7 +20,7 @@ void engine_close(Engine *engine);
 Plan *engine_plan(Engine *engine);
 const Snapshot *engine_snapshot(const Engine *engine);
 const Table *engine_table(const Engine *engine);
-/* What the snapshot is being measured for. */
+/* The needs that the feed was last given. */
 const Needs *engine_needs(const Engine *engine);
 const Events *engine_events(const Engine *engine);
 const Ability *engine_ability(const Engine *engine);
@@ -34,7 +34,8 @@ Catalog *engine_catalog(Engine *engine);
 bool engine_parse_event(Engine *engine, const char *spec, Event *event, Error *error);
 void engine_list_events(Engine *engine, EventVisitor *visit, void *context);
 
-/* Measures these too, of every watched process, from the next engine_apply() on. */
+/* Adds what a recording keeps to what is measured for every watched process. It takes effect at the
+ * next engine_apply(). */
 void engine_record(Engine *engine, Wants wants);
 
 /* Rebuilds the table from the data in hand. Returns whether something new must be measured. */
@@ -52,7 +53,8 @@ bool engine_prepare(Engine *engine, double deadline);
 /* Waits up to `patience` seconds for a command line that the filter or the order needs. */
 bool engine_refresh(Engine *engine, double patience, Error *error);
 
-/* Reads what only shown rows need, for those of these rows that exist and for the focus. */
+/* Reads the sources that are needed only for visible rows, for this range of rows and for the
+ * focused process. The range may extend past the table's end. */
 void engine_fill_rows(Engine *engine, size_t first, size_t count, Fill fill);
 /* Reads `sources` for some tasks of the snapshot. */
 void engine_fill_tasks(Engine *engine, const Task *const *tasks, size_t count, Sources sources);
@@ -63,7 +65,8 @@ bool engine_work(Engine *engine, double deadline);
 int engine_descriptor(Engine *engine);
 bool engine_collect(Engine *engine, double patience);
 
-/* At the next refresh, since what has happened up to it cannot be split; at once while paused. */
+/* Restarts the totals at the next refresh, since an interval cannot be split. While the engine is
+ * paused, it restarts them at once. */
 void engine_restart_totals(Engine *engine);
 
 /* Adds to the group "(other)" what the totals of `whole` have beyond those of all the groups. */

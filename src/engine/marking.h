@@ -1,4 +1,5 @@
-/* Tags and folds. Call engine_apply() after a fold. */
+/* Tagging tasks, and opening and closing branches and groups. Call engine_apply() after the latter.
+ * */
 #pragma once
 
 #include "engine/engine.h"

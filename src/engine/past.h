@@ -11,18 +11,19 @@ void engine_keep_history(Engine *engine, double seconds, size_t bytes);
 typedef enum { TIME_MODE_LIVE, TIME_MODE_REWOUND, TIME_MODE_REPLAY } TimeMode;
 
 TimeMode engine_time_mode(const Engine *engine);
-/* Where the shown snapshot stands. The time_mode must not be TIME_MODE_LIVE. */
+/* The position of the shown snapshot in history. The past must be shown. */
 const Moment *engine_moment(const Engine *engine);
-/* The feed's own snapshot, which goes on while the past is shown. */
+/* The live feed's newest snapshot, even while the past is shown. In a replay it is the shown one.
+ * */
 const Snapshot *engine_present(const Engine *engine);
 
 /* The frames of the recording, or of the live screen's history. */
 FrameSource *engine_frames(Engine *engine);
 
-/* False if there is nothing that way. Stepping on from a live feed's last interval returns to now.
- */
+/* Shows another interval, or returns false if there is none in that direction. Stepping on from the
+ * last interval of the live history returns to the present. */
 bool engine_seek(Engine *engine, SeekGoal where);
-/* To now, or to the end of a recording. */
+/* Returns to the present, or goes to the end of a recording. */
 void engine_return(Engine *engine);
 
 /* The interval that the table is compared with; NULL if there is none. */

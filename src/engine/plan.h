@@ -11,7 +11,7 @@ typedef struct {
     CountMode mode;
     GroupBy group_by;
     size_t group_limit;
-    Sources command_sources; /* What the screen draws the command with. */
+    Sources command_sources; /* Extra sources that the screen needs to draw COMMAND. */
     uint32_t idle_rate;
     Facets facets;
     TaskKey focus;
@@ -20,10 +20,10 @@ typedef struct {
     bool subject_is_branch; /* Its row is collapsed, so the verdict is of its descendants too. */
     bool was_reset;         /* The user has started the totals again. */
     bool searching;         /* Every command line must be current. */
-    bool responsive; /* Someone is at the keys: read ahead, and leave bulk work to the idle time. */
-    bool starting;   /* The first frame is yet to be shown, and what is slow to load must wait. */
+    bool responsive; /* The run is interactive, so slow work is done in slices between keys. */
+    bool starting;   /* The first frame has not been drawn, so loading BPF must wait. */
     bool system_wide;
-    bool cpu_ipc; /* Each CPU's is shown, if counting is system-wide. */
+    bool cpu_ipc; /* The meters show each CPU's IPC, if counting is system-wide. */
     bool paused;  /* Set by engine_pause(). */
     double linger_seconds;
 } Plan;
@@ -41,11 +41,11 @@ void plan_add_column(Plan *plan, const Column *column);
 
 Needs plan_needs(const Plan *plan, const Events *events);
 
-/* What a change of needs means for the figures in hand. */
+/* What a change of needs means for the figures that have been measured so far. */
 typedef enum {
     CHANGE_NONE,
     CHANGE_FOCUS,  /* One process has more to be measured. */
-    CHANGE_TOTALS, /* All have, so totals that are to be compared must start again. */
+    CHANGE_TOTALS, /* Every process has, so all totals restart in order to stay comparable. */
 } NeedsChange;
 
 NeedsChange plan_compare_needs(const Needs *old, const Needs *needs);

@@ -1,4 +1,4 @@
-/* Acting on processes and looking into them, for the screen. */
+/* The screen's actions on a process, such as signals, and its inspections, such as open files. */
 #pragma once
 
 #include "engine/engine.h"

@@ -19,7 +19,7 @@ typedef struct {
 struct Engine {
     Feed *live;   /* NULL in a replay. */
     Replay *past; /* A recording, or the live screen's history while it is shown; else NULL. */
-    GroupedSnapshot present, replayed; /* Of those two. */
+    GroupedSnapshot present, replayed; /* The snapshots of `live` and of `past`. */
     HistoryRing *ring;
     bool keeps_history;
 

@@ -1,4 +1,4 @@
-/* From frames back to snapshots. A frame is untrusted: one that breaks a rule or a limit fails. */
+/* Decodes frames into snapshots. Frames are untrusted: one that breaks a rule or a limit fails. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,7 +6,7 @@
 
 typedef struct FrameDecoder FrameDecoder;
 
-/* What the last frame has said, but for its tasks. */
+/* The contents of the last decoded frame, except its tasks. */
 typedef struct {
     Conditions conditions;          /* Its sets are of the reader's events. */
     Snapshot snapshot;              /* A draft with no tasks. */

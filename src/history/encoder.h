@@ -1,4 +1,5 @@
-/* From snapshots to frames: a whole one now and then, and between them only what changed. */
+/* Encodes snapshots as frames. A whole frame holds everything, and the frames after it hold only
+ * what changed. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,7 +7,7 @@
 
 typedef struct FrameEncoder FrameEncoder;
 
-/* A snapshot, with what it takes to understand it later. */
+/* A snapshot, with the conditions that a reader needs to interpret it. */
 typedef struct {
     const Snapshot *snapshot;
     const Needs *needs;

@@ -33,7 +33,8 @@ static double get_real(const void *structure, const Field *field) {
     return in_range(field, *(const double *)field_place(structure, field));
 }
 
-/* `old` has the field's last value, and `new` already has the new value of the row above. */
+/* A total is expected to be its old value plus the new delta, which is the field before it in the
+ * table. `new` must already hold that delta. */
 static double expected_real(const void *old, const void *new, const Field *field) {
     return field->grows ? get_real(old, field) + get_real(new, field - 1) : 0;
 }
@@ -82,7 +83,7 @@ static void copy(void *to, const void *from, const Field *field) {
         memcpy(place_of(to, field), field_place(from, field), field->size);
 }
 
-/* With a size that it knows, the compiler makes this one comparison. */
+/* A fast test for 64-bit fields: with a constant size, memcmp() compiles to one comparison. */
 static bool has_same_word(const void *a, const void *b, const Field *field) {
     return field->size == sizeof(uint64_t) &&
            memcmp(field_place(a, field), field_place(b, field), sizeof(uint64_t)) == 0;
@@ -190,7 +191,8 @@ static void unpack_words(Unpacker *unpacker, Vocabulary vocabulary, int *numbers
         numbers[i] = -1;
     const char *word = unpack_text(unpacker);
     for (size_t i = 0; i < WORDS_MAX && *word; i++, word = unpack_text(unpacker)) {
-        /* What a later release has to say of a value may be that it is no good. */
+        /* An unknown note from a later release may mean that the value is invalid, so it reads as
+         * not-recorded. */
         if (vocabulary == VOCABULARY_NOTES)
             numbers[i] = __builtin_ctz(NOTE_NOT_RECORDED);
         for (size_t own = 0; schema_word(vocabulary, own); own++)

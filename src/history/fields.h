@@ -7,9 +7,9 @@
 /* Writes this release's record types and vocabularies. */
 void fields_pack_schema(Packer *packer);
 
-/* Writes where `new` differs from `old`. If anything does, a `lead` that
- * is not 0 goes first, and a 0 last; without a lead the 0 is always written. Returns whether
- * anything differed. */
+/* Writes the fields in which `new` differs from `old`, and then a 0. A `lead` that is not 0 is
+ * written first, and in that case nothing at all is written if no field differs. Returns whether
+ * any did. */
 bool fields_pack(Packer *packer, RecordTypeId record, const void *old, const void *new,
                  uint64_t lead);
 
@@ -20,7 +20,7 @@ typedef struct {
     uint8_t form;
 } FieldMatch;
 
-/* What a file's numbers mean in this release. Zero-initialise it. */
+/* Maps a file's numbers for fields, names and events to this release's. Zero-initialise it. */
 typedef struct {
     FieldMatch fields[RECORD_TYPE_COUNT][RECORD_FIELDS_MAX];
     size_t field_counts[RECORD_TYPE_COUNT];
@@ -35,8 +35,9 @@ EventSet fields_unpack_events(Unpacker *unpacker, const FileSchema *schema);
 /* The bits of a file's set, moved to the places that `numbers` gives. */
 uint64_t fields_renumber(uint64_t set, const int *numbers);
 
-/* Joins `part` to `whole`, of which it is the share `weight`. With a weight of 1 it replaces it. */
+/* Merges `part` into `whole` by each field's MergeRule. `weight` is the part's share of the joined
+ * time; with a weight of 1, the part replaces the whole. */
 void fields_merge(RecordTypeId record, void *whole, const void *part, double weight);
 
-/* A task as a frame takes it to be before it says otherwise. */
+/* The record that a frame's new task starts from, before its fields are applied. */
 Task *fields_blank_task(void);

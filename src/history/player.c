@@ -25,7 +25,7 @@ FrameRole player_role(const Player *player) {
     return role <= FRAME_SUMMARY ? (FrameRole)role : FRAME_OPENING;
 }
 
-/* Of the events that were counted, with all that decides what their numbers mean. */
+/* A hash of which events were counted, and of the scope and the way of counting. */
 static uint64_t digest_events(const Decoded *state) {
     uint64_t digest = state->conditions.kernel_counted + 2U * state->snapshot.system_wide;
     for (size_t i = 0; i < state->event_count; i++) {

@@ -18,21 +18,21 @@ struct Replay {
     ReplayOptions options;
     FrameRange range; /* Of the frames that are played. */
     Needs needs;
-    size_t event_count; /* That the player's decoder knows of. */
+    size_t event_count; /* How many events the player's decoder was opened with. */
     Player player;
     bool ahead; /* The player stands on a frame that has not been shown yet. */
     Joiner joiner;
     Map followed; /* The processes that have been chosen. */
 
-    /* Of the snapshot, since the player may have moved on. */
+    /* These describe the shown snapshot. They are copies, since the player may have moved on. */
     const Snapshot *frames; /* As they were recorded or joined, with every process; or NULL. */
     int64_t begins;         /* The number of its first frame. */
     Breaks breaks;
     Conditions conditions;
-    Events recorded; /* By our numbers. */
+    Events recorded; /* The recorded events, numbered as the needs number them. */
 
-    Player first_frame; /* At the first frame, to say what the events are called. */
-    StringList names;   /* Of the events asked for. An event's code is its place here. */
+    Player first_frame; /* It stays at the first frame, which lists the events' spellings. */
+    StringList names;   /* The events asked for. An event's code is its index here. */
 };
 
 static uint64_t hash_of(TaskKey key) {
@@ -167,7 +167,8 @@ static void join_frame(Replay *replay) {
     snapshot_release(part);
 }
 
-/* An interval is long enough once the next frame would take it further from the length. */
+/* Joins further frames, up to number `last`, for as long as each brings the interval nearer to the
+ * wanted length. */
 static void join_on(Replay *replay, int64_t last) {
     Player *player = &replay->player;
     const Snapshot *joined = &replay->joiner.draft;
@@ -278,7 +279,7 @@ static bool go_back(Replay *replay, int64_t number) {
         label.number < ends)
         player_go(player, label.number > replay->range.first ? label.number : replay->range.first,
                   ends);
-    /* A break on the way leaves only what follows it. */
+    /* If there is a break among these frames, only the frames after it are joined. */
     for (show(replay, ends); replay->state.moment.number < ends; show(replay, ends))
         if (!replay->ahead && !player_step(player, ends))
             return false;
@@ -327,7 +328,7 @@ void replay_want_all(Replay *replay) {
     replay_want(replay, &(Needs){.events = &none});
 }
 
-/* NULL if there is no frame to ask. */
+/* The decoded first frame; NULL if no frame can be decoded. */
 static const Decoded *first_frame(Replay *replay) {
     if (!replay->first_frame.decoder) {
         player_open(&replay->first_frame, replay->player.source, NULL);

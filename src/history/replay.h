@@ -54,7 +54,8 @@ bool replay_next(Replay *replay, Error *error);
 /* With no interval there, it fails and stays at the same time. */
 bool replay_seek(Replay *replay, SeekGoal where);
 
-/* These stand in for a live feed's, so that a replay never probes this machine. */
+/* These replace the live feed's functions of the same names, so that a replay never probes this
+ * machine. */
 void replay_builtin_event(Replay *replay, EventId id, Event *event);
 bool replay_parse_event(Replay *replay, const char *spec, Event *event, Error *error);
 void replay_list_events(Replay *replay, EventVisitor *visit, void *context);

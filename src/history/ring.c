@@ -10,7 +10,8 @@
 enum {
     RING_STRETCH_FRAMES = 150,
     STRETCHES_MIN = 4,
-    PLAIN_BYTES_MAX = 256 * 1024, /* For less, zstd itself would take more than it saves. */
+    /* Below this, loading zstd would cost more memory than it saves. */
+    PLAIN_BYTES_MAX = 256 * 1024,
 };
 
 typedef struct {
@@ -129,7 +130,7 @@ void history_ring_close(HistoryRing *ring) {
     free(ring);
 }
 
-/* A stretch goes all at once, since its other frames are of no use without the first. */
+/* Drops whole stretches, since their frames cannot be decoded without the first. */
 static void trim(HistoryRing *ring, double oldest, size_t bytes) {
     while (ring->count > 0) {
         size_t length = 1;

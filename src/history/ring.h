@@ -16,7 +16,8 @@ FrameRange history_ring_range(const HistoryRing *ring);
 void history_ring_limit(HistoryRing *ring, double seconds, size_t bytes);
 
 /* The ring holds the newest snapshot by reference, and encodes it only when the next comes or when
- * its frame is read. What the input points to is copied, but for the events, which must last. */
+ * its frame is read. It copies what `input` points to, except the events, which must outlast the
+ * ring. */
 void history_ring_add(HistoryRing *ring, const FrameInput *input);
 /* Replaces the newest snapshot by one of the same interval for which more has been read. It does
  * nothing once that has been encoded, or if the totals have been restarted since. */

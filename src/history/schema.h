@@ -40,7 +40,7 @@ typedef struct {
 
 extern const RecordType record_types[RECORD_TYPE_COUNT];
 
-/* Sets of things that a frame refers to by number, and names once. */
+/* Lists of names that a whole frame spells out once, and that fields then refer to by number. */
 typedef enum {
     VOCABULARY_NOTES,
     VOCABULARY_SOURCES,
@@ -51,7 +51,8 @@ typedef enum {
 /* NULL past the last. */
 const char *schema_word(Vocabulary vocabulary, size_t number);
 
-/* What an event goes by in any release and on any machine. `name` is that of an added one. */
+/* The text that identifies an event in any release and on any machine. For an added event it is
+ * `name`. */
 typedef struct {
     char text[EVENT_SPEC_MAX + 1];
 } EventKey;

@@ -12,7 +12,7 @@ typedef enum { REAL_WHOLE, REAL_BILLIONTHS, REAL_RECENT, REAL_SPECIAL } RealForm
 enum { FORM_BITS = 2, SPECIAL_EXPECTED = 0, SPECIAL_BITS = 1, NUMBER_BYTES_MAX = 10 };
 
 static const double exact_limit = 9e15, billion = 1e9;
-/* A smaller whole number is hardly longer than a reference to it. */
+/* A whole number below this is written in full, since a reference would be hardly shorter. */
 static const double worth_remembering = 4096;
 
 typedef struct {
@@ -50,7 +50,7 @@ static void pack_form(Packer *packer, RealForm form, uint64_t number) {
     pack_number(packer, number << FORM_BITS | form);
 }
 
-/* As a count of 1/`parts`, if that gives back the very same real. */
+/* Writes the real as a multiple of 1/`parts`, unless that would lose precision. */
 static bool pack_exactly(Packer *packer, RealForm form, double real, double parts) {
     if (!(real >= 0 && real * parts < exact_limit))
         return false;
@@ -123,7 +123,7 @@ void unpack_begin(Unpacker *unpacker, const Buffer *bytes, bool whole) {
     unpacker->text_bytes = 0;
 }
 
-/* NULL if there are fewer left. */
+/* Consumes that many bytes and returns them; NULL if fewer are left. */
 static const uint8_t *take(Unpacker *unpacker, size_t length) {
     unpacker->failed = unpacker->failed || length > (size_t)(unpacker->end - unpacker->next);
     if (unpacker->failed)

@@ -12,7 +12,8 @@ enum {
     WIRE_RECENT = 16,
 };
 
-/* The last reals that were spelled out in this frame. Counters of one group share their times. */
+/* The last reals that were written in full in this frame. A repeat is written as a reference, which
+ * pays because the counters of one group have equal times. */
 typedef struct {
     double items[WIRE_RECENT];
     size_t count;

@@ -1,4 +1,4 @@
-/* Why an interval of the past does not simply continue the one before it. */
+/* Breaks: the reasons why a replayed interval does not directly follow the one before it. */
 #pragma once
 
 #include "base/buffer.h"

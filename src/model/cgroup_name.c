@@ -8,7 +8,7 @@
 
 enum { ID_LENGTH = 64, SHORT_ID_LENGTH = 12 };
 
-/* The first whose mark is in the path names the runtime. */
+/* The first row whose marker is in the cgroup's path gives the container runtime. */
 static const struct {
     const char *mark, *runtime;
 } runtimes[] = {
@@ -42,7 +42,7 @@ static const char *runtime_of(const char *path) {
 }
 
 char *cgroup_name(const char *path) {
-    Buffer unsliced = {0}; /* The components so far, less the slices. */
+    Buffer unsliced = {0}; /* The path's components so far, without systemd's slices. */
     char *name = NULL;
     for (const char *start = path; *start;) {
         start += strspn(start, "/");

@@ -17,8 +17,10 @@ static const Tolerance
     accesses    = {1,     {0.95, 1.1},  {0.9, 1.5},  true},
     guesses     = {1,     {0.85, 1.2},  {0.7, 1.8},  true},
     misses      = {1,     {0.7, 1.5},   {0.5, 1.8},  true},
-    traffic     = {1,     {0.7, 1.5},   {0.5, 4},    true}, /* A substitute takes in prefetches. */
-    any_traffic = {1,     {0.5, 4},     {0.5, 4},    true}, /* So may the event itself. */
+    /* A substitute event also counts prefetches. */
+    traffic     = {1,     {0.7, 1.5},   {0.5, 4},    true},
+    /* Here the exact event may count them too. */
+    any_traffic = {1,     {0.5, 4},     {0.5, 4},    true},
     agreement   = {1,     {1, 1},       {1, 1},      true},
     none        = {0,     {0, 0.1},     {0, 0.2},    true},
     few         = {0,     {0, 0.4},     {0, 0.4},    true};
@@ -91,7 +93,7 @@ void check_judge(CheckResult *result, const LoopFacts *loop, Value measured) {
     result->expected = tolerance->target * amount;
     result->bounds = (Bounds){own.low * slack.low * amount, own.high * slack.high * amount};
     result->measured = measured;
-    /* A partial count does not claim to be the whole. */
+    /* A partial count is only a lower bound. */
     if (!value_missing(measured) && measured.notes & NOTE_PARTIAL)
         result->measured.notes = NOTE_PARTIAL;
     if (measured.notes & (NOTES_MISSING | NOTE_PARTIAL))

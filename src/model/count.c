@@ -17,7 +17,7 @@ Tally tally_from_readings(const Reading readings[CORE_TYPES_MAX], CoreTypes open
     for (size_t type = 0; type < CORE_TYPES_MAX; type++) {
         if (!(opened >> type & 1))
             continue;
-        /* Each PMU reports the time on all of them as enabled, so it is taken once. */
+        /* Each PMU's enabled time already covers all core types, so the times are not added up. */
         if (readings[type].enabled > enabled)
             enabled = readings[type].enabled;
         group_running += readings[type].running;

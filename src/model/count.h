@@ -5,7 +5,7 @@
 
 /* What one group of events gained on one core type, summed over a process's threads. */
 typedef struct {
-    uint64_t enabled, running; /* Nanoseconds on any CPU, and with a counter. */
+    uint64_t enabled, running; /* Nanoseconds on a CPU; and of those, with a counter. */
     uint64_t counts[GROUP_EVENTS_MAX];
 } Reading;
 

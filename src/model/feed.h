@@ -6,14 +6,14 @@
 
 typedef struct Feed Feed;
 
-/* What all events of a feed or of a recording have in common. */
+/* What a feed or a recording can count, and why it cannot count more. */
 typedef struct {
     Scope scope;             /* Of every event that has no `:u` or `:k`. */
     Notes off;               /* Why no event is counted at all; or empty. */
     const char *obstacle;    /* Why no hardware event can be counted, in a few words; or NULL. */
-    bool system_wide;        /* That way of counting is on. */
-    bool offers_system_wide; /* It has been found to be possible. */
-    const char *system_wide_obstacle; /* Why it has been found not to be, and the cure; or NULL. */
+    bool system_wide;        /* System-wide counting is on. */
+    bool offers_system_wide; /* System-wide counting is known to work. */
+    const char *system_wide_obstacle; /* Why it does not work, and the cure; or NULL. */
 } Ability;
 
 typedef struct {

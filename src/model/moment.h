@@ -12,7 +12,7 @@ typedef enum {
 
 #define FRAME_NUMBER_MAX (INT64_MAX / 2)
 
-/* Where a replayed snapshot stands. */
+/* The position of a replayed snapshot. */
 typedef struct {
     int64_t number; /* Of its last frame. */
     FrameRole role;

@@ -1,4 +1,4 @@
-/* A number that knows how far it can be trusted, or why it is missing. */
+/* A number with notes that say whether it is an estimate, or why it is missing. */
 #pragma once
 
 #include <stdbool.h>

@@ -98,7 +98,8 @@ static bool compile(Catalog *catalog, Added *added, Error *error) {
     if (compiled)
         return true;
     formula_free(&added->formula);
-    /* Only the innermost fault is told: with each formula around it, the cause would be cut off. */
+    /* Only the innermost formula's error is reported. Naming every enclosing formula too would
+     * truncate the cause. */
     if (!*catalog->fault.message)
         error_set(&catalog->fault, "formula %s: %s", added->name, error->message);
     *error = catalog->fault;

@@ -19,7 +19,7 @@ typedef struct {
     EventParser *parse_event;
     void *context;
     size_t depth; /* Of the formulas being compiled. */
-    Error fault;  /* Of the innermost one that failed, while the ones around it unwind. */
+    Error fault;  /* The error of the innermost formula that failed. */
 } Catalog;
 
 void catalog_free(Catalog *catalog);

@@ -57,7 +57,7 @@ void column_add_counts(const Column *column, ColumnList *counts) {
 Notes column_notes(const Column *column, const Events *events, const Event **cause) {
     Wants wants = {0};
     column_add_wants(column, &wants);
-    /* The first stands for the others, of which a CPU may use only some. */
+    /* Only the first top-down event is checked, since a CPU may use just some of the others. */
     wants.events &= ~EVENTS_FROM(EVENT_TOPDOWN + 1, EVENT_TOPDOWN_MEMORY);
     Notes notes = 0;
     *cause = NULL;

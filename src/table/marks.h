@@ -1,5 +1,5 @@
-/* What the user has done to tasks: tags and folds. They go by identity, so a reused PID has none.
- */
+/* The tasks that the user has tagged or collapsed. A mark belongs to a PID and a start time, so a
+ * reused PID has none. */
 #pragma once
 
 #include "base/map.h"

@@ -38,7 +38,7 @@ static void keep_meeting(TaskList *tasks, const Column *condition, const Context
     tasks->count = kept;
 }
 
-/* A tree filters for itself, since it keeps the ancestors of each match. */
+/* For a tree the filter is applied later, by tree.c, which keeps the ancestors of each match. */
 static void select_tasks(TaskList *tasks, const Query *query, const Snapshot *snapshot) {
     tasks->count = 0;
     for (size_t i = 0; i < snapshot->processes.count; i++) {

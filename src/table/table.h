@@ -20,7 +20,7 @@ typedef struct {
     bool hides_containers;
     ThreadRows threads;
     EndedRows ended; /* Counting system-wide, they are always shown. */
-    bool folds;      /* As folds.h says. */
+    bool folds;      /* Brief processes share rows: see groups/folds.h. */
 } Query;
 
 typedef struct {
@@ -39,7 +39,7 @@ typedef struct {
 void table_select_members(const Query *query, GroupBy by, const Snapshot *snapshot,
                           TaskList *members);
 
-/* With a grouping that groups, the rows are its groups. They last until the next refresh. */
+/* If `grouping` has a key, the rows are its groups. The rows last until the next refresh. */
 void table_build(Table *table, const Query *asked, const GroupTotals *grouping, const Marks *marks,
                  const Context *context);
 void table_free(Table *table);

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 struct Relative {
-    uint32_t walk;        /* The walk towards the root that first came through here. */
+    uint32_t walk;        /* For break_loops(): the first walk to the root that passed here. */
     uint32_t row;         /* TREE_NONE if its children are not shown. */
     uint32_t first, size; /* Its subtree's processes, in `preorder`. */
     bool matches, kept;
@@ -48,7 +48,7 @@ static void find_parents(Tree *tree, const TaskList *tasks) {
             task_is_thread(task) ? map_get(&tree->by_pid, (uint64_t)task->process->key.pid) : NULL;
         if (!parent || *parent == task)
             parent = map_get(&tree->by_pid, (uint64_t)task->process->ppid);
-        /* One that started later has only been given the parent's PID. */
+        /* A process that started after the child is not its parent, but has reused the PID. */
         const bool real = parent && task_key_start((*parent)->key) <= task_key_start(task->key);
         tree->kin[i] =
             (Links){real ? (uint32_t)(parent - tasks->items) : TREE_NONE, TREE_NONE, TREE_NONE};
@@ -128,7 +128,8 @@ void tree_add_by_parent(Tree *tree, const TaskList *tasks, const char *filter, c
         Row row = {.task = tasks->items[node],
                    .has_children = tree->kin[node].child != TREE_NONE,
                    .dimmed = !relative->matches};
-        /* One that is listed only for a match below it must not hide that. */
+        /* A process that is listed only as the ancestor of a match stays open, to show the match.
+         * */
         const bool collapsed =
             row.has_children && relative->matches && marks_has(marks, MARK_COLLAPSED, row.task);
         if (collapsed) {

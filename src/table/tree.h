@@ -1,4 +1,4 @@
-/* Rows with parents. Nothing here recurses, and all of it takes time in step with the rows. */
+/* The table's rows as a tree. No function here recurses, and each takes linear time. */
 #pragma once
 
 #include "base/map.h"

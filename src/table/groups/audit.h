@@ -3,5 +3,5 @@
 
 #include "table/groups/group.h"
 
-/* For a grouping by cgroup that has just been seeded or advanced. */
+/* Marks those groups as partial. Call it after seeding or advancing a grouping by cgroup. */
 void audit_cgroups(GroupTotals *grouping, const Snapshot *snapshot);

@@ -60,7 +60,7 @@ void folds_apply(Folds *folds, Tree *tree, const Snapshot *snapshot) {
     folded->count = 0;
     uint32_t *places = alloc_array(tree->count, sizeof *places);
     Map rows_by_group = {0};
-    /* A row comes after its parent's. */
+    /* A row always comes after its parent's, so `places` already has the parent. */
     for (size_t i = 0; i < tree->count; i++) {
         const Row *row = &tree->rows[i];
         const uint32_t parent =

@@ -10,7 +10,7 @@ enum { TERM_SHARES = PIPELINE_EVENTS, TERM_COUNT = TERM_SHARES + SHARE_MEMORY };
 static const char *const share_names[SHARE_MEMORY] = {"slots", "retiring", "speculation",
                                                       "frontend", "backend"};
 
-/* A formula names columns. These are told apart by their places alone. */
+/* Formulas refer to columns, so each term gets an empty one, which is identified by its index. */
 static Column terms[TERM_COUNT];
 
 typedef struct {
@@ -62,7 +62,8 @@ static Cell operand(const void *context, const Column *column) {
     if (term >= TERM_SHARES)
         return (Cell){.value = evaluate(context, (Share)(term - TERM_SHARES))};
     Value value = count_of(context, EVENT_TOPDOWN + term);
-    /* That says only that another core type does without the event. The leader tells of gaps. */
+    /* Here the note only means that another core type lacks the event. Real gaps show in the
+     * leader's notes. */
     value.notes &= ~(Notes)NOTE_PARTIAL;
     return (Cell){.value = value};
 }
@@ -89,7 +90,7 @@ Slots topdown_slots(const Usage *usage, Share share, const Events *events, bool 
     for (; counts.core_type < CORE_TYPES_MAX; counts.core_type++) {
         if (count_of(&counts, EVENT_TOPDOWN).number <= 0)
             continue;
-        /* A recording may come from a release that knows more of them. */
+        /* A recording may come from a release that knows more pipelines. */
         const uint8_t id = leader->pipelines[counts.core_type];
         counts.pipeline = id < PIPELINE_COUNT ? (PipelineId)id : PIPELINE_NONE;
         const double all = evaluate(&counts, SHARE_NONE).number;

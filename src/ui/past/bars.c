@@ -34,7 +34,8 @@ static double cell_share(const Bars *graph, int cell, double top) {
     return value.number <= 0 || top <= 0 ? 0 : value.number < top ? value.number / top : 1;
 }
 
-/* A line that stays high leaves a gap to the one above, or steady rows would make one block. */
+/* A graph that is mostly high is drawn lower, or the graphs of steady rows would merge into one
+ * block. */
 static double full_height(const Bars *graph, double top) {
     int shown = 0;
     int high = 0;
@@ -47,7 +48,8 @@ static double full_height(const Bars *graph, double top) {
 }
 
 void bars_draw(const Bars *graph, Pen pen, double top) {
-    static const double flicker = 0.04; /* It must not look like a quarter of the peak. */
+    /* A smaller share is drawn as 0, since the lowest bar looks like a quarter. */
+    static const double flicker = 0.04;
     const double height = full_height(graph, top);
     for (int cell = 0; cell < bars_cells(graph); cell++) {
         const double share = cell_share(graph, cell, top);

@@ -22,7 +22,7 @@ static const char *rate_mark(const Ui *ui) {
     return engine_plan(ui->engine)->mode == COUNTS_RATE ? "" : "/s";
 }
 
-/* Takes the peak's place off the pen. The graph ends at the end of the line. */
+/* Takes the field for the peak off the pen, and gives the graph the rest of the line. */
 static Bars lay_out(const Ui *ui, Pen *pen, Pen *peak, size_t column) {
     const TimeTrace *trace = &ui->course;
     *peak = pen_take(pen, DETAIL_GRAPH_PEAK_WIDTH + (int)strlen(rate_mark(ui)));
@@ -42,7 +42,7 @@ void detail_graphs_draw_axis(const Ui *ui, Pen pen, Look look) {
     const double end = points[graph.count - 1].time;
     const bool now = engine_time_mode(ui->engine) == TIME_MODE_LIVE;
     Pen axis = pen_take(&pen, graph.width);
-    /* While there are fewer points than cells, the room before them stands for as long. */
+    /* While there are fewer points than cells, the axis is extended at the same scale. */
     const double scale = graph.count > 1 && (int)graph.count < graph.width
                              ? (double)(graph.width - 1) / (double)(graph.count - 1)
                              : 1;
