@@ -44,7 +44,7 @@ $(libpmutop_a_OBJECTS): | $(bpf_images)
 # Installing
 
 dist_man_MANS = man/pmutop.1
-doc_DATA = README NEWS $(wildcard $(srcdir)/docs/*.md)
+doc_DATA = README NEWS contrib/pmutop-alerts.yml $(wildcard $(srcdir)/docs/*.md)
 systemdsystemunit_DATA = pmutop.service pmutop-record.service
 
 $(systemdsystemunit_DATA): %: contrib/% Makefile

@@ -6,11 +6,12 @@
 #include "counters/command_counters.h"
 #include "counters/per_process.h"
 #include "counters/system/system_wide.h"
+#include "endings/ending_probe.h"
 #include "events/pmu.h"
 #include "machine/machine_probe.h"
 #include "memory/memory_wait.h"
-#include "proc/cgroups/cgroup_times.h"
-#include "proc/cgroups/throttling.h"
+#include "network/network_probe.h"
+#include "proc/cgroups/cgroup_probe.h"
 #include "proc/fill.h"
 #include "proc/scanner.h"
 #include "proc/slow_results.h"
@@ -24,7 +25,8 @@
 
 /* In the order in which they collect. The sampler and the probe that counts events follow them. */
 static Probe *(*const probe_table[])(void) = {
-    memory_wait_open, machine_probe_open, cgroup_times_open, throttling_open, sleep_probe_open,
+    memory_wait_open,  machine_probe_open, cgroup_probe_open,
+    ending_probe_open, network_probe_open, sleep_probe_open,
 };
 
 enum { MEMORY_WAIT = 0, SAMPLING = LENGTH(probe_table), COUNTING, PROBE_COUNT };

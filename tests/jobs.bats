@@ -12,7 +12,7 @@ setup() {
 
 # One valid spelling of each option that does not choose a job.
 SPELLINGS=(--delay=1 --max-iterations=1 --sort-key=PID --reverse --pid=1 --descendants --user=0
-  --filter=a --where='PID>0' --tree --threads --group-by=user --columns=PID --screen=Main
+  --filter=a --where='PID>0' --fail-on-match --tree --threads --group-by=user --columns=PID --screen=Main
   --event=cs --formula=A=1 --counts=total --scope=user --system-wide --prefer-system-wide
   --per-process --no-counters --idle-rate=2 --batch --top=1 --output=none/out --record=none/new
   --runs=2 --baseline=true --fail-above=1
@@ -23,7 +23,7 @@ JOBS='replay summary hotspots import-htoprc doctor self-test list-columns list-e
 ALWAYS='batch output no-color no-mouse no-meters no-unicode readonly'
 SELECTING='delay max-iterations pid descendants user filter event'
 TABLE="$SELECTING sort-key where threads columns screen formula config"
-SHOWING='reverse tree group-by counts top highlight-changes'
+SHOWING='fail-on-match reverse tree group-by counts top highlight-changes'
 COUNTING='scope no-counters system-wide prefer-system-wide per-process'
 LIVE="$COUNTING idle-rate record keep proc-root"
 COMPARING='runs baseline fail-above sort-key columns event formula config scope no-counters top call-graph off-cpu'

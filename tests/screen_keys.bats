@@ -69,7 +69,7 @@ load support/screen
   local screen
   tui_open_copy
   for screen in 'Bottleneck CPU%' 'Waits BLOCK%' 'Counters CYCLES/s' 'L1D RD.MISS/s' \
-    'Kernel FAULTS/s' 'I/O R.W/s' 'Main CPU%'; do
+    'Kernel FAULTS/s' 'I/O R.W/s' 'Limits FULL%' 'Main CPU%'; do
     tui_keys Tab
     tui_wait "\[${screen% *}\]"
     tui_wait "${screen#* }▽"

@@ -93,6 +93,7 @@ static int read_facet(MachineScan *scan, Procfs *procfs, Facet facet, System *sy
         read_name(procfs, "sys/kernel/hostname", machine->host);
         read_name(procfs, "sys/kernel/osrelease", machine->kernel);
         return 0;
+    case FACET_LOOPBACK:
     case FACET_PRESSURE: /* The scanner reads it, with the CPUs' times. */
         return 0;
     default:

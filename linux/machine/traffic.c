@@ -99,8 +99,20 @@ static DeviceRank rank_by_sys(Procfs *procfs, const Device *link) {
     return link->rank == RANK_UNKNOWN ? RANK_LINKED : link->rank;
 }
 
+/* Bytes per second, each counted once. */
+static Value loopback_rate(const Traffic *traffic) {
+    const Device *before = devices_find(&traffic->previous, "lo", 0);
+    const Device *after = devices_find(&traffic->latest, "lo", 0);
+    if (!after || !before || after->counters[LINK_BYTES_OUT] < before->counters[LINK_BYTES_OUT])
+        return (Value){.notes = after ? NOTE_PENDING : NOTE_UNSUPPORTED};
+    return value_divide(
+        (Value){(double)(after->counters[LINK_BYTES_OUT] - before->counters[LINK_BYTES_OUT]), 0},
+        (Value){clock_steady() - traffic->read_at, 0});
+}
+
 int traffic_read_network(Traffic *traffic, Procfs *procfs, Value figures[FIGURE_COUNT]) {
     const int result = read_list(traffic, procfs, "net/dev", parse_net_dev);
+    figures[FIGURE_LOOPBACK] = result == 0 ? loopback_rate(traffic) : (Value){0, NOTE_UNSUPPORTED};
     if (result != 0)
         return result;
     for (size_t i = 0, hint = 0; i < traffic->latest.count; i++) {

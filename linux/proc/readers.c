@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "model/cgroup_name.h"
 #include "model/request.h"
+#include "proc/cgroups/process_limits.h"
 #include "proc/names.h"
 
 #include <errno.h>
@@ -261,6 +262,14 @@ static int read_security(TaskFiles *files, Entry *entry) {
     return 0;
 }
 
+static int read_descriptors(TaskFiles *files, Entry *entry) {
+    return process_limits_read_descriptors(&files->procfs, entry);
+}
+
+static int read_controllers(TaskFiles *files, Entry *entry) {
+    return process_limits_read_controllers(&files->procfs, entry);
+}
+
 /* clang-format off */
 SourceReader *const source_readers[SOURCE_COUNT] = {
     [SOURCE_NUMBER_STAT] = task_files_read_description,
@@ -283,5 +292,7 @@ SourceReader *const source_readers[SOURCE_COUNT] = {
     [SOURCE_NUMBER_DIRECTORY] = read_directory,
     [SOURCE_NUMBER_CONTAINER] = read_container,
     [SOURCE_NUMBER_SECURITY] = read_security,
+    [SOURCE_NUMBER_DESCRIPTORS] = read_descriptors,
+    [SOURCE_NUMBER_CONTROLLERS] = read_controllers,
 };
 /* clang-format on */

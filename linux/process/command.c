@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/file.h"
+#include "model/ending.h"
 #include "platform/privileges.h"
 #include "proc/parse/parse.h"
 #include "proc/procfs.h"
@@ -37,6 +38,7 @@ struct Command {
     char *output_path;
     int output; /* The descriptor of `output_path`; or -1. */
     int status; /* Negative until it has been reaped. */
+    EndingText ending;
     ExecStart start;
     double ended;      /* Steady clock. */
     bool ended_unseen; /* pmutop was stopped, so the command may have ended long before `ended`. */
@@ -297,6 +299,7 @@ int command_status(Command *command) {
         command->main_thread.run = 0;
     while (reap(command, command->pid, &status, 0) < 0 && errno == EINTR)
         continue;
+    command->ending = ending_describe(status);
     command->status =
         WIFSIGNALED(status) ? STATUS_SIGNALLED + WTERMSIG(status) : WEXITSTATUS(status);
     return command->status;
@@ -337,7 +340,16 @@ void command_account(Command *command, const Snapshot *snapshot, Task *summary) 
         usage_add_interval(&summary->usage, id, command->spent[id], notes_merge(own, notes), false);
     }
     summary->resident_bytes = command->peak_bytes;
-    summary->known |= SOURCE_STATM;
+    summary->known |= SOURCE_STATM | SOURCE_EXIT;
+    const Task *last = NULL;
+    for (size_t i = 0; i < snapshot->processes.count; i++)
+        if (snapshot->processes.items[i]->key.pid == command->pid)
+            last = snapshot->processes.items[i];
+    /* The last refresh can tell an OOM kill from another SIGKILL. */
+    const bool seen = last && last->known & SOURCE_EXIT;
+    Extras *extras = task_edit_extras(summary);
+    shared_text_assign(&extras->ending, seen ? last->extras->ending : command->ending.text);
+    extras->ending_inferred = seen && last->extras->ending_inferred;
     summary->ended_unseen = command->ended_unseen;
     summary->cpu_seconds = summary->usage.activities[ACTIVITY_CPU].total;
 }

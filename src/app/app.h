@@ -43,6 +43,7 @@ typedef struct {
     char *new_output, *new_recording; /* Their paths, if they did not exist before this run. */
     Buffer text;                      /* The output that is being put together. */
     uint64_t reports;                 /* How many have been written. */
+    bool matched;                     /* For --fail-on-match: a report has had a row. */
     int signals;                      /* The descriptor that signals are read from. */
     bool stopping;                    /* The run is to end, usually because of a signal. */
 

@@ -27,6 +27,7 @@ Report app_report(const App *app) {
 
 bool app_write_report(App *app, const Report *report) {
     app->reports++;
+    app->matched |= app->options.fail_on_match && !report->summary && report->row_count > 0;
     if (report->summary && !recording_add_summary(app, report))
         return false;
     if (app->options.job == JOB_RECORD)

@@ -57,6 +57,7 @@ typedef struct {
     Scope scope;
     int32_t delay; /* In milliseconds. */
     int32_t idle_rate, counts, highlight_seconds;
+    bool fail_on_match;
     bool system_wide, prefer_system_wide, per_process;
     bool reverse, tree, threads, no_counters, readonly, no_color, no_mouse, no_meters, no_unicode;
 } Options;

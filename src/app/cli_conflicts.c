@@ -101,6 +101,7 @@ static bool check_reports(const Options *options, Error *error) {
         {by_cpu && (options->selection.pid_count || options->selection.by_user ||
                     options->command || *options->filter),
          "--group-by=cpu counts all that runs, so it takes no -p, -u, -F or command"},
+        {options->fail_on_match && !options->where, "--fail-on-match needs --where"},
         {groups && options->threads, "--threads cannot be combined with groups"},
         {groups && options->tree, "--tree cannot be combined with groups"},
         {exports && options->top, "--top cannot be combined with --batch=prometheus"},

@@ -234,6 +234,7 @@ const CliOption cli_option_table[] = {
     {'u', "user", "[NAME]", SELECTING, "watch only this user's processes, or your own", set_user, 0},
     {'F', "filter", "TEXT", SELECTING, "show only matching commands: a|b, !word", set_filter, 0},
     {0, "where", "EXPR", TABLES, "show only rows for which EXPR holds: IPC < 1", set_text, FIELD(where)},
+    {0, "fail-on-match", NULL, SHOWING, "with --where: exit with status 3 if a row was reported", set_flag, FIELD(fail_on_match)},
     {'t', "tree", NULL, SHOWING, "show each process under its parent", set_flag, FIELD(tree)},
     {0, "threads", NULL, TABLES, "a row for each thread", set_flag, FIELD(threads)},
     {0, "group-by", "KEY", SHOWING, "a row for each comm, user, cgroup or cpu", set_group, 0},

@@ -96,6 +96,8 @@ static bool choose_screen(App *app) {
     const char *name = app->options.screen;
     if (name && !app->interactive)
         restore_builtin_screen(settings, name);
+    if (!app->interactive)
+        settings_drop_terminal_columns(settings);
     const char *offered;
     for (size_t i = 0; name && (offered = settings_offered_screen(settings, i)); i++)
         if (strcasecmp(offered, name) == 0 &&
@@ -204,6 +206,8 @@ static void make_plan(App *app) {
     plan->query.selection.command = app->command ? command_pid(app->command) : 0;
     /* Reports need these figures of the whole machine. On the screen, the meters ask for theirs. */
     plan->facets = app->interactive ? 0 : FACET_PRESSURE | FACET_ARC;
+    if (!app->interactive && strcmp(app->options.format->name, "json") == 0)
+        plan->facets |= FACET_DISK | FACET_NETWORK | FACET_LOOPBACK;
     plan->group_by = app->options.group_by;
     plan->query.filter = app->options.filter;
     plan_use_options(engine_plan(app->engine), settings);
@@ -225,10 +229,7 @@ static bool check_exported_columns(App *app) {
             continue;
         if (options->columns || string_list_find(&app->extras, column->name) < app->extras.count) {
             buffer_free(&left_out);
-            return error_set(
-                &app->error,
-                "--batch=prometheus exports only counts of events and CPU time, and %s is neither",
-                column->name);
+            return error_set(&app->error, "--batch=prometheus has no series for %s", column->name);
         }
         buffer_format(&left_out, "%s %s",
                       left_out.length ? "," : "these columns have no series:", column->name);

@@ -61,11 +61,12 @@ bool recording_start(App *app) {
     Wants wants = {.events = app->options.columns || app->options.screen ? 0 : default_events};
     for (size_t i = 0; i < column_table_count; i++) {
         const Section section = column_table[i].section;
-        if (section == SECTION_PROCESS || section == SECTION_IO || section == SECTION_KERNEL)
+        if (section == SECTION_PROCESS || section == SECTION_IO || section == SECTION_KERNEL ||
+            section == SECTION_LIMITS)
             wants.sources |= column_table[i].source;
     }
     wants.sources |= SOURCE_SLEEP;
-    wants.sources |= plan->system_wide ? (Sources)SOURCE_WAITS_FOR : 0;
+    wants.sources |= plan->system_wide ? (Sources)(SOURCE_WAITS_FOR | SOURCE_NETWORK) : 0;
     ColumnList counts = {0};
     column_add_counts(plan->query.sort, &counts);
     for (size_t i = 0; i < plan->columns.count; i++) {

@@ -43,8 +43,9 @@ static unsigned privileges_needed(const App *app, bool columns_need_bpf) {
     const bool may_switch =
         options->job == JOB_DOCTOR || (monitors && (app->interactive || options->config));
     const bool may_probe = monitors && (columns_need_bpf || options->record);
-    const bool bpf =
-        (live && cli_wants_system_wide(options)) || (counts && (may_switch || may_probe));
+    const bool bpf = (live && cli_wants_system_wide(options)) ||
+                     (counts && (may_switch || may_probe)) ||
+                     (live && monitors && columns_need_bpf && !app->interactive);
     const bool controls = options->command || (live && app->interactive && !options->readonly);
     const bool samples = counts && (app->interactive || options->samples);
     const bool writes =
@@ -83,6 +84,10 @@ static Status choose_destination(App *app) {
     app->interactive = has_screen && !options->batch && isatty(STDOUT_FILENO);
     if (app->interactive && (options->top || options->output)) {
         error_set(&app->error, "%s needs --batch", options->top ? "--top" : "--output");
+        return STATUS_WRONG_CALL;
+    }
+    if (app->interactive && options->fail_on_match) {
+        error_set(&app->error, "--fail-on-match needs --batch");
         return STATUS_WRONG_CALL;
     }
     const bool command_writes =
@@ -131,7 +136,7 @@ static Status start(App *app) {
     return STATUS_FAILED;
 }
 
-int app_run(App *app) {
+static int run_job(App *app) {
     app->signals = -1;
     Status status = start(app);
     if (status == STATUS_OK)
@@ -144,6 +149,11 @@ int app_run(App *app) {
         error_print(app->error.message);
     return (int)(status == STATUS_FAILED && app->options.command ? STATUS_FAILED_WITH_COMMAND
                                                                  : status);
+}
+
+int app_run(App *app) {
+    const int status = run_job(app);
+    return status == STATUS_OK && app->matched ? STATUS_CHECK_FAILED : status;
 }
 
 void app_free(App *app) {

@@ -39,7 +39,15 @@ static const struct {
      "MIGRATIONS COMMAND",
      false},
     {"I/O", "IO_RATE",
-     "PID USER STATE PERCENT_CPU IO_RATE IO_READ_RATE IO_WRITE_RATE MAJOR_FAULTS COMMAND", false},
+     "PID USER STATE PERCENT_CPU IO_RATE IO_READ_RATE IO_WRITE_RATE NET_IN_RATE NET_OUT_RATE "
+     "MAJOR_FAULTS COMMAND",
+     false},
+    {"Limits", "CGROUP_MEMORY_PERCENT",
+     "PID STATE M_RESIDENT CGROUP_MEMORY CGROUP_MEMORY_LIMIT CGROUP_MEMORY_PERCENT "
+     "CGROUP_OOM_KILLS "
+     "CGROUP_MEMORY_PRESSURE PERCENT_CPU CGROUP_CPU_LIMIT PERCENT_THROTTLED OPEN_FILES "
+     "OPEN_FILES_LIMIT EXIT EXIT_SENDER COMMAND",
+     true},
 };
 
 static const MeterList builtin_meters[HEADER_COLUMNS_MAX] = {
@@ -170,6 +178,18 @@ Screen *settings_add_offered_screen(Settings *settings, const char *name, Error 
         string_list_split(&screen->columns, builtin_screens[i].columns);
     }
     return screen;
+}
+
+void settings_drop_terminal_columns(Settings *settings) {
+    static const char *const names[] = {"NET_IN_RATE", "NET_OUT_RATE"};
+    Settings builtin;
+    settings_init(&builtin);
+    Screen *screen = settings_find_screen(settings, "I/O");
+    if (screen &&
+        string_list_equal(&screen->columns, &settings_find_screen(&builtin, "I/O")->columns))
+        for (size_t i = 0; i < LENGTH(names); i++)
+            string_list_remove(&screen->columns, string_list_find(&screen->columns, names[i]));
+    settings_free(&builtin);
 }
 
 bool settings_rename_screen(Settings *settings, size_t index, const char *name, Error *error) {

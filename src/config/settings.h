@@ -92,6 +92,8 @@ Screen *settings_add_screen(Settings *settings, const char *name, Error *error);
 /* The names of the newer built-in screens that the settings lack; NULL past the last. */
 const char *settings_offered_screen(Settings *settings, size_t index);
 Screen *settings_add_offered_screen(Settings *settings, const char *name, Error *error);
+/* Scripts read CSV by position, so in reports the built-in I/O screen keeps its first columns. */
+void settings_drop_terminal_columns(Settings *settings);
 bool settings_rename_screen(Settings *settings, size_t index, const char *name, Error *error);
 void settings_remove_screen(Settings *settings, size_t index);
 /* Shifts the screens between the two places. */

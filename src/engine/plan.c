@@ -72,10 +72,12 @@ Needs plan_needs(const Plan *plan, const Events *events) {
         column_add_wants(plan->columns.items[i], &columns);
     needs.shown = columns.sources | (columns.sources & SOURCE_COMMAND ? plan->command_sources : 0);
 
+    /* Probes read these for all processes at once, and a group needs those of every member. */
+    const Sources limits = SOURCE_CONTROLLERS | SOURCE_DESCRIPTORS | SOURCE_EXIT;
     /* A delta cannot be had after the fact, so those are taken for rows off the screen too. */
-    needs.wants = (Wants){
-        columns.sources & (SOURCES_SUMMED | SOURCE_MEMORY_WAIT | SOURCE_WAITS_FOR | SOURCE_SLEEP),
-        columns.events, columns.verdict};
+    needs.wants = (Wants){columns.sources & (limits | SOURCES_SUMMED | SOURCE_NETWORK |
+                                             SOURCE_MEMORY_WAIT | SOURCE_WAITS_FOR | SOURCE_SLEEP),
+                          columns.events, columns.verdict};
     column_add_wants(plan->query.sort, &needs.wants);
     if (plan->query.where)
         column_add_wants(plan->query.where, &needs.wants);
@@ -105,8 +107,8 @@ Needs plan_needs(const Plan *plan, const Events *events) {
 NeedsChange plan_compare_needs(const Needs *old, const Needs *needs) {
     const bool other_events =
         (old->wants.events ^ needs->wants.events) & events_countable(needs->events);
-    const bool more_sums =
-        needs->wants.sources & ~old->wants.sources & (SOURCES_SUMMED | SOURCE_MEMORY_WAIT);
+    const bool more_sums = needs->wants.sources & ~old->wants.sources &
+                           (SOURCES_SUMMED | SOURCE_NETWORK | SOURCE_MEMORY_WAIT);
     const bool more_threads = needs->threads != old->threads && needs->threads != THREADS_HIDDEN;
     if (other_events || more_sums || more_threads ||
         !selection_equal(&old->selection, &needs->selection))

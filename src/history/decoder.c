@@ -32,7 +32,7 @@ struct FrameDecoder {
     size_t changed_count, changed_capacity;
     size_t counts; /* Of all the tasks. */
     Cpu *cpus;
-    CgroupTime *cgroups;
+    Cgroup *cgroups;
     size_t cgroup_capacity;
 };
 
@@ -145,8 +145,8 @@ static void unpack_machine(FrameDecoder *decoder) {
     drop_cgroups(decoder);
     while (unpack_count(unpacker, snapshot->cgroup_count < FRAME_CGROUPS_MAX)) {
         RESERVE(decoder->cgroups, decoder->cgroup_capacity, snapshot->cgroup_count + 1);
-        CgroupTime *cgroup = &decoder->cgroups[snapshot->cgroup_count++];
-        *cgroup = (CgroupTime){.path = shared_text_new("")};
+        Cgroup *cgroup = &decoder->cgroups[snapshot->cgroup_count++];
+        *cgroup = (Cgroup){.path = shared_text_new("")};
         fields_unpack(unpacker, &decoder->schema, RECORD_CGROUP, cgroup);
     }
     snapshot->cgroups = decoder->cgroups;

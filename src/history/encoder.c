@@ -267,8 +267,8 @@ static void pack_machine(FrameEncoder *encoder, const FrameInput *input) {
     }
 
     for (size_t i = 0, packed = 0; i < snapshot.cgroup_count && packed < FRAME_CGROUPS_MAX; i++)
-        if (snapshot.cgroups[i].seconds > 0)
-            packed += fields_pack(packer, RECORD_CGROUP, &(CgroupTime){0}, &snapshot.cgroups[i], 1);
+        if (snapshot.cgroups[i].seconds > 0 || snapshot.cgroups[i].parts)
+            packed += fields_pack(packer, RECORD_CGROUP, &(Cgroup){0}, &snapshot.cgroups[i], 1);
     pack_number(packer, 0);
 }
 

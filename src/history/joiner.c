@@ -183,15 +183,18 @@ static void add_cpus(Joiner *joiner, const CpuList *part, double weight) {
         fields_merge(RECORD_CPU, &joiner->cpus[i], &part->items[i], same ? weight : 1);
 }
 
-static void add_cgroup(Joiner *joiner, const CgroupTime *part) {
+static void add_cgroup(Joiner *joiner, const Cgroup *part, double weight) {
     Snapshot *draft = &joiner->draft;
     const size_t place = text_index_add(&joiner->cgroup_places, part->path);
     if (place == draft->cgroup_count) {
         draft->cgroups = RESERVE(joiner->cgroups, joiner->cgroup_capacity, place + 1);
         draft->cgroup_count++;
-        joiner->cgroups[place] = (CgroupTime){.path = joiner->cgroup_places.texts[place]};
+        joiner->cgroups[place] = (Cgroup){.path = joiner->cgroup_places.texts[place]};
     }
-    joiner->cgroups[place].seconds += part->seconds;
+    Cgroup *sum = &joiner->cgroups[place];
+    sum->seconds += part->seconds;
+    if (part->parts)
+        fields_merge(RECORD_CGROUP, sum, part, sum->parts == part->parts ? weight : 1);
 }
 
 /* Writes all that decides which group a process is in, and whether a query lists it. */
@@ -229,7 +232,7 @@ static void merge_ended(Joiner *joiner) {
     for (size_t i = 0; i < list->count; i++) {
         JoinedTask *joined = list->items[i];
         if (joined->sum->ended && joined->parts > 0 && joined->seen_at < joiner->serial &&
-            !joined->was_absent) {
+            !joined->was_absent && !joined->sum->oom_killed) {
             write_merge_key(&key, joined->sum, joiner->ended);
             Task **first = &firsts[text_index_add(&keys, key.data)];
             if (*first) {
@@ -270,9 +273,11 @@ void joiner_add(Joiner *joiner, const Snapshot *part) {
         draft->totals_since = part->totals_since;
         draft->totals_lost = part->totals_lost;
     }
+    if (first || *part->oom_victim)
+        memcpy(draft->oom_victim, part->oom_victim, sizeof draft->oom_victim);
     add_cpus(joiner, &part->system.cpus, weight);
     for (size_t i = 0; i < part->cgroup_count; i++)
-        add_cgroup(joiner, &part->cgroups[i]);
+        add_cgroup(joiner, &part->cgroups[i], weight);
     for (size_t i = 0; i < part->processes.count; i++) {
         const Task *process = part->processes.items[i];
         JoinedTask *joined =

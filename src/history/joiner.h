@@ -32,7 +32,7 @@ typedef struct {
     JoinedList processes, processors;
     Map tasks; /* JoinedTask, by slot. */
     Cpu *cpus;
-    CgroupTime *cgroups;
+    Cgroup *cgroups;
     size_t cgroup_capacity;
     TextIndex cgroup_places;
 } Joiner;

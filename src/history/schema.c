@@ -19,6 +19,10 @@
     {name,          FIELD_FIGURE, AT(Snapshot, system.machine.figures[FIGURE_##id].number), MERGE_##join, false}, \
     {name "_notes", FIELD_NOTES,  AT(Snapshot, system.machine.figures[FIGURE_##id].notes),  MERGE_LAST,   false},
 
+#define CGROUP_FIELDS(id, name, part, join) \
+    {name,          FIELD_FIGURE, AT(Cgroup, figures[CGROUP_##id].number), MERGE_##join, false}, \
+    {name "_notes", FIELD_NOTES,  AT(Cgroup, figures[CGROUP_##id].notes),  MERGE_LAST,   false},
+
 static const Field snapshot_fields[] = {
     {"interval",         FIELD_SECONDS,  AT(Snapshot, interval),         MERGE_SUM,   false},
     {"now",              FIELD_SECONDS,  AT(Snapshot, now),              MERGE_LAST,  true},
@@ -32,6 +36,9 @@ static const Field snapshot_fields[] = {
     {"system_wide",      FIELD_FLAG,     AT(Snapshot, system_wide),      MERGE_LAST,  false},
     {"counts_lost",      FIELD_FLAG,     AT(Snapshot, counts_lost),      MERGE_ANY,   false},
     {"rivals_lost",      FIELD_FLAG,     AT(Snapshot, waits_for_lost),   MERGE_ANY,   false},
+    {"oom_kills",        FIELD_AMOUNT,   AT(Snapshot, oom_kills),        MERGE_SUM,   false},
+    {"oom_victim",       FIELD_CHARS,    AT(Snapshot, oom_victim),       MERGE_APART, false},
+    {"network_obstacle", FIELD_CHARS,    AT(Snapshot, network_obstacle), MERGE_LAST,  false},
     {"selective",        FIELD_FLAG,     AT(Snapshot, selective),        MERGE_ANY,   false},
 
     {"cpu_nice",        FIELD_SHARE,    AT(Snapshot, system.all_cpus.shares[TIME_NICE]),      MERGE_MEAN, false},
@@ -79,8 +86,10 @@ static const Field cpu_fields[] = {
 };
 
 static const Field cgroup_fields[] = {
-    {"path",    FIELD_TEXT,    AT(CgroupTime, path),    MERGE_LAST, false},
-    {"seconds", FIELD_SECONDS, AT(CgroupTime, seconds), MERGE_SUM,  false},
+    {"path",    FIELD_TEXT,     AT(Cgroup, path),    MERGE_APART, false},
+    {"seconds", FIELD_SECONDS,  AT(Cgroup, seconds), MERGE_APART, false},
+    {"parts",   FIELD_UNSIGNED, AT(Cgroup, parts),   MERGE_LAST,  false},
+    CGROUP_FIGURES(CGROUP_FIELDS)
 };
 
 static const Field activity_fields[] = {

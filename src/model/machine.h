@@ -23,6 +23,8 @@ typedef enum {
     FACET_STALL_MEMORY = 1 << 12,
     FACET_STALL_IRQ = 1 << 13,
     FACET_PRESSURE = 1 << 14, /* The System's own, of the last interval. */
+    FACET_CONTAINER = 1 << 15,
+    FACET_LOOPBACK = 1 << 16, /* It is read with FACET_NETWORK. */
 } Facet;
 
 typedef uint32_t Facets; /* A set of Facet. */
@@ -42,6 +44,13 @@ enum { STALL_WINDOWS = 3 };
     ROW(NETWORK_OUT,       "network_out",       NETWORK,    MEAN)                                  \
     ROW(PACKETS_IN,        "packets_in",        NETWORK,    MEAN)                                  \
     ROW(PACKETS_OUT,       "packets_out",       NETWORK,    MEAN)                                  \
+    ROW(LOOPBACK,          "loopback",          LOOPBACK,   MEAN)                                  \
+    /* Of the cgroups that limit pmutop in a container. HELD cannot be reclaimed. CPU is cores. */ \
+    ROW(CONTAINER_MEMORY,       "container_memory",       CONTAINER, LAST)                         \
+    ROW(CONTAINER_HELD,         "container_held",         CONTAINER, LAST)                         \
+    ROW(CONTAINER_MEMORY_LIMIT, "container_memory_limit", CONTAINER, LAST)                         \
+    ROW(CONTAINER_CPU,          "container_cpu",          CONTAINER, MEAN)                         \
+    ROW(CONTAINER_CPU_LIMIT,    "container_cpu_limit",    CONTAINER, LAST)                         \
     ROW(HUGE_USED,         "huge_used",         HUGE_PAGES, LAST)                                  \
     ROW(HUGE_TOTAL,        "huge_total",        HUGE_PAGES, LAST)                                  \
     ROW(ZRAM_STORED,       "zram_stored",       ZRAM,       LAST) /* Before compression. */        \

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* /proc/stat samples on the timer tick, so a few ticks either way mean nothing. */
 enum { NOISE_TICKS = 2 };
@@ -20,6 +21,10 @@ static void release_all(TaskList *tasks) {
     task_list_free(tasks);
 }
 
+static int compare_cgroups(const void *a, const void *b) {
+    return strcmp(((const Cgroup *)a)->path, ((const Cgroup *)b)->path);
+}
+
 const Snapshot *snapshot_seal(const Snapshot *draft) {
     Snapshot *snapshot = alloc_resize(NULL, 1, sizeof *snapshot);
     *snapshot = *draft;
@@ -31,7 +36,9 @@ const Snapshot *snapshot_seal(const Snapshot *draft) {
     MachineFigures *machine = &snapshot->system.machine;
     machine->frequencies =
         alloc_copy(machine->frequencies, machine->frequency_count, sizeof(Value));
-    snapshot->cgroups = alloc_copy(draft->cgroups, draft->cgroup_count, sizeof(CgroupTime));
+    snapshot->cgroups = alloc_copy(draft->cgroups, draft->cgroup_count, sizeof(Cgroup));
+    if (draft->cgroup_count > 1)
+        qsort((Cgroup *)snapshot->cgroups, draft->cgroup_count, sizeof(Cgroup), compare_cgroups);
     for (size_t i = 0; i < draft->cgroup_count; i++)
         shared_text_hold(draft->cgroups[i].path);
     snapshot->samples = (SampleSets){0};
@@ -70,7 +77,7 @@ void snapshot_release(const Snapshot *snapshot) {
         task_release(own->neighbours.items[i].process);
     free((Cpu *)own->system.cpus.items);
     free((Value *)own->system.machine.frequencies);
-    free((CgroupTime *)own->cgroups);
+    free((Cgroup *)own->cgroups);
     free((Neighbour *)own->neighbours.items);
     free(own);
 }
@@ -92,6 +99,13 @@ const Task *snapshot_find(const Snapshot *snapshot, TaskKey key) {
         if (task_key_equal(snapshot->processes.items[i]->key, key))
             return snapshot->processes.items[i];
     return NULL;
+}
+
+const Cgroup *snapshot_cgroup(const Snapshot *snapshot, const char *path) {
+    if (snapshot->cgroup_count == 0)
+        return NULL;
+    return bsearch(&(Cgroup){.path = path}, snapshot->cgroups, snapshot->cgroup_count,
+                   sizeof(Cgroup), compare_cgroups);
 }
 
 static double counted_seconds(const Task *task, EventSet events) {

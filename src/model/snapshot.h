@@ -4,6 +4,7 @@
 #pragma once
 
 #include "model/breaks.h"
+#include "model/cgroup.h"
 #include "model/needs.h"
 
 typedef enum {
@@ -65,12 +66,6 @@ static inline uint64_t system_nanoseconds(const System *system, uint64_t ticks) 
     return ticks * (uint64_t)(system->tick_seconds * 1e9);
 }
 
-/* The CPU seconds of a cgroup and its descendants in the last interval, by its own account. */
-typedef struct {
-    const char *path; /* A shared text. */
-    double seconds;
-} CgroupTime;
-
 /* The most that two processes' CPUs have in common. */
 typedef enum { CLOSE_CPU, CLOSE_CORE, CLOSE_CACHE, CLOSE_NOT } Closeness;
 
@@ -91,9 +86,13 @@ typedef struct {
     uint32_t references; /* 0 in a draft. */
     System system;
     TaskList processes;
-    const CgroupTime *cgroups; /* Only if they are needed. */
+    const Cgroup
+        *cgroups; /* Those that are needed. Sealing puts them in the order of their paths. */
     size_t cgroup_count;
-    SampleSets samples; /* Those that the profiler finished in this interval. */
+    SampleSets samples;  /* Those that the profiler finished in this interval. */
+    double oom_kills;    /* By the kernel in the interval, for any cgroup or the machine. */
+    char oom_victim[32]; /* "NAME (PID)" of one that became known in the interval; or empty. */
+    char network_obstacle[104]; /* Why SOURCE_NETWORK cannot be had, with the cure; or empty. */
     bool offline;
     bool contained; /* In a PID namespace, which hides some of what keeps the CPUs busy. */
     uint64_t refreshes;
@@ -130,6 +129,9 @@ double snapshot_age_of(const Snapshot *snapshot, const Task *task);
 
 /* NULL if it is gone. */
 const Task *snapshot_find(const Snapshot *snapshot, TaskKey key);
+
+/* NULL if the snapshot has none with that path. */
+const Cgroup *snapshot_cgroup(const Snapshot *snapshot, const char *path);
 
 /* The share of the machine's busy time that went to watched processes while `events` were counted
  * on them, from 0 to 1. */

@@ -60,6 +60,8 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     FIELD(bool,         born,           FLAG,     NONE,    ANY,   OWN)                             \
     FIELD(bool,         execed,         FLAG,     NONE,    ANY,   OWN)                             \
     FIELD(bool,         ended,          FLAG,     NONE,    LAST,  OWN)                             \
+    /* It became known in the interval that the OOM killer has killed it. */                       \
+    FIELD(bool,         oom_killed,     FLAG,     NONE,    ANY,   OWN)                             \
     /* It reaped a child whose last work no refresh saw: in the interval, or since totals began. */\
     FIELD(bool,         lost_children,  FLAG,     NONE,    ANY,   OWN)                             \
     FIELD(bool,         ever_lost_children, FLAG, NONE,    APART, OWN)                             \
@@ -122,6 +124,7 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     SOURCE(WAIT, "wait", SUMMED_OVER_THREADS)                                                      \
     SOURCE(SWITCHES, "switches", SUMMED_OVER_THREADS)                                              \
     SOURCE(MIGRATIONS, "migrations", SUMMED_OVER_THREADS)                                          \
+    SOURCE(NETWORK, "network", STEADY_ASLEEP | NEEDS_BPF)                                          \
     SOURCE(IO, "io", SUMMED_OVER_THREADS)
 
 /* The members of Extras: what few columns need. A task has no room for them until one is read. */
@@ -189,6 +192,19 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
     FIELD(const char *,   own_sleep_call,          TEXT,      SLEEP,       APART, OWN)             \
     SOURCE(DIRECTORY, "directory", PER_PROCESS | STEADY_ASLEEP)                                    \
     FIELD(const char *,   directory,               TEXT,      DIRECTORY,    LAST, OWN)             \
+    SOURCE(DESCRIPTORS, "descriptors", PER_PROCESS | EXPIRES_ON_RUN)                               \
+    FIELD(int64_t,        open_files,              OPTIONAL,  DESCRIPTORS,  LAST, SUM)             \
+    FIELD(int64_t,        open_files_limit,        OPTIONAL,  DESCRIPTORS,  LAST, OWN)             \
+    /* The paths of its cgroups in the snapshot. They differ only under cgroup v1. */              \
+    SOURCE(CONTROLLERS, "controllers", PER_PROCESS | KERNEL_OPTION | CHANGES_ON_MOVE)              \
+    FIELD(const char *,   memory_cgroup,           TEXT,      CONTROLLERS,  LAST, OWN)             \
+    FIELD(const char *,   cpu_cgroup,              TEXT,      CONTROLLERS,  LAST, OWN)             \
+    FIELD(const char *,   unified_cgroup,          TEXT,      CONTROLLERS,  LAST, OWN)             \
+    /* How it ended, in the words of model/ending.h. It is never known while it lives. */          \
+    SOURCE(EXIT, "exit", PER_PROCESS | STEADY_ASLEEP | NEEDS_BPF)                                  \
+    FIELD(const char *,   ending,                  TEXT,      EXIT,         LAST, OWN)             \
+    FIELD(const char *,   ending_sender,           TEXT,      EXIT,         LAST, OWN)             \
+    FIELD(bool,           ending_inferred,         FLAG,      EXIT,         LAST, OWN)             \
     SOURCE(SECURITY, "security", PER_PROCESS | KERNEL_OPTION | STEADY_ASLEEP)                      \
     FIELD(const char *,   security,                TEXT,      SECURITY,     LAST, OWN)
 

@@ -17,6 +17,8 @@
     ROW(READ, "read")                                                                              \
     ROW(WRITE, "write")                                                                            \
     ROW(BLOCKED, "blocked")     /* In state D. It is an estimate, and comes with SOURCE_WAIT. */   \
+    ROW(NET_IN, "net_in")       /* Payload on IP sockets. */                                       \
+    ROW(NET_OUT, "net_out")                                                                        \
     ROW(THROTTLED, "throttled") /* The part of ACTIVITY_WAIT that is due to a cgroup's quota. */   \
     ROW(MEMORY_WAIT, "memory_wait") /* An estimated part of the user time. */
 
@@ -25,7 +27,7 @@ typedef enum {
     ACTIVITIES(AS_ACTIVITY_ID)
     ACTIVITY_COUNT,
     ACTIVITY_FIRST_SUMMED = ACTIVITY_WAIT,       /* From here on, few screens need them. */
-    ACTIVITY_FIRST_DERIVED = ACTIVITY_THROTTLED, /* From here on, probes add them after the scan. */
+    ACTIVITY_FIRST_DERIVED = ACTIVITY_NET_IN,    /* From here on, probes add them after the scan. */
 } ActivityId;
 /* clang-format on */
 

@@ -3,6 +3,7 @@
 #include "table/format.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static void add_cell(Buffer *out, Cell cell, Format format) {
     if (cell.text)
@@ -45,6 +46,43 @@ static void add_shares(Buffer *out, const char *const *names, const double *shar
     buffer_add(out, "}");
 }
 
+typedef struct {
+    const char *key;
+    FigureId figure;
+    double scale;
+} FigureKey;
+
+static void add_figures(Buffer *out, const char *name, const FigureKey *keys, size_t count,
+                        const MachineFigures *machine) {
+    buffer_format(out, ",\"%s\":", name);
+    Notes estimates = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Value value = machine_figure(machine, keys[i].figure);
+        buffer_format(out, "%s\"%s\":%.10g", i ? "," : "{", keys[i].key,
+                      value_missing(value) ? -1 : rint(100 * keys[i].scale * value.number) / 100);
+        estimates |= value.notes & NOTES_ESTIMATE;
+    }
+    if (estimates) {
+        buffer_add(out, ",\"notes\":[\"");
+        format_notes(out, estimates, "\",\"");
+        buffer_add(out, "\"]");
+    }
+    buffer_add(out, "}");
+}
+
+static void add_traffic(Buffer *out, const MachineFigures *machine) {
+    static const FigureKey disk[] = {{"read", FIGURE_DISK_READ, 1},
+                                     {"write", FIGURE_DISK_WRITTEN, 1},
+                                     {"busy", FIGURE_DISK_BUSY, 100}};
+    static const FigureKey network[] = {{"in", FIGURE_NETWORK_IN, 1},
+                                        {"out", FIGURE_NETWORK_OUT, 1},
+                                        {"packets_in", FIGURE_PACKETS_IN, 1},
+                                        {"packets_out", FIGURE_PACKETS_OUT, 1},
+                                        {"loopback", FIGURE_LOOPBACK, 1}};
+    add_figures(out, "disk", disk, LENGTH(disk), machine);
+    add_figures(out, "network", network, LENGTH(network), machine);
+}
+
 static void add_system(Buffer *out, const System *system) {
     static const char *const times[TIME_KIND_COUNT] = {
         [TIME_NICE] = "nice",           [TIME_USER] = "user",   [TIME_SYSTEM] = "system",
@@ -71,6 +109,7 @@ static void add_system(Buffer *out, const System *system) {
     buffer_format(out, ",\"load\":[%.2f,%.2f,%.2f],\"pressure\":", system->load[0], system->load[1],
                   system->load[2]);
     add_shares(out, pressures, system->pressure, PRESSURE_COUNT, system->pressure_notes);
+    add_traffic(out, &system->machine);
     buffer_add(out, "},");
 }
 
@@ -93,6 +132,8 @@ void json_report(const Report *report, Buffer *out) {
         breaks_name(out, snapshot->breaks, "\",\"");
         buffer_add(out, "\"],");
     }
+    if (!report->summary && snapshot->oom_kills > 0)
+        buffer_format(out, "\"oom_kills\":%.0f,", snapshot->oom_kills);
     if (!report->summary)
         add_system(out, &snapshot->system);
     buffer_add(out, "\"rows\":[");

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 
 #include <ctype.h>
 #include <strings.h>
@@ -67,6 +68,92 @@ static void add_cpu_seconds(Buffer *out, const Report *report) {
     }
 }
 
+typedef enum {
+    FROM_CELL,     /* The column's own value, times `scale`. */
+    FROM_TOTAL,    /* The total of the activity that the column is a rate of. */
+    FROM_OOM_KILLS /* The members that the OOM killer has killed. */
+} SeriesOrigin;
+
+/* A metric other than those of events. It is exported if one of its `columns` is among the
+ * report's, and has the value of the first. */
+typedef struct {
+    const char *columns[2];
+    const char *metric, *help;
+    SeriesOrigin origin;
+    double scale;
+} MetricInfo;
+
+/* clang-format off */
+static const MetricInfo metric_table[] = {
+    {{"M_RESIDENT"}, "pmutop_resident_memory_bytes", "Resident memory of the group's processes.", FROM_CELL, 1},
+    {{"M_VIRT"}, "pmutop_virtual_memory_bytes", "Size of their address spaces.", FROM_CELL, 1},
+    {{"M_PSS"}, "pmutop_proportional_memory_bytes", "Resident memory, with each page divided among its users.", FROM_CELL, 1},
+    {{"M_SWAP"}, "pmutop_swap_memory_bytes", "Their private memory that is swapped out.", FROM_CELL, 1},
+    {{"OPEN_FILES"}, "pmutop_open_fds", "Their open file descriptors.", FROM_CELL, 1},
+    {{"OPEN_FILES_LIMIT"}, "pmutop_max_fds", "The lowest of their soft limits on descriptors.", FROM_CELL, 1},
+    {{"OPEN_FILES_PERCENT", "OPEN_FILES"}, "pmutop_worst_fd_ratio", "Descriptors over their limit, of the process that is nearest to it.", FROM_CELL, 0.01},
+    {{"IO_READ_RATE", "IO_RATE"}, "pmutop_disk_read_bytes_total", "Bytes read from storage.", FROM_TOTAL, 1},
+    {{"IO_WRITE_RATE", "IO_RATE"}, "pmutop_disk_written_bytes_total", "Bytes sent to storage.", FROM_TOTAL, 1},
+    {{"NET_IN_RATE"}, "pmutop_network_receive_bytes_total", "Payload received on IP sockets.", FROM_TOTAL, 1},
+    {{"NET_OUT_RATE"}, "pmutop_network_transmit_bytes_total", "Payload sent on IP sockets.", FROM_TOTAL, 1},
+    {{"PERCENT_WAIT"}, "pmutop_cpu_waiting_seconds_total", "Time runnable but not running.", FROM_TOTAL, 1},
+    {{"PERCENT_THROTTLED"}, "pmutop_cpu_throttled_seconds_total", "Estimated part of that time that a CPU quota caused.", FROM_TOTAL, 1},
+    {{"PERCENT_MEMORY_WAIT"}, "pmutop_memory_wait_seconds_total", "Estimated CPU time spent waiting for data from beyond the L2 cache.", FROM_TOTAL, 1},
+    {{"EXIT"}, "pmutop_oom_kills_total", "Processes of the group that the OOM killer was seen to kill.", FROM_OOM_KILLS, 1},
+    {{"CGROUP_OOM_KILLS"}, "pmutop_cgroup_oom_kills_total", "OOM kills in the group's cgroup since that was made.", FROM_CELL, 1},
+    {{"CGROUP_MEMORY"}, "pmutop_cgroup_memory_usage_bytes", "Memory charged to the group's cgroup, with the page cache.", FROM_CELL, 1},
+    {{"CGROUP_MEMORY_LIMIT"}, "pmutop_cgroup_memory_limit_bytes", "The tightest memory limit on the cgroup or above; 0 for none.", FROM_CELL, 1},
+    {{"CGROUP_MEMORY_PERCENT"}, "pmutop_cgroup_memory_full_ratio", "Memory that cannot be reclaimed, over the nearest limit.", FROM_CELL, 0.01},
+    {{"CGROUP_CPU_LIMIT"}, "pmutop_cgroup_cpu_limit_cores", "The tightest CPU quota on the cgroup or above; 0 for none.", FROM_CELL, 0.01},
+};
+/* clang-format on */
+
+static bool comes_with(const MetricInfo *info, const Column *column) {
+    for (size_t i = 0; i < LENGTH(info->columns) && info->columns[i]; i++)
+        if (column == column_find_builtin(info->columns[i]))
+            return true;
+    return false;
+}
+
+static Value metric_value(const MetricInfo *info, const Column *column, const Row *row,
+                          const Context *context) {
+    if (info->origin == FROM_OOM_KILLS)
+        return (Value){(double)row->group->oom_kills, 0};
+    if (info->origin == FROM_CELL)
+        return row_cell(row, column, context).value;
+    const Activity *activity =
+        usage_activity(&row->group->sum, column->metric - (size_t)METRIC_ACTIVITY);
+    return (Value){activity->total, activity->total_notes};
+}
+
+static void add_metric(Buffer *out, Buffer *status, const Report *report, const MetricInfo *info) {
+    const Column *column = column_find_builtin(info->columns[0]);
+    add_heading(out, info->metric, text_ends_with(info->metric, "_total") ? "counter" : "gauge",
+                info->help);
+    Notes notes = 0;
+    for (const Row *row = report->rows; row < report->rows + report->row_count; row++) {
+        const Value value = metric_value(info, column, row, &report->context);
+        notes |= value.notes;
+        if (value_missing(value))
+            continue;
+        buffer_format(out, "%s{", info->metric);
+        add_label(out, group_by_table[report->group_by].name, row->group->name, false);
+        buffer_format(out, "} %.15g\n", value.number * info->scale);
+    }
+    add_status(status, column, notes);
+}
+
+static void add_metrics(Buffer *out, Buffer *status, const Report *report) {
+    for (const MetricInfo *info = metric_table; info < metric_table + LENGTH(metric_table);
+         info++) {
+        bool asked = false;
+        for (size_t i = 0; i < report->columns->count; i++)
+            asked |= comes_with(info, report->columns->items[i]);
+        if (asked)
+            add_metric(out, status, report, info);
+    }
+}
+
 /* Labels are in lower case, so two events that differ only in case would repeat a series. */
 static bool repeats_label(const ColumnList *counts, size_t index) {
     for (size_t i = 0; i < index; i++)
@@ -80,6 +167,9 @@ bool prometheus_exports(const Column *column, GroupBy group_by) {
     const char *const always[] = {group_by_table[group_by].column, "PERCENT_CPU", "TIME"};
     for (size_t i = 0; i < LENGTH(always); i++)
         if (column == column_find_builtin(always[i]))
+            return true;
+    for (size_t i = 0; i < LENGTH(metric_table); i++)
+        if (comes_with(&metric_table[i], column))
             return true;
     ColumnList counts = {0};
     column_add_counts(column, &counts);
@@ -98,6 +188,7 @@ void prometheus_report(const Report *report, Buffer *out) {
         if (!repeats_label(&counts, i))
             add_status(&status, counts.items[i], add_event(out, report, counts.items[i]));
     add_cpu_seconds(out, report);
+    add_metrics(out, &status, report);
     add_heading(out, "pmutop_event_status", "gauge", "1 for each note that applies to an event.");
     buffer_add(out, buffer_text(&status));
     add_heading(out, "pmutop_coverage_ratio", "gauge",

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/report.h"
 #include "table/format.h"
+#include "table/limits.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -55,8 +56,9 @@ static void add_legend(Buffer *out, const Report *report, const ColumnList *colu
     }
     StringList causes = {0};
     for (size_t i = 0; i < columns->count; i++) {
-        const char *cause =
-            column_why_missing(columns->items[i], report->context.events, report->obstacle);
+        const char *cause = limit_obstacle(columns->items[i], report->context.snapshot);
+        if (!cause)
+            cause = column_why_missing(columns->items[i], report->context.events, report->obstacle);
         if (!cause || !(notes[i] & (NOTE_UNSUPPORTED | NOTE_DENIED)) ||
             string_list_find(&causes, cause) < causes.count)
             continue;

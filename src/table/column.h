@@ -7,11 +7,13 @@
 typedef enum {
     SECTION_PROCESS,
     SECTION_IO,
+    SECTION_NETWORK,
     SECTION_CORE,
     SECTION_L1D,
     SECTION_OUTER,
     SECTION_KERNEL,
     SECTION_BOTTLENECK,
+    SECTION_LIMITS,
     SECTION_THREADS,
     SECTION_ACCOUNTS,
     SECTION_ADDED,
@@ -38,7 +40,17 @@ typedef enum {
     COLUMN_RATIO, /* `metric` over `divisor`, times `scale`. */
     COLUMN_FORMULA,
     COLUMN_VERDICT,
+    COLUMN_LIMIT, /* `limit`, which table/limits.h computes. */
 } ColumnKind;
+
+typedef enum {
+    LIMIT_CGROUP_FIGURE, /* `figure`, times `scale`. */
+    LIMIT_MEMORY_PERCENT,
+    LIMIT_FILES,
+    LIMIT_FILES_PERCENT,
+    LIMIT_ENDING,
+    LIMIT_ENDING_SENDER,
+} LimitKind;
 
 /* What can be counted: an event by its number, or one of these. */
 enum {
@@ -49,7 +61,16 @@ enum {
 };
 
 /* What the screen colours a cell by, besides its size. */
-typedef enum { HUE_NONE, HUE_STATE, HUE_OWNER, HUE_NICE, HUE_VERDICT, HUE_COUNT } Hue;
+typedef enum {
+    HUE_NONE,
+    HUE_STATE,
+    HUE_OWNER,
+    HUE_NICE,
+    HUE_VERDICT,
+    HUE_NEARNESS,
+    HUE_TROUBLE,
+    HUE_COUNT
+} Hue;
 
 enum { DROP_ORDER_MAX = 8 };
 
@@ -70,6 +91,8 @@ typedef struct {
     bool summarised;     /* A field that a command's summary has. */
     bool in_ticks;       /* A field that holds clock ticks, and is shown in seconds. */
     bool per_cpu;        /* A rate that is divided by the number of CPUs. */
+    bool attributed;     /* A rate that is an estimate unless it is 0. */
+    bool zero_is_none;   /* A limit, for which the screen shows 0 as a dash. */
     bool is_command;     /* It takes the tree's lines, a group's name and the spare room. */
     bool detailed;       /* The detail view lists it, though its section is not. */
     uint8_t drop_order;  /* On a narrow screen the highest gives way first, and 0 last. */
@@ -82,6 +105,8 @@ typedef struct {
     TaskFieldId field; /* For a field that has neither of those functions. */
     Metric metric, divisor;
     Share share; /* A ratio of slots. Its `metric` is the first of the events that it needs. */
+    LimitKind limit;
+    CgroupFigure figure;
     double scale;
     const Formula *formula;
     const char *const *words; /* All that a text column can hold; or NULL. */

@@ -8,11 +8,13 @@
 const SectionInfo section_table[SECTION_COUNT] = {
     [SECTION_PROCESS] = {"Process", false, false},
     [SECTION_IO] = {"I/O", false, true},
+    [SECTION_NETWORK] = {"Network", false, false},
     [SECTION_CORE] = {"Core", true, true},
     [SECTION_L1D] = {"L1 data cache", true, true},
     [SECTION_OUTER] = {"Outer caches", true, true},
     [SECTION_KERNEL] = {"Kernel", true, true},
     [SECTION_BOTTLENECK] = {"Bottleneck", true, true},
+    [SECTION_LIMITS] = {"Limits and endings", false, false},
     [SECTION_THREADS] = {"Threads and groups", false, false},
     [SECTION_ACCOUNTS] = {"Accounts", false, false},
     [SECTION_ADDED] = {"Added", true, true},
@@ -90,6 +92,12 @@ static double start_time(const Task *task, const Snapshot *snapshot) {
     .format = (format_), .width = 5
 #define AS_SHARE(share_, first_event)                                                              \
     AS_RATIO(first_event, EVENT_TOPDOWN, 100, FORMAT_PERCENT), .share = (share_)
+#define AS_LIMIT(limit_, source_, format_, width_)                                                 \
+    .kind = COLUMN_LIMIT, .limit = (limit_), .source = (source_), .format = (format_),             \
+    .width = (width_)
+#define AS_CGROUP(figure_, scale_, format_)                                                        \
+    AS_LIMIT(LIMIT_CGROUP_FIGURE, SOURCE_CONTROLLERS, format_, 4), .figure = (figure_),            \
+                                                                   .scale = (scale_)
 
 /* clang-format off */
 const Column column_table[] = {
@@ -158,6 +166,13 @@ const Column column_table[] = {
      SECTION_IO, AS_RATE(METRIC_ACTIVITY + ACTIVITY_WRITE, 1, FORMAT_BYTES), .source = SOURCE_IO},
     {"IO_RATE", "DISK R+W", "Bytes read from and sent to storage per second",
      SECTION_IO, AS_RATE(METRIC_IO, 1, FORMAT_BYTES), .source = SOURCE_IO},
+
+    {"NET_IN_RATE", "NET IN", "Payload bytes received on IP sockets per second; needs BPF",
+     SECTION_NETWORK, AS_RATE(METRIC_ACTIVITY + ACTIVITY_NET_IN, 1, FORMAT_BYTES),
+     .source = SOURCE_NETWORK},
+    {"NET_OUT_RATE", "NET OUT", "Payload bytes sent on IP sockets per second; needs BPF",
+     SECTION_NETWORK, AS_RATE(METRIC_ACTIVITY + ACTIVITY_NET_OUT, 1, FORMAT_BYTES),
+     .source = SOURCE_NETWORK},
 
     {"CYCLES", "CYCLES", "CPU cycles",
      SECTION_CORE, AS_COUNT(EVENT_CYCLES)},
@@ -248,6 +263,43 @@ const Column column_table[] = {
      SECTION_BOTTLENECK, AS_SHARE(SHARE_BACKEND, EVENT_TOPDOWN), .drop_order = 3},
     {"MEMORY_BOUND_PERCENT", "DATA%", "Pipeline slots that waited for memory; part of the backend's",
      SECTION_BOTTLENECK, AS_SHARE(SHARE_MEMORY, EVENT_TOPDOWN_MEMORY), .drop_order = 3},
+
+    {"EXIT", "EXIT", "How it ended: exit 3, SIGKILL or oom-kill; empty while it lives",
+     SECTION_LIMITS, AS_LIMIT(LIMIT_ENDING, SOURCE_EXIT, FORMAT_TEXT, 8), .hue = HUE_TROUBLE,
+     .summarised = true},
+    {"EXIT_SENDER", "KILLED BY", "The process that sent the fatal signal; needs BPF",
+     SECTION_LIMITS, AS_LIMIT(LIMIT_ENDING_SENDER, SOURCE_EXIT, FORMAT_TEXT, 9), .drop_order = 4},
+    {"OPEN_FILES", "FILES", "Open file descriptors",
+     SECTION_LIMITS, AS_FIELD(open_files, FORMAT_INTEGER, 5), .hue = HUE_NEARNESS},
+    {"OPEN_FILES_LIMIT", "MAX", "The soft limit on its descriptors; for a group, the lowest",
+     SECTION_LIMITS, AS_LIMIT(LIMIT_FILES, SOURCE_DESCRIPTORS, FORMAT_INTEGER, 5), .drop_order = 1},
+    {"OPEN_FILES_PERCENT", "FILES%", "Its descriptors against their limit; for a group, the highest",
+     SECTION_LIMITS, AS_LIMIT(LIMIT_FILES_PERCENT, SOURCE_DESCRIPTORS, FORMAT_PERCENT, 4),
+     .hue = HUE_NEARNESS},
+    {"CGROUP_MEMORY", "CG MEM", "Memory charged to its cgroup, with the page cache",
+     SECTION_LIMITS, AS_CGROUP(CGROUP_MEMORY_USED, 1, FORMAT_BYTES), .hue = HUE_NEARNESS},
+    {"CGROUP_MEMORY_LIMIT", "LIMIT", "The tightest memory limit on its cgroup or above; 0 for none",
+     SECTION_LIMITS, AS_CGROUP(CGROUP_MEMORY_LIMIT, 1, FORMAT_BYTES), .zero_is_none = true},
+    {"CGROUP_MEMORY_PERCENT", "FULL%", "Memory that cannot be reclaimed, against the nearest limit",
+     SECTION_LIMITS, AS_LIMIT(LIMIT_MEMORY_PERCENT, SOURCE_CONTROLLERS, FORMAT_PERCENT, 4),
+     .hue = HUE_NEARNESS},
+    {"CGROUP_OOM_KILLS", "OOMS", "OOM kills in its cgroup since that was made",
+     SECTION_LIMITS, AS_CGROUP(CGROUP_OOM_KILLS, 1, FORMAT_INTEGER), .hue = HUE_TROUBLE,
+     .drop_order = 1},
+    {"CGROUP_CPU_LIMIT", "QUOTA%", "The tightest CPU quota above it, 100 for each core; 0 for none",
+     SECTION_LIMITS, AS_CGROUP(CGROUP_CPU_LIMIT, 100, FORMAT_PERCENT), .zero_is_none = true,
+     .drop_order = 2},
+    {"PERCENT_THROTTLED", "THROT%", "Time held back by a CPU quota, 100 for each thread",
+     SECTION_LIMITS, AS_RATE(METRIC_ACTIVITY + ACTIVITY_THROTTLED, 100, FORMAT_PERCENT),
+     .source = SOURCE_WAIT, .attributed = true, .hue = HUE_TROUBLE},
+    {"CGROUP_THROTTLED_PERCENT", "CG THROT%", "Share of a quota's periods in which it ran out",
+     SECTION_LIMITS, AS_CGROUP(CGROUP_THROTTLED, 100, FORMAT_PERCENT), .hue = HUE_TROUBLE},
+    {"CGROUP_CPU_PRESSURE", "CPU PSI", "Time in which some task of its cgroup waited for a CPU",
+     SECTION_LIMITS, AS_CGROUP(CGROUP_PRESSURE_CPU, 100, FORMAT_PERCENT), .drop_order = 6},
+    {"CGROUP_MEMORY_PRESSURE", "MEM PSI", "Time in which some task of its cgroup waited for memory",
+     SECTION_LIMITS, AS_CGROUP(CGROUP_PRESSURE_MEMORY, 100, FORMAT_PERCENT), .drop_order = 5},
+    {"CGROUP_IO_PRESSURE", "IO PSI", "Time in which some task of its cgroup waited for storage",
+     SECTION_LIMITS, AS_CGROUP(CGROUP_PRESSURE_IO, 100, FORMAT_PERCENT), .drop_order = 6},
 
     {"WAITS_FOR", "WAITS FOR", "Who most had the CPU while it waited for that; needs -a",
      SECTION_THREADS, AS_TEXT_FIELD(waits_for, 15)},

@@ -4,6 +4,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -102,19 +103,46 @@ static bool expect(const Parser *parser, bool truth) {
                               : "a comparison is not a number; join comparisons with && or ||");
 }
 
-static bool parse_text_comparison(Parser *parser, const Column *column) {
-    const Operator *found = next_operator(parser, LEVEL_COMPARISON);
-    if (!found || (found->kind != STEP_EQUAL && found->kind != STEP_UNEQUAL))
-        return fail(parser, "expected == or != after a text column");
-    parser->next += strlen(found->sign);
+/* Reads text in quotes, and adds a step that compares the column with it. */
+static Step *parse_quoted(Parser *parser, const Column *column) {
     const char quote = peek(parser);
     const char *end = quote == '"' || quote == '\'' ? strchr(parser->next + 1, quote) : NULL;
     if (!end)
-        return fail(parser, "expected text in quotes");
-    if (!emit(parser, (Step){.kind = STEP_HAS_TEXT, .column = column}))
+        fail(parser, "expected text in quotes");
+    if (!end || !emit(parser, (Step){.kind = STEP_HAS_TEXT, .column = column}))
+        return NULL;
+    Step *step = &parser->formula->steps[parser->formula->count - 1];
+    step->text = alloc_substring(parser->next + 1, (size_t)(end - parser->next - 1));
+    return step;
+}
+
+static bool parse_match(Parser *parser, const Column *column) {
+    const bool negated = *parser->next == '!';
+    const char *sign = parser->next + negated;
+    parser->next = sign + 1;
+    Step *step = parse_quoted(parser, column);
+    if (!step)
         return false;
-    char **text = &parser->formula->steps[parser->formula->count - 1].text;
-    *text = alloc_substring(parser->next + 1, (size_t)(end - parser->next - 1));
+    if (!(step->pattern = pattern_compile(step->text, parser->error)))
+        return fail(parser, parser->error->message);
+    parser->next += strlen(step->text) + 2;
+    free(step->text);
+    step->text = alloc_substring(sign, (size_t)(parser->next - sign));
+    return !negated || emit(parser, (Step){.kind = STEP_NOT});
+}
+
+static bool parse_text_comparison(Parser *parser, const Column *column) {
+    if (peek(parser) == '~' || text_starts_with(parser->next, "!~"))
+        return parse_match(parser, column);
+    const Operator *found = next_operator(parser, LEVEL_COMPARISON);
+    if (!found || (found->kind != STEP_EQUAL && found->kind != STEP_UNEQUAL))
+        return fail(parser, "expected == != ~ or !~ after a text column");
+    parser->next += strlen(found->sign);
+    Step *step = parse_quoted(parser, column);
+    if (!step)
+        return false;
+    char **text = &step->text;
+    const char *end = parser->next + 1 + strlen(*text);
     if (column->words) {
         const int word = nearest_choose(*text, column->words, column->word_count, parser->error);
         if (word < 0)
@@ -132,8 +160,26 @@ static bool parse_number(Parser *parser) {
         return fail(parser, "expected a number");
     if (!isfinite(number))
         return fail(parser, "the number is too large");
-    parser->next = end;
-    return emit(parser, (Step){.kind = STEP_NUMBER, .number = number});
+    static const char prefixes[] = "KMGT";
+    const char *prefix =
+        formula_name_length(end) == 1 ? strchr(prefixes, toupper((unsigned char)*end)) : NULL;
+    parser->next = end + (prefix != NULL);
+    return emit(parser, (Step){.kind = STEP_NUMBER,
+                               .number = number,
+                               .power = prefix ? (uint8_t)(prefix - prefixes + 1) : 0});
+}
+
+/* K means what it does on the screen: 1000 among counts, and otherwise 1024. */
+static void apply_prefixes(Formula *formula, size_t first) {
+    bool has_counts = false, has_bytes = false;
+    for (const Step *step = formula->steps + first; step < formula->steps + formula->count;
+         step++) {
+        has_counts |= step->column && step->column->format == FORMAT_COUNT;
+        has_bytes |= step->column && step->column->format == FORMAT_BYTES;
+    }
+    for (Step *step = formula->steps + first; step < formula->steps + formula->count; step++)
+        for (; step->power > 0; step->power--)
+            step->number *= has_counts && !has_bytes ? 1000 : 1024;
 }
 
 static bool parse_name(Parser *parser, size_t length) {
@@ -207,6 +253,7 @@ static bool parse_level(Parser *parser, Level level) {
         return parse_signed(parser);
     if (level == LEVEL_NOT)
         return parse_negated(parser);
+    const size_t first = parser->formula->count;
     if (!parse_level(parser, level + 1))
         return false;
     const bool joins_truths = level < LEVEL_NOT;
@@ -217,6 +264,8 @@ static bool parse_level(Parser *parser, Level level) {
         if (!parse_level(parser, level + 1) || !expect(parser, joins_truths) ||
             !emit(parser, (Step){.kind = found->kind}))
             return false;
+        if (level == LEVEL_COMPARISON)
+            apply_prefixes(parser->formula, first);
     }
     return true;
 }
@@ -225,7 +274,10 @@ static bool compile(Parser parser) {
     if (strlen(parser.text) > FORMULA_LENGTH_MAX)
         return error_set(parser.error, "it is longer than %d bytes", FORMULA_LENGTH_MAX);
     const bool condition = parser.loosest == LEVEL_OR;
-    return parse_level(&parser, parser.loosest) && expect(&parser, condition) &&
+    if (!parse_level(&parser, parser.loosest))
+        return false;
+    apply_prefixes(parser.formula, 0);
+    return expect(&parser, condition) &&
            (peek(&parser) == '\0' ||
             fail(&parser, condition ? "expected && || or the end" : "expected + - * / or the end"));
 }
@@ -241,8 +293,10 @@ bool formula_compile_condition(Formula *formula, const char *text, FormulaLookup
 }
 
 void formula_free(Formula *formula) {
-    for (size_t i = 0; i < formula->count; i++)
+    for (size_t i = 0; i < formula->count; i++) {
         free(formula->steps[i].text);
+        pattern_free(formula->steps[i].pattern);
+    }
     free(formula->steps);
     *formula = (Formula){0};
 }
@@ -288,6 +342,13 @@ static Value combine(StepKind kind, Value left, Value right) {
                    notes_merge(left.notes, right.notes)};
 }
 
+/* The command lines of pmutop, and of what started it, hold the expression and so would match. */
+static bool has_text(const Step *step, const char *text) {
+    if (step->pattern)
+        return pattern_matches(step->pattern, text) && !strstr(text, step->text);
+    return strcmp(text, step->text) == 0;
+}
+
 Value formula_evaluate(const Formula *formula, Value seconds, FormulaOperand *operand,
                        const void *context) {
     Value stack[STACK_MAX] = {{0}};
@@ -298,8 +359,7 @@ Value formula_evaluate(const Formula *formula, Value seconds, FormulaOperand *op
             stack[++top] = operand(context, step->column).value;
         } else if (step->kind == STEP_HAS_TEXT) {
             const Cell cell = operand(context, step->column);
-            stack[++top] =
-                (Value){cell.text && strcmp(cell.text, step->text) == 0, cell.value.notes};
+            stack[++top] = (Value){cell.text && has_text(step, cell.text), cell.value.notes};
         } else if (step->kind == STEP_NUMBER || step->kind == STEP_SECONDS) {
             stack[++top] = step->kind == STEP_NUMBER ? (Value){step->number, 0} : seconds;
         } else if (step->kind == STEP_NEGATE || step->kind == STEP_NOT) {

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "table/column.h"
+#include "table/pattern.h"
 
 enum {
     FORMULA_LENGTH_MAX = 4096, /* Bytes. */
@@ -37,6 +38,8 @@ typedef struct {
     double number;
     const Column *column;
     char *text;
+    Pattern *pattern; /* For STEP_HAS_TEXT with ~. `text` is then that part of the condition. */
+    uint8_t power;    /* While compiling: 1 for a number with K, 2 with M, and so on. */
 } Step;
 
 struct Formula {
@@ -51,7 +54,8 @@ typedef const Column *FormulaLookup(void *context, const char *name, Error *erro
 /* `formula` starts zeroed, and is to be freed whether or not this succeeds. */
 bool formula_compile(Formula *formula, const char *text, FormulaLookup *lookup, void *context,
                      Error *error);
-/* The same for a condition, which compares numbers, or a text column with "text". */
+/* The same for a condition, which compares numbers, or a text column with "text" or a
+ * regular expression. */
 bool formula_compile_condition(Formula *formula, const char *text, FormulaLookup *lookup,
                                void *context, Error *error);
 void formula_free(Formula *formula);

@@ -2,6 +2,7 @@
 
 #include "table/formula.h"
 #include "table/groups/group.h"
+#include "table/limits.h"
 #include "table/sleep_cells.h"
 #include "table/verdict/evidence.h"
 #include "table/verdict/topdown.h"
@@ -169,6 +170,8 @@ static Value counted_value(const Row *row, const Column *column, const Context *
     Value value = {fraction.notes & NOTES_MISSING ? 0 : fraction.amount, fraction.notes};
     if (column->kind != COLUMN_COUNT)
         value.number *= column->scale;
+    if (column->attributed && value.number > 0)
+        value.notes |= NOTE_APPROXIMATE;
     if (column->per_cpu)
         return value_divide(value, (Value){(double)context->snapshot->system.cpus.count, 0});
     return column->kind == COLUMN_RATIO ? value_divide(value, (Value){fraction.divisor, 0}) : value;
@@ -200,6 +203,8 @@ static Cell field_cell(const Task *task, const Column *column, const Snapshot *s
         return (Cell){.value.notes = NOTE_BLANK};
     if (column->source == SOURCE_WAITS_FOR && !snapshot->system_wide)
         return (Cell){.value.notes = NOTE_DISABLED};
+    if (column->source == SOURCE_DESCRIPTORS && task->process->ended)
+        return (Cell){.value.notes = NOTE_BLANK};
     Notes notes = task_source_notes(task, column->source, snapshot->offline);
     /* The fallback for memory is the rounded figure in `stat`, and for a command line the name. */
     if (notes == NOTE_PENDING && column->has_fallback)
@@ -305,6 +310,8 @@ static bool is_common(const Group *group, const Column *column) {
 static Cell measured_cell(const Row *row, const Column *column, const Context *context) {
     if (column->kind == COLUMN_VERDICT)
         return verdict_cell(row, context);
+    if (column->kind == COLUMN_LIMIT)
+        return limit_cell(row_tasks(row), column, context->snapshot);
     if (column->kind == COLUMN_FORMULA) {
         const Operands operands = {row, context};
         const Value seconds = {span(row, column, context),

@@ -7,6 +7,7 @@
 #include "ui/past/banner.h"
 #include "ui/past/time_keys.h"
 #include "ui/past/timeline.h"
+#include "ui/table/alerts.h"
 #include "ui/table/selection.h"
 #include "ui/table/sentence.h"
 #include "ui/table/status.h"
@@ -77,6 +78,7 @@ static bool update_view(Ui *ui) {
 }
 
 void ui_refreshed(Ui *ui) {
+    alerts_announce_oom_kills(ui);
     selection_find(ui);
     update_view(ui);
 }

@@ -1,6 +1,7 @@
 #include "ui/ui.h"
 
 #include "base/alloc.h"
+#include "ui/table/alerts.h"
 #include "ui/table/selection.h"
 #include "ui/table/stand_in.h"
 
@@ -37,6 +38,7 @@ void ui_apply(Ui *ui) {
     plan->query.filter = buffer_text(&ui->filter);
     plan->query.ended = ui_option(ui, OPTION_HIGHLIGHT_CHANGES) ? ENDED_SHOWN : ENDED_HIDDEN;
     plan->linger_seconds = plan->query.ended == ENDED_SHOWN ? ui->highlight_seconds : 0;
+    alerts_keep_endings(ui);
     const bool unmeasured = engine_apply(engine);
     ui->remeasure = ui->remeasure || unmeasured;
     if (unmeasured && plan->paused)

@@ -14,7 +14,7 @@ typedef struct {
     Snapshot snapshot; /* A draft, whose lists hold references. */
     const Snapshot *sealed;
     Cpu cpus[3];
-    CgroupTime cgroups[2];
+    Cgroup cgroups[2];
     Events events;
     Needs needs;
     Ability ability;
@@ -282,8 +282,8 @@ static inline FrameInput drifter_next(Drifter *drifter) {
         scramble_cpu(drifter, &drifter->cpus[i], 2);
         drifter->cpus[i].number = (int32_t)i;
     }
-    drifter->cgroups[0] = (CgroupTime){shared_text_new("/"), 1 + pick(drifter, 99) / 7.0};
-    drifter->cgroups[1] = (CgroupTime){shared_text_new("/a/b"), 0.25};
+    drifter->cgroups[0] = (Cgroup){shared_text_new("/"), 1 + pick(drifter, 99) / 7.0};
+    drifter->cgroups[1] = (Cgroup){shared_text_new("/a/b"), 0.25};
     snapshot->cgroups = drifter->cgroups;
     snapshot->cgroup_count = pick(drifter, 3);
     drift_list(drifter, &snapshot->processes, NULL);

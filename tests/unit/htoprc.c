@@ -136,9 +136,9 @@ static void no_screen_of_htops_replaces_a_counter_screen_or_another_of_its_own(v
     Result result =
         import_text("screen:L1D=PID\nscreen:a,[b]=PID\nscreen:A,[B]=USER\nscreen:GPU=GPU_TIME\n"
                     "screen:1234567890123456789012345678901 long=PID\n");
-    assert_screens(
-        &result.settings,
-        "L1D (htop),a__b_,1234567890123456789012345678901,Main,Bottleneck,Waits,Counters,L1D,Kernel,I/O");
+    assert_screens(&result.settings, "L1D "
+                                     "(htop),a__b_,1234567890123456789012345678901,Main,Bottleneck,"
+                                     "Waits,Counters,L1D,Kernel,I/O,Limits");
     assert_string_equal(result.settings.screens[6].sort, "L1D_READ_MISSES");
     assert_list(&result.left_out, "\n",
                 "screen A,[B]: there is already a screen named 'a__b_'\n"

@@ -102,7 +102,7 @@ static void a_section_adds_a_screen_or_changes_a_built_in_one(void **state) {
     (void)state;
     Session session =
         start("[screen Memory]\ncolumns = PID,{cpu/event=1,umask=2/}\n[screen l1d]\nsort = IPC");
-    assert_screens(&session.before, "Main,Bottleneck,Waits,Counters,L1D,Kernel,I/O,Memory");
+    assert_screens(&session.before, "Main,Bottleneck,Waits,Counters,L1D,Kernel,I/O,Limits,Memory");
     assert_list(&session.before.screens[6].columns, " ", "PID {cpu/event=1,umask=2/}");
     assert_string_equal(session.before.screens[3].sort, "IPC");
     finish(&session);
@@ -230,8 +230,9 @@ static void values_from_the_command_line_are_not_saved_even_by_a_rename(void **s
     Error error;
     assert_true(settings_rename_screen(&session.after, 5, "Disk", &error));
     finish_with_text(
-        &session, "[pmutop]\nversion = 1\nscreens = Main, Bottleneck, Waits, Counters, L1D, Kernel, Disk\n"
-                  "[screen Disk] # disks\ncolumns = PID\nsort = IO_RATE\nreverse = no\n");
+        &session,
+        "[pmutop]\nversion = 1\nscreens = Main, Bottleneck, Waits, Counters, L1D, Kernel, Disk\n"
+        "[screen Disk] # disks\ncolumns = PID\nsort = IO_RATE\nreverse = no\n");
 }
 
 static void adding_a_screen_needs_no_list_of_screens(void **state) {

@@ -13,12 +13,18 @@ static const double read_timeout = 0.2;
 /* Seconds that attaching counters may delay the first interval. */
 static const double attach_timeout = 5;
 
+bool job_shows_endings(App *app) {
+    const Needs needs = plan_needs(engine_plan(app->engine), engine_events(app->engine));
+    return needs.wants.sources & SOURCE_EXIT;
+}
+
 void job_adapt_plan(App *app) {
     Plan *plan = engine_plan(app->engine);
     const Options *options = &app->options;
     plan->query.threads = options->threads ? THREADS_ONLY : THREADS_HIDDEN;
     /* A process of -p or of the command gets a last row, so that its final counts are not lost. */
-    plan->query.ended = options->selection.pid_count || app->command ? ENDED_SHOWN : ENDED_HIDDEN;
+    const bool by_name = options->selection.pid_count || app->command;
+    plan->query.ended = by_name || job_shows_endings(app) ? ENDED_SHOWN : ENDED_HIDDEN;
     if (options->format->exports) {
         plan->group_by = plan->group_by ? plan->group_by : GROUP_BY_COMM;
         plan->group_limit = GROUPS_EXPORTED_MAX;
@@ -43,6 +49,18 @@ static void warn_if_nothing_is_counted(App *app) {
         !(wanted & ~events_countable(engine_events(app->engine))))
         return;
     char *warning = alloc_format("no hardware event can be counted: %s", ability->obstacle);
+    string_list_add(&app->warnings, warning);
+    free(warning);
+}
+
+/* Only a text report has a place for the cure. */
+static void warn_if_network_is_missing(App *app) {
+    const Needs needs = plan_needs(engine_plan(app->engine), engine_events(app->engine));
+    const char *obstacle = engine_snapshot(app->engine)->network_obstacle;
+    if (!*obstacle || !(needs.wants.sources & SOURCE_NETWORK) ||
+        app->options.format == format_table)
+        return;
+    char *warning = alloc_format("cannot count network bytes: %s", obstacle);
     string_list_add(&app->warnings, warning);
     free(warning);
 }
@@ -90,7 +108,7 @@ static bool report_once(App *app, double delay, bool last) {
     if (last && app->options.format->exports)
         return recording_add(app, FRAME_INTERVAL) && recording_close(app);
     /* A recorder writes no rows, and has read all that it records. */
-    if (!app->options.format->exports && app->options.job != JOB_RECORD)
+    if (app->options.job != JOB_RECORD)
         engine_fill_rows(engine, 0, app_report(app).row_count, FILL_FRESH);
     engine_collect(engine, read_timeout);
     const Report report = app_report(app);
@@ -116,6 +134,7 @@ Status job_batch(App *app) {
     if (status != STATUS_OK)
         return status;
     warn_if_nothing_is_counted(app);
+    warn_if_network_is_missing(app);
     app_print_warnings(app);
     /* Read the command lines now, since a process may end during the first interval. */
     if (!options->top || engine_plan(engine)->query.ended == ENDED_SHOWN)

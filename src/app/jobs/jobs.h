@@ -7,6 +7,8 @@ Status job_screen(App *app);
 Status job_batch(App *app);
 /* Changes the plan from what the screen would show to what a report holds. */
 void job_adapt_plan(App *app);
+/* Whether the reports say how processes ended, so that those need rows. */
+bool job_shows_endings(App *app);
 Status job_replay(App *app);
 Status job_summary(App *app);
 Status job_hotspots(App *app);

@@ -44,9 +44,10 @@ static bool write_interval(App *app) {
                          options->replay,
                          format_timestamp(engine_snapshot(engine)->timestamp).text);
     /* -d joins intervals, and a process that ended within one may be what the user looks for. */
-    const EndedRows ended = moment->by_name || options->selection.pid_count || options->delay
-                                ? ENDED_SHOWN
-                                : ENDED_HIDDEN;
+    const EndedRows ended =
+        moment->by_name || options->selection.pid_count || options->delay || job_shows_endings(app)
+            ? ENDED_SHOWN
+            : ENDED_HIDDEN;
     if (engine_plan(engine)->query.ended != ended) {
         engine_plan(engine)->query.ended = ended;
         engine_apply(engine);

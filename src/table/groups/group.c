@@ -134,6 +134,7 @@ static void add_member(const GroupTotals *grouping, Group *group, const Task *me
     const bool ran = totals ? task_activity(member, ACTIVITY_CPU)->total > 0 : member->ran;
     usage_add(&group->sum, USAGE_TOTALS, &member->usage, part, events, ran);
     group->cpu_seconds += time_of(grouping, member, totals);
+    group->oom_kills += member->oom_killed;
     /* The children that it has reaped may have been of its own group. */
     group->is_short |= member->lost_children;
     group->ever_short |= member->ever_lost_children;

@@ -44,6 +44,7 @@ struct Group {
     TaskList members;   /* With those that ended in the last interval. */
     Usage sum;          /* Only its totals mean anything. */
     double cpu_seconds; /* Its TIME. */
+    uint64_t oom_kills; /* Of its members, since its totals began. */
     double last_seen;   /* When it last had a member. */
     bool opened;        /* By the user. */
 

@@ -51,6 +51,16 @@ static void fill_cpu(const Cpu *cpu, Value hertz, const GaugeContext *context, G
 void gauge_cpu_average(const MeterClass *meter, const GaugeContext *context, Gauge *gauge) {
     const System *system = &context->values.snapshot->system;
     fill_cpu(&system->all_cpus, machine_figure(&system->machine, meter->figure), context, gauge);
+    /* In a container with a quota, the whole bar is that quota. */
+    const Value quota = machine_figure(&system->machine, FIGURE_CONTAINER_CPU_LIMIT);
+    const Value used = value_divide(machine_figure(&system->machine, FIGURE_CONTAINER_CPU), quota);
+    if (value_missing(used) || quota.number >= (double)system->cpus.count)
+        return;
+    *gauge = (Gauge){.label = "CPU",
+                     .long_label = gauge->long_label,
+                     .segments = {{used.number < 1 ? used.number : 1, GAUGE_MAIN}}};
+    gauge_add_curve(gauge, (Value){gauge->segments[0].share, used.notes});
+    GAUGE_PRINT(gauge->text, "%.1f%% of %.3g CPUs", 100 * used.number, quota.number);
 }
 
 static void add_ipc(const Cpu *cpu, Context values, Gauge *gauge) {

@@ -4,6 +4,7 @@
 #include "table/meters/cpu_gauges.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <time.h>
 
@@ -110,14 +111,31 @@ GAUGE_FUNCTION(gauge_used_count) {
         GAUGE_PRINT(gauge->text, "%.0f, no limit", used.number);
 }
 
+/* In a container whose limit is below the machine's memory, that limit and what counts against it.
+ */
+static Memory usable_memory(const GaugeContext *context, bool *limited) {
+    const Memory machine = system_memory(system_of(context));
+    const Value limit = figure(context, FIGURE_CONTAINER_MEMORY_LIMIT);
+    *limited = !value_missing(limit) && limit.number > 0 && limit.number < (double)machine.total;
+    if (!*limited)
+        return machine;
+    const uint64_t held = (uint64_t)fmax(figure(context, FIGURE_CONTAINER_HELD).number, 0);
+    const uint64_t charged = (uint64_t)fmax(figure(context, FIGURE_CONTAINER_MEMORY).number, 0);
+    return (Memory){
+        .total = (uint64_t)limit.number, .used = held, .cache = count_gain(held, charged)};
+}
+
 GAUGE_FUNCTION(gauge_memory) {
-    const Memory memory = system_memory(system_of(context));
+    bool limited;
+    const Memory memory = usable_memory(context, &limited);
     const Value used = exact(memory.used), total = exact(memory.total);
     show_used_bytes(gauge, used, total, GAUGE_MAIN);
     gauge->segments[1] = (GaugeSegment){share_of((double)memory.buffers, total.number), GAUGE_LOW};
     gauge->segments[2] = (GaugeSegment){share_of((double)memory.cache, total.number), GAUGE_CACHE};
-    GAUGE_PRINT(gauge->text, "%s of %s, %s cache", size(used).text, size(total).text,
-                size(exact(memory.buffers + memory.cache)).text);
+    GAUGE_PRINT(gauge->text, "%s of %s%s, %s cache", size(used).text, size(total).text,
+                limited ? " limit" : "", size(exact(memory.buffers + memory.cache)).text);
+    if (limited)
+        GAUGE_PRINT(gauge->brief, "%s/%s limit", size(used).text, size(total).text);
 }
 
 GAUGE_FUNCTION(gauge_swap) {
@@ -155,6 +173,12 @@ GAUGE_FUNCTION(gauge_load) {
     const double share = share_of(load[0], (double)system_of(context)->cpus.count);
     show_number(gauge, (Value){load[0], 0}, share, share > 1 ? GAUGE_SYSTEM : GAUGE_MAIN);
     GAUGE_PRINT(gauge->text, "%.2f %.2f %.2f", load[0], load[1], load[2]);
+    /* The load is the machine's, so a container's own use of its quota stands beside it. */
+    const Value quota = figure(context, FIGURE_CONTAINER_CPU_LIMIT);
+    if (!value_missing(quota))
+        GAUGE_PRINT(gauge->text, "%.2f %.2f %.2f; %s of %.3g CPUs", load[0], load[1], load[2],
+                    quantity(figure(context, FIGURE_CONTAINER_CPU), FORMAT_RATIO, "").text,
+                    quota.number);
 }
 
 GAUGE_FUNCTION(gauge_uptime) {
@@ -196,6 +220,13 @@ GAUGE_FUNCTION(gauge_network) {
     GAUGE_PRINT(gauge->text, "in %s  out %s  packets %s/%s", rate(in).text, rate(out).text,
                 quantity(figure(context, FIGURE_PACKETS_IN), FORMAT_COUNT, "").text,
                 quantity(figure(context, FIGURE_PACKETS_OUT), FORMAT_COUNT, "").text);
+    static const double busy_loopback = 1 << 20;
+    const Value loopback = figure(context, FIGURE_LOOPBACK);
+    if (value_missing(loopback) || loopback.number < busy_loopback)
+        return;
+    GAUGE_PRINT(gauge->brief, "in %s  out %s  lo %s", rate(in).text, rate(out).text,
+                rate(loopback).text);
+    memcpy(gauge->text, gauge->brief, sizeof gauge->text);
 }
 
 static GaugeColor stall_color(Value share) {
@@ -293,16 +324,17 @@ enum { NO_CHART = 1 << METER_BAR | 1 << METER_GRAPH, ONLY_TEXT = NO_CHART | 1 <<
 const MeterClass meter_table[] = {
     [METER_CPUS] = {"cpus", "Each CPU", "Avg", "CPU: ", .initial_style = METER_BAR,
      .lacking_styles = 1 << METER_LED, .htop_names = "AllCPUs LeftCPUs RightCPUs CPU("},
-    [METER_CPU_AVERAGE] = {"cpu_average", "CPU average", "Avg", "CPU: ", gauge_cpu_average,
+    [METER_CPU_AVERAGE] = {"cpu_average", "CPU average", "Avg", "CPU: ", gauge_cpu_average, FACET_CONTAINER,
      .figure = FIGURE_FREQUENCY_MEAN, .initial_style = METER_BAR, .htop_names = "CPU"},
-    [METER_MEMORY] = {"memory", "Memory", "Mem", "Memory: ", gauge_memory, FACET_ARC,
+    [METER_MEMORY] = {"memory", "Memory", "Mem", "Memory: ", gauge_memory,
+     .facets = FACET_ARC | FACET_CONTAINER,
      .initial_style = METER_BAR, .htop_names = "Memory"},
     [METER_SWAP] = {"swap", "Swap", "Swp", "Swap: ", gauge_swap,
      .initial_style = METER_BAR, .htop_names = "Swap"},
-    [METER_MEMORY_SWAP] = {"memory_swap", "Memory and swap", "", "", NULL, FACET_ARC,
+    [METER_MEMORY_SWAP] = {"memory_swap", "Memory and swap", "", "", NULL, FACET_ARC | FACET_CONTAINER,
      .initial_style = METER_BAR, .htop_names = "MemorySwap"},
     [METER_TASKS] = {"tasks", "Tasks", "Run", "Tasks: ", gauge_tasks, .htop_names = "Tasks"},
-    [METER_LOAD] = {"load", "Load average", "Lod", "Load average: ", gauge_load,
+    [METER_LOAD] = {"load", "Load average", "Lod", "Load average: ", gauge_load, FACET_CONTAINER,
      .htop_names = "LoadAverage Load"},
     [METER_UPTIME] = {"uptime", "Uptime", "Up", "Uptime: ", gauge_uptime,
      .lacking_styles = 1 << METER_GRAPH, .htop_names = "Uptime SecondsUptime"},
@@ -310,8 +342,8 @@ const MeterClass meter_table[] = {
      .color = GAUGE_MAIN},
     [METER_DISK] = {"disk", "Disk I/O", "Dsk", "Disk: ", gauge_disk, FACET_DISK,
      .htop_names = "DiskIO DiskIORate DiskIOTime"},
-    [METER_NETWORK] = {"network", "Network", "Net", "Network: ", gauge_network, FACET_NETWORK,
-     .htop_names = "NetworkIO"},
+    [METER_NETWORK] = {"network", "Network", "Net", "Network: ", gauge_network,
+     .facets = FACET_NETWORK | FACET_LOOPBACK, .htop_names = "NetworkIO"},
     [METER_PRESSURE] = {"pressure", "Pressure", "PSI", "Pressure: ", gauge_pressure,
      .facets = FACET_STALL_CPU | FACET_STALL_IO | FACET_STALL_MEMORY},
     {"pressure_cpu", "CPU pressure", "PSI", "CPU pressure: ", gauge_stall, FACET_STALL_CPU,

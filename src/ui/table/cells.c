@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "table/format.h"
 #include "table/verdict/advice.h"
+#include "ui/table/alerts.h"
 
 #include <string.h>
 
@@ -85,6 +86,8 @@ static HueLook *const hue_looks[HUE_COUNT] = {
 Look cell_look(const Ui *ui, const Row *row, const Column *column, Cell cell) {
     if (value_missing(cell.value) || (!cell.text && cell.value.number == 0))
         return LOOK_DIM;
+    if (column->hue == HUE_NEARNESS || column->hue == HUE_TROUBLE)
+        return alerts_cell_look(ui, row, column, cell);
     if (hue_looks[column->hue])
         return hue_looks[column->hue](ui, row, cell);
     const Context context = engine_context(ui->engine);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "table/limits.h"
 #include "ui/meters/coverage.h"
 #include "ui/table/stand_in.h"
 
@@ -23,6 +24,9 @@ static const struct {
 static const char *const refuges[] = {"Bottleneck", "Kernel", "I/O"};
 
 const char *status_why_missing(const Ui *ui, const Column *column) {
+    const char *obstacle = limit_obstacle(column, engine_snapshot(ui->engine));
+    if (obstacle)
+        return obstacle;
     return column_why_missing(column, engine_events(ui->engine),
                               engine_ability(ui->engine)->obstacle);
 }

@@ -42,6 +42,8 @@ static int measure_row(Ui *ui, const Row *row, ShownCell *cells) {
                                .notes = cell.value.notes};
         lane->blank = lane->blank && cell.value.notes & NOTE_BLANK;
         cells[i].text = change_format(row, lane->column, cell, STYLE_SHORT, &cells[i].number);
+        if (lane->column->zero_is_none && cell.value.number == 0 && !cell.value.notes)
+            cells[i].text = "-";
         cells[i].mark = format_text_mark(cell);
         const int width =
             cell.text ? (int)strlen(cells[i].mark) + text_width(cells[i].text, ui->canvas.unicode)

@@ -1,0 +1,118 @@
+#include "proc/cgroups/hierarchy.h"
+
+#include "base/alloc.h"
+#include "base/file.h"
+#include "base/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FILE_MAX = 65536, MOUNTS_BYTES_MAX = 16 << 20 };
+
+static const char *const controllers[HIERARCHY_COUNT] = {
+    [HIERARCHY_CPUACCT] = "cpuacct", [HIERARCHY_CPU] = "cpu", [HIERARCHY_MEMORY] = "memory"};
+
+/* Whether `word` is in a list that commas separate, and that ends at `end`. */
+static bool list_has(const char *list, const char *end, const char *word) {
+    for (size_t length; list < end; list += length + 1) {
+        length = strcspn(list, ",:\n");
+        if (length == strlen(word) && strncmp(list, word, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* The kernel writes a blank or a backslash in a path as an octal escape. */
+static char *unescape(const char *field) {
+    char *path = alloc_string(field);
+    char *out = path;
+    for (; *field; field++) {
+        if (*field == '\\' && strspn(field + 1, "01234567") >= 3) {
+            *out++ = (char)((field[1] - '0') << 6 | (field[2] - '0') << 3 | (field[3] - '0'));
+            field += 3;
+        } else {
+            *out++ = *field;
+        }
+    }
+    *out = '\0';
+    return path;
+}
+
+/* Takes a line of mountinfo. Of several mounts of a hierarchy, the widest is kept. */
+static void take_mount(Hierarchies *all, char *line) {
+    enum { ROOT = 3, DIRECTORY, FIELDS };
+    const char *type = strstr(line, " - cgroup");
+    if (!type)
+        return;
+    const bool unified = text_starts_with(type, " - cgroup2 ");
+    const char *options = strrchr(type, ' ') + 1;
+    const char *fields[FIELDS];
+    for (size_t i = 0; i < FIELDS; i++)
+        fields[i] = line ? strsep(&line, " ") : "";
+    for (HierarchyId id = 0; id < HIERARCHY_COUNT; id++) {
+        Hierarchy *found = &all->items[id];
+        const bool serves =
+            unified ? !found->directory || found->unified
+                    : controllers[id] && list_has(options, strchr(options, 0), controllers[id]);
+        const bool has_wider = found->directory && found->unified == unified &&
+                               strlen(found->root) <= strlen(fields[ROOT]);
+        if (!serves || has_wider)
+            continue;
+        free(found->directory);
+        free(found->root);
+        *found = (Hierarchy){unescape(fields[DIRECTORY]), unescape(fields[ROOT]), unified};
+    }
+}
+
+void hierarchies_find(Hierarchies *all) {
+    Buffer mounts = {0};
+    file_read(AT_FDCWD, "/proc/self/mountinfo", MOUNTS_BYTES_MAX, &mounts);
+    for (char *rest = mounts.data; rest;)
+        take_mount(all, strsep(&rest, "\n"));
+    buffer_free(&mounts);
+}
+
+void hierarchies_free(Hierarchies *all) {
+    for (HierarchyId id = 0; id < HIERARCHY_COUNT; id++) {
+        free(all->items[id].directory);
+        free(all->items[id].root);
+    }
+    buffer_free(&all->text);
+    *all = (Hierarchies){0};
+}
+
+int hierarchies_read(Hierarchies *all, HierarchyId id, const char *path, const char *name) {
+    const Hierarchy *hierarchy = &all->items[id];
+    /* A cgroup outside this namespace has a path that climbs out of the mount. */
+    if (!hierarchy->directory || strstr(path, "/../") || text_ends_with(path, "/..") ||
+        !text_starts_with(path, hierarchy->root))
+        return -ENXIO;
+    const char *below = path + (hierarchy->root[1] ? strlen(hierarchy->root) : 0);
+    if (*below && *below != '/')
+        return -ENXIO;
+    char *file = alloc_format("%s%s/%s", hierarchy->directory, below, name);
+    const int result = file_read(AT_FDCWD, file, FILE_MAX, &all->text);
+    free(file);
+    return result;
+}
+
+bool parse_controller_path(const char *text, const char *controller, Buffer *path) {
+    bool found = false;
+    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
+        const char *first = memchr(text, ':', (size_t)(end - text));
+        const char *second = first ? memchr(first + 1, ':', (size_t)(end - first - 1)) : NULL;
+        if (!second || second[1] != '/')
+            continue;
+        const bool named = list_has(first + 1, second, controller);
+        if (!named && second > first + 1)
+            continue;
+        buffer_truncate(path, 0);
+        buffer_append(path, second + 1, (size_t)(end - second - 1));
+        found = true;
+        if (named)
+            break;
+    }
+    return found;
+}
