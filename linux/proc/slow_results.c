@@ -64,8 +64,13 @@ static bool take_result(Scanner *scanner, SlowJob *job) {
     if (!entry || !task_key_equal(entry->task->key, job->key))
         return false;
     entry->awaited &= ~(Sources)job->source;
-    if (job->source == SOURCE_COMMAND)
-        return take_command(entry, job);
+    if (job->source == SOURCE_COMMAND) {
+        const bool changed = take_command(entry, job);
+        /* If the process has run since the request, a new one could not be made until now. */
+        const bool stale = entry->stale & SOURCE_COMMAND;
+        task_files_fill(&scanner->files, entry, SOURCE_COMMAND);
+        return changed || stale;
+    }
     if (job->source == SOURCE_REPLACED)
         return take_replaced(&scanner->files, entry, job->text.length > 0);
     return take_proportional(&scanner->files, entry, job);
