@@ -2,8 +2,6 @@
 
 #include "base/alloc.h"
 #include "proc/names.h"
-#include "proc/readers.h"
-#include "proc/scheduling.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -163,41 +161,4 @@ void task_files_note_result(const TaskFiles *files, Entry *entry, Source source,
     /* After a passing fault the source stays stale, and its values are unknown until it is read. */
     if (!(notes & (NOTE_PENDING | NOTE_NO_DESCRIPTORS)))
         entry->stale &= others;
-}
-
-void task_files_mark_unconfirmed(Entry *entry) {
-    /* No column shows REPLACED, and `stat` is read as soon as it is stale. */
-    Sources unconfirmed =
-        entry->task->known & entry->stale & ~(Sources)(SOURCE_STAT | SOURCE_REPLACED);
-    for (Sources rest = unconfirmed; rest; rest &= rest - 1)
-        if (!source_readers[__builtin_ctz(rest)])
-            unconfirmed &= ~(rest & -rest);
-    ENTRY_SET(entry, unconfirmed, unconfirmed);
-}
-
-void task_files_fill(TaskFiles *files, Entry *entry, Sources sources) {
-    Entry *process = entry->process;
-    if (entry->task->ended)
-        return;
-    sources |= sources & SOURCE_CONTAINER ? SOURCE_CGROUP : 0;
-    for (Sources rest = sources; rest; rest &= rest - 1) {
-        const Source source = (Source)(rest & -rest);
-        SourceReader *read = source_readers[__builtin_ctz(rest)];
-        Entry *holder = (Sources)source & SOURCES_PER_PROCESS ? process : entry;
-        if (read && holder->stale & source)
-            task_files_note_result(files, holder, source, read(files, holder));
-    }
-    task_files_mark_unconfirmed(entry);
-    if (entry != process && sources & SOURCES_PER_PROCESS)
-        task_files_mark_unconfirmed(process);
-}
-
-void task_files_doubt_sleeper(TaskFiles *files, Entry *entry, Sources changed) {
-    const Task *task = entry->task;
-    entry->stale |= changed & ~(Sources)SOURCE_STAT;
-    if (!(changed & SOURCE_STAT) || task->ran || task->ended || files->procfs.foreign ||
-        scheduling_is_unchanged(task))
-        return;
-    entry->stale |= SOURCE_STAT;
-    task_files_fill(files, entry, SOURCE_STAT);
 }
