@@ -184,3 +184,13 @@ has_lines() { [[ -f $1 ]] && (($(wc -l <"$1") >= $2)); }
   grep -q '<title>render (.*, gone)' diff.svg
   assert_equal "$(grep -c '<title>parse (' diff.svg)" 1
 }
+
+@test "the wait for memory is estimated for each run alone, as a part of its user time" {
+  require_perf
+  compare --runs=2 --columns=PERCENT_MEMORY_WAIT --baseline="$SUPPORT/stages 150000 0" \
+    -- "$SUPPORT/stages" 0 0 2000
+  [[ $(figure PERCENT_MEMORY_WAIT .value) != -1 ]] || skip "the wait for memory cannot be estimated here"
+  assert_between "$(part memory_wait .baseline)" 0 0.03
+  assert_between "$(part memory_wait .value)" 0.04 "$(part user '1.5 * .value')"
+  assert_equal "$(part memory_wait '.notes[0]')" approximate
+}

@@ -72,4 +72,5 @@ void command_counters_close(CommandCounters *command, CounterPool *pool) {
         next = command->counters->next;
         perf_counter_delete(command->counters, pool, INFINITY);
     }
+    *command = (CommandCounters){0};
 }

@@ -246,8 +246,8 @@ Probe *memory_wait_open(void) {
     return &self->probe;
 }
 
-void memory_wait_sum(const Probe *probe, Task *summary) {
-    const MemoryWait *self = (const MemoryWait *)probe;
+void memory_wait_sum(Probe *probe, Task *summary) {
+    MemoryWait *self = (MemoryWait *)probe;
     const double user = user_seconds(summary).number;
     const bool partial = self->judged < (1 - most_unjudged) * user;
     /* The kernel's account of the command is exact, and a count of samples is not. */
@@ -256,6 +256,7 @@ void memory_wait_sum(const Probe *probe, Task *summary) {
     const Notes notes = NOTE_APPROXIMATE | (partial ? NOTE_PARTIAL : 0);
     *usage_edit_activity(&summary->usage, ACTIVITY_MEMORY_WAIT) =
         (Activity){waited, waited, notes, notes};
+    self->waited = self->judged = 0;
 }
 
 Event memory_wait_describe(Notes off) {

@@ -6,8 +6,9 @@
 
 Probe *memory_wait_open(void);
 
-/* Sets the activity of a command's summary, which has its CPU time already. */
-void memory_wait_sum(const Probe *probe, Task *summary);
+/* Sets the activity of a command's summary, which has its CPU time already. The next command starts
+ * from 0. */
+void memory_wait_sum(Probe *probe, Task *summary);
 
 /* What is known of the estimate before its calibration. `off` is why nothing is counted, or empty.
  */

@@ -7,6 +7,7 @@ load ../support/guest
 
 @test "a change of 0.1% in instructions is found, and none where there is none" {
   guest <<'END'
+echo 2 >/proc/sys/kernel/perf_event_paranoid
 for count in 20020000 20000000; do
   as_user /bin/pmutop --batch=json --runs=5 -s INSTRUCTIONS --fail-above=0.05 \
     "--baseline='workload loop 20000000'" -- workload loop $count || echo "status $?"

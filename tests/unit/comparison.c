@@ -59,10 +59,11 @@ static Comparison compare(World *world, HandRun before, HandRun after) {
 static void expect_sentence(Comparison comparison, const char *sentence) {
     comparison_conclude(&comparison);
     assert_string_equal(comparison.sentence.data, sentence);
-    assert_int_equal(comparison.warnings.count, 0);
+    assert_int_equal(comparison.warnings.count,
+                     (comparison.parts[SPLIT_MEMORY_WAIT].change.notes & NOTE_PARTIAL) != 0);
     double change = 0;
     for (TimePartId id = 0; id < SPLIT_COUNT; id++)
-        change += comparison.parts[id].change.difference.estimate;
+        change += id == SPLIT_MEMORY_WAIT ? 0 : comparison.parts[id].change.difference.estimate;
     const double error = change - comparison.figures[FIGURE_ELAPSED].change.difference.estimate;
     assert_true(error > -0.001 && error < 0.001);
     comparison_free(&comparison);
@@ -86,6 +87,27 @@ static void the_sentence_gives_the_reason(void **state) {
     expect_sentence(compare(world, (HandRun){.user = 1},
                             (HandRun){1, .sleep = -0.5, .wait_notes = NOTE_PARTIAL}),
                     "50.0% faster (49.7 to 50.3): more of it ran in parallel");
+}
+
+static Comparison with_memory_wait(World *world, Notes notes) {
+    Comparison comparison = compare(world, (HandRun){.user = 1}, (HandRun){.user = 1.1});
+    assert_true(comparison_needs_memory_wait(&comparison));
+    const Context context = {&world->snapshot, &world->catalog.events, COUNTS_TOTAL, NULL};
+    Task *summaries[] = {summary_of(usual, 1), summary_of(usual, 1)};
+    usage_add_interval(&summaries[0]->usage, ACTIVITY_MEMORY_WAIT, 0.2, notes, false);
+    usage_add_interval(&summaries[1]->usage, ACTIVITY_MEMORY_WAIT, 0.29, notes, false);
+    for (int i = 0; i < 3; i++)
+        comparison_add_memory_round(&comparison, (const Task *const *)summaries, &context);
+    task_release(summaries[0]);
+    task_release(summaries[1]);
+    return comparison;
+}
+
+static void the_wait_for_memory_is_a_reason_unless_it_is_a_lower_bound(void **state) {
+    expect_sentence(with_memory_wait(*state, NOTE_APPROXIMATE),
+                    "10.0% slower (9.3 to 10.7): ~90.0 ms more waiting for memory");
+    expect_sentence(with_memory_wait(*state, NOTE_APPROXIMATE | NOTE_PARTIAL),
+                    "10.0% slower (9.3 to 10.7): 100 ms more user time");
 }
 
 static void the_gate_needs_the_whole_interval_and_knows_what_is_worse(void **state) {
@@ -188,6 +210,7 @@ static void a_diff_is_for_each_run_and_keeps_what_vanished(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(the_sentence_gives_the_reason),
+        WORLD_TEST(the_wait_for_memory_is_a_reason_unless_it_is_a_lower_bound),
         WORLD_TEST(the_gate_needs_the_whole_interval_and_knows_what_is_worse),
         WORLD_TEST(what_would_mislead_gets_a_warning),
         WORLD_TEST(functions_are_compared_by_weight_and_the_report_fits_a_screen),

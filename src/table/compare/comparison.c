@@ -26,12 +26,13 @@ static const struct {
 static const struct {
     const char *name, *label;
 } part_names[SPLIT_COUNT] = {
-    [SPLIT_USER] = {"user", "user"},
-    [SPLIT_KERNEL] = {"kernel", "kernel"},
-    [SPLIT_CPU_WAIT] = {"cpu_wait", "CPU wait"},
-    [SPLIT_SLEEP] = {"sleep", "sleep"},
-    [SPLIT_REST] = {"rest", "waiting"},
+    [SPLIT_USER] = {"user", "user"},       [SPLIT_MEMORY_WAIT] = {"memory_wait", " for memory"},
+    [SPLIT_KERNEL] = {"kernel", "kernel"}, [SPLIT_CPU_WAIT] = {"cpu_wait", "CPU wait"},
+    [SPLIT_SLEEP] = {"sleep", "sleep"},    [SPLIT_REST] = {"rest", "waiting"},
 };
+
+/* A shorter run has too few samples for an estimate of its wait for memory. */
+static const double memory_wait_user_seconds = 0.25;
 
 static size_t find_known(const char *name) {
     size_t index = 0;
@@ -95,25 +96,63 @@ static void split_time(const Task *summary, Value parts[SPLIT_COUNT]) {
     parts[SPLIT_REST] = (Value){rest, of_rest};
 }
 
+static Wants wants_of(const Figure *figure) {
+    Wants wants = {0};
+    column_add_wants(figure->column, &wants);
+    return wants;
+}
+
+static bool uses_memory_wait(const Figure *figure) {
+    return !figure->why_missing && wants_of(figure).sources & SOURCE_MEMORY_WAIT;
+}
+
+static void add_to_part(TimePart *part, Value baseline, Value command) {
+    paired_add(&part->values, baseline.number, command.number);
+    part->change.notes = notes_merge(part->change.notes, baseline.notes | command.notes);
+}
+
 void comparison_add_round(Comparison *comparison, const Task *const summaries[SIDE_COUNT],
                           const Context *context, EventSet counted) {
     for (size_t i = 0; i < comparison->figure_count; i++) {
         Figure *figure = &comparison->figures[i];
-        Wants wants = {0};
-        column_add_wants(figure->column, &wants);
-        if (figure->why_missing || !(wants.events & ~counted))
+        if (figure->why_missing ||
+            !(wants_of(figure).events & ~counted || uses_memory_wait(figure)))
             add_to_figure(figure, summaries, context);
     }
     Value times[SIDE_COUNT][SPLIT_COUNT] = {0};
     for (Side side = 0; side < SIDE_COUNT; side++)
         if (summaries[side])
             split_time(summaries[side], times[side]);
-    for (TimePartId id = 0; id < SPLIT_COUNT; id++) {
-        TimePart *part = &comparison->parts[id];
-        paired_add(&part->values, times[SIDE_BASELINE][id].number, times[SIDE_COMMAND][id].number);
-        part->change.notes |= times[SIDE_BASELINE][id].notes | times[SIDE_COMMAND][id].notes;
-    }
+    for (TimePartId id = 0; id < SPLIT_COUNT; id++)
+        if (id != SPLIT_MEMORY_WAIT)
+            add_to_part(&comparison->parts[id], times[SIDE_BASELINE][id], times[SIDE_COMMAND][id]);
     comparison->rounds++;
+}
+
+void comparison_add_memory_round(Comparison *comparison, const Task *const summaries[SIDE_COUNT],
+                                 const Context *context) {
+    for (size_t i = 0; i < comparison->figure_count; i++)
+        if (uses_memory_wait(&comparison->figures[i]))
+            add_to_figure(&comparison->figures[i], summaries, context);
+    Value waits[SIDE_COUNT] = {0};
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        const Activity *wait =
+            summaries[side] ? task_activity(summaries[side], ACTIVITY_MEMORY_WAIT) : NULL;
+        if (wait)
+            waits[side] = (Value){
+                wait->total, notes_merge(wait->total_notes, context->events->memory_wait.notes)};
+    }
+    add_to_part(&comparison->parts[SPLIT_MEMORY_WAIT], waits[SIDE_BASELINE], waits[SIDE_COMMAND]);
+}
+
+bool comparison_needs_memory_wait(const Comparison *comparison) {
+    for (size_t i = 0; i < comparison->figure_count; i++)
+        if (uses_memory_wait(&comparison->figures[i]))
+            return true;
+    Change user = {0};
+    change_by_differences(&user, &comparison->parts[SPLIT_USER].values);
+    return user.significant &&
+           fmin(user.means[SIDE_BASELINE], user.means[SIDE_COMMAND]) >= memory_wait_user_seconds;
 }
 
 /* The main figure was named beforehand, so only the others are corrected for being many. */
@@ -140,7 +179,10 @@ static void conclude_parts(Comparison *comparison) {
     Change *shown[SPLIT_COUNT];
     size_t count = 0;
     for (TimePartId id = 0; id < SPLIT_COUNT; id++) {
-        parts[id].shown = id < SPLIT_CPU_WAIT || (id == SPLIT_REST) != waits_are_known;
+        const bool measured =
+            parts[id].values.differences.count > 0 && !(parts[id].change.notes & NOTES_MISSING);
+        parts[id].shown =
+            measured && (id < SPLIT_CPU_WAIT || (id == SPLIT_REST) != waits_are_known);
         if (!parts[id].shown)
             continue;
         Change *change = shown[count++] = &parts[id].change;

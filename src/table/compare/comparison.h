@@ -25,6 +25,7 @@ enum { FIGURE_ELAPSED, FIGURE_CPU_TIME };
 /* The parts of the elapsed time. */
 typedef enum {
     SPLIT_USER,
+    SPLIT_MEMORY_WAIT, /* An estimated part of the user time, from rounds of its own. */
     SPLIT_KERNEL,
     SPLIT_CPU_WAIT,
     SPLIT_SLEEP,
@@ -67,6 +68,12 @@ const Figure *comparison_find(const Comparison *comparison, const char *column_n
  * events than `counted` skips this round. */
 void comparison_add_round(Comparison *comparison, const Task *const summaries[SIDE_COUNT],
                           const Context *context, EventSet counted);
+
+/* The same for a round that was made to estimate the wait for memory, which is all that it adds. */
+void comparison_add_memory_round(Comparison *comparison, const Task *const summaries[SIDE_COUNT],
+                                 const Context *context);
+/* After the timed rounds: whether a figure needs that estimate, or it could explain a change. */
+bool comparison_needs_memory_wait(const Comparison *comparison);
 
 /* Computes every Change, the warnings and the sentence. Call it once, after at least one round. */
 void comparison_conclude(Comparison *comparison);

@@ -48,11 +48,9 @@ static TimePartId largest_part(const Comparison *comparison, TimePartId first, T
 }
 
 static const char *const part_words[SPLIT_COUNT] = {
-    [SPLIT_USER] = "user time",
-    [SPLIT_KERNEL] = "kernel time",
-    [SPLIT_CPU_WAIT] = "waiting for a CPU",
-    [SPLIT_SLEEP] = "sleep",
-    [SPLIT_REST] = "waiting",
+    [SPLIT_USER] = "user time",     [SPLIT_MEMORY_WAIT] = "waiting for memory",
+    [SPLIT_KERNEL] = "kernel time", [SPLIT_CPU_WAIT] = "waiting for a CPU",
+    [SPLIT_SLEEP] = "sleep",        [SPLIT_REST] = "waiting",
 };
 
 /* Says why the CPU time, or the cycles, changed by `percent`. */
@@ -89,7 +87,13 @@ static ReasonKind add_time_reason(Buffer *out, const Comparison *comparison) {
     }
     if (add_counter_reason(out, comparison, cpu->percent.estimate))
         return REASON_CPU;
-    const TimePartId mode = largest_part(comparison, SPLIT_USER, SPLIT_KERNEL, sign);
+    /* The difference of two lower bounds says nothing. */
+    const Change *memory = &comparison->parts[SPLIT_MEMORY_WAIT].change;
+    const bool by_memory =
+        !(memory->notes & NOTE_PARTIAL) && amount_along(memory, sign) > amount_along(cpu, sign) / 2;
+    const bool by_kernel = amount_along(&comparison->parts[SPLIT_KERNEL].change, sign) >
+                           amount_along(&comparison->parts[SPLIT_USER].change, sign);
+    const TimePartId mode = by_memory ? SPLIT_MEMORY_WAIT : by_kernel ? SPLIT_KERNEL : SPLIT_USER;
     if (amount_along(&comparison->parts[mode].change, sign) > amount_along(cpu, sign) / 2)
         add_time(out, &comparison->parts[mode].change, part_words[mode]);
     else if (comparison->main == FIGURE_ELAPSED)

@@ -94,7 +94,7 @@ static bool find_busy_machine(const Comparison *comparison, Error *warning) {
     for (Side side = first_side(comparison); side < SIDE_COUNT; side++) {
         double whole = 0;
         for (TimePartId id = 0; id < SPLIT_COUNT; id++)
-            whole += comparison->parts[id].change.means[side];
+            whole += id == SPLIT_MEMORY_WAIT ? 0 : comparison->parts[id].change.means[side];
         share = fmin(share, wait->means[side] / whole);
     }
     error_set(warning, "the runs waited for a CPU %.0f%% of the time; -s TIME would be steadier",
@@ -107,20 +107,25 @@ static bool find_leftovers(const Comparison *comparison, Error *warning) {
     return comparison->figures[FIGURE_CPU_TIME].change.notes & NOTE_PARTIAL;
 }
 
+static bool find_partial_estimate(const Comparison *comparison, Error *warning) {
+    error_set(warning, "the wait for memory is a lower bound, since some time could not be judged");
+    return comparison->parts[SPLIT_MEMORY_WAIT].change.notes & NOTE_PARTIAL;
+}
+
 static bool find_interruption(const Comparison *comparison, Error *warning) {
     if (comparison->rounds < comparison->planned_rounds)
         error_set(warning, "interrupted after %zu of %zu %s", comparison->rounds,
                   comparison->planned_rounds,
                   comparison->commands[SIDE_BASELINE] ? "pairs" : "runs");
     else
-        error_set(warning, "interrupted after %zu sampled pairs", comparison->functions.rounds);
+        error_set(warning, "interrupted after the timed runs, during those that look for reasons");
     return comparison->interrupted;
 }
 
 void findings_add_warnings(const Comparison *comparison, StringList *warnings) {
     static bool (*const checks[])(const Comparison *, Error *) = {
-        find_interruption, find_leftovers, find_slow_first_run,
-        find_busy_machine, find_drift,     find_outliers,
+        find_interruption, find_leftovers, find_slow_first_run,   find_busy_machine,
+        find_drift,        find_outliers,  find_partial_estimate,
     };
     for (size_t i = 0; i < LENGTH(checks); i++) {
         Error warning;

@@ -23,6 +23,7 @@ typedef struct {
     Rotation rotation;
     SamplingRequest request;
     ProfileDiff diff;
+    int refresh_ms; /* Not 0 once the wait for memory is being estimated. */
     unsigned short random[3];
 } CompareJob;
 
@@ -48,7 +49,7 @@ static Status check_main_figure(CompareJob *job) {
 }
 
 /* A round during which pmutop was stopped, as by Ctrl-Z, is not added. */
-static Status run_timed_round(CompareJob *job, bool kept) {
+static Status run_counted_round(CompareJob *job, bool kept) {
     App *app = job->app;
     Comparison *comparison = &job->comparison;
     const EventSet events = job->rotation.sets[comparison->rounds % job->rotation.count];
@@ -58,11 +59,13 @@ static Status run_timed_round(CompareJob *job, bool kept) {
     Status status = STATUS_OK;
     app->runner->continued = false;
     for (size_t i = 0; i < sides && status == STATUS_OK; i++)
-        status = runner_count(app, order[i], events, &summaries[order[i]]);
+        status = runner_count(app, order[i], events, job->refresh_ms, &summaries[order[i]]);
     const bool valid = status == STATUS_OK && !app->runner->continued;
     const Context context = {engine_snapshot(app->engine), engine_events(app->engine), COUNTS_TOTAL,
                              NULL};
-    if (valid && kept)
+    if (valid && kept && job->refresh_ms)
+        comparison_add_memory_round(comparison, (const Task *const *)summaries, &context);
+    else if (valid && kept)
         comparison_add_round(comparison, (const Task *const *)summaries, &context, events);
     for (Side side = 0; side < SIDE_COUNT; side++) {
         if (!summaries[side])
@@ -144,22 +147,51 @@ static Status run_rounds(CompareJob *job, RoundRunner *run_round, const char *ph
     return status;
 }
 
+/* The estimate takes samples and refreshes, so it has rounds of its own. */
+static Status estimate_memory_wait(CompareJob *job) {
+    enum { REFRESHES_IN_A_RUN = 25, REFRESH_MS_MIN = 10, REFRESH_MS_MAX = 250, ROUNDS_MIN = 5 };
+    static const double budget_seconds = 3;
+    Comparison *comparison = &job->comparison;
+    Engine *engine = job->app->engine;
+    const Figure *elapsed = &comparison->figures[FIGURE_ELAPSED];
+    const double seconds = elapsed->values[SIDE_COMMAND][0];
+    const double round_seconds = seconds + elapsed->values[SIDE_BASELINE][0];
+    job->refresh_ms =
+        (int)fmin(fmax(1000 * seconds / REFRESHES_IN_A_RUN, REFRESH_MS_MIN), REFRESH_MS_MAX);
+    plan_add_column(engine_plan(engine), column_find_builtin("PERCENT_MEMORY_WAIT"));
+    engine_apply(engine);
+    /* The estimator first calibrates, which would take a noticeable part of a short run. */
+    const Status status =
+        round_seconds < budget_seconds ? run_counted_round(job, false) : STATUS_OK;
+    if (status != STATUS_OK || engine_events(engine)->memory_wait.notes & NOTES_MISSING)
+        return status;
+    const double planned =
+        fmin(fmax(budget_seconds / round_seconds, ROUNDS_MIN), (double)comparison->rounds);
+    return run_rounds(job, run_counted_round, "Estimating memory wait",
+                      &comparison->parts[SPLIT_MEMORY_WAIT].values.differences.count,
+                      (size_t)planned);
+}
+
 static Status run_all(CompareJob *job) {
     Comparison *comparison = &job->comparison;
     const bool samples = job->app->options.samples;
     const size_t for_sets = PAIRS_FOR_EACH_SET * job->rotation.count;
     size_t sampled_rounds = 0;
-    Status status = warm_up(job, run_timed_round, for_sets > PAIRS_MIN ? for_sets : PAIRS_MIN,
+    Status status = warm_up(job, run_counted_round, for_sets > PAIRS_MIN ? for_sets : PAIRS_MIN,
                             &comparison->planned_rounds);
     /* Sampling is tried now, so that a refusal does not come after all the timed rounds. */
     if (status == STATUS_OK && samples)
         status = warm_up(job, run_sampled_round, PAIRS_MIN, &sampled_rounds);
     if (status == STATUS_OK)
-        status = run_rounds(job, run_timed_round, "Timing", &comparison->rounds,
+        status = run_rounds(job, run_counted_round, "Timing", &comparison->rounds,
                             comparison->planned_rounds);
     if (status == STATUS_OK)
         status = run_rounds(job, run_sampled_round, "Sampling", &comparison->functions.rounds,
                             sampled_rounds);
+    if (status == STATUS_OK &&
+        !(engine_events(job->app->engine)->memory_wait.notes & NOTES_MISSING) &&
+        comparison_needs_memory_wait(comparison))
+        status = estimate_memory_wait(job);
     progress_clear();
     return status;
 }
@@ -203,6 +235,8 @@ static Status finish(CompareJob *job, Status status) {
     comparison_conclude(comparison);
     if (!write_report(job))
         return STATUS_FAILED;
+    if (!comparison->interrupted && check_main_figure(job) != STATUS_OK)
+        return STATUS_FAILED;
     error_set(&app->error, "%s", "");
     if (comparison->interrupted || app->options.fail_above == UNSET ||
         !comparison_is_worse(comparison, app->options.fail_above))
@@ -218,7 +252,7 @@ static Status prepare_engine(CompareJob *job) {
     Plan *plan = engine_plan(app->engine);
     plan->columns.count = 0;
     plan->query.sort = column_find_builtin("PID");
-    plan->query.selection.command = -1; /* No process is watched. */
+    plan->query.selection.command = -1; /* Only our later children are watched. */
     plan->system_wide = false;
     engine_apply(app->engine);
     if (!engine_refresh(app->engine, 0, &app->error))

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { BAR_WIDTH = 20, LINE_WIDTH = 70 };
+enum { BAR_WIDTH = 20, LINE_WIDTH = 74 };
 
 static const double redraw_seconds = 0.1;
 

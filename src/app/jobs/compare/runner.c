@@ -2,6 +2,7 @@
 
 #include "app/jobs/command.h"
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "engine/profiler.h"
 
 #include <signal.h>
@@ -60,14 +61,27 @@ static void take_signals(App *app, const Command *command) {
     }
 }
 
+/* What is done while a command runs. */
+typedef struct {
+    void (*run)(Engine *engine); /* NULL for nothing. */
+    int milliseconds;
+} PeriodicWork;
+
+/* A refresh that fails only leaves a gap, which the estimates then report. */
+static void refresh(Engine *engine) {
+    Error ignored;
+    engine_refresh(engine, 0, &ignored);
+}
+
 /* After a little output, the pipe is left alone for a millisecond. Otherwise each of the command's
  * writes would wake us, and so cost it time. */
-static void await_end(App *app, Command *command, bool sampling) {
+static void await_end(App *app, Command *command, PeriodicWork work) {
     CommandRunner *runner = app->runner;
+    double due = clock_steady() + work.milliseconds / 1000.0;
     int output = launcher_output(runner->launcher);
     for (bool resting = false;;) {
         struct pollfd ready[] = {{app->signals, POLLIN, 0}, {resting ? -1 : output, POLLIN, 0}};
-        poll(ready, LENGTH(ready), resting ? 1 : sampling ? PROFILER_POLL_MS : -1);
+        poll(ready, LENGTH(ready), resting ? 1 : work.run ? work.milliseconds : -1);
         const bool ended = command_ended(command);
         take_signals(app, command);
         const bool plenty = launcher_drain(runner->launcher, &runner->tail);
@@ -76,16 +90,22 @@ static void await_end(App *app, Command *command, bool sampling) {
             return;
         resting = ready[1].revents && !plenty;
         output = ready[1].revents & POLLHUP && !plenty ? -1 : output;
-        if (sampling)
-            profiler_poll(app->engine);
+        if (work.run && clock_steady() >= due) {
+            work.run(app->engine);
+            due = clock_steady() + work.milliseconds / 1000.0;
+        }
     }
 }
 
-static Status run_to_end(App *app, Side side, Command *command, bool sampling) {
+static Status run_to_end(App *app, Side side, Command *command, PeriodicWork work) {
     CommandRunner *runner = app->runner;
     buffer_truncate(&runner->tail, 0);
+    if (work.run)
+        work.run(app->engine);
     command_release(command);
-    await_end(app, command, sampling);
+    await_end(app, command, work);
+    if (work.run)
+        work.run(app->engine);
     const bool executed = command_await_exec(command, &app->error);
     const int status = command_status(command);
     take_signals(app, NULL);
@@ -108,13 +128,14 @@ static Status failure_to_launch(App *app) {
     return app->stopping ? STATUS_INTERRUPTED : STATUS_FAILED;
 }
 
-Status runner_count(App *app, Side side, EventSet events, Task **summary) {
+Status runner_count(App *app, Side side, EventSet events, int refresh_ms, Task **summary) {
     CommandRunner *runner = app->runner;
     Command *command = command_launch(runner->launcher, runner->arguments[side], &app->error);
     if (!command)
         return failure_to_launch(app);
     live_feed_count_run(app->feed, command_pid(command), events);
-    const Status status = run_to_end(app, side, command, false);
+    const Status status =
+        run_to_end(app, side, command, (PeriodicWork){refresh_ms ? refresh : NULL, refresh_ms});
     if (status == STATUS_OK)
         *summary = job_sum_command(app, command, runner->arguments[side]);
     command_free(command);
@@ -129,7 +150,9 @@ Status runner_sample(App *app, Side side, SamplingRequest request) {
     request.selection = (Selection){.command = command_pid(command)};
     const bool started = profiler_start(app->engine, &request, NULL, &app->error) &&
                          profiler_await_start(app->engine, &app->error);
-    const Status status = started ? run_to_end(app, side, command, true) : failure_to_launch(app);
+    const Status status =
+        started ? run_to_end(app, side, command, (PeriodicWork){profiler_poll, PROFILER_POLL_MS})
+                : failure_to_launch(app);
     if (status == STATUS_OK)
         profiler_finish(app->engine);
     command_free(command);

@@ -23,7 +23,8 @@ void runner_close(App *app);
 /* Each returns STATUS_INTERRUPTED for a signal that asks for an end. A command that fails sets the
  * error. */
 
-/* Counts `events`. On success, the caller releases the summary. */
-Status runner_count(App *app, Side side, EventSet events, Task **summary);
+/* Counts `events`. On success, the caller releases the summary. Unless `refresh_ms` is 0, the
+ * engine is refreshed that often, for what only its probes can measure. */
+Status runner_count(App *app, Side side, EventSet events, int refresh_ms, Task **summary);
 /* On success the engine has the run's profile, until profiler_stop(). */
 Status runner_sample(App *app, Side side, SamplingRequest request);
