@@ -40,3 +40,14 @@ CacheSizes cache_sizes_read(const char *root, int cpu, bool *guessed) {
                         found.l1 ? found.l1 : default_caches.l1,
                         found.l2 ? found.l2 : default_caches.l2};
 }
+
+void cache_sizes_by_level(uint64_t bytes[CACHE_LEVELS]) {
+    memset(bytes, 0, CACHE_LEVELS * sizeof *bytes);
+    for (int i = 0; i < CACHE_INDEXES; i++) {
+        Line type;
+        sysfs_line(&type, "", CACHE_FILE, 0, i, "type");
+        const size_t level = cache_number("", 0, i, "level", 1, CACHE_LEVELS);
+        if (level && strcmp(type.text, "Instruction") != 0)
+            bytes[level - 1] = cache_number("", 0, i, "size", 8, 4 * KIB * KIB) * KIB;
+    }
+}

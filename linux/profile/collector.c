@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "events/generic.h"
+#include "machine/cache_sizes.h"
 #include "model/selection.h"
 #include "profile/proc_thread.h"
 
@@ -171,6 +172,10 @@ int collector_open(Collector *collector, const SamplingPlan *given, Error *error
         return refuse(plan, -ENOMEM, error->message, error);
     }
     collector->tasks.ring_count = collector->rings.count;
+    collector->tasks.unwinder.accesses = collector->rings.accesses;
+    collector->tasks.unwinder.listings = plan->request.listings;
+    if (collector->rings.accesses != ACCESSES_OFF)
+        cache_sizes_by_level(collector->caches);
     if ((result = begin_attaching(collector)) != 0)
         return refuse(plan, result, describe(result), error);
     if (plan->request.off_cpu && procfs_read(&collector->procfs, "self/schedstat") != 0)
@@ -406,6 +411,8 @@ const SampleSet *collector_take_set(Collector *collector) {
         .misses_short_threads =
             collector->tasks.forks >= FORKS_BEFORE_CPUS && !collector->attachment.on_cpus.count,
     };
+    set->state.accesses = collector->tasks.unwinder.accesses;
+    memcpy(set->state.caches, collector->caches, sizeof collector->caches);
     buffer_free(&notices);
     return set;
 }

@@ -25,6 +25,7 @@ typedef struct {
     Procfs procfs;
     Event event; /* The one that is really sampled. */
     SampleRings rings;
+    uint64_t caches[CACHE_LEVELS];
     Attachment attachment;
     SampledTasks tasks;
     SymbolClient symbols;

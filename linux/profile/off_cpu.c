@@ -19,7 +19,7 @@ void off_cpu_restart(OffCpu *off_cpu, OffCpuState state, uint64_t time, uint64_t
 }
 
 static void count_until(OffCpu *off_cpu, uint64_t time, bool ended) {
-    const Weight weight = {!off_cpu->counted, count_gain(off_cpu->since, time)};
+    const Weight weight = {!off_cpu->counted, .events = count_gain(off_cpu->since, time)};
     off_cpu->since += weight.events;
     off_cpu->counted = true;
     if (off_cpu->state == OFF_CPU_WAITING) {

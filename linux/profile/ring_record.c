@@ -86,7 +86,7 @@ static RecordKind parse_name(Bytes body, uint16_t misc, RingRecord *record) {
     return misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_RENAME;
 }
 
-static RecordKind parse_mapping(Bytes body, RingRecord *record) {
+static RecordKind parse_mapping(Bytes body, uint16_t misc, RingRecord *record) {
     struct {
         uint32_t pid, tid;
         uint64_t start, length, offset;
@@ -96,9 +96,13 @@ static RecordKind parse_mapping(Bytes body, RingRecord *record) {
     } head;
     if (!take_item(&body, &head, sizeof head))
         return RECORD_IGNORED;
-    record->mapping = (Mapping){head.start,        head.start + head.length,
-                                head.offset,       .identity = head.identity,
-                                .path = body.data, .path_length = strnlen(body.data, body.size)};
+    record->mapping = (Mapping){head.start,
+                                head.start + head.length,
+                                head.offset,
+                                .identity = head.identity,
+                                .is_data = misc & PERF_RECORD_MISC_MMAP_DATA,
+                                .path = body.data,
+                                .path_length = strnlen(body.data, body.size)};
     return record->mapping.start < record->mapping.end ? RECORD_MAPPING : RECORD_IGNORED;
 }
 
@@ -111,7 +115,7 @@ static RecordKind parse_other(struct perf_event_header header, Bytes rest, RingR
     record->event_id = take_word(&rest);
     switch (header.type) {
     case PERF_RECORD_MMAP2:
-        return parse_mapping(body, record);
+        return parse_mapping(body, header.misc, record);
     case PERF_RECORD_COMM:
         return parse_name(body, header.misc, record);
     case PERF_RECORD_FORK:

@@ -70,6 +70,30 @@ static bool counts_page_faults(EventCode code) {
                                                code.config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
 }
 
+static bool measures_time(const struct perf_event_attr *attributes) {
+    return generic_is_clock((EventCode){.type = attributes->type, .config = attributes->config}) ||
+           (attributes->type == PERF_TYPE_HARDWARE &&
+            (uint32_t)attributes->config == PERF_COUNT_HW_CPU_CYCLES);
+}
+
+static void ask_for_accesses(struct perf_event_attr *attributes) {
+    attributes->mmap_data = 1;
+    attributes->sample_type |= (measures_time(attributes) ? 0 : PERF_SAMPLE_ADDR) |
+                               (UNWIND_REGISTER_MASK ? PERF_SAMPLE_REGS_USER : 0);
+    attributes->sample_regs_user = UNWIND_REGISTER_MASK;
+}
+
+static AccessSource access_source(const SampleRings *rings) {
+    const struct perf_event_attr *attributes = &rings->items[0].attributes;
+    if (!attributes->mmap_data)
+        return ACCESSES_OFF;
+    if (measures_time(attributes))
+        return ACCESSES_OF_TIME;
+    if (counts_page_faults((EventCode){.type = attributes->type, .config = attributes->config}))
+        return ACCESSES_OF_FAULTS;
+    return rings->precise ? ACCESSES_PRECISE : ACCESSES_IMPRECISE;
+}
+
 static struct perf_event_attr sampling_attributes(const Event *event, size_t core_type,
                                                   const SamplingRequest *request,
                                                   uint64_t frequency) {
@@ -92,12 +116,14 @@ static struct perf_event_attr sampling_attributes(const Event *event, size_t cor
     attributes.clockid = CLOCK_MONOTONIC;
     if (request->call_graph != CALL_GRAPH_NONE)
         ask_for_stacks(&attributes, request->call_graph);
+    if (request->accesses && !request->off_cpu)
+        ask_for_accesses(&attributes);
     return attributes;
 }
 
 /* Only x86's drivers act on the level. The others, and the kernel's own events, accept any.
  * A precise address is older than the stack that is copied with it, so stacks get one only on
- * request. */
+ * request. Tracing time to data relies on where an ordinary interrupt lands. */
 static int highest_precision(const Event *event, const struct perf_event_attr *wanted) {
 #if defined(__x86_64__) || defined(__i386__)
     const bool has_effect =
@@ -105,7 +131,8 @@ static int highest_precision(const Event *event, const struct perf_event_attr *w
 #else
     const bool has_effect = false;
 #endif
-    if (!has_effect || (wanted->sample_type & PERF_SAMPLE_CALLCHAIN && !event->precise))
+    if (!has_effect || (wanted->mmap_data && measures_time(wanted)) ||
+        (wanted->sample_type & PERF_SAMPLE_CALLCHAIN && !event->precise))
         return 0;
     return event->precise && event->precise < PRECISE_MAX ? event->precise : PRECISE_MAX;
 }
@@ -186,6 +213,7 @@ int sample_rings_open(SampleRings *rings, const Event *event, const SamplingRequ
         RESERVE(rings->items, rings->capacity, rings->count + 1);
         rings->items[rings->count++] = ring;
     }
+    rings->accesses = rings->count ? access_source(rings) : ACCESSES_OFF;
     return rings->count ? 0 : result;
 }
 

@@ -24,8 +24,9 @@ typedef struct {
 typedef struct {
     SampleRing *items;
     size_t count, capacity;
-    bool incomplete;      /* Some CPU cannot sample the event. */
-    uint8_t precise;      /* The lowest level granted. */
+    bool incomplete; /* Some CPU cannot sample the event. */
+    uint8_t precise; /* The lowest level granted. */
+    AccessSource accesses;
     uint64_t frequency;   /* Samples a second, at first. */
     int64_t clock_offset; /* Of our time namespace. It puts a record's time on the steady clock. */
 

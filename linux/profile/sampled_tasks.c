@@ -1,5 +1,6 @@
 #include "profile/sampled_tasks.h"
 
+#include "data/lookup.h"
 #include "model/selection.h"
 #include "profile/off_cpu.h"
 #include "profile/proc_thread.h"
@@ -248,7 +249,8 @@ static bool has_stale_map(const SampledTasks *tasks, const TrackedProcess *proce
     return missed || process->gaps != tasks->gaps;
 }
 
-static void take_sample(SampledTasks *tasks, TrackedThread *thread, const RingRecord *record) {
+static void take_sample(SampledTasks *tasks, TrackedThread *thread, const RingRecord *record,
+                        size_t ring) {
     Unwinder *unwinder = &tasks->unwinder;
     TrackedProcess *process = thread->process;
     if (unwinder->waiting_bytes > UNWINDER_BACKLOG_MAX) {
@@ -258,14 +260,14 @@ static void take_sample(SampledTasks *tasks, TrackedThread *thread, const RingRe
     tasks->weight += record->sample.period;
     if (has_stale_map(tasks, process))
         start_map(tasks, process, MAPS_UNASKED);
-    const SampleOwner owner = {identify(tasks, thread), process->key, process->map,
-                               process->kernel};
+    const SampleOwner owner = {identify(tasks, thread), process->key, process->map, process->kernel,
+                               (uint16_t)ring};
     PendingStack *stack = unwinder_begin(unwinder, &owner, &record->sample.raw);
     if (unwinder->off_cpu) {
         off_cpu_set_site(&thread->off_cpu, (SleepSite){.stack = stack});
         return;
     }
-    unwinder_charge(unwinder, stack, (Weight){1, record->sample.period}, record->time);
+    unwinder_charge(unwinder, stack, (Weight){1, .events = record->sample.period}, record->time);
     pending_stack_release(stack);
 }
 
@@ -305,11 +307,14 @@ static void apply_to_thread(SampledTasks *tasks, const RingRecord *record, size_
     TrackedThread *thread = find_thread(tasks, record->pid, record->tid);
     if (record->kind == RECORD_SAMPLE) {
         if (!is_duplicate(tasks, thread, record, ring))
-            take_sample(tasks, thread, record);
+            take_sample(tasks, thread, record, ring);
     } else if (record->kind == RECORD_MAPPING) {
         Mapping mapping = record->mapping;
         mapping.time = record->time;
-        memory_map_add(&thread->process->map, &tasks->unwinder.code, &mapping);
+        if (!mapping.is_data)
+            memory_map_add(&thread->process->map, &tasks->unwinder.code, &mapping);
+        if (tasks->unwinder.accesses != ACCESSES_OFF)
+            data_lookup_mapping(&tasks->unwinder.code, thread->process->key, &mapping);
     } else if (record->kind == RECORD_RENAME || record->kind == RECORD_EXEC) {
         flush_off_cpu(tasks, thread, 0, 0);
         set_name(thread, record->name);

@@ -70,10 +70,11 @@ struct CodeObject {
 typedef struct PendingRequest {
     RequestType type;
     ProgramKey process;
-    CodeObject *object;         /* Unless it is one of the last two below. */
+    CodeObject *object;         /* Unless it is one of the last three below. */
     CodeAddress *address;       /* For REQUEST_ADDRESS. */
     struct InitialMap *initial; /* For REQUEST_MAPS. */
     uint32_t forgotten;         /* For REQUEST_FORGET: the object's number. */
+    struct DataLookup *lookup;  /* For REQUEST_MAPPING and REQUEST_ACCESS. */
     struct PendingRequest *next;
 } PendingRequest;
 

@@ -1,10 +1,13 @@
 #include "stacks/symbol_client.h"
 
 #include "base/clock.h"
+#include "data/lookup.h"
 
 #include <sys/socket.h>
 
 enum { SENT_MAX = 4096, SILENCE_MAX_SECONDS = 5, FAILURES_MAX = 16 };
+/* A request for data blames no file, so those stop early, and leave the other tries to names. */
+enum { DATA_FAILURES_MAX = 3 };
 
 static void add_request(SymbolClient *client, const Unwinder *unwinder, PendingRequest pending) {
     SymbolRequest request;
@@ -21,6 +24,8 @@ static void add_request(SymbolClient *client, const Unwinder *unwinder, PendingR
         request.detail = pending.object->detail;
     }
     const char *path = pending.object ? pending.object->path : "";
+    if (pending.lookup)
+        path = data_lookup_fill(pending.lookup, &request);
     buffer_append(&client->outgoing, (const char *)&request, sizeof request);
     buffer_append(&client->outgoing, path, strlen(path) + 1);
     if (!client->sent.length)
@@ -30,7 +35,7 @@ static void add_request(SymbolClient *client, const Unwinder *unwinder, PendingR
 
 static bool can_send(SymbolClient *client, const PendingRequest *pending) {
     if ((pending->object && pending->object->detail == DETAIL_NONE) ||
-        client->failures >= FAILURES_MAX)
+        client->failures >= (pending->lookup ? DATA_FAILURES_MAX : FAILURES_MAX))
         return false;
     if (client->symbolizer.child || symbolizer_start(&client->symbolizer))
         return true;

@@ -1,5 +1,7 @@
 #include "stacks/unwinder.h"
 
+#include "data/lookup.h"
+
 #include <stdlib.h>
 
 enum {
@@ -15,7 +17,8 @@ struct PendingStack {
     StackState state;
     SampleOwner owner; /* It holds the memory map until it is done. */
     uint64_t data_address;
-    Weight owed; /* What was charged before it was done, last at `owed_at`. */
+    DataLookup *lookup; /* Or NULL. */
+    Weight owed;        /* What was charged before it was done, last at `owed_at`. */
     uint64_t owed_at;
     StackWalk walk;
     CodeAddress **addresses; /* From the innermost frame. Each holds its object. */
@@ -49,6 +52,7 @@ void pending_stack_release(PendingStack *stack) {
     for (size_t i = 0; i < stack->count; i++)
         stack->addresses[i]->object->holders--;
     memory_map_release(stack->owner.map);
+    data_lookup_release(stack->lookup);
     buffer_free(&stack->copy);
     free(stack->addresses);
     free(stack);
@@ -244,9 +248,13 @@ void unwinder_charge(Unwinder *unwinder, PendingStack *stack, Weight weight, uin
         weight_add(&stack->owed, weight);
         stack->owed_at = time;
     } else if (is_worth_adding(unwinder->set, weight)) {
-        const Sample sample = {.stack = intern(unwinder, stack),
-                               .weight = weight,
-                               .data_address = stack->data_address};
+        Sample sample = {.stack = intern(unwinder, stack),
+                         .weight = weight,
+                         .data_address = stack->data_address};
+        if (stack->lookup) {
+            sample.access = data_lookup_intern(stack->lookup, &unwinder->set->table);
+            sample.weight.waited = (uint64_t)((double)weight.events * sample.access->facts.waited);
+        }
         add_sample(unwinder, &stack->owner.task, sample, time);
     }
 }
@@ -258,6 +266,8 @@ static void advance(Unwinder *unwinder, PendingStack *stack) {
     for (size_t i = 0; i < stack->count; i++)
         if (!stack->addresses[i]->known)
             return;
+    if (stack->lookup && !stack->lookup->answered)
+        return;
     stack->state = STACK_DONE;
     memory_map_release(stack->owner.map);
     stack->owner.map = NULL;
@@ -306,6 +316,15 @@ PendingStack *unwinder_begin(Unwinder *unwinder, const SampleOwner *owner, const
     stack->holders = 1;
     stack->owner = *owner;
     stack->data_address = raw->data_address;
+    if (unwinder->accesses != ACCESSES_OFF) {
+        const DataQuery query = {.source = unwinder->accesses,
+                                 .wants_listing = unwinder->listings,
+                                 .code_address = raw->mode == CPU_MODE_USER ? raw->address : 0,
+                                 .data_address = raw->data_address};
+        if (query.code_address || query.data_address)
+            stack->lookup = data_lookup_access(&unwinder->code, owner->process, &query,
+                                               raw->user.registers, owner->cpu);
+    }
     memory_map_hold(owner->map);
     stack->state = start_walk(unwinder, stack, raw);
     advance(unwinder, stack);
@@ -344,7 +363,10 @@ void unwinder_take_reply(Unwinder *unwinder, const PendingRequest *request,
         reply = &nothing;
         code->notices |= NOTICE_SYMBOLIZER_FAILED;
     }
-    if (request->type == REQUEST_MAPS)
+    code->notices |= request->lookup ? reply->notices : 0;
+    if (request->lookup)
+        data_lookup_take_reply(request->lookup, reply);
+    else if (request->type == REQUEST_MAPS)
         memory_map_take_initial(request->initial, code, reply->text);
     else if (request->object)
         code_take_reply(code, request, reply, unwinder->set);

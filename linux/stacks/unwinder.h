@@ -25,6 +25,7 @@ typedef struct {
     ProgramKey process;
     MemoryMap *map;
     bool kernel_thread;
+    uint16_t cpu; /* The number of its ring. */
 } SampleOwner;
 
 typedef struct PendingStack PendingStack;
@@ -32,6 +33,8 @@ typedef struct PendingStack PendingStack;
 typedef struct {
     CallGraph call_graph;
     bool off_cpu;
+    AccessSource accesses;
+    bool listings;
     CodeCache code;
     SampleSet *set;      /* The open one. */
     uint64_t set_number; /* From 1. */

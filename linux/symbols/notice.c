@@ -39,6 +39,10 @@ static const struct {
     {NOTICE_NO_LIBLZMA, "The names in .gnu_debugdata need liblzma (xz), which is not available."},
     {NOTICE_NO_RUST_DEMANGLER, "Demangling Rust names needs a build with libiberty."},
     {NOTICE_NO_DEMANGLER, "Demangling C++ names needs libstdc++, which is not available."},
+    {NOTICE_NO_DECODER, "Showing instructions and their data needs Zydis (x86-64) or Capstone "
+                        "(arm64), which is not available."},
+    {NOTICE_UNCALIBRATED, "Timer samples were not seen to land after a stalled load on this CPU, "
+                          "so time is not traced to data."},
 };
 
 void notices_describe(ProfileNotices notices, Buffer *out) {

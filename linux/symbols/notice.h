@@ -30,6 +30,8 @@ typedef enum {
     NOTICE_NO_LIBLZMA = 1 << 21,
     NOTICE_NO_RUST_DEMANGLER = 1 << 22,
     NOTICE_NO_DEMANGLER = 1 << 23,
+    NOTICE_NO_DECODER = 1 << 24,
+    NOTICE_UNCALIBRATED = 1 << 25,
 } ProfileNotice;
 
 typedef uint32_t ProfileNotices; /* A set of ProfileNotice. */

@@ -1,6 +1,7 @@
 /* What the sampler asks the symbolizer, and what it gets back. */
 #pragma once
 
+#include "data/query.h"
 #include "symbols/notice.h"
 #include "symbols/text_formats.h"
 #include "symbols/unwind_rule.h"
@@ -39,6 +40,8 @@ typedef enum {
     REQUEST_PERF_MAP, /* Read it again if it has changed. */
     REQUEST_FILE,     /* Whether the file has been overwritten since it was first read. */
     REQUEST_FORGET,   /* Free what was read of the object. */
+    REQUEST_MAPPING,  /* The process has mapped something, which may be data. */
+    REQUEST_ACCESS,   /* The instruction and the data of one sample. */
 } RequestType;
 
 typedef struct {
@@ -51,6 +54,7 @@ typedef struct {
     SymbolDetail detail;
     bool for_stacks; /* Give the inlined functions and the unwind rule too. */
     bool urgent;     /* Read the perf map even if that is slow. */
+    DataQuery data;
     const char *path;
 } SymbolRequest;
 
@@ -63,6 +67,7 @@ typedef struct {
     bool overwritten;
     uint64_t written_at;  /* When the file was last written, as a Mapping's time; 0 if unknown. */
     uint32_t map_version; /* It changes with the perf map. */
+    AccessFacts access;   /* Its texts are those of a SampleAccess, each with a NUL. */
     /* For an address: a name and a FILE:LINE, each with a NUL and empty if unknown; then the same
      * for each function that is inlined there, from the outside in. Otherwise the maps. */
     const char *text;

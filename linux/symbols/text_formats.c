@@ -50,10 +50,11 @@ static void fields_skip_spaces(Fields *fields) {
         fields->at++;
 }
 
-static bool take_executable_mode(Fields *line) {
+static bool take_mode(Fields *line, Mapping *mapping) {
     const size_t length = sizeof "r-xp " - 1;
-    if (fields_length(line) < length || line->at[2] != 'x')
+    if (fields_length(line) < length)
         return false;
+    mapping->is_data = line->at[2] != 'x';
     line->at += length;
     return true;
 }
@@ -62,7 +63,7 @@ static bool mapping_parse(Fields line, Mapping *mapping) {
     uint64_t major = 0;
     uint64_t minor = 0;
     if (!fields_number(&line, 16, '-', &mapping->start) ||
-        !fields_number(&line, 16, ' ', &mapping->end) || !take_executable_mode(&line) ||
+        !fields_number(&line, 16, ' ', &mapping->end) || !take_mode(&line, mapping) ||
         !fields_number(&line, 16, ' ', &mapping->offset) ||
         !fields_number(&line, 16, ':', &major) || !fields_number(&line, 16, ' ', &minor) ||
         !fields_number(&line, 10, ' ', &mapping->identity.inode))
@@ -76,9 +77,16 @@ static bool mapping_parse(Fields line, Mapping *mapping) {
     return mapping->start < mapping->end;
 }
 
-bool mapping_next(const char **text, Mapping *mapping) {
+bool mapping_next_any(const char **text, Mapping *mapping) {
     while (**text)
         if (mapping_parse(fields_line(text), mapping))
+            return true;
+    return false;
+}
+
+bool mapping_next(const char **text, Mapping *mapping) {
+    while (mapping_next_any(text, mapping))
+        if (!mapping->is_data)
             return true;
     return false;
 }

@@ -8,18 +8,21 @@ typedef struct {
     uint64_t inode;
 } FileIdentity;
 
-/* An executable mapping of a process. */
+/* A mapping of a process. */
 typedef struct {
     uint64_t start, end, offset;
     uint64_t time; /* When it was made, in nanoseconds on the steady clock; 0 if unknown. */
     FileIdentity identity;
     const char *path; /* Points into the parsed input, and need not end in a NUL. */
     size_t path_length;
+    bool is_data; /* It is not executable. */
 } Mapping;
 
 /* Takes lines of a memory map off `text`, up to the next executable mapping. False if there is
  * none. */
 bool mapping_next(const char **text, Mapping *mapping);
+/* The same for mappings of data too. */
+bool mapping_next_any(const char **text, Mapping *mapping);
 
 /* Adds the kernel's functions and sorts. A reader without the right to see addresses gets none. */
 void kallsyms_parse(const char *text, Symbols *symbols);

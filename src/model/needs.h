@@ -38,6 +38,8 @@ typedef struct {
     Event event;     /* If it has no name, or cannot be sampled, cpu-clock takes its place. */
     CallGraph call_graph;
     bool off_cpu;  /* Where threads block, in place of any event. */
+    bool accesses; /* Give each sample its instruction, its data and its wait for memory. */
+    bool listings; /* With that, the code of the sampled functions too. */
     bool finished; /* Stop, and wait until every sample is named: at most 12 s. */
 } SamplingRequest;
 

@@ -3,6 +3,7 @@
  * set over nothing changes it, and any thread may hold a reference. */
 #pragma once
 
+#include "model/sample_access.h"
 #include "model/stack_table.h"
 #include "model/task.h"
 
@@ -20,6 +21,7 @@ typedef enum { WEIGHT_EVENTS, WEIGHT_NANOSECONDS, WEIGHT_MICROSECONDS } WeightUn
 typedef struct {
     uint64_t samples; /* 0 for the rest of a sleep that has been counted already. */
     uint64_t events;  /* In the set's unit. */
+    uint64_t waited;  /* The part of `events` that is estimated to be a wait for memory. */
 } Weight;
 
 /* A thread, with its names at the time. A short-lived one is in no snapshot's list of processes. */
@@ -34,8 +36,9 @@ typedef struct {
         time; /* On the steady clock. It can be before the interval, since naming takes a while. */
     const Stack *stack;
     Weight weight;
-    uint64_t data_address; /* What a page fault touched; 0 if unknown. */
-    uint32_t task;         /* Its index in the set's `tasks`. */
+    uint64_t data_address;      /* What a page fault touched; 0 if unknown. */
+    const SampleAccess *access; /* In the set's table. NULL unless the request asked for it. */
+    uint32_t task;              /* Its index in the set's `tasks`. */
 } Sample;
 
 /* A name that a perf map has given to code that earlier samples, in any set, show by `jit_id`. */
@@ -57,6 +60,8 @@ typedef struct {
     bool off_cpu;
     WeightUnit unit;
     bool misses_short_threads; /* Many threads start, and events on each CPU are not allowed. */
+    AccessSource accesses;
+    uint64_t caches[CACHE_LEVELS]; /* Bytes, from L1; 0 if unknown. Only with `accesses`. */
 } SamplingState;
 
 typedef struct {
@@ -91,4 +96,5 @@ void sample_sets_free(SampleSets *sets);
 static inline void weight_add(Weight *sum, Weight weight) {
     sum->samples += weight.samples;
     sum->events += weight.events;
+    sum->waited += weight.waited;
 }
