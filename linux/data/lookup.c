@@ -16,6 +16,7 @@ void data_lookup_mapping(CodeCache *code, ProgramKey process, const Mapping *map
     lookup->mapping = *mapping;
     lookup->query.start = mapping->start;
     lookup->query.end = mapping->end;
+    lookup->query.is_data = mapping->is_data;
     buffer_append(&lookup->text, mapping->path, mapping->path_length);
 }
 

@@ -15,4 +15,5 @@ typedef struct {
 
     /* For REQUEST_MAPPING, with the request's path, identity and offset. */
     uint64_t start, end;
+    bool is_data;
 } DataQuery;

@@ -1,8 +1,8 @@
 #include "memory/calibration.h"
 
 #include "memory/code_reader.h"
-#include "memory/reach.h"
 #include "memory/timer_rings.h"
+#include "model/reach.h"
 
 #include <errno.h>
 #include <sys/mman.h>

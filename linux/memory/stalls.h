@@ -6,7 +6,7 @@
 
 #include "base/map.h"
 #include "memory/access.h"
-#include "memory/reach.h"
+#include "model/reach.h"
 
 /* Of some samples, how many waited for memory and how many could not be judged. */
 typedef struct {

@@ -213,12 +213,23 @@ static void forget(Resolver *resolver, const SymbolRequest *request) {
     alloc_trim();
 }
 
+static DataFinder *data_finder(Resolver *resolver) {
+    if (!resolver->finder)
+        resolver->finder = data_finder_open(&resolver->demangler);
+    return resolver->finder;
+}
+
 SymbolReply resolver_reply(Resolver *resolver, const SymbolRequest *request) {
     SymbolReply reply = {.start = request->offset};
     buffer_truncate(&resolver->text, 0);
     if (request->type == REQUEST_MAPS)
         target_process_read_maps(&find_process(resolver, request->process)->target,
                                  &resolver->text);
+    else if (request->type == REQUEST_MAPPING)
+        data_finder_map(data_finder(resolver), request);
+    else if (request->type == REQUEST_ACCESS)
+        data_finder_reply(data_finder(resolver), &find_process(resolver, request->process)->target,
+                          request, &reply, &resolver->text);
     else if (request->type == REQUEST_FORGET)
         forget(resolver, request);
     else if (request->type == REQUEST_FILE)

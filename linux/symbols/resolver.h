@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "data/finder.h"
 #include "symbols/demangler.h"
 #include "symbols/request.h"
 #include "symbols/symbols.h"
@@ -35,6 +36,7 @@ typedef struct {
     Map binaries; /* By object number. */
     SymbolFile kallsyms;
     Demangler demangler;
+    DataFinder *finder; /* NULL until it is needed. */
     Buffer name, text;
 } Resolver;
 

@@ -67,12 +67,16 @@ void target_process_refresh(TargetProcess *target) {
     find_root(target);
 }
 
-void target_process_read_maps(const TargetProcess *target, Buffer *out) {
-    Buffer maps = {0};
+void target_process_read_all_maps(const TargetProcess *target, Buffer *out) {
     char *path =
         alloc_format("task/%d/maps", target->live_thread ? target->live_thread : target->pid);
-    file_read(target->directory, path, MAPS_MAX, &maps);
+    file_read(target->directory, path, MAPS_MAX, out);
     free(path);
+}
+
+void target_process_read_maps(const TargetProcess *target, Buffer *out) {
+    Buffer maps = {0};
+    target_process_read_all_maps(target, &maps);
     buffer_truncate(out, 0);
     Mapping mapping;
     for (const char *text = buffer_text(&maps); mapping_next(&text, &mapping);) {

@@ -18,4 +18,6 @@ TargetProcess target_process_open(pid_t pid);
 void target_process_refresh(TargetProcess *target);
 /* Replaces `out` with the executable lines of its memory map. That can block. */
 void target_process_read_maps(const TargetProcess *target, Buffer *out);
+/* The same with every line. */
+void target_process_read_all_maps(const TargetProcess *target, Buffer *out);
 void target_process_close(TargetProcess *target);

@@ -2,6 +2,7 @@
  * them. Every string may have been chosen by a sampled process. */
 #pragma once
 
+#include "model/data_profile.h"
 #include "model/samples.h"
 
 enum { HOT_LINES_MAX = 16 };
@@ -11,9 +12,10 @@ enum { HOT_LINES_MAX = 16 };
 typedef struct {
     const char *source; /* FILE:LINE */
     uint64_t own, total;
+    uint64_t waited; /* The part of `total` that waited for memory, as an estimate. */
 } HotLine;
 
-typedef struct {
+typedef struct HotFunction {
     const char *name; /* Demangled; OBJECT+0xOFFSET where there is no symbol. */
     const char *object;
     const char *source; /* FILE:LINE with the most weight of its own, or empty. */
@@ -26,6 +28,11 @@ typedef struct {
     bool inlined;         /* Only with a call graph. Otherwise its host has its samples. */
     const HotLine *lines; /* The largest total first. */
     size_t line_count;
+    /* The rest needs samples that have accesses. */
+    uint64_t waited, total_waited;      /* The parts of `own` and `total` that waited for memory. */
+    const HotInstruction *instructions; /* The sampled ones, inlined code included, by address. */
+    size_t instruction_count;
+    const char *listing; /* As in a SampleAccess; or NULL. */
 } HotFunction;
 
 /* One frame of the stacks that agree from the outermost frame down to it. Nodes refer to each other
@@ -38,6 +45,7 @@ typedef struct {
     uint32_t first_child, next_sibling; /* In order of name. */
     uint32_t depth;                     /* 0 for the root. */
     uint64_t own, total;                /* `total` is `own` and the children's totals. */
+    uint64_t waited;                    /* The part of `total` that waited for memory. */
 } StackNode;
 
 typedef struct {
@@ -61,4 +69,8 @@ typedef struct {
     size_t function_count;
     const StackNode *nodes;
     size_t node_count; /* At least 1. It can be some hundred thousand. */
+    DataProfile data;
+    /* What a report adds to the functions: the data, and the code of the function of this name. */
+    bool reports_data;
+    const char *annotated;
 } Profile;

@@ -45,7 +45,7 @@ typedef struct {
     const char *text;   /* The instruction, disassembled. */
     const char *source; /* Its FILE:LINE. */
     const char *name;   /* The variable or the mapping. */
-    const char *field;  /* The place in a variable, such as "[3].next". */
+    const char *field;  /* The place in a variable, such as "[3].next" or "+8". */
     /* The whole function, which comes with one of its first samples. Each line is a ListingLine,
      * and then fields that are separated by tabs. */
     const char *listing;

@@ -3,7 +3,7 @@
 #include "fuzz.h"
 
 #include "memory/access.h"
-#include "memory/reach.h"
+#include "model/reach.h"
 
 #include <math.h>
 

@@ -1,5 +1,5 @@
 /* The judgement of an instruction's addresses, on seeded patterns whose truth is known. */
-#include "memory/reach.h"
+#include "model/reach.h"
 #include "model_support.h"
 
 #include <math.h>

@@ -17,7 +17,9 @@
     EACH(dwarf_attr_integrate) EACH(dwarf_formstring) EACH(dwarf_formudata) \
     EACH(dwarf_getsrcfiles) EACH(dwarf_filesrc) EACH(dwarf_getcfi) EACH(dwarf_getcfi_elf) \
     EACH(dwarf_cfi_addrframe) EACH(dwarf_frame_info) EACH(dwarf_frame_cfa) \
-    EACH(dwarf_frame_register) EACH(dwarf_end) EACH(dwarf_cfi_end) EACH(elf_end)
+    EACH(dwarf_frame_register) EACH(dwarf_end) EACH(dwarf_cfi_end) EACH(elf_end) \
+    EACH(dwarf_getlocation) EACH(dwarf_getlocation_attr) EACH(dwarf_formaddr) \
+    EACH(dwarf_formref_die) EACH(dwarf_peel_type) EACH(dwarf_aggregate_size)
 /* clang-format on */
 
 typedef struct {

@@ -186,4 +186,21 @@ size_t source_lines_find(SourceLines *lines, uint64_t address, bool inlined,
     return count;
 }
 
+const char *source_lines_directory(SourceLines *lines, uint64_t address) {
+    const Libdw *dw = lines->dw;
+    const Symbol *range = symbols_find(&lines->unit_ranges, address);
+    if (!range)
+        return "";
+    Dwarf_Attribute found;
+    const struct rlimit limit = libdw_forbid_opening();
+    const char *directory = dw->dwarf_formstring(
+        dw->dwarf_attr_integrate(&lines->units[range->rank].die, DW_AT_comp_dir, &found));
+    libdw_allow_opening(limit);
+    return directory ? directory : "";
+}
+
+Dwarf *source_lines_dwarf(const SourceLines *lines) {
+    return lines->dwarf;
+}
+
 #endif

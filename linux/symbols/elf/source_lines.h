@@ -22,3 +22,9 @@ void source_lines_close(SourceLines *lines);
  * each function that is inlined there. Returns the number of frames. */
 size_t source_lines_find(SourceLines *lines, uint64_t address, bool inlined,
                          SourceFrame frames[INLINE_DEPTH_MAX]);
+
+/* The directory in which the code at a link-time address was compiled; empty if unknown. */
+const char *source_lines_directory(SourceLines *lines, uint64_t address);
+
+/* NULL if the DWARF could not be read. */
+struct Dwarf *source_lines_dwarf(const SourceLines *lines);

@@ -1,6 +1,8 @@
 #include "report/profile/writers.h"
 
 #include "report/json.h"
+#include "report/profile/data.h"
+#include "table/profile/annotation.h"
 #include "table/profile/calls.h"
 #include "table/profile/weight.h"
 
@@ -58,10 +60,19 @@ void profile_json(const Profile *profile, size_t top, Buffer *out) {
         add_member(out, ",\"source\":", function->source);
         buffer_format(out, ",\"samples\":%" PRIu64 ",\"percent\":%.2f", function->samples,
                       function->percent);
+        if (profile->data.source == ACCESSES_OF_TIME)
+            buffer_format(out, ",\"memory_wait_percent\":%.2f",
+                          weight_percent(function->waited, profile->weight));
         if (has_calls)
             add_callers(function, &calls, &call, out);
         buffer_add(out, "}");
     }
     free(calls.items);
-    buffer_add(out, "]}\n");
+    buffer_add(out, "]");
+    if (profile->reports_data)
+        profile_data_json(profile, top, out);
+    if (profile->annotated)
+        profile_annotation_json(profile, annotation_find_function(profile, profile->annotated),
+                                out);
+    buffer_add(out, "}\n");
 }

@@ -1,6 +1,8 @@
 #include "report/profile/writers.h"
 
 #include "base/text.h"
+#include "report/profile/data.h"
+#include "table/profile/annotation.h"
 #include "table/profile/calls.h"
 #include "table/profile/weight.h"
 
@@ -50,6 +52,8 @@ static void add_figures(const Profile *profile, const HotFunction *function, Buf
     buffer_format(out, "%6.1f%% ", function->percent);
     if (profile->call_graph != CALL_GRAPH_NONE)
         buffer_format(out, "%6.1f%% ", function->total_percent);
+    if (profile->data.source == ACCESSES_OF_TIME)
+        buffer_format(out, "%7.1f%% ", weight_percent(function->waited, profile->weight));
     if (profile->off_cpu)
         buffer_format(out, "%8s  ", weight_text(function->own, profile->unit).text);
     else
@@ -71,7 +75,8 @@ static void add_table(const Profile *profile, size_t count, bool unicode, Buffer
         name_width = widen(name_width, functions[i].name, unicode);
         source_width = widen(source_width, functions[i].source, unicode);
     }
-    buffer_format(out, "%7s %s%8s  %-*s  %-*s  OBJECT\n", "SHARE", has_calls ? "  TOTAL " : "",
+    buffer_format(out, "%7s %s%s%8s  %-*s  %-*s  OBJECT\n", "SHARE", has_calls ? "  TOTAL " : "",
+                  profile->data.source == ACCESSES_OF_TIME ? "~MEMWAIT " : "",
                   profile->off_cpu ? "TIME" : "SAMPLES", name_width, "FUNCTION", source_width,
                   "SOURCE");
     const CallEdges calls = has_calls ? calls_list(profile) : (CallEdges){0};
@@ -102,4 +107,9 @@ void profile_text(const Profile *profile, size_t top, Buffer *out) {
         buffer_add(out, "No samples: no thread left its CPU.\n");
     else
         buffer_add(out, "No samples: the process did not run, or did not cause this event.\n");
+    if (profile->reports_data)
+        profile_data_text(profile, top, out);
+    if (profile->annotated)
+        profile_annotation_text(profile, annotation_find_function(profile, profile->annotated),
+                                out);
 }

@@ -11,7 +11,7 @@ enum { LOW_COVERAGE_PERCENT = 90 };
 
 typedef struct {
     Profile profile;
-    Arena arena; /* The lines and the notices. */
+    Arena arena; /* The lines, the data and the notices. */
 } OwnedProfile;
 
 typedef struct {
@@ -70,10 +70,13 @@ static void make_nodes(Build *build) {
                                    .parent = parent,
                                    .depth = nodes[parent].depth + 1,
                                    .own = own,
-                                   .total = own};
+                                   .total = own,
+                                   .waited = build->weights[i].waited};
     }
-    for (size_t i = count; i > 0; i--)
+    for (size_t i = count; i > 0; i--) {
         nodes[nodes[i].parent].total += nodes[i].total;
+        nodes[nodes[i].parent].waited += nodes[i].waited;
+    }
     const Stack **sorted = alloc_copy(build->tree.stacks, count, sizeof(Stack *));
     if (sorted)
         qsort(sorted, count, sizeof(Stack *), last_name_first);
@@ -94,6 +97,8 @@ static void add_to_rows(Build *build, uint32_t parent) {
         row->name = parent ? function->name : row->name;
         row->samples += build->weights[i - 1].samples;
         row->own += nodes[i].own;
+        row->waited += build->weights[i - 1].waited;
+        row->total_waited += build->on_stack[function->index] ? 0 : nodes[i].waited;
         row->total += build->on_stack[function->index]++ ? 0 : nodes[i].total;
         add_to_rows(build, i);
         build->on_stack[function->index]--;
@@ -130,7 +135,7 @@ static void add_lines(const Build *build, Arena *arena) {
             const LocationSum *sum = &sums[sorted[i]->index];
             if (row->line_count < HOT_LINES_MAX)
                 lines[row->line_count++] = (HotLine){sorted[i]->source, scaled(build, sum->own),
-                                                     scaled(build, sum->total)};
+                                                     scaled(build, sum->total), sum->waited};
             row->source = sum->own > most ? sorted[i]->source : row->source;
             most = sum->own > most ? sum->own : most;
         }
@@ -149,8 +154,8 @@ static int compare_rows(const void *a, const void *b) {
     return strcmp(left->name, right->name);
 }
 
-/* Packs and sorts the rows, and points the nodes at them. */
-static void finish_rows(Build *build, Profile *profile) {
+/* Packs and sorts the rows, and points the nodes and the data at them. */
+static void finish_rows(Build *build, Profile *profile, Arena *arena) {
     const StackTable *table = &build->builder->table;
     for (uint32_t id = 0; id < table->location_count; id++) {
         HotFunction row = build->rows[id];
@@ -168,12 +173,18 @@ static void finish_rows(Build *build, Profile *profile) {
         build->rows[profile->function_count++] = row;
     }
     qsort(build->rows, profile->function_count, sizeof *build->rows, compare_rows);
-    const HotFunction **by_id = alloc_array(table->location_count + 1, sizeof(HotFunction *));
+    HotFunction **by_id = alloc_array(table->location_count + 1, sizeof(HotFunction *));
     for (size_t i = 0; i < profile->function_count; i++)
         by_id[build->rows[i].id] = &build->rows[i];
     for (uint32_t i = 1; i < profile->node_count; i++)
         build->nodes[i].function =
             build->nodes[i].parent ? by_id[location_of(build, i)->index] : NULL;
+    const ProfileBuilder *builder = build->builder;
+    for (size_t id = 0; id < table->location_count; id++)
+        if (builder->sums[id].alias)
+            by_id[id] = by_id[builder->sums[id].alias->index];
+    data_sums_build(&builder->data, &builder->state, by_id, arena, profile);
+    instruction_sums_build(&builder->code, by_id, arena);
     free(by_id);
 }
 
@@ -225,7 +236,7 @@ Profile *profile_build(const ProfileBuilder *builder) {
         .node_count = build.tree.stack_count + 1,
     };
     add_lines(&build, &owned->arena);
-    finish_rows(&build, &owned->profile);
+    finish_rows(&build, &owned->profile, &owned->arena);
     add_notices(builder, owned);
     free(build.on_stack);
     free(build.weights);

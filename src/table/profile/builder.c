@@ -95,8 +95,19 @@ static void add_stack(ProfileBuilder *builder, const Location *const *frames, si
         LocationSum *line = &builder->sums[frames[i]->index];
         line->own += i == 0 ? weight.events : 0;
         line->total += line->stamp == builder->stamp ? 0 : weight.events;
+        line->waited += line->stamp == builder->stamp ? 0 : weight.waited;
         line->stamp = builder->stamp;
     }
+}
+
+static void add_access(ProfileBuilder *builder, const SampleSet *set, const Sample *sample,
+                       const Location *const *frames) {
+    data_sums_add(&builder->data, &builder->table, set, sample,
+                  builder->sums[(*frames)->index].function->index);
+    while ((*frames)->inlined)
+        frames++;
+    instruction_sums_add(&builder->code, &builder->table, sample,
+                         builder->sums[(*frames)->index].function);
 }
 
 static void take_state(ProfileBuilder *builder, const SampleSet *set) {
@@ -119,6 +130,7 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
     const Location **threads = locations + set->table.location_count;
     for (size_t i = 0; i < set->count; i++) {
         const Sample *sample = &set->samples[i];
+        instruction_sums_keep_listing(&builder->code, &builder->table, sample);
         if (selected && !selected[sample->task])
             continue;
         const Location *frames[STACK_DEPTH_MAX];
@@ -136,6 +148,8 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
                 (Location){.name = *name ? name : "[unnamed]", .object = "[thread]", .source = ""});
         frames[count++] = threads[sample->task];
         add_stack(builder, frames, count, sample->weight);
+        if (sample->access)
+            add_access(builder, set, sample, frames);
     }
     free(locations);
     for (size_t i = 0; i < set->jit_name_count; i++) {
@@ -149,6 +163,8 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
 void profile_builder_free(ProfileBuilder *builder) {
     stack_table_free(&builder->table);
     map_free(&builder->jit_functions);
+    data_sums_free(&builder->data);
+    instruction_sums_free(&builder->code);
     free(builder->weights);
     free(builder->sums);
     *builder = (ProfileBuilder){0};

@@ -4,13 +4,15 @@
 
 #include "model/profile.h"
 #include "model/snapshot.h"
+#include "table/profile/data_sums.h"
+#include "table/profile/instruction_sums.h"
 
 /* Past the first limit, new stacks are cut short. Past the second, new functions are [unknown]. */
 enum { PROFILE_NODES_MAX = 250000, PROFILE_LOCATIONS_MAX = 800000 };
 
 /* The weight of a source line, or what else is known of a function. */
 typedef struct {
-    uint64_t own, total;
+    uint64_t own, total, waited;
     uint64_t stamp;           /* The last sample that added to `total`. */
     const Location *function; /* The same without a line. */
     const Location *alias;    /* For JIT code that had no name: the function that it is shown as. */
@@ -30,6 +32,8 @@ typedef struct {
     SamplingState state; /* Of the last set. */
     uint64_t lost;
     double counted, sampled;
+    DataSums data;
+    InstructionSums code;
 } ProfileBuilder;
 
 /* For each of the set's tasks, whether its process is selected and matches the text of a filter.

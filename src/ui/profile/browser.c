@@ -16,10 +16,15 @@ void browser_advance(ProfileBrowser *browser, Engine *engine) {
         stack_path_set(&zoom, old, browser->zoom);
     }
     const uint32_t chosen = browser->chosen ? browser->chosen->id : UINT32_MAX;
+    Annotation *code = &browser->code.annotation;
+    const uint32_t annotated = code->function ? code->function->id : UINT32_MAX;
+    annotation_free(code);
     const Profile *profile = browser->profile = profiler_profile(engine);
     browser->frame = stack_path_follow(&frame, profile);
     browser->zoom = stack_path_follow(&zoom, profile);
     browser->chosen = stack_function(profile, chosen);
+    if (stack_function(profile, annotated))
+        *code = annotation_make(profile, stack_function(profile, annotated));
     browser->related = NULL;
     browser_sort(browser);
     browser_match(browser);
@@ -27,16 +32,24 @@ void browser_advance(ProfileBrowser *browser, Engine *engine) {
 
 void browser_free(ProfileBrowser *browser) {
     buffer_free(&browser->search);
+    buffer_free(&browser->hint);
+    annotation_free(&browser->code.annotation);
     free(browser->order);
     free(browser->calls.items);
     *browser = (ProfileBrowser){0};
 }
 
-static int largest_total_first(const void *a, const void *b) {
+static uint64_t sort_weight(const ProfileBrowser *browser, const HotFunction *function) {
+    if (browser->by_wait)
+        return browser->by_total ? function->total_waited : function->waited;
+    return browser->by_total ? function->total : function->own;
+}
+
+static int heaviest_first(const void *a, const void *b, void *browser) {
     const HotFunction *left = *(const HotFunction *const *)a;
     const HotFunction *right = *(const HotFunction *const *)b;
-    if (left->total != right->total)
-        return left->total < right->total ? 1 : -1;
+    if (sort_weight(browser, left) != sort_weight(browser, right))
+        return sort_weight(browser, left) < sort_weight(browser, right) ? 1 : -1;
     return (left > right) - (left < right);
 }
 
@@ -46,8 +59,8 @@ void browser_sort(ProfileBrowser *browser) {
     for (size_t i = 0; i < count; i++)
         browser->order[i] = &browser->profile->functions[i];
     browser->order[count] = NULL;
-    if (browser->by_total)
-        qsort(browser->order, count, sizeof(HotFunction *), largest_total_first);
+    if (browser->by_total || browser->by_wait)
+        qsort_r(browser->order, count, sizeof(HotFunction *), heaviest_first, browser);
 }
 
 void browser_match(ProfileBrowser *browser) {

@@ -1,10 +1,11 @@
-/* A profile with the user's place in it, which the three panes share. */
+/* A profile with the user's place in it, which the panes share. */
 #pragma once
 
+#include "table/profile/annotation.h"
 #include "table/profile/calls.h"
 #include "ui/ui.h"
 
-typedef enum { TAB_FUNCTIONS, TAB_CALLS, TAB_FLAMES, PROFILE_TAB_COUNT } ProfileTab;
+typedef enum { TAB_FUNCTIONS, TAB_CALLS, TAB_FLAMES, TAB_DATA, PROFILE_TAB_COUNT } ProfileTab;
 typedef enum { PART_CALLERS, PART_CALLEES, PART_LINES, PART_COUNT } CallPart;
 typedef enum { SEEK_HERE, SEEK_NEXT, SEEK_PREVIOUS } Seek;
 
@@ -17,6 +18,14 @@ typedef enum {
 
 enum { TRAIL_MAX = 64 };
 
+/* The code that is shown. There is none while the annotation has no function. */
+typedef struct {
+    Annotation annotation;
+    AnnotationPart part;
+    List list;
+    bool moved; /* Until the user moves, the hottest line is selected. */
+} CodePlace;
+
 /* Zero-initialise it. What points into the profile, or numbers its nodes, lasts as long as that. */
 typedef struct {
     const Profile *profile;
@@ -26,6 +35,7 @@ typedef struct {
     uint64_t matched; /* The weight of the stacks that the search finds. */
 
     bool by_total;
+    bool by_wait; /* The functions are weighed by their waits for memory. */
     const HotFunction **order;
     List functions;
 
@@ -41,13 +51,18 @@ typedef struct {
     int columns;          /* As last drawn. */
     List depths;
     FlameScrolling scrolling;
+
+    uint32_t chosen_data; /* Its ID and 1; 0 until the user has chosen. */
+    List data;
+    CodePlace code;
+    Buffer hint;
 } ProfileBrowser;
 
 /* Moves the user's place over to the engine's newest profile, which frees the present one. */
 void browser_advance(ProfileBrowser *browser, Engine *engine);
 void browser_free(ProfileBrowser *browser);
 
-/* Call them after changing `by_total`, and `search`. */
+/* Call them after changing `by_total` or `by_wait`, and `search`. */
 void browser_sort(ProfileBrowser *browser);
 void browser_match(ProfileBrowser *browser);
 

@@ -1,5 +1,6 @@
 /* Every function, with its own share and its total. */
 #include "base/text.h"
+#include "table/profile/data_words.h"
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
 #include "ui/profile/panes.h"
@@ -37,11 +38,13 @@ static void draw_sort_title(Ui *ui, Pen pen, const char *title, bool sorted, boo
 
 static void draw_titles(Ui *ui, const ProfileBrowser *browser, Rect *area) {
     FunctionFields fields = split(chrome_title(ui, area));
-    draw_sort_title(ui, fields.own, "   OWN", !browser->by_total, false);
+    draw_sort_title(ui, fields.own, browser->by_wait ? "  ~OWN" : "   OWN", !browser->by_total,
+                    false);
     pen_format(&fields.samples, LOOK_TITLE, "%8s", browser->profile->off_cpu ? "TIME" : "SAMPLES");
     pen_write(&fields.name, LOOK_TITLE, "FUNCTION");
     pen_write(&fields.object, LOOK_TITLE, "OBJECT");
-    draw_sort_title(ui, fields.total, " TOTAL", browser->by_total, true);
+    draw_sort_title(ui, fields.total, browser->by_wait ? "~TOTAL" : " TOTAL", browser->by_total,
+                    true);
     pen_write(&fields.source, LOOK_TITLE, "SOURCE");
 }
 
@@ -56,8 +59,18 @@ void functions_write_name(Pen pen, const HotFunction *function, const char *sear
         pen_write(&pen, LOOK_DIM, inlined);
 }
 
-static void write_share(Pen *pen, const char *indent, double percent) {
+void functions_write_share(Pen *pen, const char *indent, double percent) {
     pen_format(pen, percent >= 5 ? LOOK_STRONG : LOOK_PLAIN, "%s%5.1f%%", indent, percent);
+}
+
+const char *functions_wait_title(const Profile *profile) {
+    return profile->data.source == ACCESSES_OF_TIME ? " ~MEMWAIT" : "";
+}
+
+void functions_write_wait(Pen *pen, const Profile *profile, uint64_t waited, uint64_t whole) {
+    Pen field = pen_take(pen, (int)strlen(functions_wait_title(profile)));
+    if (waited)
+        functions_write_share(&field, "   ", weight_percent(waited, whole));
 }
 
 /* The file's name gives way to the line's number. */
@@ -74,7 +87,10 @@ static void write_source(Pen pen, const char *source) {
 
 static void draw_function(Pen pen, const ProfileBrowser *browser, const HotFunction *function) {
     FunctionFields fields = split(pen);
-    write_share(&fields.own, "", function->percent);
+    const uint64_t whole = browser->profile->weight;
+    functions_write_share(&fields.own, "",
+                          browser->by_wait ? weight_percent(function->waited, whole)
+                                           : function->percent);
     if (browser->profile->off_cpu)
         pen_format(&fields.samples, LOOK_PLAIN, "%8s",
                    weight_text(function->own, browser->profile->unit).text);
@@ -82,7 +98,9 @@ static void draw_function(Pen pen, const ProfileBrowser *browser, const HotFunct
         pen_format(&fields.samples, LOOK_PLAIN, "%8" PRIu64, function->samples);
     functions_write_name(fields.name, function, buffer_text(&browser->search));
     pen_write_marked(&fields.object, LOOK_PLAIN, last_component(function->object));
-    write_share(&fields.total, " ", function->total_percent);
+    functions_write_share(&fields.total, " ",
+                          browser->by_wait ? weight_percent(function->total_waited, whole)
+                                           : function->total_percent);
     write_source(fields.source, last_component(function->source));
 }
 
@@ -100,6 +118,10 @@ static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
         if (index == list->cursor)
             pen_tint(&pen, LOOK_SELECTED);
     }
+    if (browser->by_wait)
+        return data_wait_is_partial(browser->profile)
+                   ? "Estimated waits for memory. Much cannot be judged, so these are lower bounds."
+                   : "Estimated waits for memory, as shares of all the time. L goes back.";
     return browser_function(browser)->object;
 }
 
@@ -115,6 +137,10 @@ static void take_input(ProfileBrowser *browser, Input input) {
     } else if (input.code == INPUT_F(6) || input.code == '<' || input.code == '>' ||
                input.code == INPUT_PICK_TITLE) {
         browser->by_total = input.code == INPUT_PICK_TITLE ? input.index != 0 : !browser->by_total;
+        browser->chosen = NULL;
+        browser_sort(browser);
+    } else if (input.code == 'L' && browser->profile->data.source == ACCESSES_OF_TIME) {
+        browser->by_wait = !browser->by_wait;
         browser->chosen = NULL;
         browser_sort(browser);
     } else if (list_move(list, count, input)) {

@@ -15,7 +15,8 @@ enum { NAME_WIDTH_MIN = 16, KEYS_WIDTH = 14 };
 static const struct {
     const char *heading, *keys, *help;
 } key_help[] = {
-    {"In every view", "Tab", "next view; also Shift-Tab, 1, 2 and 3"},
+    {"In every view", "Tab", "next view; also Shift-Tab, and 1 to 4"},
+    {NULL, "a", "the selected function's source and instructions"},
     {NULL, "F3 /", "search; F3 again finds the next, Shift-F3 the one before"},
     {NULL, "b", "where threads block; again, where they run"},
     {NULL, "W", "the whole machine; again, what was selected"},
@@ -27,6 +28,7 @@ static const struct {
     {"Functions", "OWN", "the share of the function's own code"},
     {NULL, "TOTAL", "the same with all that it calls"},
     {NULL, "F6 < >", "sort by the other share"},
+    {NULL, "L", "weigh by the estimated wait for memory; again, by time"},
     {NULL, "Enter", "its callers; or a second click"},
     {"Callers", "OF IT", "the share of the function's total; recursion can add up to more"},
     {NULL, "OF ALL", "the share of the whole profile"},
@@ -38,6 +40,13 @@ static const struct {
     {NULL, "Enter +", "zoom in; or a second click"},
     {NULL, "Backspace -", "zoom out a step; Esc zooms out all the way"},
     {NULL, "Colours", "yellow or - user; green inlined; blue or = kernel; * a match"},
+    {"Data", "~MEMWAIT", "the part of SHARE that waited for data beyond L2, as an estimate"},
+    {NULL, "~REACH", "the bytes that the accesses range over, as an estimate"},
+    {NULL, "FITS", "the smallest cache that holds so much, or else RAM"},
+    {NULL, "SHARING", "threads use one cache line: the same bytes if true, others if false"},
+    {NULL, "Enter", "the code of the function that uses it most"},
+    {"Code", "Enter", "from the source to the instructions, and back"},
+    {NULL, "n N", "the next line that has samples; the one before"},
 };
 
 void heading_draw_subject(Pen pen, const Profile *profile, const char *name) {
@@ -92,8 +101,7 @@ void heading_draw_sums(Pen pen, const ProfileBrowser *browser) {
     pen_write_right(&pen, LOOK_STRONG, profile->counted > 0 && fits ? line : sums);
 }
 
-/* Returns the lines that it took. */
-static int draw_notice(Ui *ui, Rect *area, Look look, const char *text, int lines) {
+int heading_draw_text(Ui *ui, Rect *area, Look look, const char *text, int lines) {
     static const char more[] = " F1: more ";
     int used = 0;
     for (size_t length; text && *text && used < lines && area->width > 2; text += length) {
@@ -113,9 +121,9 @@ static int draw_notice(Ui *ui, Rect *area, Look look, const char *text, int line
 }
 
 void heading_draw_notices(Ui *ui, const Profile *profile, int lines, Rect *area) {
-    lines -= draw_notice(ui, area, LOOK_FOLLOWED, profile->fallback,
-                         profile->notices ? (lines + 1) / 2 : lines);
-    draw_notice(ui, area, LOOK_WARNING, profile->notices, lines);
+    lines -= heading_draw_text(ui, area, LOOK_FOLLOWED, profile->fallback,
+                               profile->notices ? (lines + 1) / 2 : lines);
+    heading_draw_text(ui, area, LOOK_WARNING, profile->notices, lines);
 }
 
 /* It may be longer than pager_add() takes. */

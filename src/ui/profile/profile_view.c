@@ -1,4 +1,4 @@
-/* A live profile of what is selected in the table: functions, callers and a flame graph. */
+/* A live profile of what is selected in the table: functions, callers, a flame graph and data. */
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "engine/profiler.h"
@@ -16,8 +16,14 @@
 static const double redraw_seconds = 0.5;
 static const double build_seconds = 0.25; /* A profile is asked for this long before. */
 
-static const ProfilePane *const panes[PROFILE_TAB_COUNT] = {
-    [TAB_FUNCTIONS] = &functions_pane, [TAB_CALLS] = &calls_pane, [TAB_FLAMES] = &flames_pane};
+static const ProfilePane *const panes[PROFILE_TAB_COUNT] = {[TAB_FUNCTIONS] = &functions_pane,
+                                                            [TAB_CALLS] = &calls_pane,
+                                                            [TAB_FLAMES] = &flames_pane,
+                                                            [TAB_DATA] = &data_pane};
+
+static const ProfilePane *shown_pane(const ProfileBrowser *browser) {
+    return browser->code.annotation.function ? &code_pane : panes[browser->tab];
+}
 
 typedef struct {
     bool off_cpu, machine;
@@ -46,7 +52,9 @@ static bool start(Ui *ui, const ProfileTarget *target, const Event *event, bool 
                                      .one_thread = target->thread != 0,
                                      .event = *event,
                                      .call_graph = CALL_GRAPH_AUTO,
-                                     .off_cpu = off_cpu};
+                                     .off_cpu = off_cpu,
+                                     .accesses = true,
+                                     .listings = true};
     Error error = {"it has ended"};
     const bool started =
         !target_has_ended(target, snapshot) && profiler_start(ui->engine, &request, NULL, &error);
@@ -96,16 +104,19 @@ static void set_bar(ProfileView *view) {
     const ProfileBrowser *browser = &view->browser;
     BarItem *item = view->bar;
     *item++ = (BarItem){"Tab", "View", INPUT_TAB};
-    *item++ = (BarItem){"Enter", panes[browser->tab]->enter_label, INPUT_ENTER};
+    *item++ = (BarItem){"Enter", shown_pane(browser)->enter_label, INPUT_ENTER};
     *item++ = (BarItem){"F1", "Help", INPUT_F(1)};
     *item++ = (BarItem){"F3", "Search", INPUT_F(3)};
-    if (browser->tab == TAB_FUNCTIONS)
+    if (shown_pane(browser) == &functions_pane)
         *item++ = (BarItem){"F6", "SortBy", INPUT_F(6)};
     *item++ = (BarItem){"b", view->mode.off_cpu ? "On-CPU" : "Off-CPU", 'b'};
     if (!view->target.machine)
         *item++ = (BarItem){"W", view->mode.machine ? "Chosen" : "All", 'W'};
     *item++ = (BarItem){"s", "Save", 's'};
-    *item++ = (BarItem){"Esc", browser->tab == TAB_FLAMES && browser->zoom ? "Unzoom" : "Done",
+    *item++ = (BarItem){"Esc",
+                        shown_pane(browser) == &code_pane             ? "Back"
+                        : browser->tab == TAB_FLAMES && browser->zoom ? "Unzoom"
+                                                                      : "Done",
                         INPUT_ESCAPE};
     *item = (BarItem){0};
 }
@@ -125,14 +136,14 @@ static void draw(Ui *ui, View *base, Rect area) {
     const ProfileTarget *target = current_target(&view->target, view->mode);
     heading_draw_subject(canvas_pen(&ui->canvas, rect_take_top(&area, 1), 0), profile,
                          target->name);
-    heading_draw_notices(ui, profile, area.height / (browser->tab == TAB_FUNCTIONS ? 2 : 10),
-                         &area);
+    heading_draw_notices(ui, profile,
+                         area.height / (shown_pane(browser) == &functions_pane ? 2 : 10), &area);
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(&area, area.height > 3), 0);
     draw_tabs(&pen, view);
     heading_draw_sums(pen, browser);
     browser->columns = area.width;
     if (profile->function_count)
-        base->hint = panes[browser->tab]->draw(ui, browser, area);
+        base->hint = shown_pane(browser)->draw(ui, browser, area);
     else if (profile->off_cpu)
         base->hint = "No samples yet. They come only while a thread is off its CPU.";
     else
@@ -155,7 +166,7 @@ static void react_to_search(Ui *ui, PromptEvent event, Input input) {
         browser_match(browser);
     if (event != PROMPT_DONE)
         ui->prompt.failed = browser->search.length && !(browser->profile->function_count &&
-                                                        panes[browser->tab]->seek(browser, seek));
+                                                        shown_pane(browser)->seek(browser, seek));
 }
 
 static void react_to_name(Ui *ui, PromptEvent event, Input input) {
@@ -194,10 +205,16 @@ static void move(ProfileBrowser *browser, Input input) {
         browser->tab = input.index % PROFILE_TAB_COUNT;
     else if (input.code >= '1' && input.code < '1' + PROFILE_TAB_COUNT)
         browser->tab = input.code - '1';
+    else if (input.code == 'a' && shown_pane(browser) != &code_pane && before != TAB_DATA)
+        code_pane_open(browser, before == TAB_FLAMES
+                                    ? browser->profile->nodes[browser->frame].function
+                                    : browser_function(browser));
     else if (browser->profile->function_count)
-        panes[before]->input(browser, input);
-    if (browser->tab != before && panes[browser->tab]->enter && browser->profile->function_count)
-        panes[browser->tab]->enter(browser);
+        shown_pane(browser)->input(browser, input);
+    if (browser->tab != before)
+        annotation_free(&browser->code.annotation);
+    if (browser->tab != before && shown_pane(browser)->enter && browser->profile->function_count)
+        shown_pane(browser)->enter(browser);
 }
 
 static void take_input(Ui *ui, View *base, Input input) {
@@ -212,6 +229,8 @@ static void take_input(Ui *ui, View *base, Input input) {
             react_to_search(ui, PROMPT_OTHER_KEY, input);
     } else if (input.arrival == ARRIVAL_BURST && input.code >= 'A' && input.code <= 'z') {
         ui_refuse_paste(ui);
+    } else if (input.code == INPUT_ESCAPE && shown_pane(browser) == &code_pane) {
+        annotation_free(&browser->code.annotation);
     } else if (input.code == INPUT_ESCAPE && browser->tab == TAB_FLAMES && browser->zoom) {
         browser->zoom = 0;
     } else if (input_leaves(input) || input.code == 'f') {
@@ -254,7 +273,7 @@ static bool update(Ui *ui, View *base) {
     browser_advance(browser, ui->engine);
     /* A search that found nothing may have been typed before its function was sampled. */
     if (browser->matched && !had_match)
-        ui->prompt.failed = !panes[browser->tab]->seek(browser, SEEK_HERE);
+        ui->prompt.failed = !shown_pane(browser)->seek(browser, SEEK_HERE);
     view->taken_at = now;
     return true;
 }
@@ -269,8 +288,8 @@ static void close_view(Ui *ui, View *base) {
     ui_apply(ui);
 }
 
-/* The view takes the target over. */
-static void open_on(Ui *ui, ProfileTarget target, Event event, bool off_cpu) {
+/* The view takes the target over. NULL if it cannot be opened. */
+static ProfileView *open_on(Ui *ui, ProfileTarget target, Event event, bool off_cpu) {
     static const ViewKind kind = {.draw = draw,
                                   .input = take_input,
                                   .update = update,
@@ -278,7 +297,7 @@ static void open_on(Ui *ui, ProfileTarget target, Event event, bool off_cpu) {
                                   .hides_header = true};
     if (!start(ui, &target, &event, off_cpu)) {
         free(target.processes);
-        return;
+        return NULL;
     }
     /* The detail view's many counters would compete with the sampled event for the PMU. */
     ui_close(ui);
@@ -288,21 +307,26 @@ static void open_on(Ui *ui, ProfileTarget target, Event event, bool off_cpu) {
     view->target = target;
     view->event = event;
     show_new_profile(ui, view, (SamplingMode){.off_cpu = off_cpu});
+    return view;
 }
 
 /* It takes the place of the view that is open, or says on the screen why it cannot. `event` is NULL
  * for the sort column's. With `off_cpu` it starts on where threads block, and b goes to the event.
  */
-static void open_on_selection(Ui *ui, const Event *event, bool off_cpu) {
+static ProfileView *open_on_selection(Ui *ui, const Event *event, bool off_cpu) {
     ProfileTarget target;
-    if (target_from_selection(ui, &target))
-        open_on(ui, target, event ? *event : target_event(ui, NULL), off_cpu);
+    if (!target_from_selection(ui, &target))
+        return NULL;
+    return open_on(ui, target, event ? *event : target_event(ui, NULL), off_cpu);
 }
 
 ACTION(action_hotspots) {
     const BoundAdvice *lead = sentence_lead(ui);
     const Event event = target_event(ui, lead ? sentence_lead_column(ui, lead) : NULL);
-    open_on_selection(ui, &event, lead && lead->off_cpu);
+    const bool stalls_on_data = sentence_bound(ui) == BOUND_MEMORY;
+    ProfileView *view = open_on_selection(ui, &event, lead && lead->off_cpu);
+    if (view && stalls_on_data && view->browser.profile->data.source != ACCESSES_IMPRECISE)
+        view->browser.tab = TAB_DATA;
 }
 
 ACTION(action_blocking) {

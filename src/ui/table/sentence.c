@@ -106,10 +106,14 @@ static const BoundAdvice *lead_of(const Ui *ui, Bound bound) {
     return sentence_lead_column(ui, lead) ? lead : NULL;
 }
 
-const BoundAdvice *sentence_lead(Ui *ui) {
+Bound sentence_bound(Ui *ui) {
     Row row;
     Evidence evidence;
-    return find_subject(ui, &row) ? lead_of(ui, verdict_bound(judge(ui, &row, &evidence))) : NULL;
+    return find_subject(ui, &row) ? verdict_bound(judge(ui, &row, &evidence)) : BOUND_UNKNOWN;
+}
+
+const BoundAdvice *sentence_lead(Ui *ui) {
+    return lead_of(ui, sentence_bound(ui));
 }
 
 static void describe_unknown(const Ui *ui, const Row *row, Notes notes, Buffer *out) {
@@ -190,7 +194,7 @@ static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, cons
     judged.chain = chain_of(ui, row, bound);
     const bool leads_on = destination_of(ui, &judged.chain, bound) != NULL;
     const BoundAdvice *lead = lead_of(ui, bound);
-    const char *shows = lead ? lead->shows : "functions";
+    const char *shows = lead ? lead->shows : bound == BOUND_MEMORY ? "data" : "functions";
     char keys[2][64];
     snprintf(keys[0], sizeof keys[0], " %sf: %s", leads_on ? "Enter: go there, " : enter, shows);
     snprintf(keys[1], sizeof keys[1], " %s: %s", leads_on ? "Enter" : "f",

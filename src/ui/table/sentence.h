@@ -20,3 +20,6 @@ Chain sentence_chain(const Ui *ui, const Task **destination);
 const BoundAdvice *sentence_lead(Ui *ui);
 /* The first of its columns that can be sampled here; or NULL. */
 const Column *sentence_lead_column(const Ui *ui, const BoundAdvice *lead);
+
+/* The verdict on the selected row. */
+Bound sentence_bound(Ui *ui);

@@ -1,4 +1,4 @@
-#include "memory/reach.h"
+#include "model/reach.h"
 
 #include "base/alloc.h"
 
