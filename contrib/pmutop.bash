@@ -71,7 +71,7 @@ _pmutop() {
     return
   fi
   case $option in
-  --config | --output | --record | --replay | --import-htoprc) compopt -o default ;;
+  --config | --output | --record | --replay | --baseline-file | --import-htoprc) compopt -o default ;;
   --proc-root) compopt -o dirnames ;;
   *)
     [[ $typed == *,* ]] && earlier=${typed%,*},

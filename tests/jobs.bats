@@ -16,14 +16,15 @@ SPELLINGS=(--delay=1 --max-iterations=1 --sort-key=PID --reverse --pid=1 --desce
   --event=cs --formula=A=1 --counts=total --scope=user --system-wide --prefer-system-wide
   --per-process --no-counters --idle-rate=2 --batch --top=1 --output=none/out --record=none/new
   --runs=2 --baseline=true --fail-above=1
-  --keep=1d --from=03:00 --to=04:00 --call-graph=fp --off-cpu --no-color --no-mouse --no-meters
+  --keep=1d --from=03:00 --to=04:00 --baseline-from=01:00 --baseline-to=02:00
+  --baseline-file=a --call-graph=fp --off-cpu --no-color --no-mouse --no-meters
   --no-unicode --highlight-changes --readonly --config=/dev/null --proc-root=none)
 JOBS='replay summary hotspots import-htoprc doctor self-test list-columns list-events explain-event help version'
 
 ALWAYS='batch output no-color no-mouse no-meters no-unicode readonly'
 SELECTING='delay max-iterations pid descendants user filter event'
 TABLE="$SELECTING sort-key where threads columns screen formula config"
-SHOWING='fail-on-match reverse tree group-by counts top highlight-changes'
+SHOWING='baseline-from baseline-to baseline-file fail-on-match reverse tree group-by counts top highlight-changes'
 COUNTING='scope no-counters system-wide prefer-system-wide per-process'
 LIVE="$COUNTING idle-rate record keep proc-root"
 COMPARING='runs baseline fail-above sort-key columns event formula config scope no-counters top call-graph off-cpu'

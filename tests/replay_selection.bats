@@ -85,3 +85,11 @@ replayed_pids() {
   tui_keys -
   tui_wait 'Waits for a CPU [6-9][0-9]%'
 }
+
+@test "-u in a replay goes by the recorded names" {
+  "$SUPPORT/../tools/night" "$FILE" 100 20 steady
+  assert_equal "$(replayed_pids -n 1 -u crowd | wc -w)" 20
+  assert_equal "$(replayed_pids -n 1 -u recorded | wc -w)" 0
+  run -2 "$PMUTOP" --batch -n 1 -u recorded
+  assert_contains "$output" "there is no user 'recorded'"
+}

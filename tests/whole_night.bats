@@ -44,6 +44,15 @@ ALL='disk backup:9003, memory hog:9002, cpu reportgen:9001'
   assert_contains "$output" '--summary needs --replay'
 }
 
+@test "an OOM kill comes first, takes the place of its rise in memory, and is marked on the timeline" {
+  "$SUPPORT/../tools/night" "$TEST_DIR/killed" 1000 30 oom
+  assert_equal "$(incidents "$TEST_DIR/killed")" 'oom-kill hog:9002, disk backup:9003, cpu reportgen:9001'
+  tui_start 80x24 --replay="$TEST_DIR/killed" --columns=PID,COMMAND -U
+  tui_wait '00:00:05 \^-+!-+K-+ '
+  click K '00:00:05 \^'
+  tui_wait '^ REPLAY 2026-12-25 01:51:00'
+}
+
 @test "a steady recording has no incident" {
   "$SUPPORT/../tools/night" "$TEST_DIR/steady" 2000 30 steady
   run -0 "$PMUTOP" --replay="$TEST_DIR/steady" --summary

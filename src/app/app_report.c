@@ -3,6 +3,7 @@
 
 #include "app/recording.h"
 #include "base/text.h"
+#include "engine/past.h"
 
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ Report app_report(const App *app) {
         .rows = engine_table(engine)->rows,
         .row_count = top && top < engine_table(engine)->count ? top : engine_table(engine)->count,
         .context = engine_context(engine),
+        .baseline = engine_baseline(engine),
         .scope = engine_ability(engine)->scope,
         .group_by = engine_plan(engine)->group_by,
         .interval = engine_snapshot(engine)->interval,

@@ -6,6 +6,7 @@
 #include "base/nearest.h"
 #include "base/text.h"
 
+#include <pwd.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -94,6 +95,15 @@ static bool take_word(Arguments *words, const char *word) {
     return word[1] == '-' ? take_long(words, word + 2) : take_letters(words, word + 1);
 }
 
+/* A replay goes by the names that were recorded, and any other run by this machine's accounts. */
+static bool resolve_user(Options *options, Error *error) {
+    const char *name = options->selection.user_name;
+    if (!name || options->replay)
+        return true;
+    options->selection.user_name = NULL;
+    return getpwnam(name) || error_set(error, "-u (--user): there is no user '%.80s'", name);
+}
+
 /* Settles what depends on several options. */
 static bool choose_defaults(Options *options, Error *error) {
     if ((options->job == JOB_MONITOR || options->job == JOB_HOTSPOTS) &&
@@ -125,7 +135,7 @@ bool cli_parse(char *const *arguments, Options *options, Error *error) {
         else if (!take_word(&words, word))
             return false;
     }
-    return choose_defaults(options, error) &&
+    return resolve_user(options, error) && choose_defaults(options, error) &&
            cli_check_conflicts(options, words.unwanted[options->job], error);
 }
 

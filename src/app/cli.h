@@ -48,6 +48,7 @@ typedef struct {
     int32_t top, iterations;
 
     const char *record, *replay, *from, *to;
+    const char *baseline_from, *baseline_to, *baseline_file;
     KeepLimit keep;
 
     const char *config, *proc_root, *screen, *columns, *sort, *filter, *where;

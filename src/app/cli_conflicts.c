@@ -96,7 +96,12 @@ static bool check_reports(const Options *options, Error *error) {
     const bool exports = options->format->exports;
     const bool groups = options->group_by != GROUP_BY_NONE || exports;
     const bool by_cpu = options->group_by == GROUP_BY_CPU;
+    const bool baseline_times = options->baseline_from || options->baseline_to;
     const Conflict conflicts[] = {
+        {baseline_times && !options->replay && !options->baseline_file,
+         "--baseline-from and --baseline-to need --replay or --baseline-file"},
+        {exports && (baseline_times || options->baseline_file),
+         "--batch=prometheus exports totals, so it takes no baseline"},
         {by_cpu && !options->system_wide && !options->replay, "--group-by=cpu needs -a"},
         {by_cpu && (options->selection.pid_count || options->selection.by_user ||
                     options->command || *options->filter),

@@ -131,8 +131,8 @@ HANDLER(set_group) {
 HANDLER(set_user) {
     const struct passwd *entry = value ? getpwnam(value) : NULL;
     int64_t uid = entry ? entry->pw_uid : geteuid();
-    if (value && !entry && !number_parse(value, 0, UINT32_MAX - 1, &uid, error))
-        return error_set(error, "there is no user '%.80s'", value);
+    const bool is_number = value && !entry && number_parse(value, 0, UINT32_MAX - 1, &uid, error);
+    options->selection.user_name = is_number ? NULL : value;
     options->selection.by_user = true;
     options->selection.uid = (uint32_t)uid;
     return true;
@@ -257,6 +257,9 @@ const CliOption cli_option_table[] = {
     {0, "replay", "FILE", REPLAY | SUMMARY | LIST_EVENTS, "show or report a recording", set_text, FIELD(replay)},
     {0, "from", "TIME", REPLAY | SUMMARY, "replay from 03:00, 2026-12-25 03:00 or 10m ago", set_time, FIELD(from)},
     {0, "to", "TIME", REPLAY | SUMMARY, "replay up to that time", set_time, FIELD(to)},
+    {0, "baseline-from", "TIME", SHOWING, "show and sort by the change since that time", set_time, FIELD(baseline_from)},
+    {0, "baseline-to", "TIME", SHOWING, "take the baseline over a range, up to that time", set_time, FIELD(baseline_to)},
+    {0, "baseline-file", "FILE", SHOWING, "take the baseline from another recording", set_text, FIELD(baseline_file)},
     {0, "summary", NULL, SUMMARY, "with --replay: list its incidents, worst first", set_job, JOB_SUMMARY},
     {0, "hotspots", "PID,...|all", HOTSPOTS | COMPARE, "sample, and list the hottest functions", set_hotspots, JOB_HOTSPOTS},
     {0, "call-graph", "MODE", HOTSPOTS | COMPARE, "sample stacks: auto, fp, dwarf or none", set_call_graph, 0},

@@ -1,5 +1,6 @@
 #include "app/run.h"
 
+#include "app/baseline.h"
 #include "app/files.h"
 #include "app/held_stderr.h"
 #include "app/jobs/compare/runner.h"
@@ -126,8 +127,8 @@ static Status start(App *app) {
     if (status != STATUS_OK)
         return status;
     drop_unneeded_bpf(app);
-    if (!output_open(&app->output, options->output, app->report_stream, options->format->exports,
-                     &app->error))
+    if (!baseline_load(app) || !output_open(&app->output, options->output, app->report_stream,
+                                            options->format->exports, &app->error))
         return STATUS_FAILED;
     app->signals = signals_open(app->interactive);
     if (app->signals >= 0)

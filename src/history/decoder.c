@@ -178,7 +178,7 @@ static void unpack_counts(FrameDecoder *decoder, Task *task) {
     }
 }
 
-/* What the rest of the program takes for granted. */
+/* A frame is untrusted, so this restores what the rest of the program assumes of a task. */
 static void enforce_invariants(Task *task) {
     if (!task->user)
         task->user = shared_text_new("");

@@ -123,14 +123,15 @@ static bool belongs_to_process(TaskRole role) {
     return role == ROLE_THREAD || role == ROLE_DEPARTED;
 }
 
-/* A frame cannot take a task's extras away, so one that has lost them counts as another. */
+/* The format cannot remove a task's extras, so a task that has lost them is written as a new one.
+ * */
 static bool is_same_task(Known old, Known new) {
     return old.role == new.role &&task_key_equal(old.task->key, new.task->key) &&
            (new.task->extras || !old.task->extras);
 }
 
-/* Drops the earlier tasks before the one that matches. Tasks keep their order, so this seldom looks
- * far. One that is missed is merely written anew. */
+/* Looks for the task in the last frame's list, and drops the tasks before it. Tasks keep their
+ * order, so the search is short. A task that is not found is simply written in full. */
 static bool find_earlier(FrameEncoder *encoder, Known task) {
     const KnownList *earlier = &encoder->earlier;
     for (size_t i = encoder->passed; i < earlier->count; i++) {
@@ -145,7 +146,7 @@ static bool find_earlier(FrameEncoder *encoder, Known task) {
     return false;
 }
 
-/* The step is written ahead, and taken back if nothing follows from it. */
+/* Writes the LIST_CHANGE step first, and removes it again if no field turns out to differ. */
 static void pack_changed(FrameEncoder *encoder, Known old, Known new) {
     const size_t length = encoder->packer.bytes.length;
     const size_t kept = encoder->kept;

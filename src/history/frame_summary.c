@@ -33,6 +33,11 @@ Value frame_summary_share(const Task *process, SummaryFigure figure) {
     case SUMMARY_USED_IO:
         return sum_of(activity_rate(process, ACTIVITY_READ, 1),
                       activity_rate(process, ACTIVITY_WRITE, 1));
+    case SUMMARY_USED_NETWORK:
+        return sum_of(activity_rate(process, ACTIVITY_NET_IN, 1),
+                      activity_rate(process, ACTIVITY_NET_OUT, 1));
+    case SUMMARY_OOM_KILLS:
+        return (Value){process->oom_killed, 0};
     case SUMMARY_THROTTLED:
         return activity_rate(process, ACTIVITY_THROTTLED, 100);
     default:
@@ -85,7 +90,7 @@ FrameSummary frame_summary_of(const Snapshot *snapshot, const Selection *selecti
         if (!selection_covers(selection, process))
             continue;
         /* Those that slept add only memory. The first of them shows which figures were measured. */
-        const bool active = process->ran || process->ended || !has_sleeper;
+        const bool active = process->ran || process->ended || process->oom_killed || !has_sleeper;
         has_sleeper |= !process->ran && !process->ended;
         for (SummaryFigure figure = SUMMARY_USED_CPU; active && figure < SUMMARY_FIGURE_COUNT;
              figure++)
@@ -117,8 +122,10 @@ FrameSummary frame_summary_of(const Snapshot *snapshot, const Selection *selecti
     /* The processes' own I/O is preferred, since the disk sees their writes only much later. */
     if (whole && (of[SUMMARY_USED_IO].denied || value_missing(values[SUMMARY_USED_IO])))
         values[SUMMARY_USED_IO] = values[SUMMARY_DISK];
-    if (!selective)
+    if (!selective) {
         values[SUMMARY_USED_NETWORK] = values[SUMMARY_NETWORK];
+        values[SUMMARY_OOM_KILLS] = (Value){snapshot->oom_kills, 0};
+    }
 
     FrameSummary summary = {.time = snapshot->timestamp,
                             .interval = (float)snapshot->interval,

@@ -162,7 +162,9 @@ static void name_culprits(const SummaryList *summaries, Candidate *found) {
     const size_t first = found->peak - found->first > reach ? found->peak - reach : found->first;
     const size_t last = found->last - found->peak > reach ? found->peak + reach : found->last;
     incident->first_frame = items[first].number;
-    incident->last_frame = items[last].number;
+    /* The victim of an OOM kill may take a while to end, and is known only then. */
+    incident->last_frame =
+        items[last].number + (incident->kind == INCIDENT_OOM_KILL ? DIP_INTERVALS : 0);
     double amount = 0;
     double seconds = 0;
     for (size_t i = first; i <= last; i++) {
@@ -177,8 +179,9 @@ static void name_culprits(const SummaryList *summaries, Candidate *found) {
                                                           ? items[earlier].number
                                                           : items[found->first].number - 1};
     const bool compares = earlier < found->first && incident->kind != INCIDENT_OOM_KILL;
+    const double rise = seconds > 0 ? amount / seconds - incident->usual : 0;
     culprits_find(summaries->reader, figure, compares ? &before : NULL,
-                  seconds > 0 ? amount / seconds - incident->usual : 0, incident);
+                  incident->kind == INCIDENT_OOM_KILL ? incident->peak.number : rise, incident);
 }
 
 /* One event shows in several figures: filling memory or writing takes CPU time, and an OOM kill

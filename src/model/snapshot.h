@@ -107,8 +107,8 @@ typedef struct {
     Sources measured; /* The sources that were read for every watched process. */
     Breaks breaks;
 
-    bool system_wide; /* It was counted that way. Only then do the rest mean anything. */
-    bool counts_lost, waits_for_lost; /* In the last interval, for want of room in the kernel. */
+    bool system_wide; /* Counted system-wide. The next four fields are valid only then. */
+    bool counts_lost, waits_for_lost; /* A BPF map was full in the last interval. */
     TaskList processors;              /* For each CPU, all that ran on it, as one task. */
     NeighbourList neighbours;
 } Snapshot;

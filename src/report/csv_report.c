@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "report/report.h"
-#include "table/format.h"
+#include "table/baseline/change.h"
 
 #include <string.h>
 
@@ -22,13 +22,14 @@ static void add_row(Buffer *out, const Report *report, const Row *row, Buffer *n
                     Buffer *clean) {
     buffer_truncate(notes, 0);
     buffer_add(notes, report->summary ? "summary" : "");
+    buffer_add(notes, row_presence_name(row) ? row_presence_name(row) : "");
     for (size_t i = 0; i < report->columns->count; i++) {
         const Column *column = report->columns->items[i];
-        const Cell cell = row_cell(row, column, &report->context);
+        const Cell cell = change_cell(row, column, &report->context);
         if (cell.text)
             csv_add_text(out, cell.text, clean);
         else
-            buffer_format(out, ",%s", format_plain(cell.value, column->format).text);
+            buffer_format(out, ",%s", change_format_plain(row, column, cell.value).text);
         if (cell.value.notes & ~(Notes)NOTE_BLANK) {
             buffer_format(notes, "%s%s=", notes->length ? " " : "", column->name);
             format_notes(notes, cell.value.notes, "+");

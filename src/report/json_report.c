@@ -1,6 +1,6 @@
 #include "report/json.h"
 #include "report/report.h"
-#include "table/format.h"
+#include "table/baseline/change.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,26 +16,55 @@ static void add_cell(Buffer *out, Cell cell, Format format) {
         buffer_add(out, format_plain(cell.value, format).text);
 }
 
+static void add_notes(Buffer *notes, const Column *column, Notes set) {
+    if (!(set & ~(Notes)NOTE_BLANK))
+        return;
+    buffer_add(notes, notes->length ? "," : "");
+    json_string(notes, column->name);
+    buffer_add(notes, ":[\"");
+    format_notes(notes, set, "\",\"");
+    buffer_add(notes, "\"]");
+}
+
+/* The row's values in the baseline, with notes of their own. */
+static void add_baseline(Buffer *out, const Report *report, const Row *row, Buffer *notes) {
+    buffer_truncate(notes, 0);
+    if (row_presence_name(row))
+        buffer_format(out, ",\"presence\":\"%s\"", row_presence_name(row));
+    buffer_add(out, ",\"baseline\":{");
+    const size_t start = out->length;
+    for (size_t i = 0; i < report->columns->count; i++) {
+        const Column *column = report->columns->items[i];
+        if (!change_applies(row, column))
+            continue;
+        const Cell cell = {.value = change_before(row, column, &report->context)};
+        buffer_add(out, out->length > start ? "," : "");
+        json_string(out, column->name);
+        buffer_add(out, ":");
+        add_cell(out, cell, column->format);
+        add_notes(notes, column, cell.value.notes);
+    }
+    if (notes->length)
+        buffer_format(out, ",\"notes\":{%s}", notes->data);
+    buffer_add(out, "}");
+}
+
 static void add_row(Buffer *out, const Report *report, const Row *row, Buffer *notes) {
     buffer_truncate(notes, 0);
     buffer_add(out, "{");
     for (size_t i = 0; i < report->columns->count; i++) {
         const Column *column = report->columns->items[i];
-        const Cell cell = row_cell(row, column, &report->context);
+        const Cell cell = change_after(row, column, &report->context);
         buffer_add(out, i ? "," : "");
         json_string(out, column->name);
         buffer_add(out, ":");
         add_cell(out, cell, column->format);
-        if (!(cell.value.notes & ~(Notes)NOTE_BLANK))
-            continue;
-        buffer_add(notes, notes->length ? "," : "");
-        json_string(notes, column->name);
-        buffer_add(notes, ":[\"");
-        format_notes(notes, cell.value.notes, "\",\"");
-        buffer_add(notes, "\"]");
+        add_notes(notes, column, cell.value.notes);
     }
     if (notes->length)
         buffer_format(out, ",\"notes\":{%s}", notes->data);
+    if (row->baseline)
+        add_baseline(out, report, row, notes);
     buffer_add(out, "}");
 }
 
@@ -134,6 +163,10 @@ void json_report(const Report *report, Buffer *out) {
     }
     if (!report->summary && snapshot->oom_kills > 0)
         buffer_format(out, "\"oom_kills\":%.0f,", snapshot->oom_kills);
+    if (report->baseline && !report->summary)
+        buffer_format(out, "\"baseline\":{\"timestamp\":\"%s\",\"interval\":%.6f},",
+                      format_timestamp(report->baseline->timestamp).text,
+                      report->baseline->interval);
     if (!report->summary)
         add_system(out, &snapshot->system);
     buffer_add(out, "\"rows\":[");

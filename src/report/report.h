@@ -11,6 +11,7 @@ typedef struct {
     const Row *rows;
     size_t row_count;
     Context context;
+    const Snapshot *baseline; /* What the rows are compared with; or NULL. */
     Scope scope;
     GroupBy group_by;
     double interval;      /* In seconds. */

@@ -2,7 +2,7 @@
 #include "base/string_list.h"
 #include "base/text.h"
 #include "report/report.h"
-#include "table/format.h"
+#include "table/baseline/change.h"
 #include "table/limits.h"
 
 #include <stdlib.h>
@@ -14,14 +14,14 @@ enum { PADDED_MAX = 64 };
 /* Replaces `text` with the cell, adds the cell's notes to `*notes`, and returns its width. */
 static int show_cell(Buffer *text, const Report *report, const Row *row, const Column *column,
                      Notes *notes) {
-    const Cell cell = row_cell(row, column, &report->context);
+    const Cell cell = change_cell(row, column, &report->context);
     buffer_truncate(text, 0);
     *notes |= cell.value.notes;
     if (column->is_command)
         format_tree_guides(text, row, report->unicode);
     buffer_add(text, format_text_mark(cell));
     const int indent = text_width(text->data, report->unicode);
-    return indent + text_show(text, format_cell(cell, column->format, STYLE_LONG, &(Formatted){""}),
+    return indent + text_show(text, change_format(row, column, cell, STYLE_LONG, &(Formatted){""}),
                               report->unicode);
 }
 
@@ -115,6 +115,8 @@ static void add_table(Buffer *out, const Report *report, const ColumnList *colum
                 show_cell(&text, report, &report->rows[j], columns->items[i], &notes[i]);
             add_padded(out, columns->items[i], text.data, widths[i] - width);
         }
+        if (row_presence_name(&report->rows[j]))
+            buffer_format(out, "(%s)", row_presence_name(&report->rows[j]));
         end_line(out);
     }
     add_legend(out, report, columns, notes);
@@ -184,6 +186,10 @@ void text_report(const Report *report, Buffer *out) {
         breaks_describe(out, report->context.snapshot->breaks);
         buffer_add(out, "\n");
     }
+    if (report->baseline)
+        buffer_format(out, "# changes from %s  interval %.3fs\n",
+                      format_timestamp(report->baseline->timestamp).text,
+                      report->baseline->interval);
     ColumnList columns = arrange_columns(report);
     add_table(out, report, &columns);
     column_list_free(&columns);

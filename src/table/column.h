@@ -95,7 +95,7 @@ typedef struct {
     bool zero_is_none;   /* A limit, for which the screen shows 0 as a dash. */
     bool is_command;     /* It takes the tree's lines, a group's name and the spare room. */
     bool detailed;       /* The detail view lists it, though its section is not. */
-    uint8_t drop_order;  /* On a narrow screen the highest gives way first, and 0 last. */
+    uint8_t drop_order;  /* On a narrow screen the highest is hidden first, and 0 last. */
     Hue hue;
     const char *sampled_as; /* For a count from /proc, the software event that stands for it. */
     Sources source;

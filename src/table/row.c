@@ -177,7 +177,7 @@ static Value counted_value(const Row *row, const Column *column, const Context *
     return column->kind == COLUMN_RATIO ? value_divide(value, (Value){fraction.divisor, 0}) : value;
 }
 
-/* The CPU clock goes with its process, so the time of one that has ended may lack its last part. */
+/* A process's CPU clock cannot be read once it has ended, so its time may lack the last part. */
 static Notes cpu_doubt(const Usage *usage) {
     return usage->activities[ACTIVITY_CPU].total_notes & NOTES_ESTIMATE;
 }
@@ -282,12 +282,12 @@ Verdict row_verdict(const Row *row, const Context *context, EventSet counted, Ev
     const Context rates = {context->snapshot, context->events, COUNTS_RATE, NULL};
     *evidence = evidence_gather(operand, &(Operands){row, &rates}, context->events,
                                 counted & evidence_events(context->events));
-    /* Its last interval went with it. */
+    /* The waits of its last interval were lost when it ended. */
     if (row->task && row->task->ended && !row->members)
         return (Verdict){NULL, NOTE_BLANK};
     const Verdict verdict =
         rules_judge(evidence, last_verdict_of(context->last_verdicts, row_key(row)));
-    /* For most of the interval it may not have been there. */
+    /* A new process may have existed for only a part of the interval, so it is not called idle. */
     if (row->task && row->task->born && verdict_bound(verdict) == BOUND_IDLE)
         return (Verdict){NULL, NOTE_PENDING};
     return verdict;
@@ -339,7 +339,7 @@ static Cell measured_cell(const Row *row, const Column *column, const Context *c
                : (Cell){.value.notes = NOTE_BLANK};
 }
 
-/* What was not being read at the time will never come. */
+/* In the past, a value that was not being measured is not pending, but not recorded. */
 Cell row_cell(const Row *row, const Column *column, const Context *context) {
     const Snapshot *snapshot = context->snapshot;
     Cell cell = measured_cell(row, column, context);

@@ -50,6 +50,7 @@ const Binding key_table[] = {
     {NULL, "z", "zoom the timeline in; on it, ! marks a gap and K an OOM kill", {'z'}, action_zoom_time, 1, NULL, false},
     {NULL, "o", "zoom it out", {'o'}, action_zoom_time, -1, NULL, false},
     {NULL, "@", "go to a time", {'@'}, action_go_to_time, 0, NULL, false},
+    {NULL, "B", "show changes from this moment or, in the present, from the oldest", {'B'}, action_set_baseline, 0, NULL, false},
     {NULL, "Esc", "return to now, or go to the end of a recording", {INPUT_ESCAPE}, action_return_to_now, 0, NULL, false},
 
     {"Showing", "F5 t", "tree", {INPUT_F(5), 't'}, action_cycle_option, OPTION_TREE, "Tree", false},

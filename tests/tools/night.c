@@ -1,4 +1,4 @@
-/* usage: night FILE FRAMES PROCESSES [steady]
+/* usage: night FILE FRAMES PROCESSES [steady|oom]
  *
  * Writes a made-up recording of a server with 8 CPUs, at 5 s a frame, from 2026-12-25 00:00 UTC.
  * Twenty of its processes are busy at noisy, steady rates, `database` the most. Unless it
@@ -6,7 +6,7 @@
  *
  *   30  `reportgen` (PID 9001) takes 1.5 cores for one frame;
  *   45  the recorder stops for an hour, and `worker` is restarted, from PID 101 to 9101;
- *   60  `hog` (PID 9002) grows to 6 GiB in ten frames, and is killed;
+ *   60  `hog` (PID 9002) grows to 6 GiB in ten frames, and is killed: with `oom`, by the kernel;
  *   80  `backup` (PID 9003) writes 100 MiB/s for three frames.
  *
  * `leaky` (PID 102) gains 1 KiB in every frame. */
@@ -15,6 +15,7 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define MIB (1024.0 * 1024)
 
@@ -25,6 +26,7 @@ static const double interval = 5;
 typedef struct {
     Snapshot draft;
     Store *store;
+    bool oom;
     double cores, memory, written; /* Of the frame that is being made. */
 } Night;
 
@@ -38,7 +40,7 @@ static const Task *new_process(int32_t pid, const char *name) {
     task->state[0] = 'S';
     task->usage.uncounted = 0;
     snprintf(task->comm, sizeof task->comm, "%s", name);
-    task->user = shared_text_new("app");
+    task->user = shared_text_new("crowd");
     task->command = shared_text_new(name);
     task->cgroup = shared_text_new("/app");
     for (size_t id = 0; id <= ACTIVITY_WRITE; id++)
@@ -79,6 +81,8 @@ static void add_incidents(Night *night, long frame, long frames) {
         Task *hog = run(night, &task, 0.1, 0);
         hog->resident_bytes =
             hog->ended ? 0 : (uint64_t)(6144 * MIB * (double)(age + 1) / HOG_FRAMES);
+        hog->oom_killed = hog->ended && night->oom;
+        night->draft.oom_kills = hog->oom_killed;
         night->memory += (double)hog->resident_bytes;
     }
     if ((task = visit(night, 9003, "backup", frame - frames * 80 / 100, 4)))
@@ -111,7 +115,7 @@ int main(int count, char **arguments) {
     const long frames = count > 3 ? strtol(arguments[2], NULL, 10) : 0;
     const size_t residents = count > 3 ? strtoul(arguments[3], NULL, 10) : 0;
     if (frames < 100 || residents < BUSY || residents > 5000)
-        errx(2, "usage: night FILE FRAMES PROCESSES [steady]");
+        errx(2, "usage: night FILE FRAMES PROCESSES [steady|oom]");
     static const Cpu cpus[CPUS] = {{0},           {.number = 1}, {.number = 2}, {.number = 3},
                                    {.number = 4}, {.number = 5}, {.number = 6}, {.number = 7}};
     Error error;
@@ -130,10 +134,11 @@ int main(int count, char **arguments) {
     for (size_t i = 0; i < residents; i++)
         task_list_add(processes, new_process(FIRST_PID + (int32_t)i,
                                              i < LENGTH(names) ? names[i] : "service"));
+    night.oom = count > 4 && strcmp(arguments[4], "oom") == 0;
     srand48(1);
     write_frame(&night, FRAME_OPENING);
     for (long frame = 0; frame < frames; frame++) {
-        const bool eventful = count == 4;
+        const bool eventful = count == 4 || night.oom;
         if (eventful && frame == frames * 45 / 100) {
             night.draft.timestamp += 3600;
             night.draft.system.boot_clock += 3600;
@@ -141,7 +146,7 @@ int main(int count, char **arguments) {
             processes->items[WORKER] = new_process(9101, "worker");
             write_frame(&night, FRAME_OPENING);
         }
-        night.cores = night.written = 0;
+        night.cores = night.written = night.draft.oom_kills = 0;
         night.memory = (4096 + 50 * drand48()) * MIB;
         for (size_t i = 0; i < BUSY; i++)
             run(&night, &processes->items[i], (i == 0 ? 0.6 : 0.02) * (0.9 + 0.2 * drand48()),

@@ -135,7 +135,7 @@ static void add_member(const GroupTotals *grouping, Group *group, const Task *me
     usage_add(&group->sum, USAGE_TOTALS, &member->usage, part, events, ran);
     group->cpu_seconds += time_of(grouping, member, totals);
     group->oom_kills += member->oom_killed;
-    /* The children that it has reaped may have been of its own group. */
+    /* The unseen children that the member has reaped may have belonged to this group. */
     group->is_short |= member->lost_children;
     group->ever_short |= member->ever_lost_children;
 }
@@ -143,7 +143,7 @@ static void add_member(const GroupTotals *grouping, Group *group, const Task *me
 static void gather(GroupTotals *grouping, const TaskList *tasks, const Snapshot *snapshot,
                    EventSet events, UsagePart part) {
     group_totals_set_members(grouping, tasks, snapshot);
-    /* What the kernel had no room for may have been any group's. */
+    /* Counts that were lost to a full BPF map may have belonged to any group. */
     const bool lost = snapshot->counts_lost && grouping->by != GROUP_BY_CPU;
     for (size_t i = 0; i < grouping->count; i++) {
         Group *group = grouping->groups[i];
@@ -171,7 +171,7 @@ static void expire(GroupTotals *grouping, double now) {
     for (size_t i = 0; i < grouping->count; i++) {
         Group *group = grouping->groups[i];
         const bool stale = grouping->limit && now - group->last_seen > GROUP_EXPIRY_SECONDS;
-        /* As for a command, which bears pmutop's name until it starts. */
+        /* Such a group is left by a command, which has pmutop's name until its exec. */
         const bool unmeasured = group->sum.activities[ACTIVITY_CPU].total_notes & NOTES_MISSING;
         if (group->members.count == 0 && (stale || unmeasured || ++empty > GROUPS_EMPTY_MAX))
             destroy(group);

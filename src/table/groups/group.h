@@ -1,4 +1,4 @@
-/* Processes summed by name, user or cgroup. The grouping keeps each group's totals as members come
+/* Processes summed by name, user or cgroup. GroupTotals keeps each group's totals as members come
  * and go. */
 #pragma once
 
@@ -40,7 +40,7 @@ struct Group {
     char *name;           /* Valid UTF-8, and unique in the grouping. */
     const Column *column; /* The one that shows the name. */
     uint64_t serial;
-    uint64_t place;     /* Among those made since the seeding, so a replay breaks ties alike. */
+    uint64_t place;     /* Order of creation since the seeding. It breaks ties in sorting. */
     TaskList members;   /* With those that ended in the last interval. */
     Usage sum;          /* Only its totals mean anything. */
     double cpu_seconds; /* Its TIME. */
@@ -48,7 +48,8 @@ struct Group {
     double last_seen;   /* When it last had a member. */
     bool opened;        /* By the user. */
 
-    /* Some of its work is in no member: in the last interval, or in any. */
+    /* Some of the group's work was done by processes that no refresh saw: in the last interval, or
+     * in any since the totals began. */
     bool is_short, ever_short;
 };
 
@@ -64,7 +65,8 @@ typedef struct {
     GroupBy by;
     GroupNamer namer; /* If it is set, it takes the place of `by`, and the groups are folds. */
     size_t limit;     /* If not 0, groups past this many go to "(other)". */
-    bool was_reset; /* By the user. Until then, TIME starts from all that the members have used. */
+    /* The user has restarted the totals. Until then, TIME includes all the members' past. */
+    bool was_reset;
     Group **groups;
     size_t count, capacity;
     uint64_t serials, places;
