@@ -48,6 +48,17 @@ bpf_descriptors() { count_descriptors "$1" -lname '*bpf*'; }
   assert_equal "$(cell "$PID" WOKEN_BY_PID)" "$PID"
 }
 
+@test "a queue on a Rust mutex is a lock, unless a worker holds it to wait on a channel" {
+  local pool
+  require_system_wide
+  start_waiter rust-pool
+  pool=$PID
+  start_waiter rust-mutex
+  monitor_start --screen=Waits --delay=250ms -p "$pool,$PID"
+  assert_waits "$PID" lock/lock//0
+  assert_waits "$pool" idle/work//0
+}
+
 @test "each thread has its own sleep" {
   require_system_wide
   start_waiter deadlock

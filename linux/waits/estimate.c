@@ -100,7 +100,8 @@ static bool sample_thread(Procfs *procfs, const Task *process, pid_t tid, SleepL
     SleepKey key = {.object = (uint64_t)NO_DESCRIPTOR,
                     .pid = (uint32_t)process->key.pid,
                     .tid = (uint32_t)tid,
-                    .call = CALL_NONE};
+                    .call = CALL_NONE,
+                    .open = true};
     bool readable = true;
     if (strchr("Tt", stat.state)) {
         key.reason = REASON_SIGNAL;

@@ -65,15 +65,15 @@ static pid_t inner_id(Procfs *procfs, pid_t pid, pid_t tid) {
 /* glibc keeps the owner 8 bytes past the word. Robust and priority-inheriting mutexes have it in
  * the word itself. Rust's mutexes have none. */
 static pid_t read_owner(pid_t pid, const BlockedCall *call) {
-    enum { CONTENDED = 2, OWNER_BITS = 0x3fffffff, PLAIN_WAIT = 0 };
+    enum { OWNER_BITS = 0x3fffffff };
     uint32_t words[3] = {0};
     const struct iovec local = {words, sizeof words};
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address is in another process. */
     const struct iovec remote = {(void *)(uintptr_t)call->arguments[0], sizeof words};
     process_vm_readv(pid, &local, 1, &remote, 1, 0);
-    if (words[0] != CONTENDED)
+    if (words[0] != MUTEX_CONTENDED)
         return words[0] > OWNER_BITS ? (pid_t)(words[0] & OWNER_BITS) : 0;
-    return (call->arguments[1] & FUTEX_COMMAND) == PLAIN_WAIT ? (pid_t)words[2] : 0;
+    return (call->arguments[1] & FUTEX_COMMAND) == FUTEX_PLAIN_WAIT ? (pid_t)words[2] : 0;
 }
 
 /* Lists the waits for mutexes that have no time limit. Returns whether every thread is in such a
@@ -87,8 +87,7 @@ static bool list_mutex_waits(Procfs *procfs, pid_t pid, const PidList *threads, 
         BlockedCall call;
         const bool endless = blocked_call_read(procfs, pid, threads->items[i], &call) == 0 &&
                              call.number == SYS_futex && call.arguments[3] == 0;
-        const bool for_mutex = endless && futex_use(call.arguments[0], (uint32_t)call.arguments[1],
-                                                    (uint32_t)call.arguments[2]) == FUTEX_IS_MUTEX;
+        const bool for_mutex = endless && reason_is_mutex(reason_of_futex(call.arguments));
         const pid_t owner = for_mutex ? read_owner(pid, &call) : 0;
         bool within = endless && call.arguments[1] & FUTEX_IS_PRIVATE;
         pid_t holder = 0;

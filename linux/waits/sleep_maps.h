@@ -8,6 +8,7 @@
 typedef enum {
     REASON_OTHER,
     REASON_MUTEX,
+    REASON_RUST_MUTEX,
     REASON_SEMAPHORE, /* A POSIX one that processes share. */
     REASON_SYSV_SEMAPHORE,
     REASON_FILE_LOCK,
@@ -22,6 +23,7 @@ typedef enum {
     REASON_SIGNAL,
     REASON_TIMER,
     REASON_WORK,
+    REASON_PARKED, /* A Rust thread, as in a channel's recv(). */
     REASON_COUNT,
 } SleepReason;
 
@@ -95,34 +97,30 @@ static inline bool call_is_poll(CallClass call) {
     return call >= CALL_EPOLL && call <= CALL_SELECT;
 }
 
-/* What a futex call's arguments say. The last two need a look at the memory around the word. */
-typedef enum {
-    FUTEX_IS_WORK,
-    FUTEX_IS_MUTEX,
-    FUTEX_MAY_BE_RWLOCK,
-    FUTEX_MAY_BE_SEMAPHORE
-} FutexUse;
-
 enum { FUTEX_COMMAND = 0x7f, FUTEX_IS_PRIVATE = 128, FUTEX_USES_REAL_TIME = 256 };
+enum { FUTEX_PLAIN_WAIT = 0, FUTEX_LOCK = 6, FUTEX_BITSET_WAIT = 9, FUTEX_LOCK_2 = 13 };
+enum { MUTEX_CONTENDED = 2 };
 
 /* The kernel does not know what a futex is for. But the mutexes of glibc, Rust and Go's runtime all
  * sleep on the value 2, and those of musl and robust ones on a value with the top bit set. */
-static inline FutexUse futex_use(uint64_t address, uint32_t operation, uint32_t value) {
-    enum { WAIT = 0, LOCK_PI = 6, WAIT_BITSET = 9, LOCK_PI2 = 13, CONTENDED = 2 };
-    const uint32_t command = operation & FUTEX_COMMAND;
-    if (command == LOCK_PI || command == LOCK_PI2)
-        return FUTEX_IS_MUTEX;
+static inline SleepReason reason_of_futex(const uint64_t *arguments) {
+    const uint32_t command = arguments[1] & FUTEX_COMMAND;
+    const uint32_t value = (uint32_t)arguments[2];
+    if (command == FUTEX_LOCK || command == FUTEX_LOCK_2)
+        return REASON_MUTEX;
     /* musl's condition variables sleep on 2 as well, but in the second half of a 64-bit word. */
-    if (command == WAIT)
-        return (value == CONTENDED && address % 8 == 0) || value >> 30 == 2 ? FUTEX_IS_MUTEX
-                                                                            : FUTEX_IS_WORK;
-    if (command != WAIT_BITSET)
-        return FUTEX_IS_WORK;
-    if (!(operation & FUTEX_USES_REAL_TIME))
-        return value == CONTENDED ? FUTEX_IS_MUTEX : FUTEX_IS_WORK;
-    if ((value & ~1U) == CONTENDED)
-        return FUTEX_MAY_BE_RWLOCK;
-    return value == 0 && !(operation & FUTEX_IS_PRIVATE) ? FUTEX_MAY_BE_SEMAPHORE : FUTEX_IS_WORK;
+    if (command == FUTEX_PLAIN_WAIT &&
+        ((value == MUTEX_CONTENDED && arguments[0] % 8 == 0) || value >> 30 == 2))
+        return REASON_MUTEX;
+    if (command != FUTEX_BITSET_WAIT || arguments[1] & FUTEX_USES_REAL_TIME)
+        return REASON_WORK;
+    return value == MUTEX_CONTENDED ? REASON_RUST_MUTEX
+           : value == UINT32_MAX    ? REASON_PARKED
+                                    : REASON_WORK;
+}
+
+static inline bool reason_is_mutex(SleepReason reason) {
+    return reason == REASON_MUTEX || reason == REASON_RUST_MUTEX;
 }
 
 /* For a wait to read from, or to write to, a file of that mode. */
@@ -170,10 +168,7 @@ static inline SleepReason reason_of_call(CallClass call, const uint64_t *argumen
     case CALL_EPOLL:
         return reason_of_file(mode, false);
     case CALL_FUTEX:
-        return futex_use(arguments[0], (uint32_t)arguments[1], (uint32_t)arguments[2]) ==
-                       FUTEX_IS_MUTEX
-                   ? REASON_MUTEX
-                   : REASON_WORK;
+        return reason_of_futex(arguments);
     case CALL_SEMOP:
         return REASON_SYSV_SEMAPHORE;
     case CALL_CHILD:

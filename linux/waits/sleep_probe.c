@@ -120,8 +120,7 @@ static int32_t describe(SleepProbe *own, const Draft *draft, WaitNode node, bool
         missing = estimate_sleeps(draft->procfs, process, &own->sleeps);
         RESERVE(own->sleeps.items, own->sleeps.capacity, 1);
         node = (WaitNode){node.entry, own->sleeps.items, own->sleeps.count, false};
-        for (Sleep *sleep = node.sleeps; sleep < node.sleeps + node.count; sleep++)
-            sleep->blocked = reason_table[sleep->key.reason].blocking == BLOCKS_ALWAYS;
+        sleeps_classify(node.sleeps, node.count);
     }
     const bool shows_threads = threads_have_rows(process, draft->needs.threads) ||
                                task_key_equal(process->key, draft->needs.focus);

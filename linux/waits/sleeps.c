@@ -10,6 +10,7 @@
 const ReasonInfo reason_table[REASON_COUNT] = {
     [REASON_OTHER] = {SLEEP_OTHER, BLOCKS_NEVER, false},
     [REASON_MUTEX] = {SLEEP_LOCK, BLOCKS_NEVER, false},
+    [REASON_RUST_MUTEX] = {SLEEP_LOCK, BLOCKS_NEVER, false},
     [REASON_SEMAPHORE] = {SLEEP_LOCK, BLOCKS_NEVER, false},
     [REASON_SYSV_SEMAPHORE] = {SLEEP_LOCK, BLOCKS_NEVER, false},
     [REASON_FILE_LOCK] = {SLEEP_LOCK, BLOCKS_NEVER, false},
@@ -23,6 +24,7 @@ const ReasonInfo reason_table[REASON_COUNT] = {
     [REASON_CHILD] = {SLEEP_CHILD, BLOCKS_NEVER, false},
     [REASON_SIGNAL] = {SLEEP_SIGNAL, BLOCKS_IF_WAKER_IS_BUSY, false},
     [REASON_TIMER] = {SLEEP_TIMER, BLOCKS_NEVER, false},
+    [REASON_PARKED] = {SLEEP_WORK, BLOCKS_NEVER, false},
     [REASON_WORK] = {SLEEP_WORK, BLOCKS_NEVER, false},
 };
 
@@ -54,6 +56,21 @@ void sleep_list_add(SleepList *list, Sleep sleep) {
     if (list->count == list->capacity)
         RESERVE(list->items, list->capacity, list->count + 1);
     list->items[list->count++] = sleep;
+}
+
+/* A Rust mutex does not say who holds it. So a queue on one that has not moved lately is taken for
+ * a pool's idle workers, if another worker is parked. The main thread parks to await its workers.
+ */
+void sleeps_classify(Sleep *sleeps, size_t count) {
+    bool parked = false;
+    for (const Sleep *sleep = sleeps; sleep < sleeps + count; sleep++)
+        parked = parked || (sleep->key.reason == REASON_PARKED && sleep->key.open &&
+                            sleep->key.tid != sleep->key.pid);
+    for (Sleep *sleep = sleeps; sleep < sleeps + count; sleep++) {
+        if (parked && sleep->key.reason == REASON_RUST_MUTEX && !sleep->key.waker)
+            sleep->key.reason = REASON_WORK;
+        sleep->blocked = reason_table[sleep->key.reason].blocking == BLOCKS_ALWAYS;
+    }
 }
 
 static pthread_once_t calls_listed = PTHREAD_ONCE_INIT;

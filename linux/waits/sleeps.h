@@ -32,6 +32,9 @@ typedef struct {
 
 extern const ReasonInfo reason_table[REASON_COUNT];
 
+/* Settles what can be told from all the sleeps of one process, without knowing other processes. */
+void sleeps_classify(Sleep *sleeps, size_t count);
+
 /* The CallClass of each of the CALL_NUMBERS system calls. */
 const uint8_t *call_classes(void);
 /* NULL if there is no such call. */

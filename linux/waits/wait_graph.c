@@ -31,7 +31,6 @@ static Sleep with_waker_named(const WaitGraph *graph, Sleep sleep, bool hides_st
     } else if (waker) {
         sleep.waker_name = waker->entry->task->comm;
     }
-    sleep.blocked = reason_table[sleep.key.reason].blocking == BLOCKS_ALWAYS;
     return sleep;
 }
 
@@ -91,8 +90,10 @@ void wait_graph_build(WaitGraph *graph, const EntryList *processes, const SleepL
                       bool hides_strangers) {
     add_nodes(graph, processes);
     add_sleeps(graph, sleeps, hides_strangers);
-    for (size_t i = 0; i < graph->count; i++)
-        graph->nodes[i].busy = is_busy(&graph->nodes[i]);
+    for (WaitNode *node = graph->nodes; node < graph->nodes + graph->count; node++) {
+        sleeps_classify(node->sleeps, node->count);
+        node->busy = is_busy(node);
+    }
     bool found = true;
     for (size_t pass = 0; found && pass < SLEEP_CHAIN_MAX; pass++) {
         found = false;

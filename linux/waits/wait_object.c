@@ -138,7 +138,7 @@ WaitObject wait_object_describe(const SleepKey *sleep) {
     if (procfs_open(&procfs, NULL) != 0)
         return object;
     Buffer text = {0};
-    if (sleep->reason == REASON_MUTEX || sleep->reason == REASON_SEMAPHORE) {
+    if (reason_is_mutex(sleep->reason) || sleep->reason == REASON_SEMAPHORE) {
         lock_symbol_add((pid_t)sleep->pid, sleep->object, &text);
         snprintf(object.name, sizeof object.name, "%s", buffer_text(&text));
     } else if (sleep->reason == REASON_CHILD) {
@@ -147,7 +147,7 @@ WaitObject wait_object_describe(const SleepKey *sleep) {
         describe_descriptor(&procfs, sleep, &object);
     }
     buffer_truncate(&text, 0);
-    if (sleep->reason == REASON_MUTEX)
+    if (reason_is_mutex(sleep->reason))
         mutex_find_deadlock(&procfs, (pid_t)sleep->pid, &text);
     if (sleep->reason == REASON_FILE_LOCK)
         object.peer = file_lock_find_holder(&procfs, (pid_t)sleep->pid, &text);

@@ -2,6 +2,7 @@
  * Each process takes its role as its name. All end with the first, and after two minutes. */
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
@@ -13,6 +14,7 @@
 #include <sys/file.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <time.h>
 #include <unistd.h>
@@ -100,6 +102,27 @@ static void *await_work(void *unused) {
     for (;;)
         pthread_cond_wait(&has_work, &ledger_lock);
     return unused;
+}
+
+/* As Rust's standard library does: a mutex sleeps on 2, and a channel's receiver on -1. */
+static void *wait_like_rust(void *queues) {
+    uint32_t word = queues ? 2 : UINT32_MAX;
+    for (;;)
+        syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, word, NULL, NULL, UINT32_MAX);
+    return NULL;
+}
+
+static void *queue_like_rust(void *unused) {
+    (void)unused;
+    return wait_like_rust(block);
+}
+
+static void rust_pool(void) {
+    run_threads(wait_like_rust, 4);
+}
+
+static void rust_mutex(void) {
+    run_threads(queue_like_rust, 4);
 }
 
 static void mutex(void) {
@@ -249,9 +272,11 @@ int main(int count, char **words) {
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        {"mutex", mutex},   {"rwlock", rwlock},  {"deadlock", deadlock}, {"pool", pool},
-        {"ticker", ticker}, {"mixed", mixed},    {"pipeline", pipeline}, {"flock", file_lock},
-        {"syncer", syncer}, {"unix", over_unix}, {"tcp", over_tcp},      {"ping-pong", ping_pong},
+        {"mutex", mutex},     {"rust-mutex", rust_mutex}, {"rust-pool", rust_pool},
+        {"rwlock", rwlock},   {"deadlock", deadlock},     {"pool", pool},
+        {"ticker", ticker},   {"mixed", mixed},           {"pipeline", pipeline},
+        {"flock", file_lock}, {"syncer", syncer},         {"unix", over_unix},
+        {"tcp", over_tcp},    {"ping-pong", ping_pong},
     };
     argument = count > 2 ? words[2] : "";
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {

@@ -94,11 +94,14 @@ static __always_inline int32_t descriptor_of(const Call *call, bool is_current) 
  * count of waiters, times 8, before the futex, and a shared semaphore has a flag after it. */
 static __always_inline SleepReason reason_of_own_futex(const Call *call, SleepReason by_arguments) {
     const uint64_t address = call->arguments[0];
-    const FutexUse use =
-        futex_use(address, (uint32_t)call->arguments[1], (uint32_t)call->arguments[2]);
-    if (use == FUTEX_MAY_BE_RWLOCK && read_user_word((address & ~7ULL) - 4) < 8)
+    const uint32_t operation = (uint32_t)call->arguments[1];
+    const uint32_t value = (uint32_t)call->arguments[2];
+    if ((operation & ~(uint32_t)FUTEX_IS_PRIVATE) != (FUTEX_BITSET_WAIT | FUTEX_USES_REAL_TIME))
+        return by_arguments;
+    if ((value & ~1U) == MUTEX_CONTENDED && read_user_word((address & ~7ULL) - 4) < 8)
         return REASON_MUTEX;
-    if (use == FUTEX_MAY_BE_SEMAPHORE && read_user_word(address + 8) == FUTEX_IS_PRIVATE)
+    if (value == 0 && !(operation & FUTEX_IS_PRIVATE) &&
+        read_user_word(address + 8) == FUTEX_IS_PRIVATE)
         return REASON_SEMAPHORE;
     return by_arguments;
 }

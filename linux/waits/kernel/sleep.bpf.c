@@ -17,8 +17,9 @@ typedef struct {
     Site site;
     uint64_t switches; /* The thread's count of them as this sleep began; 0 once it has ended. */
     uint64_t began, counted_until;
-    /* The last time at which it was known to be awake, and its time on run queues by then. */
-    uint64_t awake_at, awake_total;
+    /* The last time at which it was known to be awake, and its time on run queues and CPUs by then.
+     */
+    uint64_t awake_at, awake_total, run_total;
 
     /* The run of wake-ups that had one waker and one reason, up to the last. */
     Site last;
@@ -74,6 +75,7 @@ static __always_inline void note_awake(Thread *thread, const struct task_struct 
                                        uint64_t now) {
     thread->awake_at = now;
     thread->awake_total = awake_total(task);
+    thread->run_total = task->se.sum_exec_runtime;
 }
 
 static __always_inline SleepReason reason_of(struct task_struct *task, const Call *call,
@@ -175,6 +177,15 @@ static __always_inline SleepReason reason_of_message(Thread *sleeper, uint32_t s
     return replies ? REASON_SOCKET_REPLY : REASON_SOCKET_EMPTY;
 }
 
+/* The workers of a Rust pool often queue on a mutex, whose holder waits on a channel for a job. It
+ * then releases the mutex as soon as it wakes. */
+static __always_inline bool has_just_received(struct task_struct *waker) {
+    enum { SOON_NANOSECONDS = 200000 };
+    const Thread *thread = thread_of(waker);
+    return thread && thread->site.reason == REASON_PARKED &&
+           waker->se.sum_exec_runtime - thread->run_total < SOON_NANOSECONDS;
+}
+
 /* Names the current task as the waker, and lets what it is doing correct the reason. */
 static __always_inline void blame_current(SleepKey *key, Thread *sleeper,
                                           const SleepControl *control) {
@@ -187,6 +198,8 @@ static __always_inline void blame_current(SleepKey *key, Thread *sleeper,
     const bool polls = call_is_poll(sleeper->site.class);
     const bool on_socket = key->reason == REASON_SOCKET_EMPTY;
     key->waker = (uint32_t)waker->tgid;
+    if (key->reason == REASON_RUST_MUTEX && has_just_received(waker))
+        key->reason = REASON_WORK;
     if (polls && call.class == CALL_SIGNAL_SEND)
         key->reason = REASON_SIGNAL;
     if (polls && call.class == CALL_CONNECT)
@@ -275,7 +288,8 @@ static __always_inline void expect_waker(SleepKey *key, const Thread *thread, ui
     if (!usual && length > SECOND / 2)
         return;
     key->waker = thread->last_waker;
-    if (call_is_poll(thread->site.class) || key->reason == REASON_SOCKET_EMPTY)
+    if (call_is_poll(thread->site.class) || key->reason == REASON_SOCKET_EMPTY ||
+        key->reason == REASON_RUST_MUTEX)
         key->reason = thread->last.reason;
 }
 

@@ -50,7 +50,7 @@ void advice_add_second_cause(Buffer *out, const Rule *rule, const Evidence *evid
     }
     const double active = clues[CLUE_ACTIVE].number;
     if (second)
-        buffer_format(out, "; also waits %.0f%% for %s", share * (active < 100 ? active / 100 : 1),
+        buffer_format(out, ". Also waits %.0f%% for %s", share * (active < 100 ? active / 100 : 1),
                       second);
 }
 

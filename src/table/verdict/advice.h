@@ -7,7 +7,7 @@
 /* Appends the rule's sentence with its figures, and no full stop. */
 void advice_add_sentence(Buffer *out, const Rule *rule, const Evidence *evidence);
 
-/* Appends a clause on the next longest wait, if that is long too. */
+/* Appends a second sentence on the next longest wait, if that is long too. */
 void advice_add_second_cause(Buffer *out, const Rule *rule, const Evidence *evidence);
 
 typedef struct {
