@@ -132,6 +132,17 @@ bpf_descriptors() { count_descriptors "$1" -lname '*bpf*'; }
   assert_equal "$(all_reports '[.[].rows[].WOKEN_BY_PID] | unique')" '[0]'
 }
 
+@test "a packet from a network device is from nobody" {
+  require_system_wide
+  [[ -w /dev/net/tun ]] && unshare -n true || skip "needs a tun device and a network namespace"
+  start_waiter remote
+  wait_until grep -qx received "/proc/$PID/comm"
+  watch_waits
+  wait_reports 2
+  assert_waits "$PID" idle/socket//0
+  assert_equal "$(rows_of ".PID == $PID" 'map(.WOKEN_BY_PID) | unique')" '[0]'
+}
+
 @test "a wait for fdatasync is for the disk, and a vfork is not" {
   require_system_wide
   start_workload

@@ -23,13 +23,14 @@ static bool add_variable(const TargetProcess *target, const Mapping *code, uint6
     const MappedFile file = mapped_file_open(target_open_mapped(target, path, code->identity));
     const MappedFile debug = debug_file_open(target, &file, path);
     free(path);
-    /* A mapping starts at a page, which can be before its segment. */
-    uint64_t skipped = 0;
-    uint64_t linked = 0;
-    while (skipped < code->end - code->start &&
-           !elf_image_address(&file.image, code->offset + skipped, &linked))
-        skipped += 16;
-    const uint64_t wanted = address - (code->start + skipped) + linked;
+    /* The start of the code is known in the file, in memory and at link time. */
+    const Bytes text = elf_image_section(&file.image, ".text");
+    if (!text.size)
+        return false;
+    const uint64_t text_in_memory =
+        code->start + (uint64_t)(text.data - file.image.file.data) - code->offset;
+    const uint64_t wanted =
+        address - text_in_memory + elf_image_section_address(&file.image, ".text");
     Symbols variables = {0};
     elf_image_variables(&file.image, &variables);
     elf_image_variables(&debug.image, &variables);

@@ -5,12 +5,12 @@ set -euo pipefail
 . scripts/lib.sh
 . scripts/guest.sh
 
-build_for_guest pmutop tests/support/{workload,hot_workload}
+build_for_guest pmutop tests/support/{workload,hot_workload,waiter}
 
 root=$GUEST/root
 start_guest_root "$root"
 aarch64-linux-gnu-strip -o "$root/bin/pmutop" "$BUILD_ROOT/arm/pmutop"
-cp "$BUILD_ROOT"/arm/tests/support/{workload,hot_workload} "$root/bin"
+cp "$BUILD_ROOT"/arm/tests/support/{workload,hot_workload,waiter} "$root/bin"
 cp tests/arm/init.sh "$root/init"
 pack_guest_root "$root" >"$GUEST/initramfs"
 

@@ -3,8 +3,11 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <linux/futex.h>
+#include <linux/if_tun.h>
+#include <net/if.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -12,6 +15,7 @@
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -252,6 +256,34 @@ static void over_tcp(void) {
     converse((struct sockaddr *)&address, sizeof address, sizeof address);
 }
 
+/* In a network namespace of its own, a child passes on packets as if from a remote host, through a
+ * tun device. The first process receives them. */
+static void from_remote(void) {
+    /* IPv4 and UDP, from 192.0.2.2 to port 9 of 192.0.2.1. */
+    static const unsigned char packet[] = {0x45, 0,    0,   28, 0, 0, 0,   0, 64, 17,
+                                           0xf6, 0xcd, 192, 0,  2, 2, 192, 0, 2,  1,
+                                           0,    9,    0,   9,  0, 8, 0,   0};
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(9), .sin_addr = {htonl(0xc0000201)}};
+    struct ifreq device = {.ifr_name = "tun0", .ifr_flags = IFF_TUN | IFF_NO_PI};
+    check(unshare(CLONE_NEWNET) == 0);
+    const int tunnel = open("/dev/net/tun", O_RDWR | O_CLOEXEC);
+    const int receiver = socket(AF_INET, SOCK_DGRAM, 0);
+    check(ioctl(tunnel, TUNSETIFF, &device) == 0);
+    device.ifr_flags = IFF_UP;
+    check(ioctl(receiver, SIOCSIFFLAGS, &device) == 0);
+    memcpy(&device.ifr_addr, &address, sizeof address);
+    check(ioctl(receiver, SIOCSIFADDR, &device) == 0 &&
+          bind(receiver, (struct sockaddr *)&address, sizeof address) == 0);
+    if (fork_as("tunnel"))
+        while (usleep(STEP_MICROSECONDS) == 0)
+            check(write(tunnel, packet, sizeof packet) > 0);
+    check(recv(receiver, block, sizeof block, 0) >= 0);
+    take_role("received");
+    for (;;)
+        check(recv(receiver, block, sizeof block, 0) >= 0);
+}
+
 /* Two processes on one CPU wake each other. Prints the nanoseconds for a sleep and its wake-up. */
 static void ping_pong(void) {
     const long rounds = strtol(argument, NULL, 10);
@@ -272,11 +304,11 @@ int main(int count, char **words) {
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        {"mutex", mutex},     {"rust-mutex", rust_mutex}, {"rust-pool", rust_pool},
-        {"rwlock", rwlock},   {"deadlock", deadlock},     {"pool", pool},
-        {"ticker", ticker},   {"mixed", mixed},           {"pipeline", pipeline},
-        {"flock", file_lock}, {"syncer", syncer},         {"unix", over_unix},
-        {"tcp", over_tcp},    {"ping-pong", ping_pong},
+        {"mutex", mutex},         {"remote", from_remote}, {"rust-mutex", rust_mutex},
+        {"rust-pool", rust_pool}, {"rwlock", rwlock},      {"deadlock", deadlock},
+        {"pool", pool},           {"ticker", ticker},      {"mixed", mixed},
+        {"pipeline", pipeline},   {"flock", file_lock},    {"syncer", syncer},
+        {"unix", over_unix},      {"tcp", over_tcp},       {"ping-pong", ping_pong},
     };
     argument = count > 2 ? words[2] : "";
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {

@@ -181,12 +181,17 @@ void chain_add_sentence(Buffer *out, const Chain *chain, Bound bound, WordsLengt
     }
     add_opening(out, task->extras, bound, length);
     const ChainLink *end = &chain->links[chain->count - 1];
-    if (length == WORDS_SHORTEST && chain->count > 2)
-        buffer_format(out, " indirectly for %s (%d)", end->task->comm, end->task->key.pid);
+    const bool skips_middle = length != WORDS_FULL && chain->count > 2;
+    if (skips_middle && length == WORDS_SHORT)
+        add_sleep(out, sleep_kind_known(task->extras->cause), NULL, task->extras->cause_object,
+                  length);
+    if (skips_middle)
+        buffer_format(out, "%s indirectly for %s (%d)", length == WORDS_SHORT ? "," : "",
+                      end->task->comm, end->task->key.pid);
     else
         add_cause(out, task, length);
-    for (const ChainLink *link = chain->links + 1; link <= end; link++) {
-        if (link->doing == DOING_UNKNOWN || (length == WORDS_SHORTEST && link != end))
+    for (const ChainLink *link = skips_middle ? end : chain->links + 1; link <= end; link++) {
+        if (link->doing == DOING_UNKNOWN)
             continue;
         buffer_add(out, ", which ");
         chain_add_doing(out, link, length);
