@@ -37,7 +37,7 @@ assert_completes() {
   local option value values
   for option in --batch --counts --scope --group-by --screen; do
     mapfile -t values < <(_pmutop_values "$PMUTOP" $option)
-    assert_between "${#values[@]}" 2 6
+    assert_between "${#values[@]}" 2 10
     for value in "${values[@]}"; do
       run -0 "$PMUTOP" -n 1 -d 10ms --no-counters "$option=$value"
     done

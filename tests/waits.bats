@@ -112,8 +112,7 @@ bpf_descriptors() { count_descriptors "$1" -lname '*bpf*'; }
 @test "a pool, an event loop and a sleep are idle and woken by nobody, beside a hog" {
   local hog pids=()
   require_system_wide
-  # It is nearly always in a call that could wake someone.
-  start sh -c 'exec nice -n 19 timeout 60 dd if=/dev/zero of=/dev/null bs=1M'
+  start_waiter hog
   hog=$PID
   start sleep 60
   pids+=("$PID")
@@ -121,9 +120,8 @@ bpf_descriptors() { count_descriptors "$1" -lname '*bpf*'; }
     start_waiter "$scenario"
     pids+=("$PID")
   done
-  wait_until pgrep -P "$hog"
   cpu=$(sed -n 's/^Cpus_allowed_list:\t\([0-9]*\).*/\1/p' /proc/self/status)
-  for pid in "$(pgrep -P "$hog")" "${pids[@]}"; do taskset -a -pc "$cpu" "$pid"; done
+  for pid in "$hog" "${pids[@]}"; do taskset -a -pc "$cpu" "$pid"; done
   monitor_start --screen=Waits --delay=250ms -p "${pids[0]},${pids[1]},${pids[2]}"
   assert_waits "${pids[0]}" idle/timer//0
   assert_waits "${pids[1]}" idle/work//0

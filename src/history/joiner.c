@@ -36,6 +36,7 @@ static void free_task(Joiner *joiner, JoinedTask *joined) {
     free_list(joiner, &joined->threads);
     if (map_get(&joiner->tasks, joined->slot) == joined)
         map_remove(&joiner->tasks, joined->slot);
+    sleep_join_clear(&joined->sleep);
     task_release(joined->sum);
     free(joined);
 }
@@ -166,8 +167,8 @@ static JoinedTask *add_task(Joiner *joiner, const Task *part, const JoinedTask *
     }
     add_waits_for(joined, part);
     if (joined->parts == 0)
-        joined->sleep = (SleepJoin){0};
-    sleep_join_add(&joined->sleep, sum, part, joiner->part_interval);
+        sleep_join_clear(&joined->sleep);
+    sleep_join_add(&joined->sleep, sum, part, joiner->part_start);
     add_departed(joiner, joined, part);
     joined->seen_at = joiner->serial;
     joined->parts++;
@@ -259,7 +260,7 @@ void joiner_add(Joiner *joiner, const Snapshot *part) {
                           : timed ? part->interval / (draft->interval + part->interval)
                                   : 0;
     joiner->serial++;
-    joiner->part_interval = part->interval;
+    joiner->part_start = first ? 0 : draft->interval;
     if (joiner->ended != ENDED_KEPT_APART && joiner->newly_ended >= MERGE_BATCH_MIN &&
         joiner->newly_ended >= joiner->processes.count / 4)
         merge_ended(joiner);
@@ -300,6 +301,7 @@ void joiner_add(Joiner *joiner, const Snapshot *part) {
 static Task *make_record(const Joiner *joiner, const JoinedTask *joined, const Task *process) {
     Task *record = task_copy(joined->sum, process);
     Usage *usage = &record->usage;
+    sleep_join_finish(joined->sleep, record, joiner->draft.interval);
     if (joiner->parts > 1) {
         usage->seconds = joiner->draft.interval;
         for (EventSet rest = usage->counted; rest; rest &= rest - 1)

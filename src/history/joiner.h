@@ -27,7 +27,7 @@ typedef struct {
     Snapshot draft;       /* Its lists of tasks are empty. */
     size_t parts;         /* Added since joiner_begin(). */
     bool own_totals;      /* Totals are summed here, and not taken from the parts. */
-    double part_interval; /* Of the last part. */
+    double part_start;    /* Of the last part, in seconds into the joined interval. */
     uint64_t serial;      /* Of the last part. */
     JoinedList processes, processors;
     Map tasks; /* JoinedTask, by slot. */

@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+static const double least_held_up = 10; /* Percent. */
+
 static void copy_fields(Extras *to, const Extras *from, size_t first, size_t last) {
-    for (size_t id = first; id <= last; id++) {
+    for (size_t id = first; to != from && id <= last; id++) {
         const Field *field = &task_field_table[id];
         void *place = (char *)to + field->offset;
         if (field->type == FIELD_TEXT)
@@ -19,21 +21,18 @@ static void add_to_mean(double *mean, double part, double weight) {
 
 /* The percentages become means. The kind, the waker and the cause are each taken from a part that
  * agrees with most of the sleep. */
-void sleep_join_add(SleepJoin *join, Task *sum, const Task *part, double seconds) {
+static void add_latest(SleepJoin *join, Task *sum, double end) {
+    const Task *part = join->latest ? join->latest : sum;
     const Extras *added = task_sleep(part);
-    const bool first = join->seconds == 0;
+    const double seconds = end - join->latest_start;
     join->has_gap = join->has_gap || !added;
-    if (first && part->known & SOURCE_SLEEP && part->extras)
-        copy_fields(task_edit_extras(sum), part->extras, SLEEP_FIELDS_FIRST, SLEEP_FIELDS_LAST);
-    if (first && !added)
+    if (!added || seconds <= 0)
         return;
     Extras *whole = task_edit_extras(sum);
-    sum->known |= SOURCE_SLEEP;
-    whole->sleep_notes |= join->has_gap ? NOTE_APPROXIMATE : 0;
-    if (!added)
-        return;
+    if (join->seconds == 0)
+        copy_fields(whole, added, SLEEP_FIELDS_FIRST, SLEEP_FIELDS_LAST);
     join->seconds += seconds;
-    const double weight = join->seconds > 0 ? seconds / join->seconds : 1;
+    const double weight = seconds / join->seconds;
     whole->sleep_notes |= added->sleep_notes;
     add_to_mean(&whole->sleep_percent, added->sleep_percent, weight);
     add_to_mean(&whole->disk_percent, added->disk_percent, weight);
@@ -50,6 +49,46 @@ void sleep_join_add(SleepJoin *join, Task *sum, const Task *part, double seconds
     const double held = (task_held_up_percent(part) + 0.01) * seconds;
     if (majority_vote(&join->cause, added->cause, held))
         copy_fields(whole, added, TASK_FIELD_cause, SLEEP_FIELDS_LAST);
-    if (whole->cause_percent > task_held_up_percent(sum) && task_held_up_percent(sum) >= 10)
-        whole->cause_percent = task_held_up_percent(sum);
+}
+
+static void take_sleep(Task *to, const Task *from) {
+    to->known = (to->known & ~(Sources)SOURCE_SLEEP) | (from->known & SOURCE_SLEEP);
+    if (from->known & SOURCE_SLEEP && from->extras)
+        copy_fields(task_edit_extras(to), from->extras, SLEEP_FIELDS_FIRST, SLEEP_FIELDS_LAST);
+}
+
+void sleep_join_add(SleepJoin *join, Task *sum, const Task *part, double start) {
+    if (!join->begun) {
+        take_sleep(sum, part);
+        join->first_known = sum->known & SOURCE_SLEEP;
+    } else if (join->latest || join->first_known || part->known & SOURCE_SLEEP) {
+        /* The part's own sources have replaced those of the sum. */
+        sum->known = (sum->known & ~(Sources)SOURCE_SLEEP) | join->first_known;
+        add_latest(join, sum, start);
+        join->latest = join->latest ? join->latest : task_new(NULL);
+        take_sleep(join->latest, part);
+    }
+    join->begun = true;
+    join->latest_start = start;
+}
+
+void sleep_join_finish(SleepJoin join, Task *record, double end) {
+    if (!join.latest)
+        return;
+    add_latest(&join, record, end);
+    if (join.seconds == 0) {
+        take_sleep(record, join.latest);
+        return;
+    }
+    record->known |= SOURCE_SLEEP;
+    Extras *whole = task_edit_extras(record);
+    whole->sleep_notes |= join.has_gap ? NOTE_APPROXIMATE : 0;
+    const double held = task_held_up_percent(record);
+    if (held >= least_held_up && whole->cause_percent > held)
+        whole->cause_percent = held;
+}
+
+void sleep_join_clear(SleepJoin *join) {
+    task_release(join->latest);
+    *join = (SleepJoin){0};
 }

@@ -3,12 +3,22 @@
 
 #include "model/task.h"
 
-/* Zero-initialise it for each joined interval. */
+/* A part may leave out a task that has not changed, so each part's values hold until the next one's
+ * begin. Times are seconds into the joined interval. Zero-initialise it. */
 typedef struct {
-    double seconds;
+    bool begun, has_gap; /* It has a part; in some part its sleep was not measured. */
+    Sources first_known; /* SOURCE_SLEEP, if the first part had it. */
+    Task *latest;        /* The last part's values; NULL while those are the sum's own. */
+    double latest_start;
+    double seconds; /* Of the parts before the latest, those that were measured. */
     Majority kind, waker, cause;
-    bool has_gap; /* In some part its sleep was not measured. */
 } SleepJoin;
 
 /* Call it after the part's other fields have been merged into `sum`. */
-void sleep_join_add(SleepJoin *join, Task *sum, const Task *part, double seconds);
+void sleep_join_add(SleepJoin *join, Task *sum, const Task *part, double start);
+
+/* Completes `record`, which is a copy of the sum. */
+void sleep_join_finish(SleepJoin join, Task *record, double end);
+
+/* Leaves it ready for the next joined interval. */
+void sleep_join_clear(SleepJoin *join);

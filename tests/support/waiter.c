@@ -146,6 +146,14 @@ static void pool(void) {
     run_threads(await_work, 8);
 }
 
+/* It is nearly always in a system call that could wake someone. */
+static void hog(void) {
+    int ends[2];
+    check(pipe(ends) == 0);
+    for (;;)
+        check(write(ends[1], block, sizeof block) > 0 && read(ends[0], block, sizeof block) > 0);
+}
+
 /* An event loop that only its own time limit wakes. */
 static void ticker(void) {
     int never[2];
@@ -304,11 +312,14 @@ int main(int count, char **words) {
         const char *name;
         void (*run)(void);
     } scenarios[] = {
-        {"mutex", mutex},         {"remote", from_remote}, {"rust-mutex", rust_mutex},
-        {"rust-pool", rust_pool}, {"rwlock", rwlock},      {"deadlock", deadlock},
-        {"pool", pool},           {"ticker", ticker},      {"mixed", mixed},
-        {"pipeline", pipeline},   {"flock", file_lock},    {"syncer", syncer},
-        {"unix", over_unix},      {"tcp", over_tcp},       {"ping-pong", ping_pong},
+        {"mutex", mutex},         {"hog", hog},
+        {"remote", from_remote},  {"rust-mutex", rust_mutex},
+        {"rust-pool", rust_pool}, {"rwlock", rwlock},
+        {"deadlock", deadlock},   {"pool", pool},
+        {"ticker", ticker},       {"mixed", mixed},
+        {"pipeline", pipeline},   {"flock", file_lock},
+        {"syncer", syncer},       {"unix", over_unix},
+        {"tcp", over_tcp},        {"ping-pong", ping_pong},
     };
     argument = count > 2 ? words[2] : "";
     for (size_t i = 0; count > 1 && i < sizeof scenarios / sizeof *scenarios; i++) {
