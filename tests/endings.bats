@@ -98,6 +98,7 @@ endings() { for pid in "${FOUR[@]}"; do ending "$1" "$pid"; done | paste -sd,; }
   select_process "$victim"
   kill -KILL "$victim"
   tui_wait "^ *$victim +X .* SIGKILL "
+  tui_wait "victim: Ended by SIGKILL from .* \($BASHPID\)"
 }
 
 # The kernel's count and its log are files of the test's own.

@@ -124,7 +124,9 @@ limits() {
   tui_keys Tab
   tui_wait '\[Main\]'
   select_process "$PID"
+  tui_wait "Near its cgroup's memory limit: 360M of 400M\."
   put /pod memory.stat="inactive_file $((200 * M))"
+  tui_wait_gone 'Near its'
 }
 
 @test "in a container the header has its limits" {

@@ -15,7 +15,8 @@ enum { LEFT_OUT_MAX = 200 };
 
 static const char screen_prefix[] = "screen:";
 static const char clash_suffix[] = " (htop)";
-static const char *const counter_screens[] = {"Bottleneck", "Waits", "Counters", "L1D", "Kernel"};
+static const char *const counter_screens[] = {"Bottleneck", "Waits",  "Counters",
+                                              "L1D",        "Kernel", "Limits"};
 
 /* Before 3.2 htop had one screen, and wrote its columns as these numbers. */
 /* clang-format off */

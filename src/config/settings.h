@@ -11,7 +11,8 @@
 /* Screen names are listed in the file, where these have a meaning. */
 #define SCREEN_NAME_FORBIDDEN "[],#;\""
 
-enum { SCREENS_MAX = 33, SCREEN_NAME_MAX = 32, COLUMNS_MAX = 256 };
+/* SCREENS_MAX grows with the built-in screens, so that a file with 27 of its own always opens. */
+enum { SCREENS_MAX = 35, SCREEN_NAME_MAX = 32, COLUMNS_MAX = 256 };
 
 typedef enum {
     OPTION_DELAY, /* Milliseconds. */

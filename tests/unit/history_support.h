@@ -282,8 +282,11 @@ static inline FrameInput drifter_next(Drifter *drifter) {
         scramble_cpu(drifter, &drifter->cpus[i], 2);
         drifter->cpus[i].number = (int32_t)i;
     }
-    drifter->cgroups[0] = (Cgroup){shared_text_new("/"), 1 + pick(drifter, 99) / 7.0};
-    drifter->cgroups[1] = (Cgroup){shared_text_new("/a/b"), 0.25};
+    drifter->cgroups[0] =
+        (Cgroup){.path = shared_text_new("/"), .seconds = 1 + pick(drifter, 99) / 7.0};
+    drifter->cgroups[1] = (Cgroup){.path = shared_text_new("/a/b"), .parts = CGROUP_MEMORY};
+    for (size_t id = 0; id < CGROUP_FIGURE_COUNT; id++)
+        scramble_figure(drifter, &drifter->cgroups[1].figures[id], 3);
     snapshot->cgroups = drifter->cgroups;
     snapshot->cgroup_count = pick(drifter, 3);
     drift_list(drifter, &snapshot->processes, NULL);
@@ -341,8 +344,12 @@ static inline Buffer describe(const Snapshot *snapshot, const Events *events) {
         describe_figure(&out, &snapshot->system.machine.figures[id]);
     for (size_t i = 0; i < snapshot->system.cpus.count; i++)
         describe_cpu(&out, &snapshot->system.cpus.items[i]);
-    for (size_t i = 0; i < snapshot->cgroup_count; i++)
-        buffer_format(&out, "%s %a", snapshot->cgroups[i].path, snapshot->cgroups[i].seconds);
+    for (size_t i = 0; i < snapshot->cgroup_count; i++) {
+        const Cgroup *cgroup = &snapshot->cgroups[i];
+        buffer_format(&out, "%s %a %u", cgroup->path, cgroup->seconds, cgroup->parts);
+        for (size_t id = 0; id < CGROUP_FIGURE_COUNT; id++)
+            describe_figure(&out, &cgroup->figures[id]);
+    }
     for (size_t i = 0; i < snapshot->processes.count; i++)
         describe_task(&out, snapshot->processes.items[i], &context);
     for (size_t i = 0; i < snapshot->processors.count; i++)

@@ -41,7 +41,7 @@ static void assert_screen(const Screen *screen, const char *columns, const char 
 static void htops_defaults_lose_only_two_columns(void **state) {
     (void)state;
     Result result = import_file("tests/fixtures/htoprc/3.5-default");
-    assert_screens(&result.settings, "Main,I/O,Bottleneck,Waits,Counters,L1D,Kernel");
+    assert_screens(&result.settings, "Main,I/O,Bottleneck,Waits,Counters,L1D,Kernel,Limits");
     assert_screen(&result.settings.screens[0],
                   "PID USER PRIORITY NICE M_VIRT M_RESIDENT M_PRIV STATE PERCENT_CPU PERCENT_MEM "
                   "TIME COMMAND",
@@ -58,7 +58,7 @@ static void screens_sort_meters_and_options_are_brought(void **state) {
     (void)state;
     Result result = import_file("tests/fixtures/htoprc/3.2-changed");
     const Settings *settings = &result.settings;
-    assert_screens(settings, "Main,NewKernel,I/O,Bottleneck,Waits,Counters,L1D,Kernel");
+    assert_screens(settings, "Main,NewKernel,I/O,Bottleneck,Waits,Counters,L1D,Kernel,Limits");
     assert_string_equal(settings->screens[0].sort, "PERCENT_MEM");
     assert_true(settings->screens[0].reverse);
     assert_screen(&settings->screens[1], "PGRP MAJFLT PID COMMAND", "PID", false);
@@ -139,7 +139,7 @@ static void no_screen_of_htops_replaces_a_counter_screen_or_another_of_its_own(v
     assert_screens(&result.settings, "L1D "
                                      "(htop),a__b_,1234567890123456789012345678901,Main,Bottleneck,"
                                      "Waits,Counters,L1D,Kernel,I/O,Limits");
-    assert_string_equal(result.settings.screens[6].sort, "L1D_READ_MISSES");
+    assert_string_equal(result.settings.screens[7].sort, "L1D_READ_MISSES");
     assert_list(&result.left_out, "\n",
                 "screen A,[B]: there is already a screen named 'a__b_'\n"
                 "column GPU_TIME of screen GPU\nscreen GPU: pmutop has none of its columns");

@@ -190,7 +190,7 @@ static void two_cgroups_with_one_unit_name_stay_apart(void **state) {
 
 static Value cycles_at_usage(World *world, double seconds) {
     advance(world, GROUP_BY_CGROUP);
-    world->snapshot.cgroups = &(const Cgroup){"/job", seconds};
+    world->snapshot.cgroups = &(const Cgroup){.path = "/job", .seconds = seconds};
     world->snapshot.cgroup_count = 1;
     audit_cgroups(&world->grouping, &world->snapshot);
     world->snapshot.cgroup_count = 0;

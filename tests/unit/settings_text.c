@@ -103,8 +103,8 @@ static void a_section_adds_a_screen_or_changes_a_built_in_one(void **state) {
     Session session =
         start("[screen Memory]\ncolumns = PID,{cpu/event=1,umask=2/}\n[screen l1d]\nsort = IPC");
     assert_screens(&session.before, "Main,Bottleneck,Waits,Counters,L1D,Kernel,I/O,Limits,Memory");
-    assert_list(&session.before.screens[6].columns, " ", "PID {cpu/event=1,umask=2/}");
-    assert_string_equal(session.before.screens[3].sort, "IPC");
+    assert_list(&session.before.screens[8].columns, " ", "PID {cpu/event=1,umask=2/}");
+    assert_string_equal(session.before.screens[4].sort, "IPC");
     finish(&session);
 }
 
@@ -166,7 +166,7 @@ static void each_limit_is_met_exactly_and_refused_beyond(void **state) {
         int room;
         const char *message;
     } cases[] = {
-        {"", "[screen S", "]\n", SCREENS_MAX - 6, "f:28: there can be at most 33 screens"},
+        {"", "[screen S", "]\n", 27, "f:28: there can be at most 35 screens"},
         {"[screen A]\ncolumns =", " C", "", COLUMNS_MAX,
          "f:2: columns: a screen holds at most 256 columns"},
         {"", "[column C", "]\nformula = 1\n", COLUMNS_MAX,
@@ -216,7 +216,7 @@ static void saving_keeps_comments_spacing_and_line_endings(void **state) {
     (void)state;
     Session session = start("\xEF\xBB\xBF# mine\r\n[PMUTOP]\r\n  Delay=2s ; slow\r\nversion=1");
     session.after.options[OPTION_DELAY] = 86399999;
-    session.after.screens[4].reverse = true;
+    session.after.screens[5].reverse = true;
     finish_with_text(&session, "\xEF\xBB\xBF# mine\r\n[PMUTOP]\r\n  Delay=86399.999s ; slow\r\n"
                                "version=1\r\n\r\n[screen Kernel]\r\nreverse = yes\r\n");
 }
@@ -225,14 +225,14 @@ static void values_from_the_command_line_are_not_saved_even_by_a_rename(void **s
     (void)state;
     Session session = start("[pmutop]\nversion = 1\n[screen I/O] # disks\ncolumns = PID\n");
     session.before.options[OPTION_DELAY] = session.after.options[OPTION_DELAY] = 100;
-    alloc_assign(&session.before.screens[5].sort, "TIME");
-    alloc_assign(&session.after.screens[5].sort, "TIME");
+    alloc_assign(&session.before.screens[6].sort, "TIME");
+    alloc_assign(&session.after.screens[6].sort, "TIME");
     Error error;
-    assert_true(settings_rename_screen(&session.after, 5, "Disk", &error));
-    finish_with_text(
-        &session,
-        "[pmutop]\nversion = 1\nscreens = Main, Bottleneck, Waits, Counters, L1D, Kernel, Disk\n"
-        "[screen Disk] # disks\ncolumns = PID\nsort = IO_RATE\nreverse = no\n");
+    assert_true(settings_rename_screen(&session.after, 6, "Disk", &error));
+    finish_with_text(&session,
+                     "[pmutop]\nversion = 1\nscreens = Main, Bottleneck, Waits, Counters, L1D, "
+                     "Kernel, Disk, Limits\n"
+                     "[screen Disk] # disks\ncolumns = PID\nsort = IO_RATE\nreverse = no\n");
 }
 
 static void adding_a_screen_needs_no_list_of_screens(void **state) {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/past.h"
 #include "table/groups/group.h"
+#include "ui/table/alerts.h"
 #include "ui/table/cells.h"
 #include "ui/table/selection.h"
 
@@ -188,6 +189,8 @@ static void compose(const Ui *ui, const Judgement *judged, WordsLength length, B
 /* Where room is short, the name goes first, then the keys, and then the sentence's details. The key
  * that follows a chain stays longest. */
 static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, const char *enter) {
+    if (alerts_draw(ui, &pen, row))
+        return;
     Judgement judged = {.row = row};
     judged.verdict = judge(ui, row, &judged.evidence);
     const Bound bound = verdict_bound(judged.verdict);
