@@ -41,7 +41,7 @@ start_drifting_load() {
   local steps=() busy cpu
   for busy in 0 1 2 3 4 5; do steps+=(repeat 8 '[' burn "$busy" sleep $((5 - busy)) ']'); done
   for ((cpu = 0; cpu < $(nproc) && cpu < 64; cpu++)); do
-    workload forever '[' "${steps[@]}" ']' &
+    WORKLOAD_SECONDS=900 workload forever '[' "${steps[@]}" ']' &
     loads+=($!)
   done
 }

@@ -59,13 +59,6 @@ size_t comparison_add_figure(Comparison *comparison, const Column *column) {
     return comparison->figure_count++;
 }
 
-const Figure *comparison_find(const Comparison *comparison, const char *column_name) {
-    for (size_t i = 0; i < comparison->figure_count; i++)
-        if (strcmp(comparison->figures[i].column->name, column_name) == 0)
-            return &comparison->figures[i];
-    return NULL;
-}
-
 /* A value that is missing in any run makes the figure missing, since the rest may not be typical.
  */
 static void add_to_figure(Figure *figure, const Task *const summaries[SIDE_COUNT],

@@ -7,6 +7,8 @@
 #include "table/compare/function_changes.h"
 #include "table/row.h"
 
+#include <string.h>
+
 /* One column's total in each run. */
 typedef struct {
     const Column *column;
@@ -61,8 +63,14 @@ typedef struct {
 
 /* Returns the figure's index. A column is added only once. */
 size_t comparison_add_figure(Comparison *comparison, const Column *column);
+
 /* NULL if there is none. */
-const Figure *comparison_find(const Comparison *comparison, const char *column_name);
+static inline const Figure *comparison_find(const Comparison *comparison, const char *column_name) {
+    for (size_t i = 0; i < comparison->figure_count; i++)
+        if (strcmp(comparison->figures[i].column->name, column_name) == 0)
+            return &comparison->figures[i];
+    return NULL;
+}
 
 /* Takes each side's summary; the baseline's is NULL if there is none. A figure that needs other
  * events than `counted` skips this round. */
