@@ -28,7 +28,7 @@ fetch_libraries() {
   unpack_packages "$GUEST/packages" arm64 busybox-static libc6 libcap2 libcap2-bin libcap-dev \
     libncurses-dev libncursesw6 libtinfo6 libdw1 libdw-dev libelf1 libelf-dev zlib1g liblzma5 \
     libbz2-1.0 libgcc-s1 libbpf1 libbpf-dev libsqlite3-0 libsqlite3-dev libzstd1 libzstd-dev \
-    libcapstone4 libcapstone-dev
+    libcapstone4 libcapstone-dev libcmocka0 libcmocka-dev
   # Absolute links would lead to the host's files.
   while read -r link; do
     ln -sfnr "$GUEST_LIBRARIES$(readlink "$link")" "$link"

@@ -49,7 +49,7 @@ play_pmu() {
   [[ $(perf stat -x, -e instructions:u true 2>&1) =~ (^|$'\n')[1-9][0-9]*, ]] || skip "needs a PMU"
   require_assembly
   run -0 "$PMUTOP" --self-test
-  assert_contains "$output" $'\nINSTRUCTIONS     adds'
+  assert_contains "$output" $'\nINSTRUCTIONS        adds'
 }
 
 @test "with no PMU, an ordinary user's page faults and task clock are still checked" {
@@ -59,8 +59,8 @@ play_pmu() {
   assert_equal "$stderr" ''
   assert_equal "$(jq -c '[.version, (.checks[0] | .column, .loop, .expected, .measured)]' <<<"$output")" \
     '[1,"INSTRUCTIONS","adds",200000000,-1]'
-  assert_equal "$(checks '.result == "unsupported"' .column)" "BOUND $HARDWARE"
-  assert_equal "$(checks '.result == "pass"' .column)" 'PAGE_FAULTS {page-faults} {task-clock}'
+  assert_equal "$(checks '.result == "unsupported" and .column != "PERCENT_MEMORY_WAIT"' .column)" "BOUND $HARDWARE"
+  assert_equal "$(checks '.result == "pass" and .column != "PERCENT_MEMORY_WAIT"' .column)" 'PAGE_FAULTS {page-faults} {task-clock}'
   assert_equal "$(checks '.column == "{page-faults}" and .result == "pass"' .setup)" \
     'new-thread old-thread plain'
 }
@@ -81,7 +81,7 @@ play_pmu() {
   assert_contains "$output" 'L1D 32K, L2 512K'
   assert_contains "$output" 'L1D_READ_MISSES=4:0x8d1'
   assert_contains "$output" 'L1D_WRITE_MISSES=~4:0xe224'
-  assert_contains "$output" 'L1D_READ_MISSES  l2-reads              1750000    1750000  70-150%    pass'
+  assert_contains "$output" 'L1D_READ_MISSES     l2-reads              1750000    1750000  70-150%    pass'
   assert_contains "$output" ' 0 failed, 0 could not be counted.'
   assert_lacks "$output" "$TEST_DIR"
   assert_between "$(wc -L <<<"$output")" 60 80

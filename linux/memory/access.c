@@ -3,8 +3,9 @@
 #include "memory/listing.h"
 
 enum {
-    LOOK_BACK = 10, /* Instructions, for those that made an overwritten register. */
-    LOOK_AHEAD = 8, /* Instructions, for the use of a loaded value. */
+    LOOK_BACK = 10,  /* Instructions, for those that made an overwritten register. */
+    LOOK_AHEAD = 8,  /* Instructions, for the use of a loaded value. */
+    LOOK_BESIDE = 3, /* Instructions, for an access that is under way at the same time. */
     ADDRESS_MIN = 1 << 16,
     ADDRESS_BITS = 48,
     TAG_BITS = 8, /* arm64 ignores the top byte of a pointer. */
@@ -195,6 +196,26 @@ static bool find_index_limit(const Listing *listing, size_t at, Expression *limi
     return false;
 }
 
+/* It must have its address already, and must not just walk through an array. */
+static Expression find_companion(const Listing *listing, size_t at) {
+    RegisterSet overwritten = listing->items[at].written;
+    LoopBody loop;
+    const size_t end = find_loop(listing, at, &loop) ? loop.last : at;
+    for (size_t i = at + 1; i < end && i <= at + LOOK_BESIDE; i++) {
+        const Instruction *next = &listing->items[i];
+        const Expression address = next->memory.address;
+        uint64_t steps = 0;
+        if (next->memory.kind == OPERAND_PLAIN && !(inputs_of(address) & overwritten) &&
+            !(sum_steps(listing, loop, address.base, &steps) &&
+              sum_steps(listing, loop, address.index, &steps)))
+            return address;
+        if (next->flow != FLOW_NEXT)
+            break;
+        overwritten |= next->written;
+    }
+    return expression_constant(0);
+}
+
 static AddressQuality quality_of(const Listing *listing, size_t at, MemoryAccess *access) {
     const Instruction *instruction = &listing->items[at];
     const Expression address = instruction->memory.address;
@@ -241,6 +262,8 @@ MemoryAccess access_find(InstructionDecoder *decoder, CodeWindow code, uint64_t 
     access.instruction = listing.items[at].address;
     access.memory = listing.items[at].memory;
     access.quality = quality_of(&listing, at, &access);
+    access.companion =
+        access.quality == ADDRESS_REGION ? find_companion(&listing, at) : expression_constant(0);
     return access;
 }
 
@@ -305,6 +328,7 @@ AccessAddress access_address(const MemoryAccess *access, Bytes registers) {
     result.address = evaluate(&values, address, access->recovered);
     if (INSTRUCTIONS_NATIVE == INSTRUCTIONS_ARM64)
         result.address &= UINT64_MAX >> TAG_BITS;
+    result.companion = evaluate(&values, access->companion, 0);
     result.destination = value_of(&values, access->memory.destination, 0);
     if (result.address < ADDRESS_MIN || result.address >> ADDRESS_BITS)
         return (AccessAddress){.quality = ADDRESS_LOST};

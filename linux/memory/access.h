@@ -44,7 +44,10 @@ typedef struct {
     /* The bytes by which a loop moves the address each time round; 0 if it is not seen to. */
     int32_t stride;
     Expression index_limit; /* For ADDRESS_BOUNDED. */
-    RegisterSet recovered;  /* The registers of the address that come from `steps`. */
+    /* For ADDRESS_REGION, an access just after it that the CPU has under way at the same time. If
+     * that one misses, the time is a wait for memory whatever this one does. Else a constant 0. */
+    Expression companion;
+    RegisterSet recovered; /* The registers of the address that come from `steps`. */
     uint8_t step_count;
     RecoveryStep steps[RECOVERY_STEPS_MAX];
 } MemoryAccess;
@@ -54,6 +57,7 @@ typedef struct {
     uint64_t address;
     uint64_t extent;      /* For ADDRESS_BOUNDED, the bytes from `address` that it lies within. */
     uint64_t destination; /* Where `rep movs` writes; else 0. */
+    uint64_t companion;   /* Or 0. */
 } AccessAddress;
 
 MemoryAccess access_find(InstructionDecoder *decoder, CodeWindow code, uint64_t sampled_address);

@@ -1,10 +1,13 @@
 #include "memory/calibration.h"
 
+#include "machine/cache_sizes.h"
 #include "memory/code_reader.h"
 #include "memory/timer_rings.h"
 #include "model/reach.h"
+#include "platform/privileges.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
@@ -121,4 +124,29 @@ Notes calibration_run(InstructionDecoder *decoder, uint64_t cache_bytes, Error *
     else
         return NOTE_APPROXIMATE;
     return NOTE_UNSUPPORTED;
+}
+
+InstructionDecoder *calibration_open_decoder(uint64_t cache_bytes, Event *estimate) {
+    Error reason;
+    privileges_suspend();
+    InstructionDecoder *decoder = instruction_decoder_open(INSTRUCTIONS_NATIVE, &reason);
+    privileges_resume();
+    const Notes notes = decoder ? calibration_run(decoder, cache_bytes, &reason) : NOTE_UNSUPPORTED;
+    if (!(notes & NOTES_MISSING))
+        return decoder;
+    estimate->notes = notes;
+    snprintf(estimate->meaning, sizeof estimate->meaning, "%.*s", (int)sizeof estimate->meaning - 1,
+             reason.message);
+    if (decoder)
+        decoder->close(decoder);
+    return NULL;
+}
+
+void calibration_check(Event *estimate) {
+    InstructionDecoder *decoder =
+        estimate->notes & NOTES_MISSING
+            ? NULL
+            : calibration_open_decoder(cache_sizes_read("", 0, NULL).l2, estimate);
+    if (decoder)
+        decoder->close(decoder);
 }

@@ -3,8 +3,12 @@
 #pragma once
 
 #include "memory/instruction.h"
-#include "model/value.h"
+#include "platform/calibration.h"
 
 /* Returns NOTE_APPROXIMATE if they do. Otherwise it returns why the estimate is missing, and puts
  * that in words. */
 Notes calibration_run(InstructionDecoder *decoder, uint64_t cache_bytes, Error *reason);
+
+/* Opens this machine's decoder and calibrates. If either fails, it returns NULL and says why in
+ * `estimate`. */
+InstructionDecoder *calibration_open_decoder(uint64_t cache_bytes, Event *estimate);

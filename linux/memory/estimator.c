@@ -6,12 +6,10 @@
 #include "memory/calibration.h"
 #include "memory/code_reader.h"
 #include "memory/timer_rings.h"
-#include "platform/privileges.h"
 #include "profile/proc_thread.h"
 
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -260,20 +258,12 @@ static void stop_sampling(Estimator *estimator) {
 
 static void calibrate(Estimator *estimator) {
     unlock(estimator);
-    Error reason;
-    privileges_suspend();
-    estimator->decoder = instruction_decoder_open(INSTRUCTIONS_NATIVE, &reason);
-    privileges_resume();
-    const Notes notes = estimator->decoder
-                            ? calibration_run(estimator->decoder, estimator->cache_bytes, &reason)
-                            : NOTE_UNSUPPORTED;
+    Event status = {0};
+    estimator->decoder = calibration_open_decoder(estimator->cache_bytes, &status);
     lock(estimator);
-    estimator->status.notes = notes;
-    if (notes & NOTES_MISSING)
-        snprintf(estimator->status.meaning, sizeof estimator->status.meaning, "%.*s",
-                 (int)sizeof estimator->status.meaning - 1, reason.message);
+    estimator->status = status;
     if (estimator->state == ESTIMATOR_NEW)
-        estimator->state = notes & NOTES_MISSING ? ESTIMATOR_FAILED : ESTIMATOR_RUNNING;
+        estimator->state = estimator->decoder ? ESTIMATOR_RUNNING : ESTIMATOR_FAILED;
 }
 
 static struct timespec time_after(clockid_t clock, double seconds) {

@@ -27,7 +27,8 @@ struct StallSample {
 /* A sampled address that follows a memory access. */
 typedef struct {
     MemoryAccess access;
-    AddressHistory addresses, destinations;
+    AddressHistory addresses;
+    AddressHistory others; /* Of its destination or its companion. */
     size_t lost;
     uint64_t extent; /* The largest, for ADDRESS_BOUNDED. */
     Judgement judgement;
@@ -47,7 +48,7 @@ static void drop_site(Stalls *stalls, Site *site) {
     if (!site || is_shared(site))
         return;
     address_history_free(&site->addresses);
-    address_history_free(&site->destinations);
+    address_history_free(&site->others);
     free(site);
     stalls->site_count--;
 }
@@ -103,8 +104,8 @@ static void add_address(Stalls *stalls, Site *site, AccessAddress found) {
     address_history_add(&site->addresses, found.address);
     if (is_rare(site))
         address_history_add(&stalls->rare, found.address);
-    if (found.destination)
-        address_history_add(&site->destinations, found.destination);
+    if (found.destination || found.companion)
+        address_history_add(&site->others, found.destination ? found.destination : found.companion);
     site->extent = found.extent > site->extent ? found.extent : site->extent;
 }
 
@@ -127,8 +128,8 @@ static Judgement judge_site(const Site *site, uint64_t cache_bytes) {
     const MemoryAccess *access = &site->access;
     double share =
         reach_share_beyond(&site->addresses, cache_bytes, access->stride, access->memory.size);
-    if (site->destinations.added)
-        share = fmax(share, reach_share_beyond(&site->destinations, cache_bytes, 0, 1));
+    if (site->others.added)
+        share = fmax(share, reach_share_beyond(&site->others, cache_bytes, 0, 1));
     if (isnan(share) || site->lost * LOST_ONE_IN > site->addresses.added)
         return undecided;
     /* Scattered stand-ins or arrays show that the access is scattered. The reverse does not hold.

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 enum { TLB_PAGES = 32768 }; /* Eight times what the largest TLB holds. */
+enum { FAR_BYTES = 64 << 20 };
 
 typedef const double Round[AMOUNT_COUNT];
 
@@ -48,6 +49,9 @@ const LoopDefinition loop_table[LOOP_COUNT] = {
     [LOOP_JUMPS]       = {"jumps",       IN_ASSEMBLY(run_jumps),      40000,    SET_ONE_PAGE, jumps},
     [LOOP_LONG_COIN]   = {"long-coin",   IN_ASSEMBLY(run_coin),       20000000, SET_ONE_PAGE, coin},
     [LOOP_NOPS]        = {"nops",        IN_ASSEMBLY(run_nops),       25000000, SET_ONE_PAGE, nops},
+    /* Long enough for some dozens of timer samples. */
+    [LOOP_NO_WAITS]    = {"no-waits",    IN_ASSEMBLY(run_reads),      8000000,  SET_IN_L1,    reads},
+    [LOOP_WAITS]       = {"waits",       IN_ASSEMBLY(run_reads),      1000000,  SET_FAR_PAST_L2, reads},
 };
 /* clang-format on */
 
@@ -60,6 +64,7 @@ static size_t footprint(WorkingSet working_set, const CacheSizes *caches) {
         /* As large as can be: Lion Cove has a level between the two that sysfs does not list. */
         [SET_IN_L2] = caches->l2 / 2 > 4 * caches->l1 ? caches->l2 / 2 : 4 * caches->l1,
         [SET_PAST_L2] = 4 * caches->l2,
+        [SET_FAR_PAST_L2] = caches->l2 < FAR_BYTES / 8 ? FAR_BYTES : 8 * caches->l2,
         [SET_PAST_TLB] = 0,
     };
     return bytes[working_set];

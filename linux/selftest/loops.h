@@ -12,6 +12,7 @@ typedef enum {
     SET_PAST_L1,
     SET_IN_L2,
     SET_PAST_L2,
+    SET_FAR_PAST_L2,
     SET_PAST_TLB,
 } WorkingSet;
 

@@ -22,6 +22,8 @@ static const Tolerance
     /* Here the exact event may count them too. */
     any_traffic = {1,     {0.5, 4},     {0.5, 4},    true},
     agreement   = {1,     {1, 1},       {1, 1},      true},
+    by_timing   = {1,     {0.8, 1.25},  {0.8, 1.25}, true},
+    next_to_none = {0,    {0, 0.05},    {0, 0.05},   true},
     none        = {0,     {0, 0.1},     {0, 0.2},    true},
     few         = {0,     {0, 0.4},     {0, 0.4},    true};
 
@@ -61,6 +63,10 @@ const Check check_table[] = {
     {"BOUND",            LOOP_JUMPS,       AMOUNT_ONE,            &agreement,   SETUP_PLAIN, NULL},
     {"BOUND",            LOOP_LONG_COIN,   AMOUNT_ONE,            &agreement,   SETUP_PLAIN, NULL},
     {"BOUND",            LOOP_NOPS,        AMOUNT_ONE,            &agreement,   SETUP_PLAIN, NULL},
+
+    /* Of the user time. The second is set against what timing the two loops gives. */
+    {"PERCENT_MEMORY_WAIT", LOOP_NO_WAITS, AMOUNT_ONE,            &next_to_none, SETUP_PLAIN, NULL},
+    {"PERCENT_MEMORY_WAIT", LOOP_WAITS,    AMOUNT_ONE,            &by_timing,   SETUP_PLAIN, NULL},
 
     {"PAGE_FAULTS",      LOOP_FAULTS,      AMOUNT_FAULTS,         &fixed,       SETUP_PLAIN, NULL},
     {"{page-faults}",    LOOP_FAULTS,      AMOUNT_FAULTS,         &fixed,       SETUP_PLAIN, NULL},

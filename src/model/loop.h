@@ -24,6 +24,8 @@ typedef enum {
     LOOP_JUMPS,
     LOOP_LONG_COIN,
     LOOP_NOPS,
+    LOOP_NO_WAITS,
+    LOOP_WAITS,
     LOOP_COUNT,
 } LoopId;
 

@@ -96,37 +96,57 @@ static bool are_close(uint64_t a, uint64_t b) {
     return (a > b ? a - b : b - a) >> CHUNK_BITS == 0;
 }
 
-/* Whether most of the `cold` addresses came close to one of the two before them. The program then
- * works on a small part of its data at a time. */
-static bool moves_slowly(const AddressHistory *history, const uint64_t *cold, size_t cold_count) {
+/* How each address lies to those that were sampled before it, as shares from 0 to 1. */
+typedef struct {
+    double close;  /* To one of the two before. */
+    double higher; /* Than the one before. */
+} Progress;
+
+/* Of the history's addresses that are among the `cold` ones. */
+static Progress progress_of(const AddressHistory *history, const uint64_t *cold, size_t count) {
     uint64_t before[2] = {0};
-    size_t close = 0;
+    Progress progress = {0};
     for (size_t i = history->added > ADDRESSES_MAX ? history->added - ADDRESSES_MAX : 0;
          i < history->added; i++) {
         const uint64_t address = history->items[i % ADDRESSES_MAX];
-        if (!bsearch(&address, cold, cold_count, sizeof *cold, compare_addresses))
+        if (!bsearch(&address, cold, count, sizeof *cold, compare_addresses))
             continue;
-        close += are_close(address, before[0]) || are_close(address, before[1]) ? 1 : 0;
+        progress.close += are_close(address, before[0]) || are_close(address, before[1]);
+        progress.higher += before[0] && address > before[0];
         before[1] = before[0];
         before[0] = address;
     }
-    return 4 * close > 3 * (cold_count - 1);
+    const double steps = (double)count - 1;
+    return (Progress){progress.close / steps, progress.higher / steps};
 }
 
-/* A loop that walks through an array can miss only when it enters a new line. A load that is merely
- * hot is sampled at all places in a line alike, so only the excess at the entry is a wait. */
-static double share_at_new_lines(const uint64_t *addresses, size_t count, int32_t stride,
-                                 size_t size) {
-    const uint64_t step = (uint64_t)llabs(stride);
-    size_t entries = 0;
+/* For a load that a loop moves by less than a line. It can miss only where it enters a line, or in
+ * the loop's first round. One that is merely hot is sampled at all places in a line alike. */
+static double share_of_walk(const uint64_t *addresses, size_t count, int32_t stride, size_t size,
+                            Progress progress) {
+    const size_t step = (size_t)llabs(stride);
+    size_t at_place[CACHE_LINE_BYTES] = {0};
     for (size_t i = 0; i < count; i++) {
         const uint64_t leading_edge = stride > 0 ? addresses[i] + size - 1 : ~addresses[i];
-        entries += leading_edge % CACHE_LINE_BYTES < step;
+        at_place[leading_edge % CACHE_LINE_BYTES / step]++;
     }
     const double even = (double)step / CACHE_LINE_BYTES;
-    const double excess = (double)entries / (double)count - even;
+    const double excess = (double)at_place[0] / (double)count - even;
     const double noise = sqrt(even * (1 - even) / (double)count);
-    return excess > 2 * noise ? excess / (1 - even) : 0;
+    const double at_entry = excess > 2 * noise ? excess / (1 - even) : 0;
+    /* Addresses that keep their direction from sample to sample are one long walk. */
+    if (fabs(progress.higher - 0.5) > fmax(1.0 / 6, 1.2 / sqrt((double)count)))
+        return at_entry;
+
+    /* Short walks that start anywhere, as over a bucket or a string, wait in their first round.
+     * That shows if the objects are aligned, since the samples then crowd at a few places. */
+    double collisions = 0;
+    for (size_t i = 1; i < CACHE_LINE_BYTES; i++)
+        collisions += pairs_among(at_place[i]);
+    const double by_chance = pairs_among(count - at_place[0]) * fmin(1, even / (1 - even));
+    if (collisions > fmax(1.4 * by_chance, by_chance + 3 * sqrt(by_chance) + 1))
+        return 1;
+    return at_entry >= 0.5 ? at_entry : NAN;
 }
 
 double reach_share_beyond(const AddressHistory *history, uint64_t cache_bytes, int32_t stride,
@@ -150,9 +170,11 @@ double reach_share_beyond(const AddressHistory *history, uint64_t cache_bytes, i
     const double beyond = fmax(0, fmin(1, reach / (double)cache_bytes - 1));
     if (cold < ADDRESSES_MIN)
         return beyond == 0 || 4 * cold < count ? 0 : NAN;
-    if (moves_slowly(history, sorted, cold))
+    /* The program works on a small part of its data at a time. */
+    const Progress progress = progress_of(history, sorted, cold);
+    if (beyond == 0 || progress.close > 0.75)
         return 0;
     const bool walks = stride != 0 && llabs(stride) < CACHE_LINE_BYTES;
     return beyond * (double)cold / (double)count *
-           (walks ? share_at_new_lines(sorted, cold, stride, size) : 1);
+           (walks ? share_of_walk(sorted, cold, stride, size, progress) : 1);
 }

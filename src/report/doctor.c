@@ -134,7 +134,7 @@ static void add_topdown(const Event *events, Buffer *value, Buffer *out) {
 }
 
 void doctor_report(const DoctorFacts *facts, const Ability *ability, const Event *events,
-                   Buffer *out) {
+                   const Event *memory_wait, Buffer *out) {
     Buffer value = {0};
     add_machine(facts, &value, out);
     add_user(facts, &value, out);
@@ -149,6 +149,11 @@ void doctor_report(const DoctorFacts *facts, const Ability *ability, const Event
     }
     add_all_events(events, &value, out);
     add_topdown(events, &value, out);
+    if (memory_wait->notes & NOTES_MISSING)
+        buffer_format(&value, "PERCENT_MEMORY_WAIT is -1: %s", memory_wait->meaning);
+    else
+        buffer_add(&value, "PERCENT_MEMORY_WAIT works: this CPU passed its calibration");
+    add_row(out, "Estimate", &value);
 
     doctor_cures(facts, ability->off, events[EVENT_CYCLES].counted_on || !ability->obstacle,
                  &value);

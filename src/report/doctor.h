@@ -7,4 +7,4 @@
 
 /* `events` starts with the built-in ones. */
 void doctor_report(const DoctorFacts *facts, const Ability *ability, const Event *events,
-                   Buffer *out);
+                   const Event *memory_wait, Buffer *out);

@@ -121,7 +121,7 @@ static void add_row(const CheckResult *result, Buffer *value, Buffer *out) {
     const Check *check = result->check;
     const int digits = decimals(result);
     if (check_verdict(check)) {
-        buffer_format(out, "%-16s %-18s %10s %10s%c %-10s %s\n", check->column, result->loop,
+        buffer_format(out, "%-19s %-18s %10s %10s%c %-10s %s\n", check->column, result->loop,
                       check_verdict(check), result->verdict, result->measured.notes ? '~' : ' ', "",
                       result->outcome == CHECK_FAILED ? "FAIL" : "pass");
         return;
@@ -129,7 +129,7 @@ static void add_row(const CheckResult *result, Buffer *value, Buffer *out) {
     buffer_add(value, result->loop);
     if (check->setup != SETUP_PLAIN)
         buffer_format(value, ", %s", check_setup_table[check->setup].name);
-    buffer_format(out, "%-16s %-18s %10.*f %10.*f%c ", check->column, buffer_text(value), digits,
+    buffer_format(out, "%-19s %-18s %10.*f %10.*f%c ", check->column, buffer_text(value), digits,
                   result->expected, digits, result->measured.number,
                   result->measured.notes ? '~' : ' ');
     buffer_truncate(value, 0);
@@ -169,7 +169,7 @@ static void add_section(const CheckResult *first, const CheckResult *end, Buffer
         if (result->outcome == CHECK_UNCOUNTED)
             continue;
         if (!titled)
-            buffer_format(out, "%-16s %-18s %10s %10s  %-10s %s\n", "COLUMN", "LOOP", "EXPECTED",
+            buffer_format(out, "%-19s %-18s %10s %10s  %-10s %s\n", "COLUMN", "LOOP", "EXPECTED",
                           "MEASURED", "ALLOWED", "RESULT");
         titled = true;
         add_row(result, value, out);

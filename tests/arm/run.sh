@@ -5,12 +5,13 @@ set -euo pipefail
 . scripts/lib.sh
 . scripts/guest.sh
 
-build_for_guest pmutop tests/support/{workload,hot_workload,waiter}
+build_for_guest pmutop tests/support/{workload,hot_workload,waiter} tests/unit/memory_access
 
 root=$GUEST/root
 start_guest_root "$root"
 aarch64-linux-gnu-strip -o "$root/bin/pmutop" "$BUILD_ROOT/arm/pmutop"
 cp "$BUILD_ROOT"/arm/tests/support/{workload,hot_workload,waiter} "$root/bin"
+aarch64-linux-gnu-strip -o "$root/bin/memory_access" "$BUILD_ROOT/arm/tests/unit/memory_access"
 cp tests/arm/init.sh "$root/init"
 pack_guest_root "$root" >"$GUEST/initramfs"
 

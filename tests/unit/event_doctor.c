@@ -116,7 +116,7 @@ static void the_report_names_every_event_once_and_fits_a_screen(void **state) {
         DoctorFacts facts;
         doctor_gather(pmu, &facts);
         doctor_report(&facts, &(Ability){.scope = pmu_scope(pmu), .obstacle = pmu_obstacle(pmu)},
-                      pmu->builtins, &out);
+                      pmu->builtins, &(Event){.notes = NOTE_APPROXIMATE}, &out);
         assert_has(out.data, cases[i].line);
         /* The advice depends on who runs the test. */
         buffer_truncate(&out, (size_t)(strstr(out.data, "\n\n") + 1 - out.data));

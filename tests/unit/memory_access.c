@@ -113,6 +113,28 @@ static void arm64_samples_are_charged_to_their_access(void **state) {
     check_cases(INSTRUCTIONS_ARM64, "1f2003d5", arm64_cases, LENGTH(arm64_cases));
 }
 
+/* add %r14d,%eax; mov %edx,%r8d; mov (%r9,%rax,4),%eax; cmp %r11b,(%rdi,%r8); jne to the start. */
+static void a_lost_index_has_the_access_beside_it(void **state) {
+    (void)state;
+    static const char scattered[] = "4401f04189d0418b048146381c0775f0";
+    static const char in_order[] = "4401f049ffc0418b048146381c0775f0"; /* inc %r8 for the mov. */
+    InstructionDecoder *decoder = open_or_skip(INSTRUCTIONS_X86_64);
+    const uint64_t registers[SAMPLED_REGISTERS_MAX] = {[DI] = R(DI), [R8] = 5, [R9] = R(R9)};
+    for (int walks = 0; walks <= 1; walks++) {
+        Buffer code = {0};
+        buffer_repeat(&code, (char)0x90, CODE_BEFORE);
+        add_hex(&code, walks ? in_order : scattered);
+        const MemoryAccess access =
+            access_find(decoder, (CodeWindow){{code.data, code.length}, 0}, CODE_BEFORE + 10);
+        const AccessAddress found =
+            access_address(&access, (Bytes){(const char *)registers, sizeof registers});
+        assert_int_equal(found.quality, ADDRESS_REGION);
+        assert_int_equal(found.companion, walks ? 0 : R(DI) + 5);
+        buffer_free(&code);
+    }
+    decoder->close(decoder);
+}
+
 static void check_text(InstructionSet set, const char *hex, const char *expected) {
     InstructionDecoder *decoder = open_or_skip(set);
     Buffer code = {0};
@@ -142,6 +164,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(x86_samples_are_charged_to_their_access),
         cmocka_unit_test(arm64_samples_are_charged_to_their_access),
+        cmocka_unit_test(a_lost_index_has_the_access_beside_it),
         cmocka_unit_test(x86_instructions_have_a_text),
         cmocka_unit_test(arm64_instructions_have_a_text),
     };

@@ -28,7 +28,10 @@ PATTERN(a_third_on_the_stack, i % 3 ? large(i) : 900 * MIB + below(256))
 PATTERN(mostly_a_small_table, i % 4 ? 900 * MIB + below(200 * KIB) : large(i))
 PATTERN(block_by_block, i / 16 * 8 * MIB + below(128 * KIB))
 PATTERN(anywhere_in_a_line, large(i) / 8 * 8)
-PATTERN(half_at_a_new_line, i % 2 ? large(i) / 64 * 64 : anywhere_in_a_line(i))
+PATTERN(long_walk, i * 5 * MIB + below(MIB) / 8 * 8)
+PATTERN(long_walk_down, 8000ULL * MIB - long_walk(i))
+PATTERN(half_at_a_new_line, i % 2 ? long_walk(i) / 64 * 64 : long_walk(i))
+PATTERN(first_key_of_a_bucket, below(MIB) * 144 + 8)
 
 /* NAN if more than a tenth of the rounds cannot be judged. */
 static double mean_share(uint64_t (*pattern)(size_t), size_t samples, int32_t stride) {
@@ -66,8 +69,9 @@ static void only_data_beyond_the_cache_counts(void **state) {
         {a_third_on_the_stack, 1000, 0, 0.67},
         {mostly_a_small_table, 1000, 0, 0.25},
         {block_by_block, 1000, 0, 0},
-        {anywhere_in_a_line, 1000, 8, 0},
-        {anywhere_in_a_line, 1000, -8, 0},
+        {long_walk, 1000, 8, 0},
+        {long_walk_down, 1000, -8, 0},
+        {first_key_of_a_bucket, 1000, 8, 1},
         {anywhere_in_a_line, 1000, 4096, 1},
         {half_at_a_new_line, 1000, 8, 0.5},
     };
@@ -82,6 +86,11 @@ static void a_few_scattered_addresses_are_not_judged(void **state) {
     (void)state;
     assert_true(isnan(mean_share(large, 1, 0)));
     assert_true(isnan(mean_share(large, ADDRESSES_MIN - 1, 0)));
+}
+
+static void short_walks_that_start_anywhere_are_not_cleared(void **state) {
+    (void)state;
+    assert_true(isnan(mean_share(anywhere_in_a_line, 1000, 8)));
 }
 
 static void old_addresses_are_forgotten(void **state) {
@@ -112,6 +121,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_data_beyond_the_cache_counts),
         cmocka_unit_test(a_few_scattered_addresses_are_not_judged),
+        cmocka_unit_test(short_walks_that_start_anywhere_are_not_cleared),
         cmocka_unit_test(old_addresses_are_forgotten),
         cmocka_unit_test(the_reach_is_the_size_that_is_used),
     };

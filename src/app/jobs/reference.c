@@ -1,5 +1,6 @@
 #include "app/jobs/jobs.h"
 
+#include "platform/calibration.h"
 #include "report/column_list.h"
 #include "report/doctor.h"
 #include "report/event_list.h"
@@ -41,7 +42,9 @@ Status job_doctor(App *app) {
     DoctorFacts facts;
     doctor_gather(live_feed_pmu(app->feed), &facts);
     live_feed_try_system_wide(app->feed);
-    doctor_report(&facts, engine_ability(app->engine), engine_events(app->engine)->items,
+    Events *events = &engine_catalog(app->engine)->events;
+    calibration_check(&events->memory_wait);
+    doctor_report(&facts, engine_ability(app->engine), events->items, &events->memory_wait,
                   &app->text);
     return write_text(app);
 }

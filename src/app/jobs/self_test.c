@@ -4,6 +4,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "platform/calibration.h"
 #include "platform/loop_child.h"
 #include "table/verdict/evidence.h"
 
@@ -27,6 +28,8 @@ typedef struct {
     CheckResult *results;
     size_t count;
     bool shows_progress;
+    Event memory_wait;              /* As its calibration left it. */
+    double cpu_seconds[LOOP_COUNT]; /* Of each loop's last run. */
 } SelfTestRun;
 
 static const Row *child_row(const Engine *engine) {
@@ -68,6 +71,10 @@ static Value compare_verdict(CheckResult *result, const Row *row, const Context 
                    verdict.notes};
 }
 
+static bool is_estimate(const Column *column) {
+    return column->source == SOURCE_MEMORY_WAIT;
+}
+
 static bool measure(SelfTestRun *run, CheckResult *result, const Column *column, Value *value) {
     const Check *check = result->check;
     const LoopSite *site = result->site;
@@ -77,15 +84,21 @@ static bool measure(SelfTestRun *run, CheckResult *result, const Column *column,
         return false;
     if (setup->crowded)
         loop_child_crowd(run->child, &engine_events(app->engine)->items[EVENT_INSTRUCTIONS], site);
-    if (!loop_child_run(run->child, setup->runner, &app->error) ||
-        !engine_refresh(app->engine, 0, &app->error))
-        return false;
+    /* Only a process that has been seen to be busy is sampled, so the estimate takes two runs. */
+    for (int runs = is_estimate(column) ? 2 : 1; runs > 0; runs--)
+        if (!loop_child_run(run->child, setup->runner, &app->error) ||
+            !engine_refresh(app->engine, 0, &app->error))
+            return false;
     const Row *row = child_row(app->engine);
     if (!row)
         return error_set(&app->error, "the process that runs the loops is not in /proc");
     const Context context = engine_context(app->engine);
     *value = check_verdict(check) ? compare_verdict(result, row, &context)
                                   : row_cell(row, column, &context).value;
+    run->cpu_seconds[check->loop] = task_activity(row->task, ACTIVITY_CPU)->delta;
+    if (is_estimate(column))
+        *value = value_divide(*value,
+                              row_cell(row, column_find_builtin("PERCENT_USER"), &context).value);
     return count_only(app, NULL);
 }
 
@@ -96,6 +109,15 @@ static Notes why_missing(Engine *engine, const Column *column) {
     return column ? column_notes(column, engine_events(engine), &cause) & NOTES_MISSING : 0;
 }
 
+/* The share of the time of LOOP_WAITS that the same reads do without when their data is small. */
+static double share_by_timing(const SelfTestRun *run, const CacheSizes *caches) {
+    const double near =
+        run->cpu_seconds[LOOP_NO_WAITS] / loop_facts(LOOP_NO_WAITS, caches).amounts[AMOUNT_READS];
+    const double far =
+        run->cpu_seconds[LOOP_WAITS] / loop_facts(LOOP_WAITS, caches).amounts[AMOUNT_READS];
+    return far > near ? 1 - near / far : 0;
+}
+
 /* Fills in a result whose check, way of counting and site are set. */
 static bool run_check(SelfTestRun *run, CheckResult *result) {
     App *app = run->app;
@@ -103,13 +125,16 @@ static bool run_check(SelfTestRun *run, CheckResult *result) {
     const Column *column = catalog_find(engine_catalog(app->engine), check->column, &app->error);
     if (!column)
         return false;
-    const LoopFacts loop = loop_facts(check->loop, &result->site->caches);
+    LoopFacts loop = loop_facts(check->loop, &result->site->caches);
     const Column *given = check->given ? column_find_builtin(check->given) : NULL;
     Value value = {0, why_missing(app->engine, column) | why_missing(app->engine, given) |
                           (loop.written ? 0 : NOTE_UNSUPPORTED)};
+    value.notes |= is_estimate(column) ? run->memory_wait.notes & NOTES_MISSING : 0;
     value.notes &= -value.notes; /* Keeps the lowest bit, which is the first reason. */
     if (!value.notes && !measure(run, result, column, &value))
         return false;
+    if (check->loop == LOOP_WAITS)
+        loop.amounts[AMOUNT_ONE] = share_by_timing(run, &result->site->caches);
     check_judge(result, &loop, value);
     app_take_signals(app);
     return !app->stopping || error_set(&app->error, "the self-test was interrupted");
@@ -194,6 +219,8 @@ Status job_self_test(App *app) {
         return STATUS_FAILED;
     select_child(app, loop_child_pid(run.child));
     list_checks(&run);
+    run.memory_wait = engine_events(app->engine)->memory_wait;
+    calibration_check(&run.memory_wait);
     const bool finished = app_check_counting(app) && run_all_checks(&run);
     loop_child_end(run.child);
     if (run.shows_progress)
