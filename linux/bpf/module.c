@@ -111,7 +111,7 @@ bool bpf_module_check(Error *error) {
     return map >= 0;
 }
 
-static int program_descriptor(const BpfModule *module, const char *name) {
+int bpf_module_program(const BpfModule *module, const char *name) {
     return module->calls.bpf_program__fd(
         module->calls.bpf_object__find_program_by_name(module->object, name));
 }
@@ -177,7 +177,7 @@ static int set_up_map(BpfModule *module, size_t index) {
 }
 
 static int attach(BpfModule *module, const char *name) {
-    const int link = module->calls.bpf_raw_tracepoint_open(NULL, program_descriptor(module, name));
+    const int link = module->calls.bpf_raw_tracepoint_open(NULL, bpf_module_program(module, name));
     if (link < 0)
         return link;
     module->links[module->link_count++] = link;
@@ -313,7 +313,7 @@ int bpf_module_run(BpfModule *module, const char *program, int cpu, const void *
         run.cpu = (uint32_t)cpu;
     }
     const int result =
-        module->calls.bpf_prog_test_run_opts(program_descriptor(module, program), &run);
+        module->calls.bpf_prog_test_run_opts(bpf_module_program(module, program), &run);
     return result == 0 ? (int)run.retval : result;
 }
 
@@ -321,7 +321,7 @@ int bpf_module_iterate(BpfModule *module, const char *program, Buffer *out) {
     enum { CHUNK = 32768 };
     buffer_truncate(out, 0);
     const int link =
-        module->calls.bpf_link_create(program_descriptor(module, program), 0, BPF_TRACE_ITER, NULL);
+        module->calls.bpf_link_create(bpf_module_program(module, program), 0, BPF_TRACE_ITER, NULL);
     if (link < 0)
         return link;
     const int iterator = module->calls.bpf_iter_create(link);
@@ -342,7 +342,7 @@ uint64_t bpf_module_skipped_runs(const BpfModule *module) {
         struct bpf_prog_info info = {0};
         uint32_t size = sizeof info;
         module->calls.bpf_obj_get_info_by_fd(
-            program_descriptor(module, module->spec->tracepoints[i]), &info, &size);
+            bpf_module_program(module, module->spec->tracepoints[i]), &info, &size);
         skipped += info.recursion_misses;
     }
     return skipped;
@@ -404,6 +404,11 @@ int bpf_module_run(BpfModule *module, const char *program, int cpu, const void *
 
 int bpf_module_iterate(BpfModule *module, const char *program, Buffer *out) {
     (void)module, (void)program, (void)out;
+    return -ENOSYS;
+}
+
+int bpf_module_program(const BpfModule *module, const char *name) {
+    (void)module, (void)name;
     return -ENOSYS;
 }
 

@@ -63,6 +63,9 @@ BpfBatch bpf_module_drain(BpfModule *module, size_t map, uint32_t side);
 /* Frees the memory of all batches. */
 void bpf_module_free_batches(BpfModule *module);
 
+/* A program's descriptor, for attaching it to a perf event. The module still owns it. */
+int bpf_module_program(const BpfModule *module, const char *name);
+
 /* Runs a `raw_tp` program once, on that CPU or BPF_ANY_CPU. Returns the program's result, or
  * -ENXIO if the CPU is offline. `arguments` is its context: at most twelve 64-bit words. */
 int bpf_module_run(BpfModule *module, const char *program, int cpu, const void *arguments,

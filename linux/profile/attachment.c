@@ -57,6 +57,9 @@ static int open_events(Attachment *attachment, pid_t tid, bool from_exec) {
         } else {
             add_descriptor(events, descriptor);
             result = ioctl(descriptor, PERF_EVENT_IOC_SET_OUTPUT, ring->owner) == 0 ? 0 : -errno;
+            /* If this fails, the reader that wanted it counts the samples that it lacks. */
+            if (rings->program)
+                ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, rings->program);
         }
     }
     if (result != 0)

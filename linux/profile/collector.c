@@ -249,6 +249,25 @@ static void slow_down_if_behind(Collector *collector) {
     attachment_renew(&collector->attachment);
 }
 
+/* A thread inherits an event as it then is, so the events are replaced to change them. */
+static void equip_events_for_runtimes(Collector *collector) {
+    SampleRings *rings = &collector->rings;
+    for (size_t i = 0; i < RUNTIME_COUNT && !collector->attachment.retired.count; i++) {
+        const RuntimeStatus *status = &collector->tasks.unwinder.code.runtimes[i];
+        const bool adds_program = status->sample_program && !rings->program;
+        if (!adds_program && (!status->wants_wakeups || rings->items[0].attributes.wakeup_events))
+            continue;
+        if (adds_program)
+            rings->program = status->sample_program;
+        for (size_t j = 0; status->wants_wakeups && j < rings->count; j++)
+            rings->items[j].attributes.wakeup_events = 1;
+        measure_coverage(collector);
+        attachment_renew(&collector->attachment);
+        collector->last_counted = NAN;
+        collector->busy = true;
+    }
+}
+
 /* An exiting process loses its program before the kernel takes its events away. */
 static void check_detachment(Collector *collector) {
     ProcStat stat;
@@ -310,6 +329,7 @@ static void sample(Collector *collector) {
                    &collector->failure);
     }
     sample_rings_drain(&collector->rings, sampled_tasks_apply, &collector->tasks);
+    equip_events_for_runtimes(collector);
     if (clock_steady() >= collector->round_due)
         end_round(collector, (uint64_t)(now * NANOSECONDS));
 }

@@ -354,6 +354,10 @@ void sample_rings_drain(SampleRings *rings, RecordVisitor *visit, void *context)
         RingRecord record;
         const size_t size = parse_at(rings, copied.offset, &record);
         if (copied.time <= newest) {
+            if (record.kind == RECORD_SAMPLE)
+                record.sample.raw.moment = (SampleMoment){
+                    (int32_t)record.tid, (uint32_t)rings->items[copied.ring].cpu, record.time,
+                    .kernel_time = record.time - (uint64_t)rings->clock_offset};
             visit(context, &record, copied.ring);
         } else {
             rings->records[kept++] = (CopiedRecord){copied.time, rings->later.length, copied.ring};

@@ -29,6 +29,7 @@ typedef struct {
     AccessSource accesses;
     uint64_t frequency;   /* Samples a second, at first. */
     int64_t clock_offset; /* Of our time namespace. It puts a record's time on the steady clock. */
+    int program;          /* The BPF program that new events get; or 0. */
 
     Buffer bytes, later; /* Records that have been copied out, and room to move some of them. */
     CopiedRecord *records;

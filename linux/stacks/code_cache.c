@@ -1,6 +1,7 @@
 #include "stacks/code_cache.h"
 
 #include "base/text.h"
+#include "runtimes/reader.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -134,6 +135,7 @@ void code_init(CodeCache *code) {
 }
 
 static void free_object(CodeObject *object) {
+    runtime_process_free(object->reading);
     map_free(&object->addresses);
     stack_table_free(&object->table);
     free(object);
@@ -142,6 +144,9 @@ static void free_object(CodeObject *object) {
 void code_free(CodeCache *code) {
     for (size_t i = 0; i < code->object_count; i++)
         free_object(code->objects[i]);
+    for (Runtime runtime = RUNTIME_NONE; runtime < RUNTIME_COUNT; runtime++)
+        if (code->runtimes[runtime].shared)
+            runtime_reader(runtime)->end(&code->runtimes[runtime]);
     free(code->objects);
     map_free(&code->mapped_objects);
     map_free(&code->jit_objects);
@@ -218,12 +223,27 @@ CodeAddress *code_address(CodeCache *code, CodeObject *object, uint64_t offset,
     return address;
 }
 
+bool code_describe(CodeCache *code, CodeObject *file, uint64_t offset, ProgramKey process) {
+    if (file->description_state == DESCRIPTION_UNASKED) {
+        const CodeAddress place = {file, .offset = offset};
+        file->description_state = DESCRIPTION_ASKED;
+        request_about(code, REQUEST_RUNTIME, process, file,
+                      arena_copy(&file->table.arena, &place, sizeof place));
+    }
+    return file->description_state == DESCRIPTION_READ;
+}
+
+RuntimeProcess *code_runtime_process(const CodeCache *code, ProgramKey process) {
+    const CodeObject *jit = map_get(&code->jit_objects, process.serial);
+    return jit && jit->reading && jit->reading->state ? jit->reading : NULL;
+}
+
 void code_check_perf_maps(CodeCache *code, bool all) {
     for (size_t i = 0; i < code->jit_objects.capacity; i++) {
         CodeObject *jit = code->jit_objects.slots[i].value;
         if (!jit || jit->checking || !(jit->sampled || (all && !jit->ended)))
             continue;
-        jit->sampled = false;
+        jit->sampled = jit->searched = false;
         jit->checking = true;
         request_about(code, REQUEST_PERF_MAP, jit->process, jit, NULL);
     }
@@ -304,6 +324,11 @@ void code_take_reply(CodeCache *code, const PendingRequest *request, const Symbo
         take_perf_map_state(code, object, reply);
     if (request->type == REQUEST_PERF_MAP) {
         object->checking = false;
+    } else if (request->type == REQUEST_RUNTIME) {
+        object->description_state = DESCRIPTION_READ;
+        object->description = (Bytes){
+            arena_copy(&object->table.arena, reply->text, reply->length + 1), reply->length};
+        object->link_shift = reply->start - request->address->offset;
     } else if (request->type == REQUEST_ADDRESS) {
         request->address->rule = reply->rule;
         if (object->kind == OBJECT_JIT)
@@ -365,12 +390,14 @@ ProfileNotices code_notices(const CodeCache *code, Buffer *advice) {
         const CodeObject *object = code->objects[i];
         const CodeObject *other = lacking[object->runtime];
         notices |= notices_of(object);
-        if (object->notices & NOTICE_NO_PERF_MAP &&
+        if (object->notices & NOTICE_NO_PERF_MAP && !code_runtime_process(code, object->process) &&
             (!other || other->addresses.count < object->addresses.count))
             lacking[object->runtime] = object;
     }
-    for (Runtime runtime = RUNTIME_NONE + 1; runtime < RUNTIME_COUNT; runtime++)
+    for (Runtime runtime = RUNTIME_NONE + 1; runtime < RUNTIME_COUNT; runtime++) {
+        runtime_describe_status(runtime, &code->runtimes[runtime], advice);
         if (lacking[runtime])
             runtime_advise(runtime, lacking[runtime]->process.pid, advice);
+    }
     return notices;
 }

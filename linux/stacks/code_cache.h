@@ -4,6 +4,7 @@
 
 #include "model/samples.h"
 #include "stacks/runtimes.h"
+#include "symbols/elf/bytes.h"
 #include "symbols/request.h"
 
 enum { CODE_OBJECTS_MAX = 16384, CODE_ADDRESSES_MAX = 400000 };
@@ -36,6 +37,8 @@ typedef struct {
     const Location *unnamed; /* What JIT code is shown as until it has a name. */
 } CodeAddress;
 
+typedef enum { DESCRIPTION_UNASKED, DESCRIPTION_ASKED, DESCRIPTION_READ } DescriptionState;
+
 struct CodeObject {
     ObjectKind kind;
     uint32_t number;
@@ -57,8 +60,15 @@ struct CodeObject {
     uint64_t checking_until; /* The same for a pending check, if this is later. */
     CodeObject *successor;   /* The next version; or NULL. */
 
-    /* Each process that has JIT code has an object for it. */
+    /* What the reader of its runtime found in the file, which may be nothing. */
+    DescriptionState description_state;
+    Bytes description;
+    uint64_t link_shift; /* A link-time address of its code, less the offset in the file. */
+
+    /* Each process that has JIT code or a runtime has an object for that. */
     ProgramKey process;
+    struct RuntimeProcess *reading; /* NULL unless a reader has tried to open the process. */
+    bool searched;                  /* For its runtime's file, in this round. */
     uint32_t map_version;
     /* What to tell the user while it has no perf map. That depends on where its code is. */
     ProfileNotices unnamed_notices;
@@ -71,7 +81,7 @@ typedef struct PendingRequest {
     RequestType type;
     ProgramKey process;
     CodeObject *object;         /* Unless it is one of the last three below. */
-    CodeAddress *address;       /* For REQUEST_ADDRESS. */
+    CodeAddress *address;       /* For REQUEST_ADDRESS and REQUEST_RUNTIME. */
     struct InitialMap *initial; /* For REQUEST_MAPS. */
     uint32_t forgotten;         /* For REQUEST_FORGET: the object's number. */
     struct DataLookup *lookup;  /* For REQUEST_MAPPING and REQUEST_ACCESS. */
@@ -95,6 +105,7 @@ typedef struct {
     uint32_t last_number, sweep;
     uint64_t last_jit_id;
     RequestQueue wanted;
+    RuntimeStatus runtimes[RUNTIME_COUNT];
     ProfileNotices notices; /* Besides those of its objects. */
 } CodeCache;
 
@@ -114,6 +125,12 @@ CodeObject *code_version(CodeCache *code, CodeObject *object, uint64_t mapped_at
 CodeObject *code_jit_object(CodeCache *code, ProgramKey process);
 /* Requests the address if it is new or out of date. `process` has the object mapped. */
 CodeAddress *code_address(CodeCache *code, CodeObject *object, uint64_t offset, ProgramKey process);
+
+/* Requests the description of a runtime's file, which has code at `offset`. True once it is known.
+ */
+bool code_describe(CodeCache *code, CodeObject *file, uint64_t offset, ProgramKey process);
+/* NULL unless a reader has the process open. */
+struct RuntimeProcess *code_runtime_process(const CodeCache *code, ProgramKey process);
 
 /* Asks whether perf maps have changed: those of code that was sampled since the last call and, with
  * `all`, those of every process that may still write one. */

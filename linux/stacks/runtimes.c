@@ -3,26 +3,49 @@
 #include "base/text.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 
 static const struct {
     const char *files[6]; /* Patterns, up to a NULL. */
     const char *advice_before_pid, *advice_after_pid;
+    const char *language; /* With a reader. */
+    const RuntimeReader *reader;
 } runtimes[RUNTIME_COUNT] = {
     [RUNTIME_JVM] = {{"libjvm.so*"},
                      "To name Java methods, run `jcmd ",
                      " Compiler.perfmap` (JDK 17 or later); their callers need a JVM started with "
-                     "-XX:+PreserveFramePointer."},
+                     "-XX:+PreserveFramePointer.",
+                     .language = "Java"},
     [RUNTIME_NODE] =
         {{"node", "nodejs", "node *", "nodejs *", "libnode.so*"},
          "To name the JavaScript functions of PID ",
-         ", start it with `node --perf-basic-prof --interpreted-frames-native-stack`."},
+         .advice_after_pid =
+             ", start it with `node --perf-basic-prof --interpreted-frames-native-stack`."},
     [RUNTIME_DOTNET] = {{"libcoreclr.so*"},
                         "To name the .NET methods of PID ",
-                        ", start it with DOTNET_PerfMapEnabled=1."},
+                        .advice_after_pid = ", start it with DOTNET_PerfMapEnabled=1."},
     [RUNTIME_PYTHON] = {{"python3*", "libpython3*"},
                         "To see the Python functions of PID ",
-                        ", start it with `python3 -X perf` (3.12 or later)."},
+                        ", start it with `python3 -X perf` (3.12 or later).",
+                        .language = "Python"},
 };
+
+const RuntimeReader *runtime_reader(Runtime runtime) {
+    return runtimes[runtime].reader;
+}
+
+void runtime_describe_status(Runtime runtime, const RuntimeStatus *status, Buffer *out) {
+    if (*status->refusal)
+        buffer_format(out, " %s", status->refusal);
+    if (status->dropped)
+        buffer_format(out,
+                      " %" PRIu64 " of %" PRIu64 " samples in %s have only native frames: its own "
+                      "could not be read for sure.",
+                      status->dropped, status->dropped + status->placed,
+                      runtimes[runtime].language);
+    if (status->caveat)
+        buffer_format(out, " %s", status->caveat);
+}
 
 Runtime runtime_of_file(const char *path) {
     for (Runtime runtime = 0; runtime < RUNTIME_COUNT; runtime++)

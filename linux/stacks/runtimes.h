@@ -1,8 +1,10 @@
-/* The language runtimes that can write a perf map, and how to make each do so. */
+/* The language runtimes: how each is recognised, the reader of its frames if it has one, and
+ * otherwise how to make it write a perf map. */
 #pragma once
 
 #include "base/buffer.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef enum {
@@ -13,6 +15,25 @@ typedef enum {
     RUNTIME_PYTHON, /* Without a perf map it has no JIT code at all. */
     RUNTIME_COUNT,
 } Runtime;
+
+typedef struct RuntimeReader RuntimeReader;
+
+/* How the reading of all the processes of one runtime stands. Zero-initialise it. */
+typedef struct {
+    uint64_t placed,
+        dropped;        /* Samples that got the runtime's frames, and that had to go without. */
+    char refusal[192];  /* Why some process has only native frames; or empty. */
+    const char *caveat; /* A sentence about the frames that are shown; or NULL. */
+    int sample_program; /* A BPF program that is to run at each sample; or 0. */
+    bool wants_wakeups; /* Each sample is to wake the sampler. */
+    void *shared;       /* The reader's own. */
+} RuntimeStatus;
+
+/* NULL if it has none. */
+const RuntimeReader *runtime_reader(Runtime runtime);
+
+/* Appends a space and a sentence for each thing that the runtime's frames lack. */
+void runtime_describe_status(Runtime runtime, const RuntimeStatus *status, Buffer *out);
 
 /* The runtime whose main program or library this is. */
 Runtime runtime_of_file(const char *path);

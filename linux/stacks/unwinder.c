@@ -1,6 +1,7 @@
 #include "stacks/unwinder.h"
 
 #include "data/lookup.h"
+#include "stacks/runtime_search.h"
 
 #include <stdlib.h>
 
@@ -21,8 +22,8 @@ struct PendingStack {
     Weight owed;        /* What was charged before it was done, last at `owed_at`. */
     uint64_t owed_at;
     StackWalk walk;
-    CodeAddress **addresses; /* From the innermost frame. Each holds its object. */
-    size_t count, capacity;
+    FrameList frames;
+    void *captured; /* By the reader of its runtime; or NULL. */
     bool cut;
     Buffer copy; /* What the walk reads, once the sample has had to wait. */
     PendingStack *next;
@@ -49,12 +50,11 @@ PendingStack *pending_stack_hold(PendingStack *stack) {
 void pending_stack_release(PendingStack *stack) {
     if (!stack || --stack->holders)
         return;
-    for (size_t i = 0; i < stack->count; i++)
-        stack->addresses[i]->object->holders--;
+    frame_list_free(&stack->frames);
     memory_map_release(stack->owner.map);
     data_lookup_release(stack->lookup);
     buffer_free(&stack->copy);
-    free(stack->addresses);
+    free(stack->captured);
     free(stack);
 }
 
@@ -78,13 +78,6 @@ SampleSet *unwinder_take_set(Unwinder *unwinder) {
     unwinder->set_number++;
     map_clear(&unwinder->set_tasks);
     return set;
-}
-
-static void add_address(PendingStack *stack, CodeAddress *address) {
-    stack->addresses =
-        alloc_reserve(stack->addresses, &stack->capacity, stack->count + 1, sizeof(CodeAddress *));
-    stack->addresses[stack->count++] = address;
-    address->object->holders++;
 }
 
 /* The runtime is looked for once a round, since the mapping that shows it may come later. */
@@ -116,9 +109,12 @@ static Lookup look_up(CodeCache *code, const SampleOwner *owner, uint64_t virtua
         return (Lookup){0};
     const bool anonymous = object == code->anonymous;
     const bool in_perf_map = anonymous || address->outside_functions;
-    /* Python has no JIT code until it is told to, but its perf map is looked for to give advice. */
     CodeObject *jit =
-        in_perf_map || object->runtime == RUNTIME_PYTHON ? find_jit_object(code, owner) : NULL;
+        in_perf_map || object->runtime == RUNTIME_PYTHON || runtime_reader(object->runtime)
+            ? find_jit_object(code, owner)
+            : NULL;
+    if (jit && !runtime_search(code, jit, owner->map))
+        return (Lookup){0};
     if (!jit || !in_perf_map)
         return (Lookup){true, address, &address->rule, region};
     jit->unnamed_notices |= anonymous ? NOTICE_NO_PERF_MAP : object->notices;
@@ -144,26 +140,52 @@ static bool step(const Unwinder *unwinder, StackWalk *walk, Lookup found) {
            walk_step(walk, found.rule, unwinder->call_graph != CALL_GRAPH_DWARF);
 }
 
+/* Lets the reader of the process's runtime take a step, if the walk is in code without a file. It
+ * returns false if that is not known yet. */
+static bool step_in_runtime(CodeCache *code, PendingStack *stack, RuntimeStep *result) {
+    const Region *region = NULL;
+    *result = STEP_FOREIGN;
+    if (!memory_map_find(stack->owner.map, code, walk_address(&stack->walk), &region))
+        return false;
+    CodeObject *jit =
+        region && region->object == code->anonymous ? find_jit_object(code, &stack->owner) : NULL;
+    if (jit && !runtime_search(code, jit, stack->owner.map))
+        return false;
+    RuntimeProcess *process = jit ? code_runtime_process(code, stack->owner.process) : NULL;
+    if (process && process->reader->step)
+        *result = process->reader->step(process, &stack->walk, &stack->frames);
+    return true;
+}
+
 /* Returns false if it must wait for the symbolizer. */
 static bool walk_on(Unwinder *unwinder, PendingStack *stack) {
     CodeCache *code = &unwinder->code;
     while (!stack->cut) {
+        RuntimeStep stepped = STEP_FOREIGN;
+        if (!step_in_runtime(code, stack, &stepped))
+            return false;
+        if (stepped != STEP_FOREIGN) {
+            if (unwinder->call_graph == CALL_GRAPH_NONE)
+                break;
+            stack->cut = stepped == STEP_LOST || stack->frames.count >= ADDRESSES_MAX;
+            continue;
+        }
         const Lookup found = look_up(code, &stack->owner, walk_address(&stack->walk));
         if (!found.ready)
             return false;
         if (found.address) {
-            add_address(stack, found.address);
-        } else if (!stack->count) {
+            frame_list_add(&stack->frames, found.address);
+        } else if (!stack->frames.count) {
             InitialMap *initial = stack->owner.map->initial;
             initial->missed = true;
             code->notices |= initial->state == MAPS_MISSING ? NOTICE_NO_MAPS : 0;
-            add_address(stack, &code->unknown->catch_all);
+            frame_list_add(&stack->frames, &code->unknown->catch_all);
         }
         if (unwinder->call_graph == CALL_GRAPH_NONE ||
             (found.address && is_outermost(unwinder, found)))
             break;
-        stack->cut =
-            !found.address || stack->count >= ADDRESSES_MAX || !step(unwinder, &stack->walk, found);
+        stack->cut = !found.address || stack->frames.count >= ADDRESSES_MAX ||
+                     !step(unwinder, &stack->walk, found);
     }
     return true;
 }
@@ -220,20 +242,21 @@ void unwinder_charge_marker(Unwinder *unwinder, const SampledTask *task, const c
 static const Stack *intern(Unwinder *unwinder, const PendingStack *stack) {
     StackTable *table = &unwinder->set->table;
     size_t first = 0;
-    while (unwinder->off_cpu && first + 1 < stack->count &&
-           stack->addresses[first]->role == ROLE_SCHEDULER)
+    while (unwinder->off_cpu && first + 1 < stack->frames.count &&
+           stack->frames.items[first]->role == ROLE_SCHEDULER)
         first++;
     /* Room is left for a marker and the thread's name. */
     size_t end = first;
-    for (size_t depth = 2;
-         end < stack->count && (depth += stack->addresses[end]->frame_count) <= STACK_DEPTH_MAX;)
+    for (size_t depth = 2; end < stack->frames.count &&
+                           (depth += stack->frames.items[end]->frame_count) <= STACK_DEPTH_MAX;)
         end++;
-    const Stack *interned =
-        stack->cut || end < stack->count ? push(table, NULL, location_marker(MARKER_CUT)) : NULL;
+    const Stack *interned = stack->cut || end < stack->frames.count
+                                ? push(table, NULL, location_marker(MARKER_CUT))
+                                : NULL;
     while (end-- > first) {
-        stack->addresses[end]->object->shown = true;
-        for (size_t i = 0; i < stack->addresses[end]->frame_count; i++) {
-            CodeFrame *frame = &stack->addresses[end]->frames[i];
+        stack->frames.items[end]->object->shown = true;
+        for (size_t i = 0; i < stack->frames.items[end]->frame_count; i++) {
+            CodeFrame *frame = &stack->frames.items[end]->frames[i];
             if (frame->copied_for != unwinder->set_number)
                 frame->copy = stack_table_location(table, frame->location);
             frame->copied_for = unwinder->set_number;
@@ -259,16 +282,25 @@ void unwinder_charge(Unwinder *unwinder, PendingStack *stack, Weight weight, uin
     }
 }
 
+static void place_runtime_frames(Unwinder *unwinder, PendingStack *stack) {
+    RuntimeProcess *process = code_runtime_process(&unwinder->code, stack->owner.process);
+    const StackExtent extent = stack->cut ? EXTENT_CUT : EXTENT_WHOLE;
+    if (process && process->reader->place)
+        process->reader->place(process, stack->captured, &stack->frames,
+                               unwinder->call_graph == CALL_GRAPH_NONE ? EXTENT_LEAF : extent);
+}
+
 static void advance(Unwinder *unwinder, PendingStack *stack) {
     if (stack->state == STACK_WALKING && !walk_on(unwinder, stack))
         return;
     stack->state = STACK_NAMING;
-    for (size_t i = 0; i < stack->count; i++)
-        if (!stack->addresses[i]->known)
+    for (size_t i = 0; i < stack->frames.count; i++)
+        if (!stack->frames.items[i]->known)
             return;
     if (stack->lookup && !stack->lookup->answered)
         return;
     stack->state = STACK_DONE;
+    place_runtime_frames(unwinder, stack);
     memory_map_release(stack->owner.map);
     stack->owner.map = NULL;
     unwinder_charge(unwinder, stack, stack->owed, stack->owed_at);
@@ -284,12 +316,13 @@ static StackState start_walk(Unwinder *unwinder, PendingStack *stack, const RawS
         return STACK_WALKING;
     }
     const bool in_kernel = raw->mode == CPU_MODE_KERNEL;
-    add_address(stack, code_address(code, in_kernel ? code->kernel : code->unknown, raw->address,
-                                    stack->owner.process));
+    frame_list_add(&stack->frames, code_address(code, in_kernel ? code->kernel : code->unknown,
+                                                raw->address, stack->owner.process));
     uint64_t pc = 0;
     for (size_t i = 1;
          in_kernel && i < ADDRESSES_MAX && bytes_item(raw->kernel_chain, 0, i, &pc, WORD); i++)
-        add_address(stack, code_address(code, code->kernel, pc - 1, stack->owner.process));
+        frame_list_add(&stack->frames,
+                       code_address(code, code->kernel, pc - 1, stack->owner.process));
     if (in_kernel && has_user_side)
         return STACK_WALKING;
     stack->cut = wants_callers && !stack->owner.kernel_thread;
@@ -327,6 +360,12 @@ PendingStack *unwinder_begin(Unwinder *unwinder, const SampleOwner *owner, const
     }
     memory_map_hold(owner->map);
     stack->state = start_walk(unwinder, stack, raw);
+    RuntimeProcess *process = code_runtime_process(&unwinder->code, owner->process);
+    if (process && process->reader->capture) {
+        SampleMoment moment = raw->moment;
+        moment.stack_pointer = stack->walk.first_sp;
+        stack->captured = process->reader->capture(process, &moment);
+    }
     advance(unwinder, stack);
     if (stack->state != STACK_DONE) {
         keep_copy(stack);

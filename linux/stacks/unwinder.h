@@ -2,6 +2,7 @@
  * that reaches an address which has no name yet waits for the symbolizer, with its bytes. */
 #pragma once
 
+#include "runtimes/reader.h"
 #include "stacks/memory_map.h"
 #include "stacks/stack_walk.h"
 
@@ -17,6 +18,7 @@ typedef struct {
     Bytes kernel_chain; /* From the innermost frame. */
     UserState user;
     uint64_t data_address; /* 0 unless the event asks for it. */
+    SampleMoment moment;
 } RawSample;
 
 /* Whose sample it is. */

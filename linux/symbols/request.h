@@ -42,6 +42,8 @@ typedef enum {
     REQUEST_FORGET,   /* Free what was read of the object. */
     REQUEST_MAPPING,  /* The process has mapped something, which may be data. */
     REQUEST_ACCESS,   /* The instruction and the data of one sample. */
+    REQUEST_RUNTIME,  /* A RuntimeReader's description of a file, and the link-time address of
+                         `offset`. */
 } RequestType;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "runtimes/reader.h"
 #include "symbols/elf/binary.h"
 #include "symbols/text_formats.h"
 
@@ -147,6 +148,18 @@ static void check_file(Resolver *resolver, const SymbolRequest *request, SymbolR
         reply->written_at = (uint64_t)((now - age) * 1e9);
 }
 
+/* A mapping starts at a page, which may be before its segment. */
+static void describe_runtime(Resolver *resolver, const SymbolRequest *request, SymbolReply *reply) {
+    const Binary *binary = find_binary(resolver, request);
+    const RuntimeReader *reader = runtime_reader(runtime_of_file(request->path));
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    if (!reader || binary_is_overwritten(binary) ||
+        !elf_image_address(&binary->file.image, request->offset + page, &reply->start))
+        return;
+    reply->start -= page;
+    reader->describe(&binary->file.image, &resolver->text);
+}
+
 static const SymbolFile *kernel_symbols(Resolver *resolver) {
     SymbolFile *file = &resolver->kallsyms;
     if (!file->read) {
@@ -234,6 +247,8 @@ SymbolReply resolver_reply(Resolver *resolver, const SymbolRequest *request) {
         forget(resolver, request);
     else if (request->type == REQUEST_FILE)
         check_file(resolver, request, &reply);
+    else if (request->type == REQUEST_RUNTIME)
+        describe_runtime(resolver, request, &reply);
     else if (request->kind == OBJECT_KERNEL)
         reply_from_table(resolver, request, kernel_symbols(resolver), &reply);
     else if (request->kind == OBJECT_JIT)

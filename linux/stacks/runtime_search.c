@@ -1,0 +1,33 @@
+#include "stacks/runtime_search.h"
+
+/* Returns false if the symbolizer must be awaited. */
+static bool try_region(CodeCache *code, CodeObject *jit, const Region *region) {
+    CodeObject *file = code_version(code, region->object, region->mapped_at, jit->process);
+    if (!file || !code_describe(code, file, region->offset, jit->process))
+        return false;
+    if (!file->description.size)
+        return true;
+    const RuntimeReader *reader = runtime_reader(jit->runtime);
+    RuntimeProcess *process = runtime_process_new(reader, &code->runtimes[jit->runtime], jit);
+    process->file = file;
+    process->state =
+        reader->open(process, file->description, region->start - region->offset - file->link_shift);
+    jit->reading = process;
+    return true;
+}
+
+bool runtime_search(CodeCache *code, CodeObject *jit, MemoryMap *map) {
+    if (jit->reading || jit->searched || !runtime_reader(jit->runtime))
+        return true;
+    memory_map_request_initial(map, code);
+    if (map->initial->state == MAPS_ASKED)
+        return false;
+    const AddressSpace *const spaces[] = {&map->recorded, &map->initial->space};
+    for (size_t i = 0; i < LENGTH(spaces); i++)
+        for (size_t j = 0; j < spaces[i]->count && !jit->reading; j++)
+            if (spaces[i]->regions[j].object->runtime == jit->runtime &&
+                !try_region(code, jit, &spaces[i]->regions[j]))
+                return false;
+    jit->searched = true;
+    return true;
+}
