@@ -176,9 +176,9 @@ takes() {
 }
 
 @test "Prometheus refuses a named column that has no series, and warns of a screen's" {
-  for column in M_RESIDENT BOUND; do
+  for column in NICE BOUND; do
     run -2 on_copy --batch=prometheus --columns="PAGE_FAULTS,$column"
-    assert_contains "$output" "and $column is neither"
+    assert_contains "$output" "has no series for $column"
   done
   run -2 on_copy --batch=prometheus --formula=HALF=M_RESIDENT/2
   run -0 --separate-stderr on_copy --batch=prometheus --columns=COMM,PERCENT_CPU,IPC
