@@ -62,4 +62,4 @@ row 'Opening a week with its whole timeline' 500 time_opening
 row '--summary of it' 5000 time_summary
 row 'The slowest key in a replay of 3,000 processes' 50 slowest_key 'MT}(g'
 row 'The same with half an hour joined' 50 slowest_key '))(' -d 30m
-exit $failed
+((failed == 0))
