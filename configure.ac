@@ -64,6 +64,8 @@ PMUTOP_OPTIONAL([sqlite], [HAVE_SQLITE], [sqlite3.h], [libsqlite3-dev], [sqlite-
   [recordings])
 PMUTOP_OPTIONAL([zstd], [HAVE_ZSTD], [zstd.h], [libzstd-dev], [libzstd-devel],
   [recordings])
+PMUTOP_OPTIONAL([zlib], [HAVE_ZLIB], [zlib.h], [zlib1g-dev], [zlib-devel],
+  [profiles in the format of pprof])
 dnl This header came with Zydis 4.
 PMUTOP_OPTIONAL([zydis], [HAVE_ZYDIS], [Zydis/Segment.h], [libzydis-dev], [zydis-devel],
   [the estimate of memory waits on x86-64])

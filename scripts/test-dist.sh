@@ -34,7 +34,7 @@ check_hardening() {
   for mark in GNU_RELRO BIND_NOW ' PIE' __stack_chk_fail printf_chk; do
     [[ $elf == *"$mark"* ]] || die "the program lacks the hardening mark $mark"
   done
-  [[ ! $elf =~ lib(pfm|dw|bpf|lzma|sqlite3|zstd)\.so ]] || die "an optional library is linked"
+  [[ ! $elf =~ lib(pfm|dw|bpf|lzma|sqlite3|zstd|z)\.so ]] || die "an optional library is linked"
 }
 
 say "make distcheck"
@@ -52,7 +52,7 @@ if [[ -e .git ]]; then
   say "installing from a clone, without the optional libraries"
   git clone --quiet "file://$SOURCE_ROOT" "$work/clone"
   (cd "$work/clone" && quietly "$work/autoreconf.log" autoreconf --install)
-  install_from "$work/clone" --without-{libpfm,libdw,liblzma,libiberty,sqlite,zstd,libbpf,zydis,capstone}
+  install_from "$work/clone" --without-{libpfm,libdw,liblzma,libiberty,sqlite,zstd,zlib,libbpf,zydis,capstone}
   check_installed "$work/clone.root"
   [[ $("$work/clone.root/usr/bin/pmutop" -a --batch -n 1 2>&1) == *'this build lacks it'* ]] ||
     die "a build without libbpf does not say so"

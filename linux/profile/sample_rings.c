@@ -192,7 +192,8 @@ int sample_rings_open(SampleRings *rings, const Event *event, const SamplingRequ
                       size_t descriptor_limit) {
     bool online[SAMPLE_CPUS_MAX] = {0};
     sample_rings_find_cpus(online);
-    const uint64_t frequency = allowed_frequency(call_graphs[request->call_graph].frequency);
+    const uint64_t frequency = allowed_frequency(
+        request->rate ? request->rate : call_graphs[request->call_graph].frequency);
     int result = -ENODEV;
     *rings = (SampleRings){.precise = PRECISE_MAX, .frequency = frequency};
     for (int cpu = 0; cpu < SAMPLE_CPUS_MAX; cpu++) {
@@ -249,7 +250,9 @@ int sample_rings_map(SampleRings *rings) {
     int result = -EINVAL;
     const size_t stack = rings->items[0].attributes.sample_stack_user;
     size_t size = RING_BYTES;
-    while (size < stack * STACKS_PER_RING && 2 * size * rings->count <= ALL_RINGS_BYTES)
+    const size_t stacks =
+        rings->frequency < STACKS_PER_RING ? (size_t)rings->frequency : STACKS_PER_RING;
+    while (size < stack * stacks && 2 * size * rings->count <= ALL_RINGS_BYTES)
         size *= 2;
     for (; result != 0 && size >= page && size > 2 * stack; size /= 2)
         result = map_all(rings, page + size);

@@ -129,9 +129,10 @@ static int open_sampler(SamplingProbe *probe, const Draft *draft, SamplingPlan p
 /* NULL if it fails. */
 static Sampler *start(SamplingProbe *probe, const Draft *draft) {
     const SamplingRequest *request = &draft->needs.sampling;
+    const size_t spare = (size_t)count_gain(probe->pool->used, probe->pool->budget);
+    /* Sampling that runs beside the counters all the time leaves them most of the descriptors. */
     const SamplingPlan plan = {*request, probe->ability->scope,
-                               .descriptor_limit =
-                                   (size_t)count_gain(probe->pool->used, probe->pool->budget)};
+                               .descriptor_limit = request->kept ? spare / 4 : spare};
     const Notes off = probe->ability->off;
     Sampler *sampler = NULL;
     Error error;

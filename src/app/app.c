@@ -1,6 +1,7 @@
 #include "app/app.h"
 
 #include "app/files.h"
+#include "app/recorded_samples.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "engine/past.h"
@@ -122,7 +123,7 @@ Status app_begin(App *app) {
     if (app->options.replay)
         return begin_replay(app);
     if (!app_check_counting(app) || !engine_refresh(engine, first_refresh_timeout, &app->error) ||
-        !check_pids(app))
+        !check_pids(app) || !recorded_samples_start(app))
         return STATUS_FAILED;
     if (!app->command)
         return app_start(app);

@@ -35,6 +35,7 @@ typedef struct {
     Replay *replay; /* NULL without it. */
     Engine *engine;
     Store *store;           /* Of --record or --replay. */
+    Store *baseline_store;  /* Of --baseline-file. */
     SpellingList spellings; /* How each event of -e was spelled, for the recording. */
     /* Where reports go without --output: a standard stream, or what held_stderr_begin() gave. */
     int report_stream;

@@ -59,6 +59,7 @@ static bool load_from(App *app, FrameSource *source, const char *path) {
                          path, format_date_and_time(held.first).text,
                          format_date_and_time(held.last).text);
     engine_set_baseline(app->engine, replay_state(replay)->snapshot, &replay_state(replay)->events);
+    engine_set_baseline_frames(app->engine, source);
     if (!names_one_interval(&app->options))
         warn_if_cut_short(app, replay);
     replay_close(replay);
@@ -71,9 +72,9 @@ bool baseline_load(App *app) {
         return (!options->baseline_from && !options->baseline_to) ||
                load_from(app, store_frames(app->store), options->replay);
     privileges_suspend();
-    Store *store = store_open(options->baseline_file, STORE_READ, (KeepLimit){0}, &app->error);
+    app->baseline_store =
+        store_open(options->baseline_file, STORE_READ, (KeepLimit){0}, &app->error);
     privileges_resume();
-    const bool loaded = store && load_from(app, store_frames(store), options->baseline_file);
-    store_close(store, &(Error){0});
-    return loaded;
+    return app->baseline_store &&
+           load_from(app, store_frames(app->baseline_store), options->baseline_file);
 }

@@ -109,6 +109,8 @@ static bool choose_defaults(Options *options, Error *error) {
     if ((options->job == JOB_MONITOR || options->job == JOB_HOTSPOTS) &&
         (options->runs || options->baseline))
         options->job = JOB_COMPARE;
+    else if (options->job == JOB_HOTSPOTS && (options->replay || options->record))
+        options->job = options->replay ? JOB_PAST_HOTSPOTS : JOB_RECORD_HOTSPOTS;
     else if (options->job == JOB_MONITOR && options->replay)
         options->job = JOB_REPLAY;
     else if (options->job == JOB_MONITOR && options->record && !options->batch)
@@ -123,7 +125,11 @@ static bool choose_defaults(Options *options, Error *error) {
 }
 
 bool cli_parse(char *const *arguments, Options *options, Error *error) {
-    *options = (Options){.counts = UNSET, .call_graph = UNSET, .fail_above = UNSET, .filter = ""};
+    *options = (Options){.counts = UNSET,
+                         .call_graph = UNSET,
+                         .sample_rate = UNSET,
+                         .fail_above = UNSET,
+                         .filter = ""};
     Arguments words = {
         .next = *arguments ? arguments + 1 : arguments, .options = options, .error = error};
     while (*words.next && !options->command) {
@@ -135,8 +141,12 @@ bool cli_parse(char *const *arguments, Options *options, Error *error) {
         else if (!take_word(&words, word))
             return false;
     }
-    return resolve_user(options, error) && choose_defaults(options, error) &&
-           cli_check_conflicts(options, words.unwanted[options->job], error);
+    if (!resolve_user(options, error) || !choose_defaults(options, error) ||
+        !cli_check_conflicts(options, words.unwanted[options->job], error))
+        return false;
+    if (options->job == JOB_RECORD_HOTSPOTS)
+        options->job = options->batch ? JOB_MONITOR : JOB_RECORD;
+    return true;
 }
 
 void cli_free(Options *options) {

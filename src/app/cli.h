@@ -22,7 +22,9 @@ typedef enum {
     JOB_SELF_TEST,
     JOB_IMPORT_HTOPRC,
     JOB_HOTSPOTS,
-    JOB_COMPARE, /* --runs or --baseline. */
+    JOB_PAST_HOTSPOTS,   /* With --replay. */
+    JOB_RECORD_HOTSPOTS, /* With --record. It is only for checking the options. */
+    JOB_COMPARE,         /* --runs or --baseline. */
     JOB_COUNT,
 } Job;
 
@@ -35,7 +37,7 @@ typedef struct {
     const char *job_argument; /* The value of the option that chose the job, or NULL. */
     Selection hotspots;       /* The PIDs of --hotspots. With none, `selection` applies. */
     bool samples;             /* --hotspots was given. */
-    int32_t call_graph;
+    int32_t call_graph, sample_rate;
     bool off_cpu;
     char *const *command; /* NULL if there is none. */
     const char *baseline;

@@ -17,6 +17,8 @@ static const char *const job_names[JOB_COUNT] = {
     [JOB_SELF_TEST] = "--self-test",
     [JOB_IMPORT_HTOPRC] = "--import-htoprc",
     [JOB_HOTSPOTS] = "--hotspots",
+    [JOB_PAST_HOTSPOTS] = "--hotspots with --replay",
+    [JOB_RECORD_HOTSPOTS] = "--hotspots with --record",
     [JOB_COMPARE] = "--runs or --baseline",
 };
 
@@ -48,9 +50,9 @@ static bool check_job(const Options *options, const CliOption *unwanted, Error *
 static bool check_format(const Options *options, Error *error) {
     const OutputFormat *format = options->format;
     const Job job = options->job;
-    const bool has_table = job == JOB_MONITOR || job == JOB_REPLAY;
+    const bool has_table = job == JOB_MONITOR || job == JOB_REPLAY || job == JOB_RECORD_HOTSPOTS;
     if (format == format_table || (has_table && format->write_table) ||
-        (job == JOB_HOTSPOTS && format->write_profile) ||
+        ((job == JOB_HOTSPOTS || job == JOB_PAST_HOTSPOTS) && format->write_profile) ||
         (job == JOB_SUMMARY && format->write_incidents) ||
         (job == JOB_COMPARE && format->write_comparison) ||
         (job == JOB_EXPLAIN_EVENT && format->write_event) ||
@@ -64,9 +66,10 @@ static bool check_format(const Options *options, Error *error) {
 }
 
 static bool check_targets(const Options *options, Error *error) {
-    const bool takes_command = options->job == JOB_MONITOR || options->job == JOB_RECORD ||
-                               ((options->job == JOB_HOTSPOTS || options->job == JOB_COMPARE) &&
-                                !options->hotspots.pid_count);
+    const bool takes_command =
+        options->job == JOB_MONITOR || options->job == JOB_RECORD ||
+        (options->samples && !options->replay && !options->hotspots.pid_count) ||
+        (options->job == JOB_COMPARE && !options->hotspots.pid_count);
     const Conflict conflicts[] = {
         {options->command && !*options->command, "there is no command after '--'"},
         {options->job == JOB_SUMMARY && !options->replay, "--summary needs --replay"},
@@ -86,6 +89,8 @@ static bool check_counting(const Options *options, Error *error) {
         {options->per_process && options->system_wide, "--per-process cannot be combined with -a"},
         {!options->record && (options->keep.seconds > 0 || options->keep.bytes),
          "--keep needs --record"},
+        {options->sample_rate != UNSET && options->batch && !options->record && !options->samples,
+         "--sample-rate needs --record, --hotspots or the screen"},
         {options->job == JOB_SELF_TEST && options->scope == SCOPE_USER_KERNEL,
          "--self-test counts in user mode, where its loops' counts are known"},
     };
@@ -119,6 +124,11 @@ static bool check_reports(const Options *options, Error *error) {
 static bool check_sampling(const Options *options, Error *error) {
     const Selection *selection = &options->selection;
     const Conflict conflicts[] = {
+        {options->sample_rate == 0, "--hotspots needs a --sample-rate above 0"},
+        {options->sample_rate > 0 && options->off_cpu,
+         "--off-cpu samples each switch, so it takes no --sample-rate"},
+        {options->record && options->output && !options->batch,
+         "--output needs --batch here; --replay gives the recording's profile"},
         {options->events.count > 1, "--hotspots samples one event, and -e names more"},
         {options->format->call_graph != CALL_GRAPH_NONE && options->top,
          "--top cannot be combined with a format that gives every stack"},
@@ -130,7 +140,7 @@ static bool check_sampling(const Options *options, Error *error) {
          "--hotspots already names its processes; -p and -u go with --hotspots=all"},
         {selection->by_user && (selection->pid_count || options->command),
          "--hotspots=all takes -u only without -p and without a command"},
-        {options->command && (options->delay || options->iterations),
+        {options->command && !options->record && (options->delay || options->iterations),
          "--hotspots samples a command from its start to its end, so it takes no -d or -n"},
     };
     return !options->samples || refuse_first(conflicts, LENGTH(conflicts), error);

@@ -172,6 +172,15 @@ HANDLER(set_call_graph) {
     return options->call_graph >= 0;
 }
 
+HANDLER(set_sample_rate) {
+    enum { RATE_MAX = 20000 };
+    int64_t rate = 0;
+    if (!number_parse(value, 0, RATE_MAX, &rate, error))
+        return false;
+    options->sample_rate = (int32_t)rate;
+    return true;
+}
+
 HANDLER(set_runs) {
     int64_t runs = 0;
     if (!number_parse(value, 2, RUNS_MAX, &runs, error))
@@ -210,12 +219,18 @@ enum {
     SELF_TEST = 1 << JOB_SELF_TEST,
     IMPORT = 1 << JOB_IMPORT_HTOPRC,
     HOTSPOTS = 1 << JOB_HOTSPOTS,
+    PAST_HOTSPOTS = 1 << JOB_PAST_HOTSPOTS,
+    RECORD_HOTSPOTS = 1 << JOB_RECORD_HOTSPOTS,
     COMPARE = 1 << JOB_COMPARE,
 
-    LIVE = MONITOR | RECORD,       /* They refresh a table of this machine's processes. */
-    SHOWING = MONITOR | REPLAY,    /* They show or report a table. */
-    TABLES = LIVE | SHOWING,       /* They have a table. */
-    SELECTING = TABLES | HOTSPOTS, /* They follow some processes for some time. */
+    LIVE =
+        MONITOR | RECORD | RECORD_HOTSPOTS, /* They refresh a table of this machine's processes. */
+    SHOWING = MONITOR | REPLAY,             /* They show or report a table. */
+    TABLES = LIVE | SHOWING,                /* They have a table. */
+    SELECTING = TABLES | HOTSPOTS,          /* They follow some processes for some time. */
+    CHOOSING = SELECTING | PAST_HOTSPOTS,   /* They choose processes. */
+    SAMPLING = HOTSPOTS | RECORD_HOTSPOTS | COMPARE,
+    REPLAYING = REPLAY | SUMMARY | PAST_HOTSPOTS,
     PROBING = LIVE | DOCTOR | LIST_COLUMNS | EXPLAIN_EVENT, /* They ask what can be counted. */
     /* An option that only turns something off, such as colour, holds in any job. */
     ANY = (1 << JOB_COUNT) - 1,
@@ -229,10 +244,10 @@ const CliOption cli_option_table[] = {
     {'n', "max-iterations", "N", SELECTING, "stop after N reports", set_number, FIELD(iterations)},
     {'s', "sort-key", "COLUMN", TABLES | COMPARE, "sort by COLUMN", set_sort, 0},
     {0, "reverse", NULL, SHOWING, "turn the order round", set_flag, FIELD(reverse)},
-    {'p', "pid", "LIST", SELECTING, "watch only these processes", add_pids, 0},
-    {0, "descendants", NULL, SELECTING, "with -p: also all that descends from them", set_flag, FIELD(selection.descendants)},
-    {'u', "user", "[NAME]", SELECTING, "watch only this user's processes, or your own", set_user, 0},
-    {'F', "filter", "TEXT", SELECTING, "show only matching commands: a|b, !word", set_filter, 0},
+    {'p', "pid", "LIST", CHOOSING, "watch only these processes", add_pids, 0},
+    {0, "descendants", NULL, CHOOSING, "with -p: also all that descends from them", set_flag, FIELD(selection.descendants)},
+    {'u', "user", "[NAME]", CHOOSING, "watch only this user's processes, or your own", set_user, 0},
+    {'F', "filter", "TEXT", CHOOSING, "show only matching commands: a|b, !word", set_filter, 0},
     {0, "where", "EXPR", TABLES, "show only rows for which EXPR holds: IPC < 1", set_text, FIELD(where)},
     {0, "fail-on-match", NULL, SHOWING, "with --where: exit with status 3 if a row was reported", set_flag, FIELD(fail_on_match)},
     {'t', "tree", NULL, SHOWING, "show each process under its parent", set_flag, FIELD(tree)},
@@ -249,21 +264,22 @@ const CliOption cli_option_table[] = {
     {0, "per-process", NULL, LIVE | SELF_TEST, "count per process, even with --record", set_flag, FIELD(per_process)},
     {0, "no-counters", NULL, PROBING | SELF_TEST | COMPARE, "open no perf event at all", set_flag, FIELD(no_counters)},
     {0, "idle-rate", "N", LIVE, "re-read idle processes every Nth refresh (15)", set_idle_rate, 0},
-    {0, "batch", "[FORMAT]", ANY, "write text, csv, json, prometheus, folded or svg", set_batch, 0},
-    {0, "top", "N", SHOWING | HOTSPOTS | SUMMARY | COMPARE, "report only the first N rows", set_number, FIELD(top)},
+    {0, "batch", "[FORMAT]", ANY, "text, csv, json, prometheus, folded, svg or pprof", set_batch, 0},
+    {0, "top", "N", SHOWING | HOTSPOTS | PAST_HOTSPOTS | SUMMARY | COMPARE, "report only the first N rows", set_number, FIELD(top)},
     {0, "output", "FILE", ANY & ~RECORD, "write reports to FILE", set_text, FIELD(output)},
     {0, "record", "FILE", LIVE, "add each refresh to a recording", set_text, FIELD(record)},
     {0, "keep", "LIMIT", LIVE, "drop its oldest data past a time or a size: 7d, 500M", set_keep, 0},
-    {0, "replay", "FILE", REPLAY | SUMMARY | LIST_EVENTS, "show or report a recording", set_text, FIELD(replay)},
-    {0, "from", "TIME", REPLAY | SUMMARY, "replay from 03:00, 2026-12-25 03:00 or 10m ago", set_time, FIELD(from)},
-    {0, "to", "TIME", REPLAY | SUMMARY, "replay up to that time", set_time, FIELD(to)},
+    {0, "replay", "FILE", REPLAYING | LIST_EVENTS, "show or report a recording", set_text, FIELD(replay)},
+    {0, "from", "TIME", REPLAYING, "replay from 03:00, 2026-12-25 03:00 or 10m ago", set_time, FIELD(from)},
+    {0, "to", "TIME", REPLAYING, "replay up to that time", set_time, FIELD(to)},
     {0, "baseline-from", "TIME", SHOWING, "show and sort by the change since that time", set_time, FIELD(baseline_from)},
     {0, "baseline-to", "TIME", SHOWING, "take the baseline over a range, up to that time", set_time, FIELD(baseline_to)},
     {0, "baseline-file", "FILE", SHOWING, "take the baseline from another recording", set_text, FIELD(baseline_file)},
     {0, "summary", NULL, SUMMARY, "with --replay: list its incidents, worst first", set_job, JOB_SUMMARY},
-    {0, "hotspots", "PID,...|all", HOTSPOTS | COMPARE, "sample, and list the hottest functions", set_hotspots, JOB_HOTSPOTS},
-    {0, "call-graph", "MODE", HOTSPOTS | COMPARE, "sample stacks: auto, fp, dwarf or none", set_call_graph, 0},
-    {0, "off-cpu", NULL, HOTSPOTS | COMPARE, "sample where threads block instead", set_flag, FIELD(off_cpu)},
+    {0, "hotspots", "PID,...|all", SAMPLING | PAST_HOTSPOTS, "sample, and list the hottest functions", set_hotspots, JOB_HOTSPOTS},
+    {0, "call-graph", "MODE", SAMPLING, "sample stacks: auto, fp, dwarf or none", set_call_graph, 0},
+    {0, "sample-rate", "HZ", LIVE | HOTSPOTS, "samples a second; --record keeps 19, or with 0 none", set_sample_rate, 0},
+    {0, "off-cpu", NULL, SAMPLING, "sample where threads block instead", set_flag, FIELD(off_cpu)},
     {0, "runs", "N", COMPARE, "run the command N times, and give intervals", set_runs, 0},
     {0, "baseline", "COMMAND", COMPARE, "compare the command with this one", set_text, FIELD(baseline)},
     {0, "fail-above", "PERCENT", COMPARE, "exit with 3 if it is surely that much worse", set_fail_above, 0},

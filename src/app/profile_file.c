@@ -16,6 +16,7 @@
 
 struct ProfileSaving {
     const Profile *profile;
+    const ProfileDiff *diff;
     const OutputFormat *format;
     char *path;
     int descriptor, result;
@@ -27,15 +28,19 @@ static const OutputFormat *choose_format(const char *path, Error *error) {
     static const OutputFormat folded = {.write_profile = profile_folded};
     const OutputFormat *format = format_for_path(path, &folded, error);
     if (!format || format->write_profile)
-        return format;
-    error_set(error, "a profile cannot be saved as %s; try .svg, .json or .folded", format->name);
+        return format && (!format->load || format->load(error)) ? format : NULL;
+    error_set(error, "a profile cannot be saved as %s; try .svg, .json, .pprof or .folded",
+              format->name);
     return NULL;
 }
 
 static void *write_file(void *argument) {
     ProfileSaving *saving = argument;
     Buffer text = {0};
-    saving->format->write_profile(saving->profile, 0, &text);
+    if (saving->diff && saving->format->write_profile == profile_svg)
+        profile_diff_svg(saving->diff, saving->profile->notices, &text);
+    else
+        saving->format->write_profile(saving->profile, 0, &text);
     saving->result = file_write_all(saving->descriptor, buffer_text(&text), text.length);
     buffer_free(&text);
     saving->done = true;
@@ -61,13 +66,15 @@ static bool finish_saving(ProfileSaving *saving, Error *error) {
     return result == 0;
 }
 
-static ProfileSaving *begin(const Profile *profile, const char *path, Error *error) {
+static ProfileSaving *begin(const Profile *profile, const ProfileDiff *diff, const char *path,
+                            Error *error) {
     const OutputFormat *format = choose_format(path, error);
     if (!format)
         return NULL;
     ProfileSaving *saving = alloc_array(1, sizeof *saving);
     saving->format = format;
     saving->profile = profile;
+    saving->diff = diff;
     saving->path = alloc_string(path);
     privileges_suspend();
     saving->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);

@@ -3,6 +3,7 @@
 #include "app/replay_times.h"
 #include "base/alloc.h"
 #include "base/calendar.h"
+#include "engine/profiler.h"
 #include "history/replay.h"
 #include "platform/privileges.h"
 #include "table/filter.h"
@@ -124,11 +125,10 @@ static TaskList selected_processes(Engine *engine) {
     return selected;
 }
 
-bool recording_add(App *app, FrameRole role) {
+static bool add_selected(App *app, Snapshot draft, FrameRole role) {
     const Options *options = &app->options;
     if (!options->record || (!*options->filter && !options->where))
-        return add(app, engine_snapshot(app->engine), role);
-    Snapshot draft = *engine_snapshot(app->engine);
+        return add(app, &draft, role);
     draft.processes = selected_processes(app->engine);
     draft.selective = true;
     const bool added = add(app, &draft, role);
@@ -136,11 +136,30 @@ bool recording_add(App *app, FrameRole role) {
     return added;
 }
 
+bool recording_add(App *app, FrameRole role) {
+    return add_selected(app, *engine_snapshot(app->engine), role);
+}
+
+bool recording_add_last(App *app) {
+    Snapshot draft = *engine_snapshot(app->engine);
+    if (!engine_needs(app->engine)->sampling.kept)
+        return add_selected(app, draft, FRAME_INTERVAL);
+    const SampleSets *const parts[] = {&draft.samples, profiler_finish_keeping(app->engine)};
+    SampleSets all = {0};
+    for (size_t part = 0; part < LENGTH(parts); part++)
+        for (size_t i = 0; i < parts[part]->count; i++)
+            sample_sets_add(&all, sample_set_hold(parts[part]->items[i]));
+    draft.samples = all;
+    const bool added = add_selected(app, draft, FRAME_INTERVAL);
+    sample_sets_free(&all);
+    return added;
+}
+
 bool recording_add_summary(App *app, const Report *report) {
     const Task *summary = report->rows[0].task;
     Snapshot snapshot = *report->context.snapshot;
     snapshot.processes = (TaskList){&summary, 1, 1};
-    snapshot.processors.count = 0;
+    snapshot.processors.count = snapshot.samples.count = 0;
     return add(app, &snapshot, FRAME_SUMMARY) && recording_close(app);
 }
 

@@ -31,6 +31,7 @@ static const struct {
     [JOB_SELF_TEST] = {job_self_test, true, false},
     [JOB_IMPORT_HTOPRC] = {job_import, false, false},
     [JOB_HOTSPOTS] = {job_hotspots, true, false},
+    [JOB_PAST_HOTSPOTS] = {job_past_hotspots, true, false},
     [JOB_COMPARE] = {job_compare, true, true},
 };
 
@@ -48,7 +49,9 @@ static unsigned privileges_needed(const App *app, bool columns_need_bpf) {
                      (counts && (may_switch || may_probe)) ||
                      (live && monitors && columns_need_bpf && !app->interactive);
     const bool controls = options->command || (live && app->interactive && !options->readonly);
-    const bool samples = counts && (app->interactive || options->samples);
+    const bool samples =
+        counts && (app->interactive || options->samples || options->sample_rate > 0 ||
+                   (options->record && options->sample_rate == UNSET));
     const bool writes =
         app->interactive || options->output || options->record || options->job == JOB_IMPORT_HTOPRC;
     return (live ? USE_LIVE_PROC : 0U) | (counts ? USE_COUNTERS : 0U) | (bpf ? USE_BPF : 0U) |
@@ -121,6 +124,8 @@ static Status start(App *app) {
     privileges_settle(privileges_needed(app, true));
     if (!files_check(app))
         return STATUS_WRONG_CALL;
+    if (options->format->load && !options->format->load(&app->error))
+        return STATUS_FAILED;
     if (jobs[options->job].needs_engine && !open_engine(app))
         return STATUS_FAILED;
     status = jobs[options->job].needs_settings ? prepare(app) : STATUS_OK;
@@ -167,6 +172,7 @@ void app_free(App *app) {
     engine_close(app->engine);
     recording_close(app);
     store_close(app->store, &app->error);
+    store_close(app->baseline_store, &app->error);
     spelling_list_free(&app->spellings);
     string_list_free(&app->extras);
     string_list_free(&app->warnings);

@@ -77,6 +77,7 @@ const Snapshot *engine_baseline(const Engine *engine) {
 
 void engine_set_baseline(Engine *engine, const Snapshot *snapshot, const Events *events) {
     engine->table.count = 0; /* Its rows may point into the old baseline. */
+    engine->baseline_frames = NULL;
     baseline_set(&engine->table.baseline, snapshot, events);
 }
 
@@ -88,4 +89,12 @@ bool engine_set_oldest_baseline(Engine *engine) {
                             &replay_state(history)->events);
     replay_close(history);
     return found;
+}
+
+void engine_set_baseline_frames(Engine *engine, FrameSource *source) {
+    engine->baseline_frames = source;
+}
+
+FrameSource *engine_baseline_frames(Engine *engine) {
+    return engine->baseline_frames ? engine->baseline_frames : engine_frames(engine);
 }

@@ -32,3 +32,6 @@ const Snapshot *engine_baseline(const Engine *engine);
 void engine_set_baseline(Engine *engine, const Snapshot *snapshot, const Events *events);
 /* Takes the oldest interval of the live screen's history. False if there is none. */
 bool engine_set_oldest_baseline(Engine *engine);
+/* After setting a baseline that is from another recording, which must stay open. */
+void engine_set_baseline_frames(Engine *engine, FrameSource *source);
+FrameSource *engine_baseline_frames(Engine *engine);

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
-#include "table/profile/builder.h"
+#include "table/profile/focus.h"
 
 #include <semaphore.h>
 #include <stdlib.h>
@@ -26,7 +26,8 @@ struct ProfileWorker {
     _Atomic(WorkerOrder) order;
     _Atomic(QueuedSet *) queue; /* The newest first. */
     atomic_bool asked;
-    _Atomic(Profile *) fresh; /* Whoever takes it out owns it. */
+    _Atomic(Profile *) fresh;          /* Whoever takes it out owns it. */
+    _Atomic(ProfileFocus *) new_focus; /* The same. */
     Profile *shown;
 };
 
@@ -53,15 +54,27 @@ static bool add_queued(ProfileWorker *worker) {
 static void free_memory(ProfileWorker *worker) {
     add_queued(worker);
     profile_free(atomic_exchange(&worker->fresh, NULL));
+    free(atomic_exchange(&worker->new_focus, NULL));
     profile_free(worker->shown);
     worker->shown = NULL;
     profile_builder_free(&worker->builder);
+}
+
+/* Returns whether there was one. */
+static bool take_focus(ProfileWorker *worker, ProfileFocus *focus) {
+    ProfileFocus *new = atomic_exchange(&worker->new_focus, NULL);
+    if (!new)
+        return false;
+    *focus = *new;
+    free(new);
+    return true;
 }
 
 static void *run(void *argument) {
     ProfileWorker *worker = argument;
     double build_due = 0;
     bool changed = false;
+    ProfileFocus focus = {0};
     for (WorkerOrder order = WORKER_ADDING; order == WORKER_ADDING;) {
         sem_wait(&worker->wake);
         order = worker->order;
@@ -69,9 +82,10 @@ static void *run(void *argument) {
         const double now = clock_steady();
         if (order == WORKER_QUITTING) {
             free_memory(worker);
-        } else if (order == WORKER_FINISHING ||
+        } else if (take_focus(worker, &focus) || order == WORKER_FINISHING ||
                    (changed && now >= build_due && atomic_exchange(&worker->asked, false))) {
-            profile_free(atomic_exchange(&worker->fresh, profile_build(&worker->builder)));
+            profile_free(
+                atomic_exchange(&worker->fresh, profile_build_focus(&worker->builder, focus)));
             build_due = now + (clock_steady() - now) * REST_PER_BUILD;
             changed = false;
         }
@@ -79,8 +93,9 @@ static void *run(void *argument) {
     return NULL;
 }
 
-ProfileWorker *profile_worker_start(const SampleSet *first, Error *error) {
+ProfileWorker *profile_worker_start(const SampleSet *first, ProfileDetail detail, Error *error) {
     ProfileWorker *worker = alloc_array(1, sizeof *worker);
+    worker->builder.detail = detail;
     sem_init(&worker->wake, 0, 0);
     profile_builder_add(&worker->builder, first, NULL);
     worker->shown = profile_build(&worker->builder);
@@ -99,6 +114,11 @@ void profile_worker_add(ProfileWorker *worker, const SampleSet *set, bool *selec
     item->selected = selected;
     while (!atomic_compare_exchange_weak(&worker->queue, &item->older, item))
         continue;
+    sem_post(&worker->wake);
+}
+
+void profile_worker_focus(ProfileWorker *worker, ProfileFocus focus) {
+    free(atomic_exchange(&worker->new_focus, (ProfileFocus *)alloc_copy(&focus, 1, sizeof focus)));
     sem_post(&worker->wake);
 }
 

@@ -8,9 +8,11 @@
 typedef struct ProfileWorker ProfileWorker;
 
 /* `first` has no samples. It says what the profile is of. */
-ProfileWorker *profile_worker_start(const SampleSet *first, Error *error);
+ProfileWorker *profile_worker_start(const SampleSet *first, ProfileDetail detail, Error *error);
 /* Holds the set, and takes over `selected`, which is as for profile_builder_add(). */
 void profile_worker_add(ProfileWorker *worker, const SampleSet *set, bool *selected);
+/* Builds a profile with this focus at once, and keeps to it afterwards. */
+void profile_worker_focus(ProfileWorker *worker, ProfileFocus focus);
 /* Asks for a newer profile, which takes a moment. */
 void profile_worker_ask(ProfileWorker *worker);
 /* Waits for the profile of all that has been added. Nothing more can be added. */

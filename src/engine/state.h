@@ -3,6 +3,7 @@
 
 #include "engine/engine.h"
 #include "engine/grouped.h"
+#include "engine/past_profile.h"
 #include "engine/profile_worker.h"
 #include "history/ring.h"
 #include "table/verdict/last_verdicts.h"
@@ -11,15 +12,23 @@
 typedef struct {
     uint32_t last_run;
     uint64_t next_set; /* The sequence number of the first set that has not been added. */
-    char *filter;
+    SampleFilter filter;
+    ProfileDetail detail;
+    SamplingRequest kept;     /* For history. It runs whenever no live profile does. */
     ProfileWorker *worker;    /* NULL while nothing is sampled. */
     ProfileWorker *dismissed; /* The one before, which may still be freeing its memory. */
+    /* In place of a worker, for the profile of a period of history. */
+    PastProfile *past;
+    Profile *past_profile; /* As last built. */
+    ProfileFocus past_focus;
+    bool past_is_read, past_is_built;
 } Profiler;
 
 struct Engine {
     Feed *live;   /* NULL in a replay. */
     Replay *past; /* A recording, or the live screen's history while it is shown; else NULL. */
     GroupedSnapshot present, replayed; /* The snapshots of `live` and of `past`. */
+    FrameSource *baseline_frames;      /* If the baseline is from elsewhere; or NULL. */
     HistoryRing *ring;
     bool keeps_history;
 

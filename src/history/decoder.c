@@ -264,6 +264,7 @@ bool decoder_decode(FrameDecoder *decoder, const Buffer *bytes) {
     fields_unpack(unpacker, &decoder->schema, RECORD_CONDITIONS, &decoder->state.conditions);
     unpack_machine(decoder);
     unpack_tasks(decoder);
+    decoder->state.unread_bytes = (size_t)(unpacker->end - unpacker->next);
     if (unpacker->failed)
         forget(decoder);
     return !unpacker->failed;

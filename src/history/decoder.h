@@ -15,6 +15,7 @@ typedef struct {
     SpellingList spellings;
     int event_numbers[FRAME_EVENTS_MAX]; /* The reader's number for each; or -1. */
     size_t event_count;
+    size_t unread_bytes; /* At the frame's end, where its samples are. */
 } Decoded;
 
 /* Counts are numbered as `events` has them by name, or passed over if it is NULL. */

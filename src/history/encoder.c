@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "history/fields.h"
+#include "history/sample_encoder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,6 +23,7 @@ typedef struct {
 
 struct FrameEncoder {
     Packer packer;
+    SampleEncoder samples;
     size_t stretch_limit;
     size_t frames, whole_bytes, change_bytes; /* Of this stretch. */
     const Task *blank;
@@ -58,6 +60,7 @@ void encoder_close(FrameEncoder *encoder) {
     forget(encoder);
     task_release(encoder->blank);
     packer_free(&encoder->packer);
+    sample_encoder_free(&encoder->samples);
     free(encoder->cpus);
     free(encoder->known.items);
     free(encoder->earlier.items);
@@ -298,6 +301,9 @@ Encoded encoder_encode(FrameEncoder *encoder, const FrameInput *input, bool whol
     pack_conditions(encoder, input);
     pack_machine(encoder, input);
     pack_tasks(encoder, input);
+    const SamplingRequest *sampling = &input->needs->sampling;
+    sample_encoder_add(&encoder->samples, input->snapshot, sampling->kept ? sampling->run : 0,
+                       whole, &packer->bytes);
     if (whole)
         encoder->whole_bytes = packer->bytes.length;
     else

@@ -151,6 +151,11 @@ bool replay_covers(const Replay *replay, double time) {
            (time >= options->from - time_slack && time <= options->to + time_slack);
 }
 
+Period replay_period(const Replay *replay) {
+    const ReplayOptions *options = &replay->options;
+    return options->bounded ? (Period){options->from, options->to} : (Period){-INFINITY, INFINITY};
+}
+
 static bool in_time(const Replay *replay) {
     return replay_covers(replay, frame_of(&replay->player)->timestamp);
 }

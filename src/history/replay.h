@@ -41,6 +41,8 @@ FrameSource *replay_frames(const Replay *replay);
 /* The numbers of the frames that it plays. After a clock was put back, that range also holds frames
  * of other times, which replay_covers() tells apart. */
 FrameRange replay_range(const Replay *replay);
+/* From --from to --to. An end that was not given is infinite. */
+Period replay_period(const Replay *replay);
 bool replay_covers(const Replay *replay, double time);
 /* The frames that have been passed over because they, or one that they need, are damaged. */
 uint64_t replay_lost(const Replay *replay);

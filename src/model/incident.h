@@ -21,7 +21,12 @@ typedef struct {
     double percent; /* Their share of the use above the usual. */
 } Culprit;
 
-enum { CULPRITS_MAX = 5 };
+typedef struct {
+    char *name;
+    double percent; /* Its own code's share of the culprits' samples. */
+} IncidentFunction;
+
+enum { CULPRITS_MAX = 5, INCIDENT_FUNCTIONS_MAX = 3 };
 
 typedef struct {
     IncidentKind kind;
@@ -35,6 +40,10 @@ typedef struct {
     double severity; /* 1 for the least that counts as an incident. */
     Culprit culprits[CULPRITS_MAX];
     size_t culprit_count;
+    bool has_stacks;  /* The recording kept them at that time. */
+    uint64_t samples; /* Of the culprits. */
+    IncidentFunction functions[INCIDENT_FUNCTIONS_MAX];
+    size_t function_count;
 } Incident;
 
 typedef struct {

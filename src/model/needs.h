@@ -40,6 +40,8 @@ typedef struct {
     bool off_cpu;  /* Where threads block, in place of any event. */
     bool accesses; /* Give each sample its instruction, its data and its wait for memory. */
     bool listings; /* With that, the code of the sampled functions too. */
+    uint32_t rate; /* Samples a second; or 0 for as many as suit the call graph. */
+    bool kept;     /* The samples go into history. */
     bool finished; /* Stop, and wait until every sample is named: at most 12 s. */
 } SamplingRequest;
 

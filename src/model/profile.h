@@ -3,9 +3,18 @@
 #pragma once
 
 #include "model/data_profile.h"
+#include "model/profile_time.h"
 #include "model/samples.h"
 
 enum { HOT_LINES_MAX = 16 };
+/* With fewer than this, a share can be off by 20 points. */
+enum { PROFILE_TOO_FEW_SAMPLES = 25 };
+
+/* What a profile keeps beyond the sums of its stacks. */
+typedef struct {
+    bool threads; /* Each thread has its own child of the root, even if another has its name. */
+    bool times;   /* For its timeline, and for ranges. */
+} ProfileDetail;
 
 /* `own` is the weight of the samples that fell there, and `total` adds those that fell in what it
  * called. A recursive stack counts once. */
@@ -41,7 +50,10 @@ typedef struct HotFunction {
 typedef struct {
     const char *name;
     const HotFunction *function; /* In the profile's `functions`. NULL for the root and threads. */
-    uint32_t parent;             /* Less than the node's own index. */
+    /* Of a child of the root. With the detail of threads, its object is the process's name, and its
+     * start has the PID above the 32 bits of the thread's ID. */
+    const Location *thread;
+    uint32_t parent;                    /* Less than the node's own index. */
     uint32_t first_child, next_sibling; /* In order of name. */
     uint32_t depth;                     /* 0 for the root. */
     uint64_t own, total;                /* `total` is `own` and the children's totals. */
@@ -73,4 +85,5 @@ typedef struct {
     /* What a report adds to the functions: the data, and the code of the function of this name. */
     bool reports_data;
     const char *annotated;
+    ProfileTimeline timeline; /* Empty without the detail of times. */
 } Profile;

@@ -1,6 +1,7 @@
 #include "report/formats.h"
 
 #include "base/alloc.h"
+#include "base/gzip.h"
 #include "report/event_list.h"
 #include "report/profile/writers.h"
 
@@ -31,22 +32,36 @@ const OutputFormat format_table[] = {
      .write_comparison = comparison_svg,
      .is_document = true,
      .call_graph = CALL_GRAPH_AUTO},
+    {.name = "pprof",
+     .extension = "pb.gz",
+     .write_profile = profile_pprof,
+     .is_document = true,
+     .labels_threads = true,
+     .load = gzip_load,
+     .call_graph = CALL_GRAPH_AUTO},
 };
 
 const size_t format_count = LENGTH(format_table);
 
 /* Whoever opens a file with one of these would expect something other than plain text. */
 static const char *const foreign_extensions[] = {
-    "pb",   "pprof", "gz",  "bz2",  "xz",  "zst", "zip",  "tar", "tgz", "svgz", "png",  "jpg",
-    "jpeg", "gif",   "pdf", "html", "htm", "xml", "yaml", "yml", "tsv", "xls",  "xlsx", "parquet",
+    "pb",  "gz",  "bz2",  "xz",  "zst", "zip",  "tar", "tgz", "svgz", "png",  "jpg",     "jpeg",
+    "gif", "pdf", "html", "htm", "xml", "yaml", "yml", "tsv", "xls",  "xlsx", "parquet",
 };
+
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strchr(path, '.');
+    while (dot && strcasecmp(dot + 1, extension) != 0)
+        dot = strchr(dot + 1, '.');
+    return dot != NULL;
+}
 
 const OutputFormat *format_for_path(const char *path, const OutputFormat *fallback, Error *error) {
     const char *dot = strrchr(path, '.');
     const char *extension = dot ? dot + 1 : "";
     for (const OutputFormat *format = format_table; format < format_table + format_count; format++)
-        if (strcasecmp(extension, format->name) == 0 ||
-            (format->extension && strcasecmp(extension, format->extension) == 0))
+        if (has_extension(path, format->name) ||
+            (format->extension && has_extension(path, format->extension)))
             return format;
     for (size_t i = 0; i < LENGTH(foreign_extensions); i++) {
         if (strcasecmp(extension, foreign_extensions[i]) == 0) {

@@ -21,8 +21,10 @@ typedef struct {
     void (*write_self_test)(const SelfTest *test, Buffer *out);
     /* The format holds running totals of groups, and each report replaces the file of the last. */
     bool exports;
-    /* The output is one XML document, which other text in the same stream would make invalid. */
+    /* The output is one document, which other text in the same stream would make invalid. */
     bool is_document;
+    bool labels_threads;        /* Its profile must tell apart threads that have one name. */
+    bool (*load)(Error *error); /* Loads a library that the writers need; or NULL. */
     /* The default of --call-graph. A format that has one gives every stack, so it takes no --top,
      * and the profile's notices go to standard error. */
     CallGraph call_graph;

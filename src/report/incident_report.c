@@ -1,10 +1,12 @@
 #include "report/incident_report.h"
 
 #include "base/text.h"
+#include "model/profile.h"
 #include "report/json.h"
 #include "report/report.h"
 #include "table/format.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 
@@ -37,6 +39,22 @@ static void add_period(Buffer *out, double from, double to) {
                   to - from < 1 ? "under 1s" : format_span(to - from).text);
 }
 
+static void add_functions(Buffer *out, const Incident *incident, bool unicode) {
+    if (!incident->has_stacks) {
+        buffer_add(out, "   The recording has no stacks for it.\n");
+        return;
+    }
+    buffer_format(out, "   Functions, from %" PRIu64 " sample%s%s%s\n", incident->samples,
+                  incident->samples == 1 ? "" : "s",
+                  incident->samples < PROFILE_TOO_FEW_SAMPLES ? " (too few to trust)" : "",
+                  incident->function_count > 0 ? ":" : ": none stands out");
+    for (size_t i = 0; i < incident->function_count; i++) {
+        buffer_format(out, "   %3.0f%%  ", incident->functions[i].percent);
+        text_show(out, incident->functions[i].name, unicode);
+        buffer_add(out, "\n");
+    }
+}
+
 static void add_incident(Buffer *out, const Incident *incident, size_t rank, bool unicode) {
     const Format format = kinds[incident->kind].format;
     buffer_format(out, "\n%zu. %s, ", rank, kinds[incident->kind].title);
@@ -60,6 +78,8 @@ static void add_incident(Buffer *out, const Incident *incident, size_t rank, boo
     }
     if (incident->culprit_count == 0)
         buffer_add(out, "   No recorded process accounts for it.\n");
+    else
+        add_functions(out, incident, unicode);
 }
 
 void incidents_text(const IncidentList *list, bool unicode, Buffer *out) {
@@ -95,6 +115,13 @@ static void add_json_incident(Buffer *out, const Incident *incident) {
         buffer_format(out, "%s{\"PID\":%d,\"COMM\":", i ? "," : "", culprit->pid);
         json_string(out, culprit->comm);
         buffer_format(out, ",\"percent\":%.3g,\"count\":%zu}", culprit->percent, culprit->count);
+    }
+    buffer_format(out, "],\"samples\":%" PRId64 ",\"functions\":[",
+                  incident->has_stacks ? (int64_t)incident->samples : -1);
+    for (size_t i = 0; i < incident->function_count; i++) {
+        buffer_format(out, "%s{\"name\":", i ? "," : "");
+        json_string(out, incident->functions[i].name);
+        buffer_format(out, ",\"percent\":%.3g}", incident->functions[i].percent);
     }
     buffer_add(out, "]}");
 }

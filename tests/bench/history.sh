@@ -1,10 +1,10 @@
 #!/bin/bash
 # Measures recording beside atop, moving about in a long recording, and the live screen's history.
-# It takes about five minutes. `./dev bench history` runs it.
+# It takes about ten minutes. `./dev bench history` runs it.
 set -euo pipefail
 . scripts/lib.sh
 
-readonly FEW=2 MANY=17 DAY=17280 FILLING=560 ROUNDS=3
+readonly FEW=2 MANY=17 DAY=17280 FILLING=560 ROUNDS=3 BUILD_SECONDS=${BUILD_SECONDS:-120}
 
 need_packages "${BUILD_PACKAGES[@]}" "${OPTIONAL_PACKAGES[@]}" sqlite3
 if [[ -z ${PMUTOP-} || -z ${SUPPORT-} ]]; then build release pmutop support; fi
@@ -15,8 +15,8 @@ if [[ -z ${ATOP-} ]] && ! ATOP=$(command -v atop); then
   ATOP=$BUILD_ROOT/bench/atop/root/usr/bin/atop
 fi
 
-scratch=$(mktemp -d) crowd=''
-trap 'stop_crowd; rm -rf "$scratch"' EXIT
+scratch=$(mktemp -d) crowd='' busy=''
+trap 'stop_crowd; stop_busy; rm -rf "$scratch"' EXIT
 export HOME=$scratch PMUTOPRC=$scratch/settings TERM=xterm-256color LANG=C.UTF-8
 
 start_crowd() {
@@ -32,11 +32,38 @@ stop_crowd() {
   crowd=''
 }
 
-# Software events count on any machine, and stand in for the six of a PMU.
-record_pmutop() {
-  "$PMUTOP" --record="$1" --per-process -d "${3:-1s}" -n "$2" --columns=PID \
-    -e task-clock,page-faults,minor-faults,major-faults,alignment-faults,emulation-faults
+stop_busy() {
+  [[ -n $busy ]] || return 0
+  kill "$busy" 2>/dev/null || true
+  wait "$busy" || true
+  busy=''
 }
+
+# The workload ends by itself after a minute.
+start_busy() {
+  stop_busy
+  "$SUPPORT/hot_workload" callers &
+  busy=$!
+}
+
+# Prints the MiB of a process and its children, with shared pages divided among their users.
+memory_of() {
+  local pid
+  for pid in "$1" $(pgrep -P "$1"); do cat "/proc/$pid/smaps_rollup"; done |
+    awk '$1 == "Pss:" { sum += $2 } END { printf "%.1f", sum / 1024 }'
+}
+
+build_until() {
+  while ((SECONDS < $1)); do cc -O2 -D_GNU_SOURCE -c -o "$scratch/object" tests/support/hot_workload.c; done
+}
+
+# Software events count on any machine, and stand in for the six of a PMU.
+record_stacks() {
+  "$PMUTOP" --record="$1" --per-process -d "${3:-1s}" -n "$2" --columns=PID \
+    -e task-clock,page-faults,minor-faults,major-faults,alignment-faults,emulation-faults "${@:4}"
+}
+
+record_pmutop() { record_stacks "$1" "$2" "${3:-1s}" --sample-rate=0; }
 
 record_atop() { ATOPACCT='' "$ATOP" -w "$1" 1 "$2"; }
 
@@ -95,10 +122,29 @@ compare() { row "$1" "$2" "$3" "$(awk "BEGIN { printf \"%.2f\", $2 / $3 }")" "$4
 say "recording 500 processes"
 start_crowd 500
 for ((round = 0; round < ROUNDS; round++)); do
-  for tool in atop pmutop; do cost_of_a_frame $tool >>"$scratch/costs.$tool"; done
+  start_busy
+  for tool in atop pmutop stacks; do cost_of_a_frame $tool >>"$scratch/costs.$tool"; done
 done
 atop_bytes=$(figure bytes <"$scratch/costs.atop") atop_ms=$(figure ms <"$scratch/costs.atop")
 pmutop_ms=$(figure ms <"$scratch/costs.pmutop")
+stacks_ms=$(figure ms <"$scratch/costs.stacks")
+# A second's samples for each frame, as above.
+start_busy
+record_stacks "$scratch/brief" 130 60ms --sample-rate=317
+stop_busy
+stretch_out "$scratch/brief" "$scratch/days" $DAY
+stacks_bytes=$(($(stat -c %s "$scratch/days") / DAY))
+rm "$scratch/brief"
+
+say "recording a build"
+"$PMUTOP" --record="$scratch/build" -d 5s -n $((BUILD_SECONDS / 5 + 2)) &
+recorder=$!
+build_until $((SECONDS + BUILD_SECONDS / 2))
+halfway_mib=$(memory_of $recorder)
+build_until $((SECONDS + BUILD_SECONDS / 2))
+final_mib=$(memory_of $recorder)
+wait $recorder
+
 # Whole stretches, so that the whole frames and the file's own pages are counted in.
 record_pmutop "$scratch/brief" 130 60ms
 stop_crowd
@@ -121,9 +167,14 @@ done
 time_live 32 0.05 0 $FILLING -d 150ms >"$scratch/full"
 stop_crowd
 
-row 'At 500 processes' pmutop atop ratio 'at most'
+row 'At 500 processes and one busy core' pmutop atop ratio 'at most'
 compare 'bytes a sample' "$pmutop_bytes" "$atop_bytes" 0.20
 compare 'CPU a sample, ms' "$pmutop_ms" "$atop_ms" 0.20
+compare 'bytes a sample, with stacks' "$stacks_bytes" "$atop_bytes" 0.50
+compare 'CPU a sample with stacks, ms' "$stacks_ms" "$atop_ms" 0.50
+echo
+row "Recording $BUILD_SECONDS s of a build" 'at the end' halfway '' 'at most'
+row 'MiB, with its child processes' "$final_mib" "$halfway_mib" '' 40
 echo
 row 'Replaying 500 processes, 5 s apart' 'ten days' 'one day' ratio 'at most'
 compare 'opening, ms (one day: at most 200)' "$(figure first_frame_ms <"$scratch/replay.10")" \

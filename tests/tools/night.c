@@ -9,7 +9,9 @@
  *   60  `hog` (PID 9002) grows to 6 GiB in ten frames, and is killed: with `oom`, by the kernel;
  *   80  `backup` (PID 9003) writes 100 MiB/s for three frames.
  *
- * `leaky` (PID 102) gains 1 KiB in every frame. */
+ * `leaky` (PID 102) gains 1 KiB in every frame. Stacks are kept, 19 a second: each of the three is
+ * in a function of its own, and `database` is in `scan_table` until the stop and in `sort_rows`
+ * after. */
 #include "history/store.h"
 
 #include <err.h>
@@ -27,6 +29,8 @@ typedef struct {
     Snapshot draft;
     Store *store;
     bool oom;
+    SampleSet *samples;
+    bool restarted;
     double cores, memory, written; /* Of the frame that is being made. */
 } Night;
 
@@ -48,6 +52,48 @@ static const Task *new_process(int32_t pid, const char *name) {
     return task;
 }
 
+static void add_samples(Night *night, const Task *process, double cores, const char *function) {
+    enum { RATE = 19 };
+    SampleSet *set = night->samples;
+    const char *const frames[] = {"_start", "main", function};
+    const Stack *stack = NULL;
+    for (size_t i = 0; i < LENGTH(frames); i++) {
+        const Location location = {.name = frames[i], .object = process->comm, .source = ""};
+        stack = stack_table_push(&set->table, stack, stack_table_location(&set->table, &location));
+    }
+    RESERVE(set->tasks, set->task_capacity, set->task_count + 1);
+    SampledTask *task = &set->tasks[set->task_count++];
+    *task = (SampledTask){.process = process->key, .thread = process->key.pid};
+    snprintf(task->process_name, sizeof task->process_name, "%s", process->comm);
+    snprintf(task->thread_name, sizeof task->thread_name, "%s", process->comm);
+    const int count = (int)(cores * interval * RATE);
+    RESERVE(set->samples, set->capacity, set->count + (size_t)count);
+    for (int i = 0; i < count; i++)
+        set->samples[set->count++] =
+            (Sample){.time = night->draft.now - interval * (count - i - 0.5) / count,
+                     .stack = stack,
+                     .weight = {.samples = 1, .events = 1000000000 / RATE},
+                     .task = (uint32_t)set->task_count - 1};
+}
+
+static const char *function_of(const Night *night, int32_t pid) {
+    static const char *const of_visitors[] = {"render_report", "fill_cache", "copy_files"};
+    if (pid == FIRST_PID)
+        return night->restarted ? "sort_rows" : "scan_table";
+    return pid >= 9001 && pid <= 9003 ? of_visitors[pid - 9001] : "serve";
+}
+
+static SampleSet *new_samples(void) {
+    SampleSet *set = sample_set_new();
+    set->state = (SamplingState){.run = 1,
+                                 .target = "the whole machine",
+                                 .event = "cpu-clock",
+                                 .scope = "user",
+                                 .call_graph = CALL_GRAPH_AUTO,
+                                 .unit = WEIGHT_NANOSECONDS};
+    return set;
+}
+
 static Task *run(Night *night, const Task **process, double cores, double written) {
     Task *task = task_edit(process);
     task->ran = true;
@@ -55,6 +101,7 @@ static Task *run(Night *night, const Task **process, double cores, double writte
     task->cpu_seconds += cores * interval;
     usage_add_interval(&task->usage, ACTIVITY_CPU, cores * interval, 0, true);
     usage_add_interval(&task->usage, ACTIVITY_WRITE, written * interval, 0, true);
+    add_samples(night, task, cores, function_of(night, task->key.pid));
     night->cores += cores;
     night->written += written;
     return task;
@@ -104,11 +151,15 @@ static void write_frame(Night *night, FrameRole role) {
     system->memory.used = (uint64_t)night->memory;
     system->machine.figures[FIGURE_DISK_WRITTEN].number = night->written;
     system->machine.figures[FIGURE_NETWORK_IN].number = MIB * (8 + 4 * drand48());
+    sample_sets_add(&draft->samples, night->samples);
     const Needs needs = {.events = &events,
+                         .sampling = {.run = 1, .kept = true},
                          .wants.sources = SOURCE_STAT | SOURCE_STATM | SOURCE_IO};
     Error error;
     if (!store_add(night->store, &(FrameInput){draft, &needs, &(Ability){0}, NULL, role}, &error))
         errx(1, "%s", error.message);
+    sample_sets_free(&draft->samples);
+    night->samples = new_samples();
 }
 
 int main(int count, char **arguments) {
@@ -136,10 +187,12 @@ int main(int count, char **arguments) {
                                              i < LENGTH(names) ? names[i] : "service"));
     night.oom = count > 4 && strcmp(arguments[4], "oom") == 0;
     srand48(1);
+    night.samples = new_samples();
     write_frame(&night, FRAME_OPENING);
     for (long frame = 0; frame < frames; frame++) {
         const bool eventful = count == 4 || night.oom;
         if (eventful && frame == frames * 45 / 100) {
+            night.restarted = true;
             night.draft.timestamp += 3600;
             night.draft.system.boot_clock += 3600;
             task_release(processes->items[WORKER]);
@@ -161,6 +214,7 @@ int main(int count, char **arguments) {
     while (processes->count > 0)
         task_release(processes->items[--processes->count]);
     task_list_free(processes);
+    sample_set_release(night.samples);
     if (!store_close(night.store, &error))
         errx(1, "%s", error.message);
     return 0;

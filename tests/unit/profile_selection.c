@@ -2,6 +2,7 @@
 #include "table/profile/builder.h"
 
 #include "base/buffer.h"
+#include "table/profile/sample_filter.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -44,7 +45,11 @@ static void assert_threads(Selection selection, const char *filter, const char *
         set->samples[i] = (Sample){.stack = stack, .weight = {1, 1}, .task = i};
 
     ProfileBuilder builder = {0};
-    bool *selected = profile_select(set, &snapshot, &selection, filter);
+    SampleFilter chooser =
+        sample_filter_new(&(SampleQuery){.selection = selection, .text = filter});
+    sample_filter_see(&chooser, &snapshot);
+    bool *selected = sample_filter_choose(&chooser, set);
+    sample_filter_free(&chooser);
     profile_builder_add(&builder, set, selected);
     free(selected);
     sample_set_release(set);

@@ -106,13 +106,18 @@ static bool report_once(App *app, double delay, bool last) {
         return false;
     /* The last export is written later, by job_finish_command(), with the command's totals. */
     if (last && app->options.format->exports)
-        return recording_add(app, FRAME_INTERVAL) && recording_close(app);
+        return recording_add_last(app) && recording_close(app);
     /* A recorder writes no rows, and has read all that it records. */
     if (app->options.job != JOB_RECORD)
         engine_fill_rows(engine, 0, app_report(app).row_count, FILL_FRESH);
     engine_collect(engine, read_timeout);
+    const bool ends = last || app->stopping ||
+                      app->reports + 1 == (uint64_t)app->options.iterations ||
+                      (app->options.selection.pid_count && !engine_has_watched(engine));
+    if (!(ends ? recording_add_last(app) : recording_add(app, FRAME_INTERVAL)))
+        return false;
     const Report report = app_report(app);
-    return recording_add(app, FRAME_INTERVAL) && app_write_report(app, &report);
+    return app_write_report(app, &report);
 }
 
 static uint64_t report_limit(const App *app) {

@@ -1,5 +1,6 @@
-#include "app/jobs/jobs.h"
+#include "app/jobs/hotspots.h"
 
+#include "app/jobs/jobs.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "engine/profiler.h"
@@ -15,16 +16,27 @@ static const double scan_seconds = 1, filtered_scan_seconds = 0.2;
 /* An ended process stays in the snapshots until its last samples have been named and filtered. */
 static const double linger_seconds = 15;
 
+Selection hotspots_selection(const Options *options) {
+    Selection selection = options->hotspots.pid_count ? options->hotspots : options->selection;
+    selection.descendants = selection.pid_count && options->selection.descendants;
+    return selection;
+}
+
+void hotspots_choose_characters(const Options *options) {
+    if (options->no_unicode)
+        setlocale(LC_CTYPE, "C");
+}
+
 static SamplingRequest request_of(const App *app, const Event *event) {
     const Options *options = &app->options;
     SamplingRequest request = {
-        .selection = options->hotspots.pid_count ? options->hotspots : options->selection,
+        .selection = hotspots_selection(options),
         .event = *event,
         .call_graph = options->call_graph == UNSET ? options->format->call_graph
                                                    : (CallGraph)options->call_graph,
         .off_cpu = options->off_cpu,
+        .rate = options->sample_rate > 0 ? (uint32_t)options->sample_rate : 0,
     };
-    request.selection.descendants = request.selection.pid_count && options->selection.descendants;
     if (app->command)
         request.selection = (Selection){.command = command_pid(app->command)};
     return request;
@@ -56,7 +68,7 @@ static void sample_until(App *app, double deadline, double interval) {
     }
 }
 
-static void print_notices(const Profile *profile) {
+void hotspots_print_notices(const Profile *profile) {
     Error lost;
     error_set(&lost, "%" PRIu64 " samples were lost", profile->lost);
     const char *const notices[] = {profile->fallback, profile->notices,
@@ -91,7 +103,7 @@ static Status sample(App *app, double seconds, double interval) {
         buffer_format(&target, " (filtered by '%s')", options->filter);
     profile.target = target.data;
     if (options->format->call_graph != CALL_GRAPH_NONE)
-        print_notices(&profile);
+        hotspots_print_notices(&profile);
     /* Folded stacks have no headline. A command's go to standard error, unless there is a file. */
     if (options->format->write_profile == profile_folded && (options->output || !app->command))
         print_coverage(&profile);
@@ -141,9 +153,8 @@ Status job_hotspots(App *app) {
     plan->query.filter = options->filter ? options->filter : "";
     plan->linger_seconds = *plan->query.filter ? linger_seconds : 0;
     engine_apply(app->engine);
-    /* The writers of profiles choose their characters by the locale. */
-    if (options->no_unicode)
-        setlocale(LC_CTYPE, "C");
+    hotspots_choose_characters(options);
+    profiler_want_detail(app->engine, (ProfileDetail){.threads = options->format->labels_threads});
     const double delay =
         (options->delay ? options->delay : option_table[OPTION_DELAY].initial) / 1000.0;
     const int32_t delays = options->iterations ? options->iterations : 1;

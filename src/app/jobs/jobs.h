@@ -12,6 +12,7 @@ bool job_shows_endings(App *app);
 Status job_replay(App *app);
 Status job_summary(App *app);
 Status job_hotspots(App *app);
+Status job_past_hotspots(App *app);
 Status job_compare(App *app);
 Status job_import(App *app);
 Status job_self_test(App *app);

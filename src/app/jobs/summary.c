@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "engine/incident_functions.h"
 #include "history/incidents.h"
 
 #include <stdlib.h>
@@ -21,8 +22,13 @@ static bool write_incidents(App *app, const SummaryList *summaries) {
                    : error_set(&app->error, "%s holds no interval to report", options->replay);
     const IncidentList list =
         incidents_find(summaries, options->top ? (size_t)options->top : INCIDENTS_LISTED);
+    for (size_t i = 0; i < list.count; i++)
+        incident_find_functions(replay_frames(app->replay), &list.items[i]);
     options->format->write_incidents(&list, text_locale_is_utf8() && !options->no_unicode,
                                      &app->text);
+    for (size_t i = 0; i < list.count; i++)
+        for (size_t j = 0; j < list.items[i].function_count; j++)
+            free(list.items[i].functions[j].name);
     free(list.items);
     return app_write(app, &app->text) &&
            (!*trouble->message || error_set(&app->error, "%s", trouble->message));

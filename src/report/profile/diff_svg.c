@@ -1,7 +1,6 @@
 /* A differential flame graph. A frame is red if its own weight grew, and blue if that shrank. */
 #include "report/profile/svg.h"
 #include "report/profile/writers.h"
-#include "table/profile/weight.h"
 
 #include <math.h>
 
@@ -20,26 +19,15 @@ static double own_change(const DiffWeights *weights) {
     return weights->own[SIDE_COMMAND] - weights->own[SIDE_BASELINE];
 }
 
-static void add_weights(Buffer *out, const double weights[SIDE_COUNT], WeightUnit unit) {
-    const double before = weights[SIDE_BASELINE];
-    const double after = weights[SIDE_COMMAND];
-    buffer_format(out, "%s to %s", weight_text((uint64_t)round(before), unit).text,
-                  weight_text((uint64_t)round(after), unit).text);
-    if (before > 0 && after > 0)
-        buffer_format(out, ", %+.1f%%", 100 * (after / before - 1));
-    else if (before > 0 || after > 0)
-        buffer_add(out, after > 0 ? ", new" : ", gone");
-}
-
 static Rgb describe(const void *context, uint32_t node, Buffer *tooltip) {
     const DiffPainter *painter = context;
     const DiffWeights *weights = &painter->tree.weights[node];
     const StackNode *frame = &painter->tree.layout.nodes[node];
     buffer_add(tooltip, " (");
-    add_weights(tooltip, weights->total, painter->unit);
+    diff_describe_change(weights->total, painter->unit, tooltip);
     if (frame->own && frame->first_child) {
         buffer_add(tooltip, "; itself ");
-        add_weights(tooltip, weights->own, painter->unit);
+        diff_describe_change(weights->own, painter->unit, tooltip);
     }
     buffer_add(tooltip, ")");
     /* A branch that is new or gone has changed as a whole. */
@@ -60,7 +48,7 @@ void profile_diff_svg(const ProfileDiff *diff, const char *notice, Buffer *out) 
     Buffer headline = {0};
     buffer_format(&headline, "Change from the baseline, in %s for each %s: ",
                   diff->event ? diff->event : "samples", diff->span_name);
-    add_weights(&headline, whole, diff->unit);
+    diff_describe_change(whole, diff->unit, &headline);
     const FlamePage page = {
         .layout = &painter.tree.layout,
         .headline = headline.data,

@@ -11,6 +11,8 @@ void profile_json(const Profile *profile, size_t top, Buffer *out);
 /* Every stack, whatever `top` is. */
 void profile_folded(const Profile *profile, size_t top, Buffer *out);
 void profile_svg(const Profile *profile, size_t top, Buffer *out);
+/* gzip_load() must have succeeded. */
+void profile_pprof(const Profile *profile, size_t top, Buffer *out);
 
 /* `notice` is a paragraph for the top of the page, or NULL. */
 void profile_diff_svg(const ProfileDiff *diff, const char *notice, Buffer *out);

@@ -67,6 +67,7 @@ static void make_nodes(Build *build) {
         const uint32_t parent = stack->caller ? stack->caller->index + 1 : 0;
         const uint64_t own = scaled(build, build->weights[i].events);
         nodes[i + 1] = (StackNode){.name = stack->location->name,
+                                   .thread = parent ? NULL : stack->location,
                                    .parent = parent,
                                    .depth = nodes[parent].depth + 1,
                                    .own = own,
@@ -191,6 +192,9 @@ static void finish_rows(Build *build, Profile *profile, Arena *arena) {
 static void add_notices(const ProfileBuilder *builder, OwnedProfile *owned) {
     const double coverage = weight_coverage_percent(&owned->profile);
     Buffer text = {0};
+    if (builder->warns_of_few && owned->profile.samples < PROFILE_TOO_FEW_SAMPLES)
+        buffer_add(&text,
+                   " There are too few samples to trust the shares. A longer time has more.");
     if (builder->state.misses_short_threads && coverage < LOW_COVERAGE_PERCENT)
         buffer_format(&text,
                       " The samples cover only %.0f%% of the work. To see very short threads, "

@@ -1,37 +1,8 @@
-/* Selects samples and adds them up. build.c turns the sums into a Profile. */
+/* Adds samples up. build.c turns the sums into a Profile. */
 #include "table/profile/builder.h"
-
-#include "model/selection.h"
-#include "table/filter.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-bool *profile_select(const SampleSet *set, const Snapshot *snapshot, const Selection *selection,
-                     const char *filter) {
-    Map named = {0};
-    Map processes = {0};
-    selection_find_named(selection, &snapshot->processes, &named);
-    for (size_t i = 0; i < snapshot->processes.count; i++)
-        map_put(&processes, (uint32_t)snapshot->processes.items[i]->key.pid,
-                (Task *)snapshot->processes.items[i]);
-    bool *selected = alloc_array(set->task_count + 1, sizeof *selected);
-    for (size_t i = 0; i < set->task_count; i++) {
-        const TaskKey key = set->tasks[i].process;
-        const Task *process = map_get(&processes, (uint32_t)key.pid);
-        if (process && (!key.start_ticks || task_key_equal(process->key, key)))
-            selected[i] = map_get(&named, (uint32_t)key.pid) &&
-                          selection_has_user(selection, process) &&
-                          filter_matches_task(filter, process);
-        else
-            selected[i] = (selection_is_all(selection) || (!process && !selection->by_user &&
-                                                           map_get(&named, (uint32_t)key.pid))) &&
-                          filter_matches(filter, set->tasks[i].process_name);
-    }
-    map_free(&processes);
-    map_free(&named);
-    return selected;
-}
 
 /* Interns a location, with the function that it is in. */
 static const Location *add_location(ProfileBuilder *builder, Location location) {
@@ -79,7 +50,7 @@ static const Stack *find_node(ProfileBuilder *builder, const Location *const *fr
 
 /* `frames` go from the innermost to the thread's name. */
 static void add_stack(ProfileBuilder *builder, const Location *const *frames, size_t count,
-                      Weight weight) {
+                      Weight weight, double time) {
     const Stack *node = find_node(builder, frames, count, PROFILE_NODES_MAX);
     if (!node) {
         builder->overflowed = true;
@@ -90,6 +61,8 @@ static void add_stack(ProfileBuilder *builder, const Location *const *frames, si
         node = node ? node : find_node(builder, cut + 1, LENGTH(cut) - 1, SIZE_MAX);
     }
     weight_add(&builder->weights[node->index], weight);
+    if (builder->detail.times)
+        sample_times_add(&builder->times, (TimedSample){time, weight, node});
     builder->stamp++;
     for (size_t i = 0; i < count; i++) {
         LocationSum *line = &builder->sums[frames[i]->index];
@@ -108,6 +81,17 @@ static void add_access(ProfileBuilder *builder, const SampleSet *set, const Samp
         frames++;
     instruction_sums_add(&builder->code, &builder->table, sample,
                          builder->sums[(*frames)->index].function);
+}
+
+static const Location *add_thread(ProfileBuilder *builder, const SampledTask *task) {
+    Location location = {.name = *task->thread_name ? task->thread_name : "[unnamed]",
+                         .object = "[thread]",
+                         .source = ""};
+    if (builder->detail.threads) {
+        location.object = task->process_name;
+        location.start = (uint64_t)(uint32_t)task->process.pid << 32 | (uint32_t)task->thread;
+    }
+    return add_location(builder, location);
 }
 
 static void take_state(ProfileBuilder *builder, const SampleSet *set) {
@@ -141,13 +125,10 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
             *own = *own ? *own : add_location(builder, *frame->location);
             frames[count++] = *own;
         }
-        const char *name = set->tasks[sample->task].thread_name;
         if (!threads[sample->task])
-            threads[sample->task] = add_location(
-                builder,
-                (Location){.name = *name ? name : "[unnamed]", .object = "[thread]", .source = ""});
+            threads[sample->task] = add_thread(builder, &set->tasks[sample->task]);
         frames[count++] = threads[sample->task];
-        add_stack(builder, frames, count, sample->weight);
+        add_stack(builder, frames, count, sample->weight, sample->time);
         if (sample->access)
             add_access(builder, set, sample, frames);
     }
@@ -165,6 +146,7 @@ void profile_builder_free(ProfileBuilder *builder) {
     map_free(&builder->jit_functions);
     data_sums_free(&builder->data);
     instruction_sums_free(&builder->code);
+    free(builder->times.items);
     free(builder->weights);
     free(builder->sums);
     *builder = (ProfileBuilder){0};

@@ -6,6 +6,7 @@
 #include "model/snapshot.h"
 #include "table/profile/data_sums.h"
 #include "table/profile/instruction_sums.h"
+#include "table/profile/sample_times.h"
 
 /* Past the first limit, new stacks are cut short. Past the second, new functions are [unknown]. */
 enum { PROFILE_NODES_MAX = 250000, PROFILE_LOCATIONS_MAX = 800000 };
@@ -18,8 +19,11 @@ typedef struct {
     const Location *alias;    /* For JIT code that had no name: the function that it is shown as. */
 } LocationSum;
 
-/* Zero-initialise it. */
+/* Zero-initialise it, and set the first two members if need be. */
 typedef struct {
+    ProfileDetail detail;
+    bool warns_of_few; /* No more samples will come, so a notice says if they are too few. */
+    SampleTimes times;
     /* Its stacks start with a thread's name, and their frames are functions without lines. */
     StackTable table;
     Weight *weights; /* By stack, without those that it calls. */
@@ -35,11 +39,6 @@ typedef struct {
     DataSums data;
     InstructionSums code;
 } ProfileBuilder;
-
-/* For each of the set's tasks, whether its process is selected and matches the text of a filter.
- * One that the snapshot lacks is known only by its PID and name. The caller frees the array. */
-bool *profile_select(const SampleSet *set, const Snapshot *snapshot, const Selection *selection,
-                     const char *filter);
 
 /* Add sets in the order in which they were taken. `selected` is NULL for every task. */
 void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bool *selected);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "table/profile/builder.h"
+#include "table/profile/weight.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -40,6 +41,12 @@ void profile_diff_add(ProfileDiff *diff, Side side, const Profile *profile, doub
         diff->weights[stacks[i]->index].own[side] += (double)node->own;
     }
     free(stacks);
+}
+
+void profile_diff_clear(ProfileDiff *diff, Side side) {
+    diff->spans[side] = 0;
+    for (size_t i = 0; i < diff->table.stack_count; i++)
+        diff->weights[i].own[side] = 0;
 }
 
 void profile_diff_free(ProfileDiff *diff) {
@@ -95,4 +102,15 @@ DiffTree profile_diff_tree(const ProfileDiff *diff) {
 void diff_tree_free(DiffTree *tree) {
     free((StackNode *)tree->layout.nodes);
     free(tree->weights);
+}
+
+void diff_describe_change(const double weights[SIDE_COUNT], WeightUnit unit, Buffer *out) {
+    const double before = weights[SIDE_BASELINE];
+    const double after = weights[SIDE_COMMAND];
+    buffer_format(out, "%s to %s", weight_text((uint64_t)round(before), unit).text,
+                  weight_text((uint64_t)round(after), unit).text);
+    if (before > 0 && after > 0)
+        buffer_format(out, ", %+.1f%%", 100 * (after / before - 1));
+    else if (before > 0 || after > 0)
+        buffer_add(out, after > 0 ? ", new" : ", gone");
 }

@@ -3,6 +3,7 @@
  * that code which did not change does not seem to. */
 #pragma once
 
+#include "base/buffer.h"
 #include "model/profile.h"
 #include "table/compare/change.h"
 
@@ -32,8 +33,13 @@ typedef struct {
 /* Adds a profile that covers `span` runs or seconds. Each side takes one profile or several, all of
  * the same event. It keeps no pointer into the profile. */
 void profile_diff_add(ProfileDiff *diff, Side side, const Profile *profile, double span);
+/* Takes away what has been added to one side. */
+void profile_diff_clear(ProfileDiff *diff, Side side);
 void profile_diff_free(ProfileDiff *diff);
 
 /* Its names are the diff's. */
 DiffTree profile_diff_tree(const ProfileDiff *diff);
 void diff_tree_free(DiffTree *tree);
+
+/* As in "310 ms to 620 ms, +100.0%". */
+void diff_describe_change(const double weights[SIDE_COUNT], WeightUnit unit, Buffer *out);

@@ -171,9 +171,7 @@ bool time_keys_refuse(Ui *ui, Action *action) {
         Action *action;
         const char *why;
     } refusals[] = {
-        {action_hotspots, "Functions can be sampled only in the present."},
-        {action_machine_hotspots, "Functions can be sampled only in the present."},
-        {action_blocking, "Stacks can be sampled only in the present."},
+        {action_blocking, "Where threads block can be sampled only in the present."},
         {action_show_environment, "Environments are never kept."},
         {action_show_files, "Open files are not kept."},
         {action_show_locks, "File locks are not kept."},

@@ -3,6 +3,7 @@
 
 #include "table/profile/annotation.h"
 #include "table/profile/calls.h"
+#include "table/profile/diff.h"
 #include "ui/ui.h"
 
 typedef enum { TAB_FUNCTIONS, TAB_CALLS, TAB_FLAMES, TAB_DATA, PROFILE_TAB_COUNT } ProfileTab;
@@ -51,6 +52,7 @@ typedef struct {
     int columns;          /* As last drawn. */
     List depths;
     FlameScrolling scrolling;
+    const DiffWeights *changes; /* By node, if the profile is the layout of a DiffTree; or NULL. */
 
     uint32_t chosen_data; /* Its ID and 1; 0 until the user has chosen. */
     List data;

@@ -4,24 +4,39 @@
 #include "table/profile/weight.h"
 #include "ui/profile/panes.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Without colour, the filling shows a frame's kind and where it ends. */
-static const struct {
+typedef struct {
     Look look;
     uint32_t filling;
-} frame_styles[FUNCTION_KIND_COUNT] = {
+} FrameStyle;
+
+static const FrameStyle frame_styles[FUNCTION_KIND_COUNT] = {
     [FUNCTION_USER] = {LOOK_FLAME_USER, '-'},
     [FUNCTION_KERNEL] = {LOOK_FLAME_KERNEL, '='},
     [FUNCTION_MARKER] = {LOOK_FLAME_OTHER, '.'},
 };
 
+/* A change is shown if it is a fifth of the frame, and a fiftieth of the whole. */
+static FrameStyle change_style(const DiffWeights *changes, uint32_t index) {
+    const double *weights = changes[index].total;
+    const double *whole = changes[0].total;
+    const double change = weights[SIDE_COMMAND] - weights[SIDE_BASELINE];
+    if (fabs(change) <= fmax(fmax(weights[SIDE_COMMAND], weights[SIDE_BASELINE]) / 5,
+                             fmax(whole[SIDE_COMMAND], whole[SIDE_BASELINE]) / 50))
+        return frame_styles[FUNCTION_MARKER];
+    return change > 0 ? (FrameStyle){LOOK_FLAME_MORE, '+'} : (FrameStyle){LOOK_FLAME_LESS, '-'};
+}
+
 static void draw_frame(const Ui *ui, const ProfileBrowser *browser, uint32_t index, Pen pen) {
     const StackNode *node = &browser->profile->nodes[index];
     const FunctionKind kind = node->function ? node->function->kind : FUNCTION_MARKER;
-    Look look =
-        node->function && node->function->inlined ? LOOK_FLAME_INLINED : frame_styles[kind].look;
+    const FrameStyle style =
+        browser->changes ? change_style(browser->changes, index) : frame_styles[kind];
+    Look look = node->function && node->function->inlined ? LOOK_FLAME_INLINED : style.look;
     const char *edge = pen.canvas->unicode ? "▏" : "|";
     if (index == browser->frame) {
         look = LOOK_SELECTED;
@@ -37,7 +52,7 @@ static void draw_frame(const Ui *ui, const ProfileBrowser *browser, uint32_t ind
     pen_repeat(&pen, look, ' ', pen_room(&pen) > 2);
     const bool filled =
         !pen.canvas->unicode || ui->settings->options[OPTION_COLORS] == COLORS_MONOCHROME;
-    pen_repeat(&pen, look, filled ? frame_styles[kind].filling : ' ', pen_room(&pen));
+    pen_repeat(&pen, look, filled ? style.filling : ' ', pen_room(&pen));
 }
 
 static void draw_caption(Pen pen, const ProfileBrowser *browser, size_t deeper) {
@@ -48,10 +63,17 @@ static void draw_caption(Pen pen, const ProfileBrowser *browser, size_t deeper) 
         snprintf(aside, sizeof aside, " %zu above, %zu below ", browser->depths.top, deeper);
     Pen text = pen_take(&pen, pen_room(&pen) - (int)strlen(aside));
     pen_write(&pen, LOOK_WARNING, aside);
-    pen_format(&text, LOOK_STRONG, "%5.1f%%", weight_percent(node->total, profile->weight));
-    pen_format(&text, LOOK_LABEL,
-               " (%s), own %.1f%%: ", weight_text(node->total, profile->unit).text,
-               weight_percent(node->own, profile->weight));
+    if (browser->changes) {
+        Buffer change = {0};
+        diff_describe_change(browser->changes[browser->frame].total, profile->unit, &change);
+        pen_format(&text, LOOK_STRONG, " Each second, %s: ", change.data);
+        buffer_free(&change);
+    } else {
+        pen_format(&text, LOOK_STRONG, "%5.1f%%", weight_percent(node->total, profile->weight));
+        pen_format(&text, LOOK_LABEL,
+                   " (%s), own %.1f%%: ", weight_text(node->total, profile->unit).text,
+                   weight_percent(node->own, profile->weight));
+    }
     if (node->function)
         functions_write_name(text, node->function, "");
     else

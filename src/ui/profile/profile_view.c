@@ -1,17 +1,20 @@
-/* A live profile of what is selected in the table: functions, callers, a flame graph and data. */
+/* A profile of what is selected in the table: functions, callers, a flame graph and data. */
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "engine/past.h"
 #include "engine/profiler.h"
 #include "ui/actions/actions.h"
 #include "ui/profile/heading.h"
 #include "ui/profile/panes.h"
-#include "ui/profile/target.h"
+#include "ui/profile/past_target.h"
 #include "ui/table/sentence.h"
 #include "ui/widgets/chrome.h"
 #include "ui/widgets/prompt.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+enum { RANGE_BAR_ROOM = 10 }; /* The timeline is left out of an area with fewer lines. */
 
 static const double redraw_seconds = 0.5;
 static const double build_seconds = 0.25; /* A profile is asked for this long before. */
@@ -35,7 +38,9 @@ typedef struct {
     Event event;
     SamplingMode mode;
     ProfileBrowser browser;
-    double taken_at;
+    RangeBar range;
+    ProfileComparison comparison;
+    double started_at, taken_at;
     bool held;
     ProfileSaving *saving; /* Or NULL. The profile stands still meanwhile. */
     char *saving_path;
@@ -46,22 +51,68 @@ static const ProfileTarget *current_target(const ProfileTarget *selected, Sampli
     return mode.machine ? &target_machine : selected;
 }
 
-static bool start(Ui *ui, const ProfileTarget *target, const Event *event, bool off_cpu) {
+static bool start_live(Ui *ui, const ProfileTarget *target, const Event *event, bool off_cpu) {
     const Snapshot *snapshot = engine_snapshot(ui->engine);
-    const SamplingRequest request = {.selection = target_selection(target, snapshot),
-                                     .one_thread = target->thread != 0,
-                                     .event = *event,
-                                     .call_graph = CALL_GRAPH_AUTO,
-                                     .off_cpu = off_cpu,
-                                     .accesses = true,
-                                     .listings = true};
+    SamplingRequest request = {.selection = target_selection(target, snapshot),
+                               .one_thread = target->thread != 0,
+                               .event = *event,
+                               .call_graph = CALL_GRAPH_AUTO,
+                               .off_cpu = off_cpu,
+                               .accesses = true,
+                               .listings = true};
+    /* A later member of a group inherits no events, so it is picked from the whole machine's. */
+    const bool narrows = target->group_by && !target->selection.by_user && !off_cpu;
+    if (narrows)
+        request.selection.pid_count = 0;
     Error error = {"it has ended"};
-    const bool started =
-        !target_has_ended(target, snapshot) && profiler_start(ui->engine, &request, NULL, &error);
+    const bool started = (narrows || !target_has_ended(target, snapshot)) &&
+                         profiler_start(ui->engine, &request, NULL, &error);
     free(request.selection.pids);
     if (!started)
         ui_say(ui, LOOK_BAD, "No hot spots: %s.", error.message);
+    if (started && narrows) {
+        SampleQuery query = target_query(target, engine_plan(ui->engine));
+        profiler_narrow(ui->engine, &query);
+        sample_query_free(&query);
+    }
     return started;
+}
+
+/* A live profile starts with no focus. */
+static bool start(Ui *ui, const ProfileTarget *target, const Event *event, bool off_cpu,
+                  RangeBar *range) {
+    profiler_want_detail(ui->engine, (ProfileDetail){.times = true});
+    if (range->is_past)
+        return past_target_start(ui, target, &range->focus);
+    *range = (RangeBar){0};
+    return start_live(ui, target, event, off_cpu);
+}
+
+static bool shows_changes(const ProfileView *view) {
+    return view->comparison.on && shown_pane(&view->browser) == &flames_pane;
+}
+
+static ProfileBrowser *shown_browser(ProfileView *view) {
+    return shows_changes(view) ? &view->comparison.flames : &view->browser;
+}
+
+/* The time that the shown profile covers. */
+static double shown_seconds(const ProfileView *view) {
+    const ProfileFocus *focus = &view->browser.profile->timeline.focus;
+    if (period_length(focus->range) > 0)
+        return period_length(focus->range);
+    return view->range.is_past ? period_length(focus->window) : view->taken_at - view->started_at;
+}
+
+static void compare(ProfileView *view) {
+    if (view->comparison.on)
+        comparison_show(&view->comparison, view->browser.profile, shown_seconds(view));
+}
+
+static void advance(Ui *ui, ProfileView *view) {
+    browser_advance(&view->browser, ui->engine);
+    view->taken_at = clock_steady();
+    compare(view);
 }
 
 /* Waits for the file that is being written, if any. Returns false if that has failed, which is told
@@ -85,19 +136,75 @@ static bool finish_saving(Ui *ui, ProfileView *view) {
 static void show_new_profile(Ui *ui, ProfileView *view, SamplingMode mode) {
     const ProfileTab tab = mode.off_cpu && !view->mode.off_cpu ? TAB_FLAMES : view->browser.tab;
     browser_free(&view->browser);
+    if (mode.off_cpu != view->mode.off_cpu || mode.machine != view->mode.machine)
+        comparison_end(&view->comparison);
+    view->started_at = clock_steady();
     view->mode = mode;
     view->held = false;
     view->browser = (ProfileBrowser){.tab = tab == TAB_CALLS ? TAB_FUNCTIONS : tab,
                                      .columns = ui->canvas.width};
-    browser_advance(&view->browser, ui->engine);
+    advance(ui, view);
     ui_apply(ui);
 }
 
 /* What has been sampled stays if it could not be saved, or the new sampling cannot start. */
-static void restart(Ui *ui, ProfileView *view, SamplingMode mode) {
-    if (finish_saving(ui, view) &&
-        start(ui, current_target(&view->target, mode), &view->event, mode.off_cpu))
-        show_new_profile(ui, view, mode);
+static bool restart(Ui *ui, ProfileView *view, SamplingMode mode, RangeBar range) {
+    if (!finish_saving(ui, view) ||
+        !start(ui, current_target(&view->target, mode), &view->event, mode.off_cpu, &range))
+        return false;
+    view->range = range;
+    show_new_profile(ui, view, mode);
+    return true;
+}
+
+static void react_to_event(Ui *ui, PromptEvent event, Input input) {
+    (void)input;
+    ProfileView *view = (ProfileView *)ui->view;
+    if (event != PROMPT_DONE || !ui->prompt.text.length)
+        return;
+    const Event before = view->event;
+    Error error;
+    const bool parsed = engine_parse_event(ui->engine, ui->prompt.text.data, &view->event, &error);
+    if (!parsed)
+        ui_say(ui, LOOK_BAD, "%s.", error.message);
+    if (parsed && restart(ui, view, (SamplingMode){.machine = view->mode.machine}, view->range))
+        comparison_end(&view->comparison);
+    else
+        view->event = before;
+}
+
+/* Returns false for an input that is not the timeline's. A new window of the past is read anew. */
+static bool change_range(Ui *ui, ProfileView *view, Input input) {
+    RangeBar range = view->range;
+    if (!range_bar_input(&range, &view->browser.profile->timeline, input))
+        return false;
+    if (range.is_past && (input.code == 'z' || input.code == 'o')) {
+        restart(ui, view, view->mode, range);
+    } else if (finish_saving(ui, view)) {
+        view->range = range;
+        view->held = false;
+        profiler_focus(ui->engine, range.focus);
+        advance(ui, view);
+    }
+    return true;
+}
+
+static void toggle_baseline(Ui *ui, ProfileView *view) {
+    const Profile *profile = view->browser.profile;
+    const ProfileFocus *focus = &profile->timeline.focus;
+    if (!finish_saving(ui, view))
+        return;
+    if (view->comparison.on) {
+        comparison_end(&view->comparison);
+        return;
+    }
+    const Period period = period_length(focus->range) > 0 ? focus->range : focus->window;
+    comparison_begin(&view->comparison, profile, shown_seconds(view),
+                     range_bar_describe(&view->range, &profile->timeline, period));
+    compare(view);
+    view->browser.tab = TAB_FLAMES;
+    ui_say(ui, LOOK_PLAIN, "This is the baseline. Select another range%s.",
+           view->range.is_past ? "" : ", or start again with R");
 }
 
 static void set_bar(ProfileView *view) {
@@ -109,7 +216,10 @@ static void set_bar(ProfileView *view) {
     *item++ = (BarItem){"F3", "Search", INPUT_F(3)};
     if (shown_pane(browser) == &functions_pane)
         *item++ = (BarItem){"F6", "SortBy", INPUT_F(6)};
-    *item++ = (BarItem){"b", view->mode.off_cpu ? "On-CPU" : "Off-CPU", 'b'};
+    if (view->range.is_past)
+        *item++ = (BarItem){"B", view->comparison.on ? "Alone" : "Compare", 'B'};
+    else
+        *item++ = (BarItem){"b", view->mode.off_cpu ? "On-CPU" : "Off-CPU", 'b'};
     if (!view->target.machine)
         *item++ = (BarItem){"W", view->mode.machine ? "Chosen" : "All", 'W'};
     *item++ = (BarItem){"s", "Save", 's'};
@@ -121,12 +231,14 @@ static void set_bar(ProfileView *view) {
     *item = (BarItem){0};
 }
 
-static void draw_tabs(Pen *pen, const ProfileView *view) {
+static void draw_tabs(const Ui *ui, Pen *pen, const ProfileView *view) {
     const char *names[PROFILE_TAB_COUNT];
     for (size_t i = 0; i < PROFILE_TAB_COUNT; i++)
         names[i] = panes[i]->name;
     chrome_draw_tabs(pen, names, PROFILE_TAB_COUNT, view->browser.tab);
     pen_write(pen, LOOK_WARNING, view->held ? "  PAUSED" : "");
+    if (profiler_progress(ui->engine) < 1)
+        pen_format(pen, LOOK_WARNING, "  READING %.0f%%", 100 * profiler_progress(ui->engine));
 }
 
 static void draw(Ui *ui, View *base, Rect area) {
@@ -139,22 +251,33 @@ static void draw(Ui *ui, View *base, Rect area) {
     heading_draw_notices(ui, profile,
                          area.height / (shown_pane(browser) == &functions_pane ? 2 : 10), &area);
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(&area, area.height > 3), 0);
-    draw_tabs(&pen, view);
+    draw_tabs(ui, &pen, view);
     heading_draw_sums(pen, browser);
     browser->columns = area.width;
-    if (profile->function_count)
+    if (area.height >= RANGE_BAR_ROOM)
+        range_bar_draw(ui, &view->range, &profile->timeline,
+                       rect_take_bottom(&area, RANGE_BAR_HEIGHT));
+    if (shows_changes(view))
+        comparison_draw_heading(canvas_pen(&ui->canvas, rect_take_top(&area, 1), 0),
+                                &view->comparison);
+    if (shows_changes(view) && view->comparison.tree.layout.weight)
+        base->hint = flames_pane.draw(ui, &view->comparison.flames, area);
+    else if (profile->function_count)
         base->hint = shown_pane(browser)->draw(ui, browser, area);
+    else if (view->range.is_past || period_length(view->range.focus.range) > 0)
+        base->hint = "No samples at this time. ] doubles the range, and = shows all.";
     else if (profile->off_cpu)
         base->hint = "No samples yet. They come only while a thread is off its CPU.";
     else
         base->hint = "No samples yet. They come only while it runs; b shows where it blocks.";
-    if (!target->selection.descendants && target_has_ended(target, engine_snapshot(ui->engine)))
+    if (!view->range.is_past && !target->group_by && !target->selection.descendants &&
+        target_has_ended(target, engine_snapshot(ui->engine)))
         base->hint = target->count == 1 ? "The process has ended." : "The processes have ended.";
     set_bar(view);
 }
 
 static void react_to_search(Ui *ui, PromptEvent event, Input input) {
-    ProfileBrowser *browser = &((ProfileView *)ui->view)->browser;
+    ProfileBrowser *browser = shown_browser((ProfileView *)ui->view);
     Seek seek = SEEK_HERE;
     if (event == PROMPT_OTHER_KEY && input.code != INPUT_F(3) && input.code != INPUT_F(15))
         return;
@@ -165,7 +288,7 @@ static void react_to_search(Ui *ui, PromptEvent event, Input input) {
     if (event != PROMPT_OTHER_KEY)
         browser_match(browser);
     if (event != PROMPT_DONE)
-        ui->prompt.failed = browser->search.length && !(browser->profile->function_count &&
+        ui->prompt.failed = browser->search.length && !(browser->profile->node_count > 1 &&
                                                         shown_pane(browser)->seek(browser, seek));
 }
 
@@ -178,7 +301,9 @@ static void react_to_name(Ui *ui, PromptEvent event, Input input) {
     if (!finish_saving(ui, view))
         return;
     alloc_assign(&view->saving_path, ui->prompt.text.data);
-    view->saving = ui->saver->begin(view->browser.profile, view->saving_path, &error);
+    view->saving =
+        ui->saver->begin(view->browser.profile, view->comparison.on ? &view->comparison.diff : NULL,
+                         view->saving_path, &error);
     if (view->saving) {
         ui_say(ui, LOOK_PLAIN, "Saving %s...", view->saving_path);
     } else {
@@ -196,7 +321,8 @@ static void ask_for_name(Ui *ui, const Profile *profile) {
     ui_say(ui, LOOK_PLAIN, "A name that ends in .svg gives a flame graph, and .folded the stacks.");
 }
 
-static void move(ProfileBrowser *browser, Input input) {
+static void move(ProfileView *view, Input input) {
+    ProfileBrowser *browser = &view->browser;
     const ProfileTab before = browser->tab;
     if (input.code == INPUT_TAB || input.code == INPUT_BACK_TAB)
         browser->tab =
@@ -205,6 +331,8 @@ static void move(ProfileBrowser *browser, Input input) {
         browser->tab = input.index % PROFILE_TAB_COUNT;
     else if (input.code >= '1' && input.code < '1' + PROFILE_TAB_COUNT)
         browser->tab = input.code - '1';
+    else if (shows_changes(view))
+        flames_pane.input(&view->comparison.flames, input);
     else if (input.code == 'a' && shown_pane(browser) != &code_pane && before != TAB_DATA)
         code_pane_open(browser, before == TAB_FLAMES
                                     ? browser->profile->nodes[browser->frame].function
@@ -219,7 +347,7 @@ static void move(ProfileBrowser *browser, Input input) {
 
 static void take_input(Ui *ui, View *base, Input input) {
     ProfileView *view = (ProfileView *)base;
-    ProfileBrowser *browser = &view->browser;
+    ProfileBrowser *browser = shown_browser(view);
     const SamplingMode mode = view->mode;
     if (input.code == INPUT_F(3) || input.code == '/') {
         prompt_open(ui, "Search", buffer_text(&browser->search), prompt_search_bar,
@@ -237,19 +365,25 @@ static void take_input(Ui *ui, View *base, Input input) {
         if (finish_saving(ui, view))
             ui_close(ui);
     } else if (input.code == INPUT_F(1) || input.code == 'h' || input.code == '?') {
-        heading_open_help(ui, browser->profile);
+        heading_open_help(ui, view->browser.profile);
+    } else if (view->range.is_past && (input.code == 'b' || input.code == 'e')) {
+        ui_say(ui, LOOK_WARNING, "The past has only the samples that were taken then.");
+    } else if (input.code == 'e') {
+        prompt_open(ui, "Event (cycles, page-faults)", "", prompt_plain_bar, react_to_event);
+    } else if (input.code == 'B') {
+        toggle_baseline(ui, view);
     } else if (input.code == 'b') {
-        restart(ui, view, (SamplingMode){!mode.off_cpu, mode.machine});
+        restart(ui, view, (SamplingMode){!mode.off_cpu, mode.machine}, view->range);
     } else if (input.code == 'W' && !view->target.machine) {
-        restart(ui, view, (SamplingMode){mode.off_cpu, !mode.machine});
+        restart(ui, view, (SamplingMode){mode.off_cpu, !mode.machine}, view->range);
     } else if (input.code == 'R') {
-        restart(ui, view, mode);
+        restart(ui, view, mode, view->range);
     } else if (input.code == 'Z') {
         view->held = !view->held;
     } else if (input.code == 's') {
-        ask_for_name(ui, browser->profile);
-    } else {
-        move(browser, input);
+        ask_for_name(ui, view->browser.profile);
+    } else if (!change_range(ui, view, input)) {
+        move(view, input);
     }
 }
 
@@ -263,18 +397,21 @@ static bool update(Ui *ui, View *base) {
         return done;
     }
     const double now = clock_steady();
-    const double due = view->browser.profile->weight ? view->taken_at + redraw_seconds : now;
+    const ProfileFocus *shown = &view->browser.profile->timeline.focus;
+    const bool lags = shown->range.first != view->range.focus.range.first ||
+                      shown->range.last != view->range.focus.range.last;
+    const double due =
+        view->browser.profile->weight && !lags ? view->taken_at + redraw_seconds : now;
     if (!view->held && now >= due - build_seconds)
         profiler_ask(ui->engine);
     if (view->held || now < due)
         return false;
     ProfileBrowser *browser = &view->browser;
     const bool had_match = browser->matched > 0;
-    browser_advance(browser, ui->engine);
+    advance(ui, view);
     /* A search that found nothing may have been typed before its function was sampled. */
     if (browser->matched && !had_match)
         ui->prompt.failed = !shown_pane(browser)->seek(browser, SEEK_HERE);
-    view->taken_at = now;
     return true;
 }
 
@@ -284,7 +421,8 @@ static void close_view(Ui *ui, View *base) {
     browser_free(&view->browser);
     profiler_stop(ui->engine);
     free(view->saving_path);
-    free(view->target.processes);
+    comparison_end(&view->comparison);
+    target_free(&view->target);
     ui_apply(ui);
 }
 
@@ -295,8 +433,11 @@ static ProfileView *open_on(Ui *ui, ProfileTarget target, Event event, bool off_
                                   .update = update,
                                   .close = close_view,
                                   .hides_header = true};
-    if (!start(ui, &target, &event, off_cpu)) {
-        free(target.processes);
+    RangeBar range = {.is_past = engine_time_mode(ui->engine) != TIME_MODE_LIVE};
+    if (range.is_past)
+        range.focus = past_target_focus(ui);
+    if (!start(ui, &target, &event, off_cpu, &range)) {
+        target_free(&target);
         return NULL;
     }
     /* The detail view's many counters would compete with the sampled event for the PMU. */
@@ -306,7 +447,13 @@ static ProfileView *open_on(Ui *ui, ProfileTarget target, Event event, bool off_
     view->view.tick_seconds = PROFILER_POLL_MS / 1000.0;
     view->target = target;
     view->event = event;
-    show_new_profile(ui, view, (SamplingMode){.off_cpu = off_cpu});
+    view->range = range;
+    show_new_profile(ui, view, (SamplingMode){.off_cpu = off_cpu && !range.is_past});
+    if (engine_baseline(ui->engine))
+        past_target_compare(ui, &view->target, view->browser.profile, &view->comparison);
+    compare(view);
+    if (view->comparison.on)
+        view->browser.tab = TAB_FLAMES;
     return view;
 }
 
@@ -325,7 +472,8 @@ ACTION(action_hotspots) {
     const Event event = target_event(ui, lead ? sentence_lead_column(ui, lead) : NULL);
     const bool stalls_on_data = sentence_bound(ui) == BOUND_MEMORY;
     ProfileView *view = open_on_selection(ui, &event, lead && lead->off_cpu);
-    if (view && stalls_on_data && view->browser.profile->data.source != ACCESSES_IMPRECISE)
+    if (view && stalls_on_data && !view->range.is_past && !view->comparison.on &&
+        view->browser.profile->data.source != ACCESSES_IMPRECISE)
         view->browser.tab = TAB_DATA;
 }
 

@@ -3,13 +3,15 @@
 #pragma once
 
 #include "base/error.h"
-#include "model/profile.h"
+#include "table/profile/diff.h"
 
 typedef struct ProfileSaving ProfileSaving;
 
 typedef struct {
-    /* NULL if the file cannot be made. The profile must stay as it is until `end`. */
-    ProfileSaving *(*begin)(const Profile *profile, const char *path, Error *error);
+    /* NULL if the file cannot be made. The profile must stay as it is until `end`, and so must
+     * `diff`, which takes its place in an SVG file unless it is NULL. */
+    ProfileSaving *(*begin)(const Profile *profile, const ProfileDiff *diff, const char *path,
+                            Error *error);
     bool (*is_done)(const ProfileSaving *saving);
     /* Waits until it is done, and frees it. */
     bool (*end)(ProfileSaving *saving, Error *error);

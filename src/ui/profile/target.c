@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "engine/marking.h"
+#include "engine/past.h"
 #include "ui/table/selection.h"
 
 #include <stdio.h>
@@ -23,6 +24,10 @@ static void target_from_task(ProfileTarget *target, const Task *task) {
              task->comm);
 }
 
+static bool can_sample(const Engine *engine, const Task *task) {
+    return !task->ended || engine_time_mode(engine) != TIME_MODE_LIVE;
+}
+
 /* Several tagged threads stand for their processes. */
 static bool target_from_tagged(const Engine *engine, ProfileTarget *target) {
     const Table *table = engine_table(engine);
@@ -33,7 +38,7 @@ static bool target_from_tagged(const Engine *engine, ProfileTarget *target) {
         const Row *row = &table->rows[i];
         for (size_t j = 0; row->task && j < (row->members ? row->member_count : 1); j++) {
             const Task *task = row->members ? row->members[j] : row->task;
-            if (task->ended || !engine_is_tagged(engine, task))
+            if (!can_sample(engine, task) || !engine_is_tagged(engine, task))
                 continue;
             last = task;
             tagged++;
@@ -49,13 +54,28 @@ static bool target_from_tagged(const Engine *engine, ProfileTarget *target) {
     return target->count > 0;
 }
 
-/* Only a user's group can be followed as its members change, and only if it holds them all. */
-static void target_from_group(const Plan *plan, const Group *group, ProfileTarget *target) {
+static void follow_members(const Plan *plan, const Group *group, ProfileTarget *target) {
+    for (size_t i = 0; i < group->members.count; i++) {
+        const char *common = sample_filter_group_of(group->members.items[i], plan->group_by);
+        if (common && string_list_find(&target->groups, common) == target->groups.count)
+            string_list_add(&target->groups, common);
+    }
+    if (target->groups.count == 0)
+        return;
+    target->group_by = plan->group_by;
+    snprintf(target->name, sizeof target->name, "Group %.100s", group_title(group));
+}
+
+/* A group is followed as its members change, unless -p has chosen them. */
+static void target_from_group(Engine *engine, const Group *group, ProfileTarget *target) {
+    const Plan *plan = engine_plan(engine);
     for (size_t i = 0; i < group->members.count; i++)
-        if (!group->members.items[i]->ended)
+        if (can_sample(engine, group->members.items[i]))
             add_process(target, group->members.items[i]);
     snprintf(target->name, sizeof target->name, "Group of %zu: %.100s", target->count,
              group_title(group));
+    if (group->kind == GROUP_OF_PROCESSES && !plan->query.selection.pid_count)
+        follow_members(plan, group, target);
     if (plan->group_by != GROUP_BY_USER || !target->count || *plan->query.filter ||
         plan->query.selection.pid_count)
         return;
@@ -72,7 +92,7 @@ bool target_from_selection(Ui *ui, ProfileTarget *target) {
         return true;
     if (row && row->group) {
         selection_set(ui, ui->table.list.cursor);
-        target_from_group(plan, row->group, target);
+        target_from_group(ui->engine, row->group, target);
         return true;
     }
     const Task *task = selection_task(ui);
@@ -83,6 +103,29 @@ bool target_from_selection(Ui *ui, ProfileTarget *target) {
         snprintf(target->name, sizeof target->name, "Branch %d (%s)", task->key.pid, task->comm);
     }
     return task != NULL;
+}
+
+void target_free(ProfileTarget *target) {
+    free(target->processes);
+    string_list_free(&target->groups);
+}
+
+SampleQuery target_query(const ProfileTarget *target, const Plan *plan) {
+    if (target->group_by)
+        return sample_query_copy(
+            &(SampleQuery){.selection = {.by_user = plan->query.selection.by_user,
+                                         .uid = plan->query.selection.uid,
+                                         .user_name = plan->query.selection.user_name},
+                           .text = plan->query.filter,
+                           .group_by = target->group_by,
+                           .groups = target->groups});
+    SampleQuery query = {.selection = target->selection, .thread = target->thread};
+    query.selection.pids = alloc_array(target->count + 1, sizeof *query.selection.pids);
+    for (size_t i = 0; i < target->count; i++)
+        query.selection.pids[query.selection.pid_count++] = target->processes[i].pid;
+    if (target->count == 1 && !query.selection.descendants)
+        query.start_ticks = target->processes->start_ticks;
+    return query;
 }
 
 static bool is_alive(const Snapshot *snapshot, TaskKey key) {

@@ -41,6 +41,8 @@ static const Paint paints[LOOK_COUNT][3] = {
     [LOOK_FLAME_INLINED]   = {ON(BLACK, GREEN),          ON(BLACK, GREEN),          INK(DEFAULT, 0)},
     [LOOK_FLAME_KERNEL]    = {ON(WHITE, BLUE),           ON(WHITE, BLUE),           INK(DEFAULT, 0)},
     [LOOK_FLAME_OTHER]     = {ON(BLACK, WHITE),          ON(BLACK, WHITE),          INK(DEFAULT, EFFECT_DIM)},
+    [LOOK_FLAME_MORE]      = {ON(WHITE, RED),            ON(WHITE, RED),            INK(DEFAULT, EFFECT_BOLD)},
+    [LOOK_FLAME_LESS]      = {ON(WHITE, BLUE),           ON(WHITE, BLUE),           INK(DEFAULT, 0)},
     [LOOK_FLAME_MATCH]     = {ON(WHITE, MAGENTA),        ON(WHITE, MAGENTA),        INK(DEFAULT, EFFECT_BOLD | EFFECT_UNDERLINE)},
 };
 /* clang-format on */

@@ -38,6 +38,8 @@ typedef enum {
     LOOK_FLAME_KERNEL,
     LOOK_FLAME_OTHER,
     LOOK_FLAME_MATCH,
+    LOOK_FLAME_MORE,
+    LOOK_FLAME_LESS,
     LOOK_COUNT,
 } Look;
 

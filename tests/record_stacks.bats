@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# The stacks that a recorder and the live screen keep, of real programs.
+# shellcheck disable=SC2016,SC2153 # jq has variables too; the helpers set PID.
+
+load support/helpers
+load support/hot
+load support/screen
+
+setup_file() {
+  export TZ=UTC
+  [[ $("$PMUTOP" --replay=/dev/null 2>&1) != *install* ]] || skip "needs SQLite and zstd"
+}
+
+replay() { "$PMUTOP" --replay="$TEST_DIR/file" --batch=json "$@" >"$REPORTS"; }
+has_samples_of() { replay --hotspots="$PID" 2>/dev/null && report -e --arg name "$1" 'any(.functions[]; .name == $name and .samples >= 5)' >/dev/null; }
+
+start_recorder() {
+  local PID
+  start "$PMUTOP" --record="$TEST_DIR/file" --per-process -d 200ms "$@"
+  MONITOR=$PID
+}
+
+@test "by default, --from and --to split a deleted program that moved between functions" {
+  copy_workload
+  start_hot ready halves
+  start_recorder -p "$PID"
+  wait_until has_samples_of burn_major
+  kill -STOP "$PID"
+  wait_until grep -q '^State:.T' "/proc/$PID/status"
+  local moved
+  moved=$(date -u +%FT%T.%3NZ)
+  kill -USR1 "$PID"
+  kill -CONT "$PID"
+  wait_until has_samples_of burn_minor
+  stop "$PID"
+  rm "$HOT"
+  wait_exit "$MONITOR"
+  replay --hotspots="$PID" --to="$moved"
+  assert_hottest burn_major
+  assert_equal "$(share burn_minor)" 0
+  replay --hotspots="$PID" --from="$moved"
+  assert_hottest burn_minor
+}
+
+@test "a recorder with a filter keeps no stack of other processes" {
+  start_hot ready minor
+  local other=$PID
+  copy_workload
+  start_hot ready major
+  start_recorder -F "$HOT" --sample-rate=97
+  wait_until has_samples_of burn_major
+  replay --hotspots="$other"
+  assert_equal "$(report .samples)" 0
+}
+
+@test "--sample-rate=0 keeps none" {
+  "$PMUTOP" --record="$TEST_DIR/file" --per-process --sample-rate=0 -d 100ms -n 2
+  run -1 "$PMUTOP" --replay="$TEST_DIR/file" --hotspots=all
+  assert_contains "$output" 'has no stacks'
+}
+
+@test "one run of a command gives its summary and its whole profile" {
+  run -0 "$PMUTOP" --record="$TEST_DIR/file" --per-process --hotspots=all --batch=json -d 1m -- "$HOT" brief
+  assert_contains "$output" '"summary":true'
+  replay --hotspots=all
+  assert_between "$(report '[.functions[] | select(.name == "burn_major").samples] | add')" 20 100000
+}
+
+@test "with --sample-rate, the live screen gives the functions of a moment that has passed" {
+  start_hot ready major
+  tui_start 100x24 -p "$PID" --sample-rate=199 -d 5
+  wait_ticks 60
+  tui_keys '('
+  tui_wait 'ago'
+  stop "$PID"
+  tui_keys f
+  tui_wait 'samples'
+  tui_keys '='
+  tui_wait '% .* burn_major'
+}
+
+@test "a range of a live profile shows one function alone, and e changes the event" {
+  start_hot ready halves
+  tui_start 100x24 -p "$PID"
+  tui_keys f
+  tui_wait 'burn_major'
+  wait_ticks 20
+  kill -USR1 "$PID"
+  tui_wait 'burn_minor'
+  tui_keys ')'
+  tui_wait_gone 'burn_minor'
+  tui_wait 'burn_major'
+  tui_keys e && tui_type page-faults && tui_keys Enter
+  tui_wait 'page-faults \('
+}
+
+@test "f on a group takes in a member that starts later" {
+  copy_workload
+  start_hot ready major
+  tui_start 100x24 --group-by=comm -F "$HOT !group-by"
+  tui_wait '[0-9] .*program'
+  tui_keys Home f
+  tui_wait 'burn_major'
+  start_hot ready minor
+  tui_wait 'burn_minor'
+}
