@@ -175,7 +175,7 @@ save_as() {
   tui_wait '^ 2 tagged processes '
   tui_wait '% +[0-9]+ burn_major' && tui_wait '% +[0-9]+ burn_minor'
   tui_keys q U g f
-  tui_wait '^ Group hot_work'
+  tui_wait '^ Group of 2: hot_work'
   tui_wait '% +[0-9]+ burn_major' && tui_wait '% +[0-9]+ burn_minor'
 }
 
