@@ -114,7 +114,7 @@ static bool sample_thread(Procfs *procfs, const Task *process, pid_t tid, SleepL
     }
     if (stat.state == 'D' && key.reason != REASON_CHILD)
         key.reason = REASON_DISK;
-    sleep_list_add(sleeps, (Sleep){.key = key});
+    sleep_list_add(sleeps, (ThreadSleep){.key = key});
     return readable;
 }
 

@@ -86,8 +86,8 @@ static void store(const SleepProbe *own, Entry *entry, SleepSummary *summary, No
 }
 
 static int compare_threads(const void *a, const void *b) {
-    const uint32_t left = ((const Sleep *)a)->key.tid;
-    const uint32_t right = ((const Sleep *)b)->key.tid;
+    const uint32_t left = ((const ThreadSleep *)a)->key.tid;
+    const uint32_t right = ((const ThreadSleep *)b)->key.tid;
     return (left > right) - (left < right);
 }
 
@@ -95,7 +95,7 @@ static int compare_threads(const void *a, const void *b) {
  * process. */
 static void store_threads(const SleepProbe *own, const WaitNode *node, Notes missing) {
     const EntryList threads = entry_threads(node->entry);
-    qsort(node->sleeps, node->count, sizeof(Sleep), compare_threads);
+    qsort(node->sleeps, node->count, sizeof(ThreadSleep), compare_threads);
     size_t next = 0;
     for (size_t i = 0; i < threads.count; i++) {
         const Task *thread = threads.items[i]->task;

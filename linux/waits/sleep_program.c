@@ -121,15 +121,16 @@ Value sleep_program_read(SleepProgram *program, SleepList *sleeps) {
     const double length = (double)(program->control->interval_start - start);
     const OpenSleep *open = (const OpenSleep *)program->open_sleeps.data;
     for (size_t i = 0; i < program->open_sleeps.length / sizeof *open; i++)
-        sleep_list_add(sleeps, (Sleep){.key = open[i].key,
-                                       .percent = 100 * (double)open[i].nanoseconds / length});
+        sleep_list_add(sleeps,
+                       (ThreadSleep){.key = open[i].key,
+                                     .percent = 100 * (double)open[i].nanoseconds / length});
     const BpfBatch ended = drain_old_side(program);
     const SleepKey *keys = ended.keys;
     const SleepSum *sums = ended.values;
     for (size_t i = 0; i < ended.count; i++)
-        sleep_list_add(sleeps, (Sleep){.key = keys[i],
-                                       .percent = 100 * (double)sums[i].nanoseconds / length,
-                                       .waker_name = sums[i].waker_name});
+        sleep_list_add(sleeps, (ThreadSleep){.key = keys[i],
+                                             .percent = 100 * (double)sums[i].nanoseconds / length,
+                                             .waker_name = sums[i].waker_name});
     const uint64_t losses_before = program->losses;
     program->losses = program->control->lost;
     return (Value){length / 1e9, !listed || program->losses != losses_before ? NOTE_PARTIAL : 0};

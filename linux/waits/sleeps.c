@@ -52,7 +52,7 @@ static const char *const calls_by_class[] = {
     [CALL_QUEUE] = " msgrcv mq_timedreceive futex_waitv futex_wait ",
 };
 
-void sleep_list_add(SleepList *list, Sleep sleep) {
+void sleep_list_add(SleepList *list, ThreadSleep sleep) {
     if (list->count == list->capacity)
         RESERVE(list->items, list->capacity, list->count + 1);
     list->items[list->count++] = sleep;
@@ -61,12 +61,12 @@ void sleep_list_add(SleepList *list, Sleep sleep) {
 /* A Rust mutex does not say who holds it. So a queue on one that has not moved lately is taken for
  * a pool's idle workers, if another worker is parked. The main thread parks to await its workers.
  */
-void sleeps_classify(Sleep *sleeps, size_t count) {
+void sleeps_classify(ThreadSleep *sleeps, size_t count) {
     bool parked = false;
-    for (const Sleep *sleep = sleeps; sleep < sleeps + count; sleep++)
+    for (const ThreadSleep *sleep = sleeps; sleep < sleeps + count; sleep++)
         parked = parked || (sleep->key.reason == REASON_PARKED && sleep->key.open &&
                             sleep->key.tid != sleep->key.pid);
-    for (Sleep *sleep = sleeps; sleep < sleeps + count; sleep++) {
+    for (ThreadSleep *sleep = sleeps; sleep < sleeps + count; sleep++) {
         if (parked && sleep->key.reason == REASON_RUST_MUTEX && !sleep->key.waker)
             sleep->key.reason = REASON_WORK;
         sleep->blocked = reason_table[sleep->key.reason].blocking == BLOCKS_ALWAYS;

@@ -12,14 +12,14 @@ typedef struct {
     double percent;         /* Of the interval. */
     const char *waker_name; /* Borrowed; or NULL. */
     bool blocked;           /* It was behind a process that is itself held up. */
-} Sleep;
+} ThreadSleep;
 
 typedef struct {
-    Sleep *items;
+    ThreadSleep *items;
     size_t count, capacity;
 } SleepList;
 
-void sleep_list_add(SleepList *list, Sleep sleep);
+void sleep_list_add(SleepList *list, ThreadSleep sleep);
 
 /* When a sleep counts as being blocked by another process. */
 typedef enum { BLOCKS_NEVER, BLOCKS_IF_WAKER_IS_BUSY, BLOCKS_ALWAYS } Blocking;
@@ -33,7 +33,7 @@ typedef struct {
 extern const ReasonInfo reason_table[REASON_COUNT];
 
 /* Settles what can be told from all the sleeps of one process, without knowing other processes. */
-void sleeps_classify(Sleep *sleeps, size_t count);
+void sleeps_classify(ThreadSleep *sleeps, size_t count);
 
 /* The CallClass of each of the CALL_NUMBERS system calls. */
 const uint8_t *call_classes(void);

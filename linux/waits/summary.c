@@ -8,48 +8,48 @@
 static const double least_cause = 10, most_of_a_thread = 50;
 
 typedef struct {
-    Sleep *items;
+    ThreadSleep *items;
     size_t count;
     double percent;
 } Part;
 
-typedef uint64_t Trait(const Sleep *sleep);
+typedef uint64_t Trait(const ThreadSleep *sleep);
 
-static uint64_t kind_of(const Sleep *sleep) {
+static uint64_t kind_of(const ThreadSleep *sleep) {
     return reason_table[sleep->key.reason].kind;
 }
 
-static uint64_t waker_of(const Sleep *sleep) {
+static uint64_t waker_of(const ThreadSleep *sleep) {
     return sleep->key.waker;
 }
 
-static uint64_t has_waker(const Sleep *sleep) {
+static uint64_t has_waker(const ThreadSleep *sleep) {
     return sleep->key.waker != 0;
 }
 
-static uint64_t site_of(const Sleep *sleep) {
+static uint64_t site_of(const ThreadSleep *sleep) {
     return sleep->key.object << 16 ^ sleep->key.call;
 }
 
-bool sleep_holds_up(const Sleep *sleep) {
+bool sleep_holds_up(const ThreadSleep *sleep) {
     return sleep->blocked || kind_of(sleep) == SLEEP_LOCK || kind_of(sleep) == SLEEP_DISK;
 }
 
-static uint64_t holds_up(const Sleep *sleep) {
+static uint64_t holds_up(const ThreadSleep *sleep) {
     return sleep_holds_up(sleep);
 }
 
 /* The three things that the verdict tells apart: a lock, a disk, and another process. */
-static uint64_t hold_up_of(const Sleep *sleep) {
+static uint64_t hold_up_of(const ThreadSleep *sleep) {
     return sleep->blocked ? SLEEP_OTHER : kind_of(sleep);
 }
 
 /* It is not one of the idle threads that sleep through whole intervals. */
-static uint64_t is_in_use(const Sleep *sleep) {
+static uint64_t is_in_use(const ThreadSleep *sleep) {
     return !sleep->key.open || sleep->percent < 100 || sleep_holds_up(sleep);
 }
 
-static uint64_t is_own(const Sleep *sleep) {
+static uint64_t is_own(const ThreadSleep *sleep) {
     return !sleep->blocked && kind_of(sleep) != SLEEP_SIGNAL && is_in_use(sleep);
 }
 
@@ -57,7 +57,7 @@ static uint64_t is_own(const Sleep *sleep) {
 static Part having(Part whole, Trait *trait, uint64_t value) {
     Part part = {whole.items, 0, 0};
     for (size_t i = 0; i < whole.count; i++) {
-        const Sleep sleep = whole.items[i];
+        const ThreadSleep sleep = whole.items[i];
         if (trait(&sleep) != value)
             continue;
         whole.items[i] = whole.items[part.count];
@@ -75,7 +75,7 @@ static int compare_by_trait(const void *a, const void *b, void *context) {
 /* The sleeps that share the value of the trait with the most time. The lowest value wins a tie. */
 static Part largest(Part whole, Trait *trait) {
     if (whole.count > 1)
-        qsort_r(whole.items, whole.count, sizeof(Sleep), compare_by_trait, &trait);
+        qsort_r(whole.items, whole.count, sizeof(ThreadSleep), compare_by_trait, &trait);
     Part best = {whole.items, 0, 0};
     Part run = best;
     for (size_t i = 0; i < whole.count; i++) {
@@ -119,7 +119,7 @@ static void add_leading(Extras *fields, Part all) {
         return;
     fields->sleeps_on = (SleepKind)kind_of(leading.items);
     fields->sleeps_on_percent = rounded(leading.percent);
-    const Sleep *woken = by_main_waker(leading).items;
+    const ThreadSleep *woken = by_main_waker(leading).items;
     fields->woken_by_pid = (int32_t)woken->key.waker;
     fields->woken_by = woken->waker_name;
 }
@@ -144,7 +144,7 @@ static void add_cause(SleepSummary *summary, Part all) {
     fields->cause_name = summary->cause.waker_name;
 }
 
-SleepSummary sleeps_summarise(Sleep *sleeps, size_t count) {
+SleepSummary sleeps_summarise(ThreadSleep *sleeps, size_t count) {
     SleepSummary summary = {0};
     Extras *fields = &summary.fields;
     Part all = {sleeps, count, 0};

@@ -21,7 +21,8 @@ static void add_nodes(WaitGraph *graph, const EntryList *processes) {
     }
 }
 
-static Sleep with_waker_named(const WaitGraph *graph, Sleep sleep, bool hides_strangers) {
+static ThreadSleep with_waker_named(const WaitGraph *graph, ThreadSleep sleep,
+                                    bool hides_strangers) {
     const WaitNode *waker = wait_graph_find(graph, sleep.key.waker);
     const bool present = waker && !waker->entry->task->ended;
     /* A process that has ended will not end the sleep that is still open. */
@@ -40,7 +41,7 @@ static void add_sleeps(WaitGraph *graph, const SleepList *sleeps, bool hides_str
         if (node)
             node->count++;
     }
-    Sleep *room = RESERVE(graph->sorted.items, graph->sorted.capacity, sleeps->count + 1);
+    ThreadSleep *room = RESERVE(graph->sorted.items, graph->sorted.capacity, sleeps->count + 1);
     for (WaitNode *node = graph->nodes; node < graph->nodes + graph->count; node++) {
         node->sleeps = room;
         room += node->count;
@@ -60,7 +61,7 @@ static bool is_busy(const WaitNode *node) {
     const Task *process = node->entry->task;
     double asleep = 0;
     double held = 0;
-    for (const Sleep *sleep = node->sleeps; sleep < node->sleeps + node->count; sleep++) {
+    for (const ThreadSleep *sleep = node->sleeps; sleep < node->sleeps + node->count; sleep++) {
         const bool signalled = sleep->key.reason == REASON_SIGNAL && sleep->key.waker &&
                                sleep->key.waker != sleep->key.pid;
         asleep += sleep->percent;
@@ -74,7 +75,7 @@ static bool is_busy(const WaitNode *node) {
 /* Returns whether it has found more. */
 static bool find_blocked(const WaitGraph *graph, WaitNode *node) {
     bool found = false;
-    for (Sleep *sleep = node->sleeps; sleep < node->sleeps + node->count; sleep++) {
+    for (ThreadSleep *sleep = node->sleeps; sleep < node->sleeps + node->count; sleep++) {
         if (sleep->blocked || reason_table[sleep->key.reason].blocking != BLOCKS_IF_WAKER_IS_BUSY)
             continue;
         const WaitNode *waker = wait_graph_find(graph, sleep->key.waker);

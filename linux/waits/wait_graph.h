@@ -8,7 +8,7 @@
 
 typedef struct {
     Entry *entry;
-    Sleep *sleeps;
+    ThreadSleep *sleeps;
     size_t count;
     bool busy; /* For much of the time it runs, or waits for a CPU, a disk, a lock or a busy one. */
 } WaitNode;

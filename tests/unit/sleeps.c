@@ -21,7 +21,7 @@
 #define IDLE_THREAD                                                                                \
     { {.reason = REASON_WORK, .open = true}, 100, NULL, false }
 
-static void sleep_so(Task *task, double cpu, double wait, Sleep *sleeps, size_t count) {
+static void sleep_so(Task *task, double cpu, double wait, ThreadSleep *sleeps, size_t count) {
     const SleepSummary summary = sleeps_summarise(sleeps, count);
     sleep_summary_store(&summary, task);
     task->thread_count = 1;
@@ -49,8 +49,8 @@ static void assert_sentence(World *world, const Task *task, const char *bound, c
 
 static void idle_threads_do_not_outweigh_one_that_works(void **state) {
     (void)state;
-    Sleep sleeps[] = {IDLE_THREAD, SLEEP(PIPE_EMPTY, 20, 7, false), IDLE_THREAD,
-                      SLEEP(PIPE_EMPTY, 30, 8, false), SLEEP(TIMER, 40, 0, false)};
+    ThreadSleep sleeps[] = {IDLE_THREAD, SLEEP(PIPE_EMPTY, 20, 7, false), IDLE_THREAD,
+                            SLEEP(PIPE_EMPTY, 30, 8, false), SLEEP(TIMER, 40, 0, false)};
     const Extras fields = sleeps_summarise(sleeps, LENGTH(sleeps)).fields;
     assert_int_equal(fields.sleeps_on, SLEEP_PIPE);
     assert_int_equal(fields.woken_by_pid, 8);
@@ -60,13 +60,13 @@ static void idle_threads_do_not_outweigh_one_that_works(void **state) {
 static void the_longest_wait_decides_and_the_next_is_named(void **state) {
     World *world = *state;
     Task *task = world_add(world, 1, 0, "postgres");
-    sleep_so(task, 10, 35, (Sleep[]){SLEEP(DISK, 55, 0, false)}, 1);
+    sleep_so(task, 10, 35, (ThreadSleep[]){SLEEP(DISK, 55, 0, false)}, 1);
     assert_sentence(world, task, "disk",
                     "Waits 55% of the time for disk in fdatasync. Also waits 35% for a CPU");
-    sleep_so(task, 10, 55, (Sleep[]){SLEEP(DISK, 35, 0, false)}, 1);
+    sleep_so(task, 10, 55, (ThreadSleep[]){SLEEP(DISK, 35, 0, false)}, 1);
     assert_sentence(world, task, "cpu-wait",
                     "Waits for a CPU 55% of the time. Also waits 35% for disk");
-    sleep_so(task, 1, 3, (Sleep[]){SLEEP(TIMER, 96, 0, false)}, 1);
+    sleep_so(task, 1, 3, (ThreadSleep[]){SLEEP(TIMER, 96, 0, false)}, 1);
     assert_sentence(world, task, "idle", "Mostly sleeps on a timer");
 }
 
@@ -76,8 +76,8 @@ static void processes_that_take_turns_lead_to_what_each_does_in_its_turn(void **
     for (uint32_t i = 0; i < LENGTH(backends); i++) {
         backends[i] = world_add(world, (int32_t)i + 1, 0, "postgres");
         sleep_so(backends[i], 5, 4,
-                 (Sleep[]){SLEEP(SIGNAL, 71, (i + 1) % 3 + 1, true), SLEEP(DISK, 15, 0, false),
-                           SLEEP(SOCKET_REQUEST, 5, 0, false)},
+                 (ThreadSleep[]){SLEEP(SIGNAL, 71, (i + 1) % 3 + 1, true),
+                                 SLEEP(DISK, 15, 0, false), SLEEP(SOCKET_REQUEST, 5, 0, false)},
                  3);
     }
     assert_sentence(world, backends[0], "blocked",
@@ -91,11 +91,11 @@ static void a_joined_interval_weighs_a_part_until_the_task_changes(void **state)
     unchanged.processes.count = 0;
     Joiner joiner = {0};
     joiner_begin(&joiner);
-    sleep_so(task, 0, 0, (Sleep[]){SLEEP(FILE_LOCK, 100, 9, false)}, 1);
+    sleep_so(task, 0, 0, (ThreadSleep[]){SLEEP(FILE_LOCK, 100, 9, false)}, 1);
     joiner_add(&joiner, &world->snapshot);
     joiner_add(&joiner, &unchanged);
     joiner_add(&joiner, &unchanged);
-    sleep_so(task, 0, 0, (Sleep[]){SLEEP(TIMER, 100, 0, false)}, 1);
+    sleep_so(task, 0, 0, (ThreadSleep[]){SLEEP(TIMER, 100, 0, false)}, 1);
     joiner_add(&joiner, &world->snapshot);
     const Snapshot *joined = joiner_snapshot(&joiner);
     const Extras *sleep = task_sleep(joined->processes.items[0]);

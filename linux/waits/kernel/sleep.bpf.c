@@ -11,10 +11,10 @@ typedef struct {
     uint64_t object;
     uint16_t call;
     uint8_t class, reason;
-} Site;
+} SleepPlace;
 
 typedef struct {
-    Site site;
+    SleepPlace site;
     uint64_t switches; /* The thread's count of them as this sleep began; 0 once it has ended. */
     uint64_t began, counted_until;
     /* The last time at which it was known to be awake, and its time on run queues and CPUs by then.
@@ -22,7 +22,7 @@ typedef struct {
     uint64_t awake_at, awake_total, run_total;
 
     /* The run of wake-ups that had one waker and one reason, up to the last. */
-    Site last;
+    SleepPlace last;
     uint32_t last_waker, repeats;
     uint64_t longest;
 
@@ -99,8 +99,8 @@ static __always_inline void begin_sleep(Thread *thread, struct task_struct *task
     const uint32_t mode = call.class == CALL_EPOLL ? epoll_mode(file_of(task, call.arguments[0]))
                           : descriptor >= 0        ? mode_of(file_of(task, (uint32_t)descriptor))
                                                    : 0;
-    Site site = {(uint64_t)(int64_t)descriptor, call.number, (uint8_t)call.class,
-                 (uint8_t)reason_of(task, &call, mode)};
+    SleepPlace site = {(uint64_t)(int64_t)descriptor, call.number, (uint8_t)call.class,
+                       (uint8_t)reason_of(task, &call, mode)};
     if (call.class == CALL_FUTEX && site.reason != REASON_DISK && site.reason != REASON_SIGNAL) {
         site.object = call.arguments[0];
         if (is_current)
@@ -140,10 +140,10 @@ static __always_inline SleepKey key_of(const Thread *thread, const struct task_s
 typedef struct {
     uint64_t preempted;
     struct task_struct *previous;
-} SwitchArguments;
+} SwitchOut;
 
 SEC("tp_btf/sched_switch")
-int on_sched_switch(const SwitchArguments *arguments) {
+int on_sched_switch(const SwitchOut *arguments) {
     struct task_struct *task = arguments->previous;
     Interrupts *cpu = interrupts_here();
     if (cpu)
@@ -236,7 +236,7 @@ static __always_inline void remember_wake(Thread *thread, const SleepKey *key, u
         thread->repeats = thread->longest = 0;
     /* A reply or a request says more than the spurious wake-ups in between. */
     if (length >= thread->longest / 2)
-        thread->last = (Site){key->object, key->call, thread->site.class, key->reason};
+        thread->last = (SleepPlace){key->object, key->call, thread->site.class, key->reason};
     thread->last_waker = key->waker;
     thread->repeats++;
     thread->longest = length > thread->longest ? length : thread->longest;

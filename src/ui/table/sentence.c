@@ -168,9 +168,9 @@ typedef struct {
     Evidence evidence;
     Verdict verdict;
     Chain chain;
-} Judgement;
+} JudgedRow;
 
-static void compose(const Ui *ui, const Judgement *judged, WordsLength length, Buffer *text) {
+static void compose(const Ui *ui, const JudgedRow *judged, WordsLength length, Buffer *text) {
     const Rule *rule = judged->verdict.rule;
     buffer_truncate(text, 0);
     if (judged->chain.count > 0)
@@ -191,7 +191,7 @@ static void compose(const Ui *ui, const Judgement *judged, WordsLength length, B
 static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, const char *enter) {
     if (alerts_draw(ui, &pen, row))
         return;
-    Judgement judged = {.row = row};
+    JudgedRow judged = {.row = row};
     judged.verdict = judge(ui, row, &judged.evidence);
     const Bound bound = verdict_bound(judged.verdict);
     judged.chain = chain_of(ui, row, bound);
