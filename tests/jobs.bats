@@ -150,9 +150,9 @@ takes() {
   assert_contains "$(head -n 1 out.log)" '  interval '
   run -2 on_copy --batch --output=out.svg
   assert_contains "$output" 'needs --hotspots'
-  run -2 "$PMUTOP" --hotspots=all --output=out.pb.gz
+  run -2 "$PMUTOP" --hotspots=all --output=out.json.gz
   assert_contains "$output" 'does not write .gz files'
-  [[ ! -e out.svg && ! -e out.pb.gz ]]
+  [[ ! -e out.svg && ! -e out.json.gz ]]
   require_perf
   "$PMUTOP" --hotspots=$$ -d 10ms --output=out.svg
   assert_contains "$(head -n 1 out.svg)" '<?xml'
@@ -165,7 +165,7 @@ takes() {
   tui_wait "$PID"
   tui_keys f
   tui_wait '[1-9][0-9]* samples'
-  for name in p.pb.gz p.csv; do
+  for name in p.json.gz p.csv; do
     tui_keys s
     tui_wait 'Save as'
     tui_type "$TEST_DIR/$name"

@@ -154,6 +154,7 @@ int collector_open(Collector *collector, const SamplingPlan *given, Error *error
     *plan = *given;
     plan->descriptor_limit = (size_t)count_gain(OTHER_DESCRIPTORS, plan->descriptor_limit);
     collector->attachment.processes = plan->processes;
+    collector->symbols.frugal = plan->request.kept && plan->request.rate > 0;
     /* With no stack, every sleep would be in the scheduler. */
     if (plan->request.off_cpu && plan->request.call_graph == CALL_GRAPH_NONE)
         plan->request.call_graph = CALL_GRAPH_AUTO;

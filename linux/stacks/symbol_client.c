@@ -18,6 +18,7 @@ static void add_request(SymbolClient *client, const Unwinder *unwinder, PendingR
     request.object = pending.object ? pending.object->number : pending.forgotten;
     request.for_stacks = unwinder->call_graph != CALL_GRAPH_NONE;
     request.urgent = client->urgent;
+    request.frugal = client->frugal;
     if (pending.object) {
         request.identity = pending.object->identity;
         request.kind = pending.object->kind;
@@ -73,7 +74,8 @@ static void stop(SymbolClient *client, Unwinder *unwinder) {
         request_queue_push(&unwinder->code.wanted, request_queue_pop(&client->sent));
     buffer_free(&client->outgoing);
     buffer_free(&client->incoming);
-    *client = (SymbolClient){.urgent = client->urgent, .failures = client->failures + 1};
+    *client = (SymbolClient){
+        .urgent = client->urgent, .frugal = client->frugal, .failures = client->failures + 1};
 }
 
 /* The first request without a reply is blamed. The demangler times itself out, so a stall that

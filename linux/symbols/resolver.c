@@ -106,13 +106,14 @@ static Binary *find_binary(Resolver *resolver, const SymbolRequest *request) {
     if (binary)
         return binary;
     const BinaryParts parts = {
-        .lines = request->detail == DETAIL_FULL,
+        .lines = request->detail == DETAIL_FULL && !request->frugal,
         .tables = request->for_stacks && request->detail < DETAIL_NO_TABLES,
     };
     binary = request->kind == OBJECT_VDSO ? binary_load_vdso(parts)
                                           : binary_load(find_file_owner(resolver, request),
                                                         request->path, request->identity, parts);
     map_put(&resolver->binaries, request->object, binary);
+    resolver->shrink_due = 0;
     return binary;
 }
 
@@ -232,6 +233,18 @@ static DataFinder *data_finder(Resolver *resolver) {
     return resolver->finder;
 }
 
+/* Gives back the files' pages, which the page cache still has, and what reading them has freed. */
+static void shrink_if_due(Resolver *resolver) {
+    static const double seconds_between = 1;
+    if (clock_steady() < resolver->shrink_due)
+        return;
+    for (size_t i = 0; i < resolver->binaries.capacity; i++)
+        if (resolver->binaries.slots[i].value)
+            binary_drop_pages(resolver->binaries.slots[i].value);
+    alloc_trim();
+    resolver->shrink_due = clock_steady() + seconds_between;
+}
+
 SymbolReply resolver_reply(Resolver *resolver, const SymbolRequest *request) {
     SymbolReply reply = {.start = request->offset};
     buffer_truncate(&resolver->text, 0);
@@ -255,6 +268,8 @@ SymbolReply resolver_reply(Resolver *resolver, const SymbolRequest *request) {
         reply_from_perf_map(resolver, request, &reply);
     else
         reply_from_binary(resolver, request, &reply);
+    if (request->frugal)
+        shrink_if_due(resolver);
     reply.text = buffer_text(&resolver->text);
     reply.length = resolver->text.length;
     return reply;

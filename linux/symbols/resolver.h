@@ -38,6 +38,7 @@ typedef struct {
     Demangler demangler;
     DataFinder *finder; /* NULL until it is needed. */
     Buffer name, text;
+    double shrink_due; /* On the steady clock. */
 } Resolver;
 
 /* The text lasts until the next call. */

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static bool has_lines(const ElfImage *image) {
@@ -83,6 +84,13 @@ void binary_free(Binary *binary) {
     mapped_file_close(&binary->debug);
     mapped_file_close(&binary->embedded);
     free(binary);
+}
+
+void binary_drop_pages(const Binary *binary) {
+    const MappedFile *const files[] = {&binary->file, &binary->debug};
+    for (size_t i = 0; i < LENGTH(files); i++)
+        if (files[i]->memory)
+            madvise(files[i]->memory, (size_t)files[i]->status.st_size, MADV_DONTNEED);
 }
 
 bool binary_is_overwritten(const Binary *binary) {

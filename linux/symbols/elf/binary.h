@@ -39,6 +39,9 @@ Binary *binary_load_vdso(BinaryParts parts);
 /* It accepts NULL. */
 void binary_free(Binary *binary);
 
+/* Takes its files out of resident memory. They are read again as they are needed. */
+void binary_drop_pages(const Binary *binary);
+
 /* Whether the file has been written to since it was read, which spoils what is known of it. */
 bool binary_is_overwritten(const Binary *binary);
 
