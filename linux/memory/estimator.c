@@ -15,14 +15,17 @@
 
 enum {
     PROCESSES_MAX = 256,
-    SITES_MAX = 2048,    /* Of all processes together. */
-    DECODINGS_MAX = 200, /* In one pass. What is left over waits for its next sample. */
+    SITES_MAX = 2048, /* Of all processes together. */
     THREADS_TRIED_MAX = 512,
     FEW_THREADS = 4,
+    FEW_ADDRESSES = 8,
 };
 
 /* Samples a second. A prime number keeps step with no timer of the program's. */
 static const double rate = 199, slowest_rate = 47, machine_rate_max = 6400;
+/* Reading and decoding code is most of the cost, and a flat profile never runs out of new
+ * addresses. So it is rationed. What is left over waits for its next sample. */
+static const double decodings_per_second = 50, decodings_saved_max = 500;
 /* Seconds. */
 static const double pass_interval = 0.25, aging_interval = 20, close_patience = 0.2;
 
@@ -64,7 +67,8 @@ struct Estimator {
     Procfs procfs;
     CodeReader reader;
     pid_t reader_pid; /* 0 while the reader is closed. */
-    size_t decodings, site_count;
+    double decodings_left;
+    size_t site_count;
     double aged_at;
 };
 
@@ -122,7 +126,7 @@ static void learn_code(Estimator *estimator, SampledProcess *process, uint64_t a
     const MemoryAccess access = access_find(estimator->decoder, code, address);
     lock(estimator);
     stalls_learn(&process->stalls, address, &access);
-    estimator->decodings++;
+    estimator->decodings_left--;
 }
 
 static bool is_ordered(const Estimator *estimator, pid_t pid) {
@@ -133,9 +137,10 @@ static bool is_ordered(const Estimator *estimator, pid_t pid) {
     return estimator->orders.everyone;
 }
 
-/* A new process must get its code read even while others have filled the table. */
+/* A new process must get its code read even while others have used up the ration or the table. */
 static bool has_room(const Estimator *estimator, const SampledProcess *process) {
-    return estimator->decodings < DECODINGS_MAX &&
+    const double least = process->stalls.sites.count < FEW_ADDRESSES ? 1 : decodings_saved_max / 5;
+    return estimator->decodings_left >= least &&
            (estimator->site_count < SITES_MAX ||
             process->stalls.site_count < SITES_MAX / estimator->processes.count);
 }
@@ -168,7 +173,9 @@ static void read_samples(Estimator *estimator) {
     const double now = clock_steady();
     const bool ages = now - estimator->aged_at > aging_interval;
     estimator->aged_at = ages ? now : estimator->aged_at;
-    estimator->decodings = 0;
+    estimator->decodings_left =
+        fmin(decodings_saved_max,
+             estimator->decodings_left + (now - estimator->read_until) * decodings_per_second);
     timer_rings_drain(&estimator->timers, take_record, estimator);
     close_reader(estimator);
     estimator->read_until = now;
@@ -305,6 +312,7 @@ static void *run(void *argument) {
 Estimator *estimator_open(uint64_t cache_bytes) {
     Estimator *estimator = alloc_array(1, sizeof *estimator);
     estimator->cache_bytes = cache_bytes;
+    estimator->decodings_left = decodings_saved_max;
     estimator->aged_at = estimator->interval_start = clock_steady();
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);

@@ -254,6 +254,7 @@ static inline void drift_list(Drifter *drifter, TaskList *list, const Task *proc
 static inline void drifter_start(Drifter *drifter, uint64_t seed) {
     *drifter = (Drifter){.seed = seed, .ability = {.scope = SCOPE_USER}};
     drifter->events.count = ADDED_EVENT + 1;
+    drifter->events.memory_wait.notes = NOTE_APPROXIMATE;
     for (size_t i = 0; i < drifter->events.count; i++) {
         Event *event = &drifter->events.items[i];
         *event = (Event){.counted_on = 3, .runs_on = 3, .notes = i == 3 ? NOTE_APPROXIMATE : 0};
