@@ -100,12 +100,12 @@ static bool are_close(uint64_t a, uint64_t b) {
 typedef struct {
     double close;  /* To one of the two before. */
     double higher; /* Than the one before. */
-} Progress;
+} AddressOrder;
 
 /* Of the history's addresses that are among the `cold` ones. */
-static Progress progress_of(const AddressHistory *history, const uint64_t *cold, size_t count) {
+static AddressOrder progress_of(const AddressHistory *history, const uint64_t *cold, size_t count) {
     uint64_t before[2] = {0};
-    Progress progress = {0};
+    AddressOrder progress = {0};
     for (size_t i = history->added > ADDRESSES_MAX ? history->added - ADDRESSES_MAX : 0;
          i < history->added; i++) {
         const uint64_t address = history->items[i % ADDRESSES_MAX];
@@ -117,13 +117,13 @@ static Progress progress_of(const AddressHistory *history, const uint64_t *cold,
         before[0] = address;
     }
     const double steps = (double)count - 1;
-    return (Progress){progress.close / steps, progress.higher / steps};
+    return (AddressOrder){progress.close / steps, progress.higher / steps};
 }
 
 /* For a load that a loop moves by less than a line. It can miss only where it enters a line, or in
  * the loop's first round. One that is merely hot is sampled at all places in a line alike. */
 static double share_of_walk(const uint64_t *addresses, size_t count, int32_t stride, size_t size,
-                            Progress progress) {
+                            AddressOrder progress) {
     const size_t step = (size_t)llabs(stride);
     size_t at_place[CACHE_LINE_BYTES] = {0};
     for (size_t i = 0; i < count; i++) {
@@ -171,7 +171,7 @@ double reach_share_beyond(const AddressHistory *history, uint64_t cache_bytes, i
     if (cold < ADDRESSES_MIN)
         return beyond == 0 || 4 * cold < count ? 0 : NAN;
     /* The program works on a small part of its data at a time. */
-    const Progress progress = progress_of(history, sorted, cold);
+    const AddressOrder progress = progress_of(history, sorted, cold);
     if (beyond == 0 || progress.close > 0.75)
         return 0;
     const bool walks = stride != 0 && llabs(stride) < CACHE_LINE_BYTES;

@@ -7,14 +7,6 @@
 
 #include <stdlib.h>
 
-Screen *ui_screen(const Ui *ui) {
-    return &ui->settings->screens[ui->screen];
-}
-
-bool ui_option(const Ui *ui, OptionId id) {
-    return ui->settings->options[id] != 0;
-}
-
 void ui_apply(Ui *ui) {
     Engine *engine = ui->engine;
     Plan *plan = engine_plan(engine);

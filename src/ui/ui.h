@@ -145,8 +145,14 @@ struct Ui {
     double message_until;
 };
 
-Screen *ui_screen(const Ui *ui);
-bool ui_option(const Ui *ui, OptionId id);
+static inline Screen *ui_screen(const Ui *ui) {
+    return &ui->settings->screens[ui->screen];
+}
+
+static inline bool ui_option(const Ui *ui, OptionId id) {
+    return ui->settings->options[id] != 0;
+}
+
 /* Makes the table follow a change to the settings or the plan. */
 void ui_apply(Ui *ui);
 /* Shows a message in the status line, for a few seconds. */

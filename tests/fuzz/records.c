@@ -67,7 +67,8 @@ static void replay(const uint8_t *data, size_t size, SamplingRequest request) {
     RingRecord record;
     for (size_t at = 0, used = 0;
          (used = ring_record_parse((const char *)data + at, size - at,
-                                   RECORD_SAMPLE_TYPE | PERF_SAMPLE_PERIOD, &record));
+                                   RECORD_SAMPLE_TYPE | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PERIOD,
+                                   &record));
          at += used) {
         REQUIRE(used <= size - at);
         if (record.kind == RECORD_MAPPING)

@@ -106,7 +106,8 @@ static int script_open(void **state) {
     world_open(state);
     Script *script = alloc_array(1, sizeof *script);
     script->world = *state;
-    script->feed = (Feed){.kind = &kind};
+    static const Event memory_wait = {.notes = NOTE_APPROXIMATE};
+    script->feed = (Feed){.kind = &kind, .memory_wait = &memory_wait};
     world_add(script->world, 1, 0, "init");
     world_add(script->world, 20, 1, "cc");
     world_add(script->world, 300, 20, "cc");

@@ -234,7 +234,7 @@ static void a_wrong_condition_is_refused_with_its_cause(void **state) {
         {"IPC < 1 & PID > 1", "expected && ||"},
         {"IPC <", "expected a number"},
         {"IPCC < 1", "did you mean IPC"},
-        {"COMM < 'a'", "== or !="},
+        {"COMM < 'a'", "== != ~ or !~"},
         {"COMM == a", "in quotes"},
         {"COMM == 'a", "in quotes"},
         {"BOUND == 'memry'", "memory"},

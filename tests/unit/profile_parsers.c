@@ -115,7 +115,8 @@ a_sample_gives_both_chains_and_only_the_part_of_the_stack_that_was_copied(void *
     put_record(&bytes, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, words,
                (12 + registers) * 8 + sizeof stack);
     RingRecord record;
-    ring_record_parse(bytes.data, bytes.length, RECORD_SAMPLE_TYPE | PERF_SAMPLE_PERIOD, &record);
+    ring_record_parse(bytes.data, bytes.length,
+                      RECORD_SAMPLE_TYPE | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PERIOD, &record);
     const RawSample *raw = &record.sample.raw;
     assert_int_equal(raw->kernel_chain.size, 16);
     assert_memory_equal(raw->kernel_chain.data, words + 7, 16);

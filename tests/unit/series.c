@@ -81,7 +81,8 @@ static void start(Fixture *fixture, size_t history_bytes, size_t intervals) {
                                   .close = close_feed,
                                   .restart_totals = restart_totals,
                                   .builtin_event = builtin_event};
-    *fixture = (Fixture){.feed.kind = &kind, .draft.interval = 1};
+    static const Event memory_wait = {.notes = NOTE_APPROXIMATE};
+    *fixture = (Fixture){.feed = {.kind = &kind, .memory_wait = &memory_wait}, .draft.interval = 1};
     fixture->engine = engine_open(&fixture->feed);
     engine_plan(fixture->engine)->query.sort = column_find_builtin("PID");
     engine_keep_history(fixture->engine, 1e6, history_bytes);
