@@ -18,9 +18,7 @@ enum { MIB = 1 << 20, PAGE = 4096, LINE = 64, STEPS = 100000, LARGE = 16 * MIB, 
 uint32_t large_table[LARGE], small_table[SMALL];
 _Alignas(PAGE) char big_array[48 * MIB];
 
-struct {
-    uint64_t key, value;
-} nodes[LARGE / 4];
+volatile struct { uint64_t key, value; } nodes[LARGE / 4];
 
 _Alignas(LINE) struct { atomic_ulong hits, misses; } stats;
 
@@ -74,7 +72,8 @@ static void heap(void) {
 }
 
 static void fields(void) {
-    memset(nodes, 1, sizeof nodes);
+    for (uint32_t index = 0; index < LARGE / 4; index++)
+        nodes[index].key = index;
     for (uint32_t index = 0;; index = next_index(index, LARGE / 4))
         sink += nodes[index].value;
 }
