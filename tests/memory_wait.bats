@@ -17,6 +17,7 @@ setup() {
 # start_pattern PATTERN BYTES: sets PID.
 start_pattern() {
   local out=$TEST_DIR/$1$2
+  # shellcheck disable=SC2016 # The inner shell expands them.
   start sh -c 'exec "$@" >"$0"' "$out" "${AS_USER[@]}" "$PATTERNS" "$1" "$2" 100
   wait_until grep -qs ready "$out"
 }

@@ -22,7 +22,7 @@ load support/system_wide
   tui_lacks unsupported
   tui_keys Escape F2
   tui_wait 'Counter columns'
-  assert_contains "$(tui_capture | grep -m 1 '^ \[[ x]\]')" works
+  assert_contains "$(tui_capture | grep -m 1 '^ \[[ x]\]')" 'PERCENT_MEMORY_WAIT     approximate'
 }
 
 @test "the sentence gives the selected process's evidence, and heads its details" {

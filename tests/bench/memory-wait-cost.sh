@@ -59,7 +59,9 @@ measure_slowdown() {
   start_load "$SUPPORT/steady_load" "$1"
   for ((round = 0; round < ROUNDS; round++)); do
     take_slices "$1.alone"
+    : >"$scratch/out"
     PMUTOPRC=/dev/null "$PMUTOP" --batch=csv -d 0.3s -p "$load" --columns=PERCENT_MEMORY_WAIT >"$scratch/out" &
+    # shellcheck disable=SC2034 # stop() reads it by name.
     monitor=$!
     wait_for grep -q '[0-9]' "$scratch/out"
     take_slices "$1.watched"

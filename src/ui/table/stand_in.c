@@ -19,9 +19,9 @@ static bool is_dead(const Column *column, const Events *events) {
 static bool is_wanted(Ui *ui, const Events *events) {
     bool is_listed = false;
     for (size_t i = 0; i < LENGTH(screens); i++)
-        is_listed |= strcmp(ui_screen(ui)->name, screens[i]) == 0;
+        is_listed |= strcmp(ui->settings->screens[ui->screen].name, screens[i]) == 0;
     const bool is_replay = engine_time_mode(ui->engine) == TIME_MODE_REPLAY;
-    return is_listed && ui_option(ui, OPTION_MEMORY_WAIT) &&
+    return is_listed && ui->settings->options[OPTION_MEMORY_WAIT] &&
            (is_replay
                 ? !is_dead(stand_in_column(), engine_events(ui->engine)) &&
                       is_dead(column_find_builtin("L1D_READ_MISSES"), engine_events(ui->engine))
@@ -52,9 +52,10 @@ void stand_in_apply(Ui *ui) {
 
 bool stand_in_may_hide(const Ui *ui, const Column *column) {
     const ColumnList *turned_on = &ui->table.turned_on;
-    const bool is_own = (column == stand_in_column() && ui->table.has_stand_in) ||
-                        (settings_is_builtin_column(ui_screen(ui), column->name) &&
-                         string_list_find(ui->extras, column->name) == ui->extras->count);
+    const bool is_own =
+        (column == stand_in_column() && ui->table.has_stand_in) ||
+        (settings_is_builtin_column(&ui->settings->screens[ui->screen], column->name) &&
+         string_list_find(ui->extras, column->name) == ui->extras->count);
     return is_own && column_list_find(turned_on, column) == turned_on->count &&
            is_dead(column, engine_events(ui->engine));
 }
