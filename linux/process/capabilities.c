@@ -28,11 +28,11 @@ static const struct {
     bool from_file_allowed;
 } capability_uses[] = {
     {CAP_PERFMON, USE_PERF | USE_BPF, true},
-    {CAP_BPF, USE_BPF, true},              /* Also after loading: a map that fills is replaced. */
-    {CAP_SYS_ADMIN, USE_PERF, true},       /* Only where nothing less opens a perf event. */
-    {CAP_SYS_PTRACE, USE_LIVE_PROC, true}, /* Other users' io, exe, maps and syscall. */
-    {CAP_SYSLOG, USE_SAMPLING, true},      /* The addresses in kallsyms. */
-    {CAP_IPC_LOCK, USE_SAMPLING, false},   /* Rings beyond the limit on locked memory. */
+    {CAP_BPF, USE_BPF | USE_SAMPLING, true},       /* Also after loading: a full map is replaced. */
+    {CAP_SYS_ADMIN, USE_PERF, true},               /* Only where nothing less opens a perf event. */
+    {CAP_SYS_PTRACE, USE_LIVE_PROC, true},         /* Other users' io, exe, maps and syscall. */
+    {CAP_SYSLOG, USE_SAMPLING, true},              /* The addresses in kallsyms. */
+    {CAP_IPC_LOCK, USE_SAMPLING, false},           /* Rings beyond the limit on locked memory. */
     {CAP_CHECKPOINT_RESTORE, USE_SAMPLING, false}, /* map_files, for deleted binaries. */
     {CAP_DAC_READ_SEARCH, USE_ALWAYS, false},      /* Other users' files, in /proc and elsewhere. */
     {CAP_DAC_OVERRIDE, USE_WRITING, false},

@@ -1,6 +1,7 @@
 #include "stacks/runtimes.h"
 
 #include "base/text.h"
+#include "runtimes/python/python.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -27,7 +28,8 @@ static const struct {
     [RUNTIME_PYTHON] = {{"python3*", "libpython3*"},
                         "To see the Python functions of PID ",
                         ", start it with `python3 -X perf` (3.12 or later).",
-                        .language = "Python"},
+                        .language = "Python",
+                        .reader = &python_reader},
 };
 
 const RuntimeReader *runtime_reader(Runtime runtime) {
@@ -38,11 +40,11 @@ void runtime_describe_status(Runtime runtime, const RuntimeStatus *status, Buffe
     if (*status->refusal)
         buffer_format(out, " %s", status->refusal);
     if (status->dropped)
-        buffer_format(out,
-                      " %" PRIu64 " of %" PRIu64 " samples in %s have only native frames: its own "
-                      "could not be read for sure.",
-                      status->dropped, status->dropped + status->placed,
-                      runtimes[runtime].language);
+        buffer_format(
+            out,
+            " %" PRIu64 " of %" PRIu64 " samples in %s lack some or all of its frames, which "
+            "could not be read for sure.",
+            status->dropped, status->dropped + status->placed, runtimes[runtime].language);
     if (status->caveat)
         buffer_format(out, " %s", status->caveat);
 }

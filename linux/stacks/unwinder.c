@@ -110,9 +110,7 @@ static Lookup look_up(CodeCache *code, const SampleOwner *owner, uint64_t virtua
     const bool anonymous = object == code->anonymous;
     const bool in_perf_map = anonymous || address->outside_functions;
     CodeObject *jit =
-        in_perf_map || object->runtime == RUNTIME_PYTHON || runtime_reader(object->runtime)
-            ? find_jit_object(code, owner)
-            : NULL;
+        in_perf_map || runtime_reader(object->runtime) ? find_jit_object(code, owner) : NULL;
     if (jit && !runtime_search(code, jit, owner->map))
         return (Lookup){0};
     if (!jit || !in_perf_map)

@@ -38,7 +38,7 @@ typedef struct {
     Selection hotspots;       /* The PIDs of --hotspots. With none, `selection` applies. */
     bool samples;             /* --hotspots was given. */
     int32_t call_graph, sample_rate;
-    bool off_cpu;
+    bool off_cpu, interpreter;
     char *const *command; /* NULL if there is none. */
     const char *baseline;
     int32_t runs;

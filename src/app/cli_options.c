@@ -280,6 +280,7 @@ const CliOption cli_option_table[] = {
     {0, "call-graph", "MODE", SAMPLING, "sample stacks: auto, fp, dwarf or none", set_call_graph, 0},
     {0, "sample-rate", "HZ", LIVE | HOTSPOTS, "samples a second; --record keeps 19, or with 0 none", set_sample_rate, 0},
     {0, "off-cpu", NULL, SAMPLING, "sample where threads block instead", set_flag, FIELD(off_cpu)},
+    {0, "interpreter", NULL, HOTSPOTS | PAST_HOTSPOTS, "show the Python interpreter's own frames too", set_flag, FIELD(interpreter)},
     {0, "runs", "N", COMPARE, "run the command N times, and give intervals", set_runs, 0},
     {0, "baseline", "COMMAND", COMPARE, "compare the command with this one", set_text, FIELD(baseline)},
     {0, "fail-above", "PERCENT", COMPARE, "exit with 3 if it is surely that much worse", set_fail_above, 0},

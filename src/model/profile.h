@@ -12,8 +12,9 @@ enum { PROFILE_TOO_FEW_SAMPLES = 25 };
 
 /* What a profile keeps beyond the sums of its stacks. */
 typedef struct {
-    bool threads; /* Each thread has its own child of the root, even if another has its name. */
-    bool times;   /* For its timeline, and for ranges. */
+    bool threads;     /* Each thread has its own child of the root, even if another has its name. */
+    bool times;       /* For its timeline, and for ranges. */
+    bool interpreter; /* Python's own native frames are shown, and not charged to its functions. */
 } ProfileDetail;
 
 /* `own` is the weight of the samples that fell there, and `total` adds those that fell in what it

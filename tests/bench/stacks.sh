@@ -7,7 +7,8 @@ usage() {
   cat <<'END'
 usage: ./dev bench stacks [--rounds=N] [--minutes=N] [PART...]
 
-  PART       first (the time to a flame graph), cpu, slowdown, keys or memory. Default: all
+  PART       first (the time to a flame graph), cpu, slowdown, keys, memory or python (beside
+             py-spy, if that is installed). Default: all
   --rounds   how many runs each median is taken from. Default: 5
   --minutes  how long memory is watched. Default: 10
 END
@@ -20,12 +21,12 @@ for argument; do
   case $argument in
   --rounds=[1-9] | --rounds=[1-9][0-9]) rounds=${argument#*=} ;;
   --minutes=[1-9] | --minutes=[1-9][0-9]) minutes=${argument#*=} ;;
-  first | cpu | slowdown | keys | memory) parts+=("$argument") ;;
+  first | cpu | slowdown | keys | memory | python) parts+=("$argument") ;;
   -h | --help) usage && exit ;;
   *) usage >&2 && exit 2 ;;
   esac
 done
-((${#parts[@]})) || parts=(first cpu slowdown keys memory)
+((${#parts[@]})) || parts=(first cpu slowdown keys memory python)
 
 stop() {
   [[ -n ${!1} ]] || return 0
@@ -54,6 +55,10 @@ start_xz() {
 sampler() {
   case $1 in
   pmutop) command=("$PMUTOP" --hotspots="$load" -e cpu-clock --batch=svg --delay="$2s") ;;
+  py-spy)
+    command=(py-spy record --nonblocking --rate "$RATE" --pid "$load" --duration "$2" --format raw
+      --output "$scratch/py-spy.out")
+    ;;
   perf)
     command=(perf record -q -N --no-bpf-event -e cpu-clock -F "$RATE" --call-graph dwarf -p "$load"
       -o "$scratch/perf.data" -- sleep "$2")
@@ -116,6 +121,31 @@ measure_slowdown() {
     stop load
     for tool in nobody pmutop perf; do show "Nanoseconds a step of $kind, sampled by $tool" "$scratch/$tool"; done
   done
+}
+
+# py-spy is told not to stop the target, which is its cheapest way.
+measure_python() {
+  local round tool seen TIMEFORMAT='%U %S'
+  if ! command -v py-spy >/dev/null; then
+    echo "Python is left out: py-spy is not installed"
+    return
+  fi
+  need_packages python3
+  python3 tests/python/steady.py $((rounds * 120)) >"$scratch/load" &
+  load=$!
+  wait_for has_lines 1
+  for ((round = 1; round <= rounds; round++)); do
+    for tool in nobody pmutop py-spy; do
+      command=(sleep "$CPU_SECONDS")
+      sampler "$tool" "$CPU_SECONDS"
+      seen=$(wc -l <"$scratch/load")
+      { time "${command[@]}" >/dev/null 2>&3; } 3>&2 2>&1 | awk '{ print $1 + $2 }' >>"$scratch/cpu.$tool"
+      tail -n +$((seen + 2)) "$scratch/load" >>"$scratch/$tool"
+    done
+  done
+  stop load
+  for tool in pmutop py-spy; do show "CPU seconds for $CPU_SECONDS s of Python, $tool" "$scratch/cpu.$tool"; done
+  for tool in nobody pmutop py-spy; do show "Milliseconds a step of Python, sampled by $tool" "$scratch/$tool"; done
 }
 
 # Takes what the screen draws, until it has been quiet for that many seconds.

@@ -154,7 +154,8 @@ Status job_hotspots(App *app) {
     plan->linger_seconds = *plan->query.filter ? linger_seconds : 0;
     engine_apply(app->engine);
     hotspots_choose_characters(options);
-    profiler_want_detail(app->engine, (ProfileDetail){.threads = options->format->labels_threads});
+    profiler_want_detail(app->engine, (ProfileDetail){.threads = options->format->labels_threads,
+                                                      .interpreter = options->interpreter});
     const double delay =
         (options->delay ? options->delay : option_table[OPTION_DELAY].initial) / 1000.0;
     const int32_t delays = options->iterations ? options->iterations : 1;

@@ -51,6 +51,7 @@ Status job_past_hotspots(App *app) {
     PastProfile *past =
         past_profile_open(replay_frames(app->replay), replay_period(app->replay), &query);
     past->builder.detail.threads = options->format->labels_threads;
+    past->builder.detail.interpreter = options->interpreter;
     hotspots_choose_characters(options);
     while (!app->stopping && past_profile_read(past, clock_steady() + slice_seconds))
         app_take_signals(app);

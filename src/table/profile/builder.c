@@ -1,6 +1,7 @@
 /* Adds samples up. build.c turns the sums into a Profile. */
 #include "table/profile/builder.h"
 
+#include "model/interpreter.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -73,14 +74,13 @@ static void add_stack(ProfileBuilder *builder, const Location *const *frames, si
     }
 }
 
+/* The instruction belongs to `host`, even where that function is not shown. */
 static void add_access(ProfileBuilder *builder, const SampleSet *set, const Sample *sample,
-                       const Location *const *frames) {
+                       const Location *innermost, const Location *host) {
     data_sums_add(&builder->data, &builder->table, set, sample,
-                  builder->sums[(*frames)->index].function->index);
-    while ((*frames)->inlined)
-        frames++;
+                  builder->sums[innermost->index].function->index);
     instruction_sums_add(&builder->code, &builder->table, sample,
-                         builder->sums[(*frames)->index].function);
+                         builder->sums[host->index].function);
 }
 
 static const Location *add_thread(ProfileBuilder *builder, const SampledTask *task) {
@@ -128,9 +128,15 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
         if (!threads[sample->task])
             threads[sample->task] = add_thread(builder, &set->tasks[sample->task]);
         frames[count++] = threads[sample->task];
+        size_t inlined = 0;
+        while (frames[inlined]->inlined)
+            inlined++;
+        const Location *host = frames[inlined];
+        if (!builder->detail.interpreter)
+            count = interpreter_hide(frames, count);
         add_stack(builder, frames, count, sample->weight, sample->time);
         if (sample->access)
-            add_access(builder, set, sample, frames);
+            add_access(builder, set, sample, frames[0], host);
     }
     free(locations);
     for (size_t i = 0; i < set->jit_name_count; i++) {

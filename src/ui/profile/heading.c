@@ -20,6 +20,7 @@ static const struct {
     {NULL, "F3 /", "search; F3 again finds the next, Shift-F3 the one before"},
     {NULL, "b", "where threads block; again, where they run"},
     {NULL, "W", "the whole machine; again, what was selected"},
+    {NULL, "i", "show the Python interpreter's own frames; again, hide them"},
     {NULL, "R", "start again"},
     {NULL, "Z", "hold the picture still, while the sampling goes on"},
     {NULL, "e", "sample another event"},

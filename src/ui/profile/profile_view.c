@@ -29,7 +29,7 @@ static const ProfilePane *shown_pane(const ProfileBrowser *browser) {
 }
 
 typedef struct {
-    bool off_cpu, machine;
+    bool off_cpu, machine, interpreter;
 } SamplingMode;
 
 typedef struct {
@@ -79,13 +79,14 @@ static bool start_live(Ui *ui, const ProfileTarget *target, const Event *event, 
 }
 
 /* A live profile starts with no focus. */
-static bool start(Ui *ui, const ProfileTarget *target, const Event *event, bool off_cpu,
+static bool start(Ui *ui, const ProfileTarget *target, const Event *event, SamplingMode mode,
                   RangeBar *range) {
-    profiler_want_detail(ui->engine, (ProfileDetail){.times = true});
+    profiler_want_detail(ui->engine,
+                         (ProfileDetail){.times = true, .interpreter = mode.interpreter});
     if (range->is_past)
         return past_target_start(ui, target, &range->focus);
     *range = (RangeBar){0};
-    return start_live(ui, target, event, off_cpu);
+    return start_live(ui, target, event, mode.off_cpu);
 }
 
 static bool shows_changes(const ProfileView *view) {
@@ -136,7 +137,8 @@ static bool finish_saving(Ui *ui, ProfileView *view) {
 static void show_new_profile(Ui *ui, ProfileView *view, SamplingMode mode) {
     const ProfileTab tab = mode.off_cpu && !view->mode.off_cpu ? TAB_FLAMES : view->browser.tab;
     browser_free(&view->browser);
-    if (mode.off_cpu != view->mode.off_cpu || mode.machine != view->mode.machine)
+    if (mode.off_cpu != view->mode.off_cpu || mode.machine != view->mode.machine ||
+        mode.interpreter != view->mode.interpreter)
         comparison_end(&view->comparison);
     view->started_at = clock_steady();
     view->mode = mode;
@@ -150,7 +152,7 @@ static void show_new_profile(Ui *ui, ProfileView *view, SamplingMode mode) {
 /* What has been sampled stays if it could not be saved, or the new sampling cannot start. */
 static bool restart(Ui *ui, ProfileView *view, SamplingMode mode, RangeBar range) {
     if (!finish_saving(ui, view) ||
-        !start(ui, current_target(&view->target, mode), &view->event, mode.off_cpu, &range))
+        !start(ui, current_target(&view->target, mode), &view->event, mode, &range))
         return false;
     view->range = range;
     show_new_profile(ui, view, mode);
@@ -167,7 +169,8 @@ static void react_to_event(Ui *ui, PromptEvent event, Input input) {
     const bool parsed = engine_parse_event(ui->engine, ui->prompt.text.data, &view->event, &error);
     if (!parsed)
         ui_say(ui, LOOK_BAD, "%s.", error.message);
-    if (parsed && restart(ui, view, (SamplingMode){.machine = view->mode.machine}, view->range))
+    const SamplingMode on_cpu = {false, view->mode.machine, view->mode.interpreter};
+    if (parsed && restart(ui, view, on_cpu, view->range))
         comparison_end(&view->comparison);
     else
         view->event = before;
@@ -373,9 +376,16 @@ static void take_input(Ui *ui, View *base, Input input) {
     } else if (input.code == 'B') {
         toggle_baseline(ui, view);
     } else if (input.code == 'b') {
-        restart(ui, view, (SamplingMode){!mode.off_cpu, mode.machine}, view->range);
+        restart(ui, view, (SamplingMode){!mode.off_cpu, mode.machine, mode.interpreter},
+                view->range);
     } else if (input.code == 'W' && !view->target.machine) {
-        restart(ui, view, (SamplingMode){mode.off_cpu, !mode.machine}, view->range);
+        restart(ui, view, (SamplingMode){mode.off_cpu, !mode.machine, mode.interpreter},
+                view->range);
+    } else if (input.code == 'i') {
+        if (restart(ui, view, (SamplingMode){mode.off_cpu, mode.machine, !mode.interpreter},
+                    view->range))
+            ui_say(ui, LOOK_PLAIN, "The Python interpreter's own frames are %s.",
+                   mode.interpreter ? "hidden" : "shown");
     } else if (input.code == 'R') {
         restart(ui, view, mode, view->range);
     } else if (input.code == 'Z') {
@@ -436,7 +446,7 @@ static ProfileView *open_on(Ui *ui, ProfileTarget target, Event event, bool off_
     RangeBar range = {.is_past = engine_time_mode(ui->engine) != TIME_MODE_LIVE};
     if (range.is_past)
         range.focus = past_target_focus(ui);
-    if (!start(ui, &target, &event, off_cpu, &range)) {
+    if (!start(ui, &target, &event, (SamplingMode){.off_cpu = off_cpu}, &range)) {
         target_free(&target);
         return NULL;
     }
