@@ -183,7 +183,7 @@ END
   tui_start 120x40 -p "$PID"
   tui_wait "$PID"
   tui_keys f
-  tui_wait 'leaf (split.py)'
+  tui_wait 'leaf \(split.py\)'
   tui_keys i
   tui_wait "own frames are shown"
   tui_wait _PyEval_EvalFrameDefault

@@ -16,6 +16,14 @@ static bool try_region(CodeCache *code, CodeObject *jit, const Region *region) {
     return true;
 }
 
+void runtime_search_early(CodeCache *code, const InitialMap *initial) {
+    for (size_t i = 0; i < initial->space.count; i++) {
+        const Region *region = &initial->space.regions[i];
+        if (runtime_reader(region->object->runtime))
+            code_describe(code, region->object, region->offset, initial->process);
+    }
+}
+
 bool runtime_search(CodeCache *code, CodeObject *jit, MemoryMap *map) {
     if (jit->reading || jit->searched || !runtime_reader(jit->runtime))
         return true;

@@ -103,17 +103,16 @@ static Lookup look_up(CodeCache *code, const SampleOwner *owner, uint64_t virtua
         code->notices |= NOTICE_OVERWRITTEN;
         return (Lookup){true, &object->catch_all, &object->catch_all.rule, region};
     }
+    CodeObject *jit = runtime_reader(object->runtime) ? find_jit_object(code, owner) : NULL;
+    if (jit && !runtime_search(code, jit, owner->map))
+        return (Lookup){0};
     CodeAddress *address =
         code_address(code, object, virtual - region->start + region->offset, owner->process);
     if (!address->known)
         return (Lookup){0};
     const bool anonymous = object == code->anonymous;
-    const bool in_perf_map = anonymous || address->outside_functions;
-    CodeObject *jit =
-        in_perf_map || runtime_reader(object->runtime) ? find_jit_object(code, owner) : NULL;
-    if (jit && !runtime_search(code, jit, owner->map))
-        return (Lookup){0};
-    if (!jit || !in_perf_map)
+    jit = anonymous || address->outside_functions ? find_jit_object(code, owner) : NULL;
+    if (!jit)
         return (Lookup){true, address, &address->rule, region};
     jit->unnamed_notices |= anonymous ? NOTICE_NO_PERF_MAP : object->notices;
     CodeAddress *compiled = code_address(code, jit, virtual, owner->process);
@@ -389,6 +388,14 @@ void unwinder_resume(Unwinder *unwinder) {
     }
 }
 
+/* The process's own map holds `initial` for as long as it is current. */
+static void take_maps(CodeCache *code, InitialMap *initial, const char *text) {
+    const bool is_current = initial->current != NULL;
+    memory_map_take_initial(initial, code, text);
+    if (is_current)
+        runtime_search_early(code, initial);
+}
+
 void unwinder_take_reply(Unwinder *unwinder, const PendingRequest *request,
                          const SymbolReply *reply) {
     CodeCache *code = &unwinder->code;
@@ -404,7 +411,7 @@ void unwinder_take_reply(Unwinder *unwinder, const PendingRequest *request,
     if (request->lookup)
         data_lookup_take_reply(request->lookup, reply);
     else if (request->type == REQUEST_MAPS)
-        memory_map_take_initial(request->initial, code, reply->text);
+        take_maps(code, request->initial, reply->text);
     else if (request->object)
         code_take_reply(code, request, reply, unwinder->set);
 }
