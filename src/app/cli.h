@@ -39,6 +39,8 @@ typedef struct {
     bool samples;             /* --hotspots was given. */
     int32_t call_graph, sample_rate;
     bool off_cpu, interpreter;
+    bool data;
+    const char *annotate;
     char *const *command; /* NULL if there is none. */
     const char *baseline;
     int32_t runs;

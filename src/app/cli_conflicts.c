@@ -136,6 +136,13 @@ static bool check_sampling(const Options *options, Error *error) {
          "--off-cpu samples no event, so it takes no -e"},
         {options->off_cpu && options->call_graph == CALL_GRAPH_NONE,
          "--off-cpu needs a call graph"},
+        {(options->data || options->annotate) && options->off_cpu,
+         "--data and --annotate are about running code, so they take no --off-cpu"},
+        {(options->data || options->annotate) && options->format->call_graph != CALL_GRAPH_NONE,
+         "--data and --annotate need a report in text or JSON"},
+        {(options->data || options->annotate) &&
+             (options->replay || options->record || options->runs || options->baseline),
+         "--data and --annotate cannot be used with a recording or a comparison"},
         {options->hotspots.pid_count && (selection->pid_count || selection->by_user),
          "--hotspots already names its processes; -p and -u go with --hotspots=all"},
         {selection->by_user && (selection->pid_count || options->command),

@@ -280,6 +280,8 @@ const CliOption cli_option_table[] = {
     {0, "call-graph", "MODE", SAMPLING, "sample stacks: auto, fp, dwarf or none", set_call_graph, 0},
     {0, "sample-rate", "HZ", LIVE | HOTSPOTS, "samples a second; --record keeps 19, or with 0 none", set_sample_rate, 0},
     {0, "off-cpu", NULL, SAMPLING, "sample where threads block instead", set_flag, FIELD(off_cpu)},
+    {0, "data", NULL, HOTSPOTS, "say which data the samples touch", set_flag, FIELD(data)},
+    {0, "annotate", "FUNCTION", HOTSPOTS, "show its lines and instructions", set_text, FIELD(annotate)},
     {0, "interpreter", NULL, HOTSPOTS | PAST_HOTSPOTS, "show the Python interpreter's own frames too", set_flag, FIELD(interpreter)},
     {0, "runs", "N", COMPARE, "run the command N times, and give intervals", set_runs, 0},
     {0, "baseline", "COMMAND", COMPARE, "compare the command with this one", set_text, FIELD(baseline)},

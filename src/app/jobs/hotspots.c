@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "engine/profiler.h"
 #include "report/profile/writers.h"
+#include "table/profile/annotation.h"
 #include "table/profile/weight.h"
 
 #include <inttypes.h>
@@ -35,6 +36,8 @@ static SamplingRequest request_of(const App *app, const Event *event) {
         .call_graph = options->call_graph == UNSET ? options->format->call_graph
                                                    : (CallGraph)options->call_graph,
         .off_cpu = options->off_cpu,
+        .accesses = options->data || options->annotate,
+        .listings = options->annotate != NULL,
         .rate = options->sample_rate > 0 ? (uint32_t)options->sample_rate : 0,
     };
     if (app->command)
@@ -97,11 +100,17 @@ static Status sample(App *app, double seconds, double interval) {
     sample_until(app, app->command ? INFINITY : clock_steady() + seconds, interval);
     profiler_finish(app->engine);
     Profile profile = *profiler_profile(app->engine);
+    if (options->annotate && !annotation_find_function(&profile, options->annotate)) {
+        error_set(&app->error, "no sampled function is named '%s'", options->annotate);
+        return STATUS_FAILED;
+    }
     Buffer target = {0};
     buffer_add(&target, profile.target);
     if (options->filter && *options->filter)
         buffer_format(&target, " (filtered by '%s')", options->filter);
     profile.target = target.data;
+    profile.reports_data = options->data;
+    profile.annotated = options->annotate;
     if (options->format->call_graph != CALL_GRAPH_NONE)
         hotspots_print_notices(&profile);
     /* Folded stacks have no headline. A command's go to standard error, unless there is a file. */
