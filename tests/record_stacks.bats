@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # The stacks that a recorder and the live screen keep, of real programs.
-# shellcheck disable=SC2016,SC2153 # jq has variables too; the helpers set PID.
+# shellcheck disable=SC2016,SC2034,SC2153 # jq has variables too; the helpers set PID.
 
 load support/helpers
 load support/hot
@@ -103,4 +103,18 @@ start_recorder() {
   tui_wait 'burn_major'
   start_hot ready minor
   tui_wait 'burn_minor'
+}
+
+@test "a recording has the names in a stack, and none of its bytes" {
+  if ! command -v sqlite3 >/dev/null || ! command -v zstd >/dev/null; then skip "needs sqlite3 and zstd"; fi
+  # With no other variable, this one lies within the part of the stack that is copied.
+  WRAPPER=(env -i SECRET=swordfish)
+  start_hot ready major
+  start_recorder -p "$PID" --hotspots=all --call-graph=dwarf
+  wait_until has_samples_of burn_major
+  kill -TERM "$MONITOR"
+  wait_exit "$MONITOR"
+  sqlite3 "$TEST_DIR/file" 'SELECT hex(data) FROM frames' | basenc --base16 -d | zstd -dq >"$TEST_DIR/plain"
+  grep -aq burn_major "$TEST_DIR/plain"
+  run -1 grep -ac swordfish "$TEST_DIR/plain"
 }

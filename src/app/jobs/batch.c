@@ -155,11 +155,12 @@ Status job_batch(App *app) {
         if (!wait_until(app, deadline, WAIT_FULLY))
             return STATUS_FAILED;
         const bool last = app->command && command_ended(app->command);
-        if (app->stopping && !last)
+        /* The recording of a profile takes the part of an interval that a signal has left. */
+        if (app->stopping && !last && !(options->samples && options->job == JOB_RECORD))
             break;
         if (!report_once(app, delay, last))
             return STATUS_FAILED;
-        if (last || (options->selection.pid_count && !engine_has_watched(engine)))
+        if (last || app->stopping || (options->selection.pid_count && !engine_has_watched(engine)))
             break;
     }
     return STATUS_OK;
