@@ -1,10 +1,16 @@
 #include "app/recorded_samples.h"
 
-#include "app/jobs/hotspots.h"
 #include "engine/profiler.h"
 
 /* Samples a second on each CPU. It is prime, so that it keeps step with no timer. */
 enum { RECORDED_RATE = 19 };
+
+static Selection sampled_processes(const App *app) {
+    const Options *options = &app->options;
+    Selection selection = options->hotspots.pid_count ? options->hotspots : options->selection;
+    selection.descendants = options->selection.descendants;
+    return app->command ? (Selection){.command = command_pid(app->command)} : selection;
+}
 
 bool recorded_samples_start(App *app) {
     const Options *options = &app->options;
@@ -14,8 +20,7 @@ bool recorded_samples_start(App *app) {
     if (!asked && !by_default)
         return true;
     SamplingRequest request = {
-        .selection = app->command ? (Selection){.command = command_pid(app->command)}
-                                  : hotspots_selection(options),
+        .selection = sampled_processes(app),
         .call_graph =
             options->call_graph == UNSET ? CALL_GRAPH_AUTO : (CallGraph)options->call_graph,
         .off_cpu = options->off_cpu,

@@ -32,7 +32,8 @@ void incident_find_functions(FrameSource *source, Incident *incident) {
         return;
     /* A culprit of one process is told from others of its name by its PID. */
     int32_t pids[CULPRITS_MAX];
-    SampleQuery query = {.selection = {pids, incident->culprit_count}, .group_by = GROUP_BY_COMM};
+    SampleQuery query = {.selection = {.pids = pids, .pid_count = incident->culprit_count},
+                         .group_by = GROUP_BY_COMM};
     for (size_t i = 0; i < incident->culprit_count; i++) {
         pids[i] = incident->culprits[i].pid;
         string_list_add(&query.groups, incident->culprits[i].comm);

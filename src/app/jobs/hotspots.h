@@ -1,4 +1,4 @@
-/* What --hotspots shares with the recorder, and with the profile of a recording. */
+/* What --hotspots shares with the profile of a recording. */
 #pragma once
 
 #include "app/app.h"
