@@ -10,7 +10,7 @@ PROGRAM_PY=$BATS_TEST_DIRNAME/python/split.py
 find_pythons() {
   local name
   FOUND=()
-  for name in ${PYTHONS:-/usr/bin/python3 /usr/bin/python3.{9..14}}; do
+  for name in ${PYTHONS:-/usr/bin/python3 /usr/bin/python3.? /usr/bin/python3.??}; do
     [[ -x $name && " ${FOUND[*]} " != *" $(realpath "$name") "* ]] || continue
     "$name" -c 'import sys; sys.exit(not 9 <= sys.version_info.minor <= 14)' || continue
     FOUND+=("$(realpath "$name")")

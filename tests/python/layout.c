@@ -1,4 +1,5 @@
-/* Prints the row of linux/runtimes/python_versions.c that a Python's own headers call for. */
+/* Prints the row of linux/runtimes/python/versions.c that a Python's own headers call for. */
+#if __has_include(<Python.h>)
 #define Py_BUILD_CORE 1
 #include <Python.h>
 #include <frameobject.h>
@@ -73,3 +74,8 @@ int main(void) {
     printf(", %zu, %zu},\n", sizeof(PyASCIIObject), sizeof(PyCompactUnicodeObject));
     return 0;
 }
+#else
+int main(void) {
+    return 1;
+}
+#endif

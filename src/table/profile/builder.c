@@ -74,13 +74,15 @@ static void add_stack(ProfileBuilder *builder, const Location *const *frames, si
     }
 }
 
-/* The instruction belongs to `host`, even where that function is not shown. */
+/* The instruction belongs to `host`, even where that function is not shown. A Python function has
+ * no instructions of its own. */
 static void add_access(ProfileBuilder *builder, const SampleSet *set, const Sample *sample,
                        const Location *innermost, const Location *host) {
     data_sums_add(&builder->data, &builder->table, set, sample,
                   builder->sums[innermost->index].function->index);
-    instruction_sums_add(&builder->code, &builder->table, sample,
-                         builder->sums[host->index].function);
+    if (strcmp(host->object, OBJECT_PYTHON) != 0)
+        instruction_sums_add(&builder->code, &builder->table, sample,
+                             builder->sums[host->index].function);
 }
 
 static const Location *add_thread(ProfileBuilder *builder, const SampledTask *task) {
@@ -129,7 +131,7 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
             threads[sample->task] = add_thread(builder, &set->tasks[sample->task]);
         frames[count++] = threads[sample->task];
         size_t inlined = 0;
-        while (frames[inlined]->inlined)
+        while (inlined + 1 < count && frames[inlined]->inlined)
             inlined++;
         const Location *host = frames[inlined];
         if (!builder->detail.interpreter)
