@@ -157,7 +157,7 @@ save_as() {
   tui_open -p "$PID"
   tui_keys b
   tui_wait 'off the CPU for [0-9.]+ s'
-  tui_wait '\[Flame graph\] +Data +asleep [0-9.]+% +CPU wait'
+  tui_wait '\[Flame graph\] +Waits +asleep [0-9.]+% +CPU wait'
   tui_keys / nap_long
   tui_wait '^ [4-7][0-9]\.[0-9]% .*: nap_long'
   tui_keys Enter b

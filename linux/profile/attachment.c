@@ -40,6 +40,26 @@ static struct perf_event_attr attributes_for(const Attachment *attachment, const
     return attributes;
 }
 
+/* These take only descriptors that the queued threads will not need. `open` counts those in use. */
+static void open_release_events(Attachment *attachment, EventDescriptors *events, pid_t tid,
+                                bool from_exec, size_t open) {
+    const SampleRings *rings = attachment->rings;
+    LockReleases *releases = &attachment->tasks->releases;
+    const size_t threads = attachment->queue_length - attachment->next + 1;
+    if (releases->tracepoint && open + threads * rings->count > attachment->descriptor_limit) {
+        releases->incomplete = true;
+        return;
+    }
+    for (size_t i = 0; releases->tracepoint && i < rings->count; i++) {
+        const SampleRing *ring = &rings->items[i];
+        const int descriptor =
+            lock_releases_open(releases, attributes_for(attachment, ring, tid, from_exec), tid,
+                               ring->cpu, ring->owner);
+        if (descriptor >= 0)
+            add_descriptor(events, descriptor);
+    }
+}
+
 /* Opens an event for each ring, or none at all. */
 static int open_events(Attachment *attachment, pid_t tid, bool from_exec) {
     const SampleRings *rings = attachment->rings;
@@ -64,6 +84,8 @@ static int open_events(Attachment *attachment, pid_t tid, bool from_exec) {
     }
     if (result != 0)
         close_from(events, first);
+    else
+        open_release_events(attachment, events, tid, from_exec, open + rings->count);
     return result;
 }
 

@@ -177,6 +177,8 @@ int collector_open(Collector *collector, const SamplingPlan *given, Error *error
     collector->tasks.unwinder.listings = plan->request.listings;
     if (collector->rings.accesses != ACCESSES_OFF)
         cache_sizes_by_level(collector->caches);
+    if (plan->request.off_cpu && !collector->event.exclude_kernel && UNWIND_REGISTER_MASK)
+        lock_releases_enable(&collector->tasks.releases);
     if ((result = begin_attaching(collector)) != 0)
         return refuse(plan, result, describe(result), error);
     if (plan->request.off_cpu && procfs_read(&collector->procfs, "self/schedstat") != 0)
@@ -216,6 +218,7 @@ size_t collector_descriptors(Collector *collector) {
     for (size_t i = 0; !selection_follows_forks(selection) && i < attachment->processes.count; i++)
         if (proc_thread_stat(&collector->procfs, attachment->processes.items[i], 0, &stat))
             threads += (size_t)stat.threads;
+    threads *= collector->tasks.releases.tracepoint ? 2 : 1;
     const size_t most =
         selection->by_user || selection->descendants ? SIZE_MAX : threads * collector->rings.count;
     return (most < attachment->descriptor_limit ? most : attachment->descriptor_limit) +
@@ -375,6 +378,8 @@ static void describe_limits(const Collector *collector, Buffer *out) {
     if (attachment->left_out)
         buffer_format(out, " Only %zu of %zu threads are sampled: %s.", attachment->threads,
                       attachment->threads + attachment->left_out, describe(attachment->refusal));
+    if (collector->tasks.releases.incomplete)
+        buffer_add(out, " There are too few file descriptors to see every release of a lock.");
     buffer_add(out, collector->plan.notices);
     if (collector->slowdowns && request->off_cpu)
         buffer_format(out,

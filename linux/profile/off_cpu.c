@@ -30,7 +30,7 @@ static void count_until(OffCpu *off_cpu, uint64_t time, bool ended) {
             pending_stack_hold(off_cpu->site.stack);
         RESERVE(off_cpu->sleeps, off_cpu->sleep_capacity, off_cpu->sleep_count + 1);
         off_cpu->sleeps[off_cpu->sleep_count++] =
-            (Sleep){off_cpu->site, weight, off_cpu->since, ended};
+            (SleepPart){off_cpu->site, weight, off_cpu->since, ended};
     }
 }
 
@@ -57,7 +57,7 @@ static void move_wake_delays(OffCpu *off_cpu, uint64_t run_delay) {
     size_t ended = 0;
     for (size_t i = 0; i < off_cpu->sleep_count; i++)
         ended += off_cpu->sleeps[i].ended;
-    for (Sleep *sleep = off_cpu->sleeps; ended; sleep++) {
+    for (SleepPart *sleep = off_cpu->sleeps; ended; sleep++) {
         if (!sleep->ended)
             continue;
         const uint64_t part = count_gain(off_cpu->accounted_delay, run_delay) / ended--;
@@ -68,11 +68,13 @@ static void move_wake_delays(OffCpu *off_cpu, uint64_t run_delay) {
     }
 }
 
-static void charge(Unwinder *unwinder, const SampledTask *task, const char *marker, Sleep sleep) {
+static void charge(Unwinder *unwinder, const SampledTask *task, const char *marker,
+                   SleepPart sleep) {
     if (sleep.site.stack)
         unwinder_charge(unwinder, sleep.site.stack, sleep.weight, sleep.until);
     else
-        unwinder_charge_marker(unwinder, task, marker, sleep.site.calls, sleep.weight, sleep.until);
+        unwinder_charge_marker(unwinder, task, marker, sleep.site.calls, &sleep.site.call,
+                               sleep.weight, sleep.until);
 }
 
 static void drop_sleeps(OffCpu *off_cpu) {
@@ -85,7 +87,7 @@ void off_cpu_flush(OffCpu *off_cpu, Unwinder *unwinder, const SampledTask *task,
     count_until(off_cpu, now, false);
     move_wake_delays(off_cpu, run_delay);
     charge(unwinder, task, MARKER_CPU_WAIT,
-           (Sleep){.weight = off_cpu->waited, .until = off_cpu->since});
+           (SleepPart){.weight = off_cpu->waited, .until = off_cpu->since});
     off_cpu->waited = (Weight){0};
     off_cpu->has_run = false;
     if (off_cpu->woken && now)
@@ -100,14 +102,14 @@ void off_cpu_flush(OffCpu *off_cpu, Unwinder *unwinder, const SampledTask *task,
     }
     const double stretch = with_site ? (double)without_site.events / (double)with_site : 0;
     for (size_t i = 0; i < off_cpu->sleep_count; i++) {
-        Sleep sleep = off_cpu->sleeps[i];
+        SleepPart sleep = off_cpu->sleeps[i];
         sleep.weight.events += (uint64_t)((double)sleep.weight.events * stretch);
         if (sleep_site_is_known(sleep.site))
             charge(unwinder, task, MARKER_ASLEEP, sleep);
     }
     if (!with_site)
         charge(unwinder, task, MARKER_ASLEEP,
-               (Sleep){.weight = without_site, .until = off_cpu->since});
+               (SleepPart){.weight = without_site, .until = off_cpu->since});
     drop_sleeps(off_cpu);
 }
 

@@ -13,6 +13,7 @@ typedef enum { OFF_CPU_UNKNOWN, OFF_CPU_RUNNING, OFF_CPU_ASLEEP, OFF_CPU_WAITING
 typedef struct {
     PendingStack *stack;
     const char *calls[2]; /* With no stack: its system call and its WCHAN. */
+    SleepCall call;       /* With no stack. */
 } SleepSite;
 
 typedef struct {
@@ -20,16 +21,16 @@ typedef struct {
     Weight weight;
     uint64_t until;
     bool ended;
-} Sleep;
+} SleepPart;
 
 typedef struct {
     OffCpuState state;
     uint64_t since;
-    SleepSite site; /* Of the sleep that it is in, or about to begin. */
-    bool counted;   /* The time since its last switch has been counted as a sample. */
-    bool woken;     /* It waits after a sleep, whose true length is known only once it runs. */
-    bool has_run;   /* In this round. */
-    Sleep *sleeps;  /* Of this round. */
+    SleepSite site;    /* Of the sleep that it is in, or about to begin. */
+    bool counted;      /* The time since its last switch has been counted as a sample. */
+    bool woken;        /* It waits after a sleep, whose true length is known only once it runs. */
+    bool has_run;      /* In this round. */
+    SleepPart *sleeps; /* Of this round. */
     size_t sleep_count, sleep_capacity;
     Weight waited;            /* For a CPU, in this round. */
     uint64_t accounted_delay; /* How much of the run delay has been counted as waiting. */

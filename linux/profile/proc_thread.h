@@ -12,6 +12,7 @@ typedef struct {
 bool proc_thread_stat(Procfs *procfs, pid_t pid, pid_t tid, ProcStat *stat);
 /* Zero if they are unknown. */
 ThreadTimes proc_thread_times(Procfs *procfs, pid_t pid, pid_t tid);
-/* Sets `calls` to its system call and its WCHAN, as texts of `table`, or to NULL. */
-void proc_thread_wait(Procfs *procfs, pid_t pid, pid_t tid, StackTable *table,
-                      const char *calls[2]);
+/* Sets `calls` to its system call and its WCHAN, as texts of `table`, or to NULL. Returns
+ * whether it has read the first `count` arguments of the call. */
+bool proc_thread_wait(Procfs *procfs, pid_t pid, pid_t tid, StackTable *table, const char *calls[2],
+                      uint64_t *arguments, size_t count);

@@ -1,6 +1,7 @@
 #include "profile/sampled_tasks.h"
 
 #include "data/lookup.h"
+#include "model/count.h"
 #include "model/selection.h"
 #include "profile/off_cpu.h"
 #include "profile/proc_thread.h"
@@ -28,6 +29,11 @@ typedef struct {
 } TrackedProcess;
 
 typedef struct {
+    PendingStack *stack; /* Or NULL. */
+    uint64_t object, began, ended;
+} EndedSleep;
+
+typedef struct {
     pid_t tid;
     TrackedProcess *process;
     char name[COMM_MAX];
@@ -35,6 +41,9 @@ typedef struct {
     uint32_t gaps;         /* When `off_cpu` was last known to be right. */
     uint64_t run_time;     /* When /proc was last read. */
     uint32_t quiet_rounds; /* Since it last ran. */
+    uint64_t site_time;    /* When the site of its sleep was found. */
+    uint64_t site_object;  /* The first argument of that call. */
+    EndedSleep last_sleep;
     OffCpu off_cpu;
     uint64_t event_ids[]; /* The one event on each ring whose samples count. */
 } TrackedThread;
@@ -78,6 +87,7 @@ static void remove_thread(SampledTasks *tasks, TrackedThread *thread) {
     TrackedProcess *process = thread->process;
     flush_off_cpu(tasks, thread, 0, 0);
     off_cpu_free(&thread->off_cpu);
+    pending_stack_release(thread->last_sleep.stack);
     map_remove(&tasks->threads, (uint32_t)thread->tid);
     free(thread);
     if (--process->threads)
@@ -104,6 +114,7 @@ void sampled_tasks_free(SampledTasks *tasks) {
     remove_threads(tasks, true);
     map_free(&tasks->threads);
     map_free(&tasks->processes);
+    lock_releases_free(&tasks->releases);
     unwinder_free(&tasks->unwinder);
 }
 
@@ -158,12 +169,28 @@ static char read_state(const SampledTasks *tasks, const TrackedThread *thread) {
                : 'X';
 }
 
+static void set_sleep_site(SampledTasks *tasks, TrackedThread *thread, SleepSite site,
+                           const SleepCall *call, uint64_t time) {
+    off_cpu_set_site(&thread->off_cpu, site);
+    thread->site_time = time;
+    thread->site_object = call->arguments[0];
+    lock_releases_add_waiter(&tasks->releases, call, thread->tid, time);
+}
+
+/* A SleepCheck. */
+static bool is_still_asleep(const void *context, pid_t tid, uint64_t began) {
+    const TrackedThread *thread = map_get(&((const SampledTasks *)context)->threads, (uint32_t)tid);
+    return thread && thread->site_time == began && sleep_site_is_known(thread->off_cpu.site);
+}
+
 /* The names go into the kernel's object, which is never evicted. */
 static void read_sleep_site(SampledTasks *tasks, TrackedThread *thread) {
     SleepSite site = {0};
-    proc_thread_wait(tasks->procfs, thread->process->key.pid, thread->tid,
-                     &tasks->unwinder.code.kernel->table, site.calls);
-    off_cpu_set_site(&thread->off_cpu, site);
+    if (proc_thread_wait(tasks->procfs, thread->process->key.pid, thread->tid,
+                         &tasks->unwinder.code.kernel->table, site.calls, site.call.arguments,
+                         CALL_ARGUMENTS))
+        site.call.process = thread->process->key;
+    set_sleep_site(tasks, thread, site, &site.call, thread->off_cpu.since);
 }
 
 static uint64_t read_run_delay(SampledTasks *tasks, TrackedThread *thread) {
@@ -249,25 +276,48 @@ static bool has_stale_map(const SampledTasks *tasks, const TrackedProcess *proce
     return missed || process->gaps != tasks->gaps;
 }
 
+/* Whether a thread that releases a lock has slept on something else for most of the time that
+ * others waited. That sleep's stack says more than the release's, which lacks the holder if the
+ * unlock is a tail call. */
+static bool slept_with_lock(const EndedSleep *sleep, const SleepCall *release, uint64_t since,
+                            uint64_t now) {
+    const uint64_t overlap = count_gain(sleep->began > since ? sleep->began : since, sleep->ended);
+    return sleep->stack && sleep->object != release->arguments[0] && overlap > (now - since) / 2;
+}
+
 static void take_sample(SampledTasks *tasks, TrackedThread *thread, const RingRecord *record,
-                        size_t ring) {
+                        size_t ring, bool releases) {
     Unwinder *unwinder = &tasks->unwinder;
     TrackedProcess *process = thread->process;
     if (unwinder->waiting_bytes > UNWINDER_BACKLOG_MAX) {
         tasks->lost++;
         return;
     }
+    SleepCall call = {0};
+    if (unwinder->off_cpu && !process->kernel)
+        call = sleep_call_read(process->key, &record->sample.raw.user);
+    call.releases = releases;
+    uint64_t events = record->sample.period;
+    if (releases) {
+        const LockWaiting waiting =
+            lock_releases_take(&tasks->releases, &call, record->time, is_still_asleep, tasks);
+        events = waiting.nanoseconds;
+        if (!events || (slept_with_lock(&thread->last_sleep, &call, waiting.since, record->time) &&
+                        unwinder_charge_as(unwinder, thread->last_sleep.stack, &call,
+                                           (Weight){1, .events = events}, record->time)))
+            return;
+    }
     tasks->weight += record->sample.period;
     if (has_stale_map(tasks, process))
         start_map(tasks, process, MAPS_UNASKED);
-    const SampleOwner owner = {identify(tasks, thread), process->key, process->map, process->kernel,
-                               (uint16_t)ring};
+    const SampleOwner owner = {identify(tasks, thread), process->key,   process->map,
+                               process->kernel,         (uint16_t)ring, call};
     PendingStack *stack = unwinder_begin(unwinder, &owner, &record->sample.raw);
-    if (unwinder->off_cpu) {
-        off_cpu_set_site(&thread->off_cpu, (SleepSite){.stack = stack});
+    if (unwinder->off_cpu && !releases) {
+        set_sleep_site(tasks, thread, (SleepSite){.stack = stack}, &call, record->time);
         return;
     }
-    unwinder_charge(unwinder, stack, (Weight){1, .events = record->sample.period}, record->time);
+    unwinder_charge(unwinder, stack, (Weight){1, .events = events}, record->time);
     pending_stack_release(stack);
 }
 
@@ -299,6 +349,12 @@ static void take_switch(SampledTasks *tasks, TrackedThread *thread, const RingRe
     const OffCpuState state = record->kind == RECORD_SWITCH_IN         ? OFF_CPU_RUNNING
                               : record->kind == RECORD_SWITCH_TO_SLEEP ? OFF_CPU_ASLEEP
                                                                        : OFF_CPU_WAITING;
+    PendingStack *slept_in = thread->off_cpu.site.stack;
+    if (state == OFF_CPU_RUNNING && slept_in) {
+        pending_stack_release(thread->last_sleep.stack);
+        thread->last_sleep = (EndedSleep){pending_stack_hold(slept_in), thread->site_object,
+                                          thread->site_time, record->time};
+    }
     if (!thread->exit_round)
         off_cpu_switch(&thread->off_cpu, state, record->time);
 }
@@ -306,8 +362,9 @@ static void take_switch(SampledTasks *tasks, TrackedThread *thread, const RingRe
 static void apply_to_thread(SampledTasks *tasks, const RingRecord *record, size_t ring) {
     TrackedThread *thread = find_thread(tasks, record->pid, record->tid);
     if (record->kind == RECORD_SAMPLE) {
-        if (!is_duplicate(tasks, thread, record, ring))
-            take_sample(tasks, thread, record, ring);
+        const bool releases = map_get(&tasks->releases.event_ids, record->event_id) != NULL;
+        if (releases || !is_duplicate(tasks, thread, record, ring))
+            take_sample(tasks, thread, record, ring, releases);
     } else if (record->kind == RECORD_MAPPING) {
         Mapping mapping = record->mapping;
         mapping.time = record->time;
@@ -381,6 +438,7 @@ void sampled_tasks_end_round(SampledTasks *tasks, uint64_t now) {
         if (tasks->threads.slots[i].value)
             end_off_cpu_round(tasks, tasks->threads.slots[i].value, now);
     remove_threads(tasks, false);
+    lock_releases_sweep(&tasks->releases, is_still_asleep, tasks);
     tasks->round++;
 }
 

@@ -5,10 +5,12 @@
 
 #include "model/needs.h"
 #include "proc/procfs.h"
+#include "profile/lock_releases.h"
 #include "profile/ring_record.h"
 
 typedef struct {
     Unwinder unwinder;
+    LockReleases releases;
     bool follows_forks, one_thread;
     Procfs *procfs; /* For threads that no record introduces. It may be NULL. */
     size_t ring_count;

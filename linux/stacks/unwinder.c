@@ -69,6 +69,7 @@ void unwinder_free(Unwinder *unwinder) {
     }
     sample_set_release(unwinder->set);
     map_free(&unwinder->set_tasks);
+    sleep_objects_free(&unwinder->sleep_objects);
     code_free(&unwinder->code);
 }
 
@@ -223,7 +224,8 @@ static const Stack *push(StackTable *table, const Stack *caller, Location locati
 }
 
 void unwinder_charge_marker(Unwinder *unwinder, const SampledTask *task, const char *marker,
-                            const char *const calls[2], Weight weight, uint64_t time) {
+                            const char *const calls[2], const SleepCall *call, Weight weight,
+                            uint64_t time) {
     if (!is_worth_adding(unwinder->set, weight))
         return;
     StackTable *table = &unwinder->set->table;
@@ -233,6 +235,8 @@ void unwinder_charge_marker(Unwinder *unwinder, const SampledTask *task, const c
             stack = push(
                 table, stack,
                 (Location){calls[i], unwinder->code.kernel->path, "", .kind = FUNCTION_KERNEL});
+    stack = sleep_objects_push(&unwinder->sleep_objects, &unwinder->code, table, stack, call,
+                               weight.events);
     add_sample(unwinder, task, (Sample){.stack = stack, .weight = weight}, time);
 }
 
@@ -271,12 +275,26 @@ void unwinder_charge(Unwinder *unwinder, PendingStack *stack, Weight weight, uin
         Sample sample = {.stack = intern(unwinder, stack),
                          .weight = weight,
                          .data_address = stack->data_address};
+        sample.stack =
+            sleep_objects_push(&unwinder->sleep_objects, &unwinder->code, &unwinder->set->table,
+                               sample.stack, &stack->owner.call, weight.events);
         if (stack->lookup) {
             sample.access = data_lookup_intern(stack->lookup, &unwinder->set->table);
             sample.weight.waited = (uint64_t)((double)weight.events * sample.access->facts.waited);
         }
         add_sample(unwinder, &stack->owner.task, sample, time);
     }
+}
+
+bool unwinder_charge_as(Unwinder *unwinder, PendingStack *stack, const SleepCall *call,
+                        Weight weight, uint64_t time) {
+    if (stack->state != STACK_DONE)
+        return false;
+    const SleepCall own = stack->owner.call;
+    stack->owner.call = *call;
+    unwinder_charge(unwinder, stack, weight, time);
+    stack->owner.call = own;
+    return true;
 }
 
 static void place_runtime_frames(Unwinder *unwinder, PendingStack *stack) {

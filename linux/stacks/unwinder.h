@@ -4,7 +4,7 @@
 
 #include "runtimes/reader.h"
 #include "stacks/memory_map.h"
-#include "stacks/stack_walk.h"
+#include "stacks/sleep_objects.h"
 
 /* Past this many bytes of stacks that wait for names, new samples are lost. */
 enum { UNWINDER_BACKLOG_MAX = 48 << 20 };
@@ -27,7 +27,8 @@ typedef struct {
     ProgramKey process;
     MemoryMap *map;
     bool kernel_thread;
-    uint16_t cpu; /* The number of its ring. */
+    uint16_t cpu;   /* The number of its ring. */
+    SleepCall call; /* Only off the CPU. */
 } SampleOwner;
 
 typedef struct PendingStack PendingStack;
@@ -38,6 +39,7 @@ typedef struct {
     AccessSource accesses;
     bool listings;
     CodeCache code;
+    SleepObjects sleep_objects;
     SampleSet *set;      /* The open one. */
     uint64_t set_number; /* From 1. */
     Map set_tasks;       /* Each thread's latest index in the set's `tasks`, by its ID. */
@@ -53,10 +55,14 @@ void unwinder_free(Unwinder *unwinder);
 PendingStack *unwinder_begin(Unwinder *unwinder, const SampleOwner *owner, const RawSample *raw);
 /* Adds a sample with that stack: now, or once it is known. Times are in nanoseconds. */
 void unwinder_charge(Unwinder *unwinder, PendingStack *stack, Weight weight, uint64_t time);
+/* The same for the stack of another call. It fails if the stack is not known yet. */
+bool unwinder_charge_as(Unwinder *unwinder, PendingStack *stack, const SleepCall *call,
+                        Weight weight, uint64_t time);
 /* Adds a sample whose stack is a marker, and then the kernel functions in `calls` that are not
  * NULL. */
 void unwinder_charge_marker(Unwinder *unwinder, const SampledTask *task, const char *marker,
-                            const char *const calls[2], Weight weight, uint64_t time);
+                            const char *const calls[2], const SleepCall *call, Weight weight,
+                            uint64_t time);
 /* Hands over the open set, and starts another. */
 SampleSet *unwinder_take_set(Unwinder *unwinder);
 

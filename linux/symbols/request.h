@@ -36,14 +36,16 @@ typedef struct {
 
 typedef enum {
     REQUEST_ADDRESS,
-    REQUEST_MAPS,     /* The executable lines of /proc/PID/maps. */
-    REQUEST_PERF_MAP, /* Read it again if it has changed. */
-    REQUEST_FILE,     /* Whether the file has been overwritten since it was first read. */
-    REQUEST_FORGET,   /* Free what was read of the object. */
-    REQUEST_MAPPING,  /* The process has mapped something, which may be data. */
-    REQUEST_ACCESS,   /* The instruction and the data of one sample. */
-    REQUEST_RUNTIME,  /* A RuntimeReader's description of a file, and the link-time address of
-                         `offset`. */
+    REQUEST_MAPS,       /* The executable lines of /proc/PID/maps. */
+    REQUEST_PERF_MAP,   /* Read it again if it has changed. */
+    REQUEST_FILE,       /* Whether the file has been overwritten since it was first read. */
+    REQUEST_FORGET,     /* Free what was read of the object. */
+    REQUEST_MAPPING,    /* The process has mapped something, which may be data. */
+    REQUEST_ACCESS,     /* The instruction and the data of one sample. */
+    REQUEST_RUNTIME,    /* A RuntimeReader's description of a file, and the link-time address of
+                           `offset`. */
+    REQUEST_VARIABLE,   /* The name of the lock at the data address. */
+    REQUEST_DESCRIPTOR, /* What the descriptor whose number is the data address is open on. */
 } RequestType;
 
 typedef struct {

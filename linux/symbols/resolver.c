@@ -7,6 +7,8 @@
 #include "runtimes/reader.h"
 #include "symbols/elf/binary.h"
 #include "symbols/text_formats.h"
+#include "waits/lock_symbol.h"
+#include "waits/wait_object.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -256,6 +258,11 @@ SymbolReply resolver_reply(Resolver *resolver, const SymbolRequest *request) {
     else if (request->type == REQUEST_ACCESS)
         data_finder_reply(data_finder(resolver), &find_process(resolver, request->process)->target,
                           request, &reply, &resolver->text);
+    else if (request->type == REQUEST_VARIABLE)
+        lock_symbol_add(request->process.pid, request->data.data_address, &resolver->text);
+    else if (request->type == REQUEST_DESCRIPTOR)
+        wait_object_add_descriptor(request->process.pid, (int)request->data.data_address,
+                                   &resolver->text);
     else if (request->type == REQUEST_FORGET)
         forget(resolver, request);
     else if (request->type == REQUEST_FILE)

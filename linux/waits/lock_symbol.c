@@ -20,13 +20,16 @@ static Mapping code_before(const char *maps, uint64_t address) {
 static bool add_variable(const TargetProcess *target, const Mapping *code, uint64_t address,
                          Buffer *out) {
     char *path = alloc_substring(code->path, code->path_length);
-    const MappedFile file = mapped_file_open(target_open_mapped(target, path, code->identity));
-    const MappedFile debug = debug_file_open(target, &file, path);
+    MappedFile file = mapped_file_open(target_open_mapped(target, path, code->identity));
+    MappedFile debug = debug_file_open(target, &file, path);
     free(path);
     /* The start of the code is known in the file, in memory and at link time. */
     const Bytes text = elf_image_section(&file.image, ".text");
-    if (!text.size)
+    if (!text.size) {
+        mapped_file_close(&debug);
+        mapped_file_close(&file);
         return false;
+    }
     const uint64_t text_in_memory =
         code->start + (uint64_t)(text.data - file.image.file.data) - code->offset;
     const uint64_t wanted =
@@ -44,6 +47,8 @@ static bool add_variable(const TargetProcess *target, const Mapping *code, uint6
     }
     const bool found = variable != NULL;
     symbols_free(&variables);
+    mapped_file_close(&debug);
+    mapped_file_close(&file);
     return found;
 }
 

@@ -132,6 +132,22 @@ static pid_t only_child(Procfs *procfs, const SleepKey *sleep) {
                                                                                  : 0;
 }
 
+void wait_object_add_descriptor(int32_t pid, int descriptor, Buffer *out) {
+    Procfs procfs;
+    if (procfs_open(&procfs, NULL) != 0)
+        return;
+    if (procfs_read_link(&procfs, descriptor_path(pid, 0, descriptor).text) == 0) {
+        char *link = alloc_string(procfs.text.data);
+        SocketNames sockets = {0};
+        const char *name =
+            socket_inode(link) ? socket_name(&sockets, &procfs, pid, 0, socket_inode(link)) : NULL;
+        buffer_add(out, name ? name : link);
+        socket_names_free(&sockets);
+        free(link);
+    }
+    procfs_close(&procfs);
+}
+
 WaitObject wait_object_describe(const SleepKey *sleep) {
     WaitObject object = {0};
     Procfs procfs;

@@ -2,6 +2,7 @@
  * and demangles names, so only a helper process may do it. */
 #pragma once
 
+#include "base/buffer.h"
 #include "waits/sleep_maps.h"
 
 typedef struct {
@@ -10,6 +11,9 @@ typedef struct {
     char deadlock[120];
     int32_t peer; /* The process at the other end, or that holds the lock; or 0. */
 } WaitObject;
+
+/* Appends the path, or the addresses of a socket. It adds nothing if the descriptor is closed. */
+void wait_object_add_descriptor(int32_t pid, int descriptor, Buffer *out);
 
 /* It looks for the peer only if the sleep has no waker. */
 WaitObject wait_object_describe(const SleepKey *sleep);

@@ -5,6 +5,7 @@
 #include "model/data_profile.h"
 #include "model/profile_time.h"
 #include "model/samples.h"
+#include "model/wait_profile.h"
 
 enum { HOT_LINES_MAX = 16 };
 /* With fewer than this, a share can be off by 20 points. */
@@ -18,7 +19,8 @@ typedef struct {
 } ProfileDetail;
 
 /* `own` is the weight of the samples that fell there, and `total` adds those that fell in what it
- * called. A recursive stack counts once. */
+ * called. A recursive stack counts once. Off the CPU, a function's `own` includes the sleep in the
+ * libraries and the kernel that it called. */
 typedef struct {
     const char *source; /* FILE:LINE */
     uint64_t own, total;
@@ -83,6 +85,7 @@ typedef struct {
     const StackNode *nodes;
     size_t node_count; /* At least 1. It can be some hundred thousand. */
     DataProfile data;
+    WaitProfile waits; /* Only off the CPU. A range has no items. */
     /* What a report adds to the functions: the data, and the code of the function of this name. */
     bool reports_data;
     const char *annotated;

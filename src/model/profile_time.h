@@ -3,12 +3,14 @@
 #pragma once
 
 #include "base/calendar.h"
+#include "model/wait_profile.h"
 
 enum { PROFILE_BINS = 512 };
 
 typedef struct {
     Period window; /* What the timeline covers. With none, from the first sample to the last. */
     Period range;  /* What the functions and stacks cover. With none, every sample. */
+    ThreadChoice threads; /* Only off the CPU. */
 } ProfileFocus;
 
 typedef struct {

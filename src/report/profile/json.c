@@ -2,6 +2,7 @@
 
 #include "report/json.h"
 #include "report/profile/data.h"
+#include "report/profile/waits.h"
 #include "table/profile/annotation.h"
 #include "table/profile/calls.h"
 #include "table/profile/weight.h"
@@ -69,6 +70,8 @@ void profile_json(const Profile *profile, size_t top, Buffer *out) {
     }
     free(calls.items);
     buffer_add(out, "]");
+    if (profile->off_cpu)
+        profile_waits_json(profile, top, out);
     if (profile->reports_data)
         profile_data_json(profile, top, out);
     if (profile->annotated)

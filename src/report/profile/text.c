@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "report/profile/data.h"
+#include "report/profile/waits.h"
 #include "table/profile/annotation.h"
 #include "table/profile/calls.h"
 #include "table/profile/weight.h"
@@ -107,6 +108,7 @@ void profile_text(const Profile *profile, size_t top, Buffer *out) {
         buffer_add(out, "No samples: no thread left its CPU.\n");
     else
         buffer_add(out, "No samples: the process did not run, or did not cause this event.\n");
+    profile_waits_text(profile, top, out);
     if (profile->reports_data)
         profile_data_text(profile, top, out);
     if (profile->annotated)

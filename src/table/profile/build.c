@@ -2,6 +2,8 @@
 #include "table/profile/builder.h"
 
 #include "base/buffer.h"
+#include "base/text.h"
+#include "table/profile/thread_choice.h"
 #include "table/profile/weight.h"
 
 #include <stdlib.h>
@@ -18,6 +20,7 @@ typedef struct {
     const ProfileBuilder *builder;
     StackTable tree; /* Stack i is node i + 1. Its locations are the builder's. */
     Weight *weights; /* By stack. */
+    bool *shown;     /* By the builder's stack. NULL for all. */
     StackNode *nodes;
     HotFunction *rows;  /* By location. Those without a name are not in the tree. */
     uint32_t *on_stack; /* By location. */
@@ -38,6 +41,8 @@ static void make_tree(Build *build) {
     const ProfileBuilder *builder = build->builder;
     const Stack **merged = alloc_array(builder->table.stack_count + 1, sizeof(Stack *));
     for (size_t i = 0; i < builder->table.stack_count; i++) {
+        if (build->shown && !build->shown[i])
+            continue;
         const Stack *stack = builder->table.stacks[i];
         const Location *alias = builder->sums[stack->location->index].alias;
         const Location *function = alias ? alias : stack->location;
@@ -89,19 +94,23 @@ static void make_nodes(Build *build) {
     free(sorted);
 }
 
-/* A recursive function's total counts each stack once. The root's children are not functions. */
-static void add_to_rows(Build *build, uint32_t parent) {
+/* A recursive function's total counts each stack once. The root's children are not functions.
+ * `charged` is the function that has the parent's own weight, or NULL. */
+static void add_to_rows(Build *build, uint32_t parent, const Location *charged) {
+    const LocationSum *sums = build->builder->sums;
     const StackNode *nodes = build->nodes;
     for (uint32_t i = nodes[parent].first_child; i; i = nodes[i].next_sibling) {
         const Location *function = location_of(build, i);
         HotFunction *row = &build->rows[function->index];
         row->name = parent ? function->name : row->name;
-        row->samples += build->weights[i - 1].samples;
-        row->own += nodes[i].own;
+        const Location *owner =
+            charged && sums[charged->index].rank > sums[function->index].rank ? charged : function;
+        build->rows[owner->index].samples += build->weights[i - 1].samples;
+        build->rows[owner->index].own += nodes[i].own;
         row->waited += build->weights[i - 1].waited;
         row->total_waited += build->on_stack[function->index] ? 0 : nodes[i].waited;
         row->total += build->on_stack[function->index]++ ? 0 : nodes[i].total;
-        add_to_rows(build, i);
+        add_to_rows(build, i, parent ? owner : NULL);
         build->on_stack[function->index]--;
     }
 }
@@ -189,6 +198,15 @@ static void finish_rows(Build *build, Profile *profile, Arena *arena) {
     free(by_id);
 }
 
+static bool has_go_runtime(const StackTable *table) {
+    for (size_t i = 0; i < table->location_count; i++)
+        if (text_starts_with(table->locations[i]->name, "runtime.futex") ||
+            text_starts_with(table->locations[i]->name, "runtime.usleep") ||
+            text_starts_with(table->locations[i]->name, "runtime.netpoll"))
+            return true;
+    return false;
+}
+
 static void add_notices(const ProfileBuilder *builder, OwnedProfile *owned) {
     const double coverage = weight_coverage_percent(&owned->profile);
     Buffer text = {0};
@@ -200,6 +218,13 @@ static void add_notices(const ProfileBuilder *builder, OwnedProfile *owned) {
                       " The samples cover only %.0f%% of the work. To see very short threads, "
                       "pmutop needs the right to sample the whole machine (see pmutop --doctor).",
                       coverage);
+    if (builder->state.off_cpu && has_go_runtime(&builder->table))
+        buffer_add(&text,
+                   " This shows a Go program's threads, not its goroutines. A goroutine that waits "
+                   "for a channel, a mutex or the network leaves its thread, and is not seen.");
+    if (builder->waits.overflowed)
+        buffer_add(&text,
+                   " There are too many different waits, so the list of them lacks new ones.");
     if (builder->state.notices)
         buffer_format(&text, " %s", builder->state.notices);
     if (builder->overflowed)
@@ -217,10 +242,13 @@ Profile *profile_build(const ProfileBuilder *builder) {
         .rows = alloc_array(builder->table.location_count + 1, sizeof(HotFunction)),
         .on_stack = alloc_array(builder->table.location_count + 1, sizeof(uint32_t)),
     };
+    OwnedProfile *owned = alloc_array(1, sizeof *owned);
+    WaitProfile waits = {0};
+    if (state->off_cpu)
+        build.shown = thread_choice_apply(builder, &owned->arena, &waits);
     make_tree(&build);
     make_nodes(&build);
-    add_to_rows(&build, 0);
-    OwnedProfile *owned = alloc_array(1, sizeof *owned);
+    add_to_rows(&build, 0, NULL);
     owned->profile = (Profile){
         .pid = state->pid,
         .target = state->target,
@@ -237,11 +265,15 @@ Profile *profile_build(const ProfileBuilder *builder) {
         .weight = build.nodes[0].total,
         .functions = build.rows,
         .nodes = build.nodes,
+        .waits = waits,
         .node_count = build.tree.stack_count + 1,
     };
-    add_lines(&build, &owned->arena);
+    /* Lines are added up only for all threads. */
+    if (!waits.chosen_thread)
+        add_lines(&build, &owned->arena);
     finish_rows(&build, &owned->profile, &owned->arena);
     add_notices(builder, owned);
+    free(build.shown);
     free(build.on_stack);
     free(build.weights);
     stack_table_free(&build.tree);

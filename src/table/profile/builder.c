@@ -2,6 +2,8 @@
 #include "table/profile/builder.h"
 
 #include "model/interpreter.h"
+#include "model/wait_frame.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +20,8 @@ static const Location *add_location(ProfileBuilder *builder, Location location) 
     if (own->index < count)
         return own;
     RESERVE(builder->sums, builder->sum_capacity, table->location_count);
-    LocationSum sum = {.function = own};
+    LocationSum sum = {.function = own,
+                       .rank = builder->state.off_cpu ? frame_rank(own) : RANK_PROGRAM};
     if (*location.source) {
         location.source = "";
         sum.function = add_location(builder, location);
@@ -49,6 +52,16 @@ static const Stack *find_node(ProfileBuilder *builder, const Location *const *fr
     return node;
 }
 
+/* The index of the frame whose own time a sample is. The last frame is the thread's name. */
+static size_t charged_frame(const ProfileBuilder *builder, const Location *const *frames,
+                            size_t count) {
+    size_t best = 0;
+    for (size_t i = 1; builder->state.off_cpu && i + 1 < count; i++)
+        if (builder->sums[frames[i]->index].rank > builder->sums[frames[best]->index].rank)
+            best = i;
+    return best;
+}
+
 /* `frames` go from the innermost to the thread's name. */
 static void add_stack(ProfileBuilder *builder, const Location *const *frames, size_t count,
                       Weight weight, double time) {
@@ -65,9 +78,10 @@ static void add_stack(ProfileBuilder *builder, const Location *const *frames, si
     if (builder->detail.times)
         sample_times_add(&builder->times, (TimedSample){time, weight, node});
     builder->stamp++;
+    const size_t charged = charged_frame(builder, frames, count);
     for (size_t i = 0; i < count; i++) {
         LocationSum *line = &builder->sums[frames[i]->index];
-        line->own += i == 0 ? weight.events : 0;
+        line->own += i == charged ? weight.events : 0;
         line->total += line->stamp == builder->stamp ? 0 : weight.events;
         line->waited += line->stamp == builder->stamp ? 0 : weight.waited;
         line->stamp = builder->stamp;
@@ -85,6 +99,49 @@ static void add_access(ProfileBuilder *builder, const SampleSet *set, const Samp
                              builder->sums[host->index].function);
 }
 
+/* Adds a sample to the waits, and marks it if it is idle. Returns whether it is a sleep. */
+static bool add_wait(ProfileBuilder *builder, const SampleSet *set, const Sample *sample,
+                     const Location **frames, size_t count) {
+    const Location *wait = sample->stack->location;
+    const Location *own[STACK_DEPTH_MAX];
+    size_t own_count = 0;
+    const FrameRank rank = builder->sums[frames[charged_frame(builder, frames, count)]->index].rank;
+    for (size_t i = 0; i + 1 < count; i++)
+        if (builder->sums[frames[i]->index].rank == rank)
+            own[own_count++] = frames[i];
+    /* Where sleeps have stacks, one without has lasted since before the sampling began. */
+    const Location **outermost = &frames[count - 2];
+    const bool idle = strcmp((*outermost)->name, MARKER_ASLEEP) == 0 && wait_is_for_work(wait) &&
+                      strcmp(set->state.scope, "user") != 0;
+    wait_sums_add(
+        &builder->waits, &builder->table, set->tasks[sample->task].process.pid, wait, own,
+        own_count,
+        (WaitSum){.thread = frames[count - 1], .idle = idle, .nanoseconds = sample->weight.events});
+    if (idle && !builder->idle_marker) {
+        Location marker = **outermost;
+        marker.start = 1;
+        builder->idle_marker = add_location(builder, marker);
+        builder->sums[builder->idle_marker->index].alias = *outermost;
+    }
+    if (idle)
+        *outermost = builder->idle_marker;
+    return strcmp(wait->object, WAIT_KIND_RELEASE) != 0;
+}
+
+/* Threads are shown as a pool once two names differ only in their numbers. */
+static void join_pool(ProfileBuilder *builder, const Location *thread) {
+    char name[COMM_MAX + 1];
+    if (!thread_pool_name(thread->name, name, sizeof name))
+        return;
+    const Location *pool =
+        add_location(builder, (Location){.name = name, .object = thread->object, .source = ""});
+    const Location *first = map_get(&builder->pools, pool->index);
+    if (!first)
+        map_put(&builder->pools, pool->index, (Location *)thread);
+    else if (first != thread)
+        builder->sums[first->index].alias = builder->sums[thread->index].alias = pool;
+}
+
 static const Location *add_thread(ProfileBuilder *builder, const SampledTask *task) {
     Location location = {.name = *task->thread_name ? task->thread_name : "[unnamed]",
                          .object = "[thread]",
@@ -93,7 +150,10 @@ static const Location *add_thread(ProfileBuilder *builder, const SampledTask *ta
         location.object = task->process_name;
         location.start = (uint64_t)(uint32_t)task->process.pid << 32 | (uint32_t)task->thread;
     }
-    return add_location(builder, location);
+    const Location *thread = add_location(builder, location);
+    if (builder->state.off_cpu && !builder->detail.threads && task->thread != task->process.pid)
+        join_pool(builder, thread);
+    return thread;
 }
 
 static void take_state(ProfileBuilder *builder, const SampleSet *set) {
@@ -121,8 +181,10 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
             continue;
         const Location *frames[STACK_DEPTH_MAX];
         size_t count = 0;
-        for (const Stack *frame = sample->stack; frame && count < STACK_DEPTH_MAX - 1;
-             frame = frame->caller) {
+        const bool has_wait =
+            sample->stack && sample->stack->caller && location_is_wait(sample->stack->location);
+        for (const Stack *frame = has_wait ? sample->stack->caller : sample->stack;
+             frame && count < STACK_DEPTH_MAX - 1; frame = frame->caller) {
             const Location **own = &locations[frame->location->index];
             *own = *own ? *own : add_location(builder, *frame->location);
             frames[count++] = *own;
@@ -136,6 +198,8 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
         const Location *host = frames[inlined];
         if (!builder->detail.interpreter)
             count = interpreter_hide(frames, count);
+        if (has_wait && count > 1 && !add_wait(builder, set, sample, frames, count))
+            continue;
         add_stack(builder, frames, count, sample->weight, sample->time);
         if (sample->access)
             add_access(builder, set, sample, frames[0], host);
@@ -154,6 +218,8 @@ void profile_builder_free(ProfileBuilder *builder) {
     map_free(&builder->jit_functions);
     data_sums_free(&builder->data);
     instruction_sums_free(&builder->code);
+    wait_sums_free(&builder->waits);
+    map_free(&builder->pools);
     free(builder->times.items);
     free(builder->weights);
     free(builder->sums);

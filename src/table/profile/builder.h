@@ -5,8 +5,10 @@
 #include "model/profile.h"
 #include "model/snapshot.h"
 #include "table/profile/data_sums.h"
+#include "table/profile/frame_rank.h"
 #include "table/profile/instruction_sums.h"
 #include "table/profile/sample_times.h"
+#include "table/profile/wait_sums.h"
 
 /* Past the first limit, new stacks are cut short. Past the second, new functions are [unknown]. */
 enum { PROFILE_NODES_MAX = 250000, PROFILE_LOCATIONS_MAX = 800000 };
@@ -16,7 +18,9 @@ typedef struct {
     uint64_t own, total, waited;
     uint64_t stamp;           /* The last sample that added to `total`. */
     const Location *function; /* The same without a line. */
-    const Location *alias;    /* For JIT code that had no name: the function that it is shown as. */
+    /* What it is shown as: for JIT code that had no name, a numbered thread or the idle marker. */
+    const Location *alias;
+    FrameRank rank; /* Only off the CPU. */
 } LocationSum;
 
 /* Zero-initialise it, and set the first two members if need be. */
@@ -38,6 +42,10 @@ typedef struct {
     double counted, sampled;
     DataSums data;
     InstructionSums code;
+    WaitSums waits;
+    Map pools; /* The first numbered thread of each, by the index of the pool's location. */
+    const Location *idle_marker; /* It takes the place of MARKER_ASLEEP for idle threads. */
+    ThreadChoice choice;
 } ProfileBuilder;
 
 /* Add sets in the order in which they were taken. `selected` is NULL for every task. */

@@ -27,11 +27,14 @@ static Profile *build_range(const ProfileBuilder *builder, Period range) {
                            .overflowed = builder->overflowed,
                            .state = builder->state,
                            .lost = builder->lost,
+                           .idle_marker = builder->idle_marker,
+                           .choice = builder->choice,
                            .warns_of_few = true};
     part.state.accesses = ACCESSES_OFF;
     for (size_t i = 0; i < table->location_count; i++)
-        part.sums[i] =
-            (LocationSum){.function = builder->sums[i].function, .alias = builder->sums[i].alias};
+        part.sums[i] = (LocationSum){.function = builder->sums[i].function,
+                                     .alias = builder->sums[i].alias,
+                                     .rank = builder->sums[i].rank};
     for (size_t i = 0; i < times->count; i++) {
         const TimedSample *sample = &times->items[i];
         if (sample->time > range.first && sample->time <= range.last)
@@ -61,7 +64,7 @@ static Period sampled_period(const SampleTimes *times) {
 static void fill_timeline(const SampleTimes *times, ProfileFocus focus, ProfileTimeline *timeline) {
     const Period sampled = sampled_period(times);
     const Period window = period_length(focus.window) > 0 ? focus.window : sampled;
-    timeline->focus = (ProfileFocus){window, focus.range};
+    timeline->focus = (ProfileFocus){window, focus.range, focus.threads};
     timeline->origin = sampled.first;
     for (size_t i = 0; i < times->count; i++) {
         const TimedSample *sample = &times->items[i];
@@ -73,8 +76,10 @@ static void fill_timeline(const SampleTimes *times, ProfileFocus focus, ProfileT
 }
 
 Profile *profile_build_focus(const ProfileBuilder *builder, ProfileFocus focus) {
+    ProfileBuilder chosen = *builder;
+    chosen.choice = focus.threads;
     Profile *profile =
-        period_length(focus.range) > 0 ? build_range(builder, focus.range) : profile_build(builder);
+        period_length(focus.range) > 0 ? build_range(&chosen, focus.range) : profile_build(&chosen);
     fill_timeline(&builder->times, focus, &profile->timeline);
     return profile;
 }

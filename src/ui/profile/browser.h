@@ -54,7 +54,7 @@ typedef struct {
     FlameScrolling scrolling;
     const DiffWeights *changes; /* By node, if the profile is the layout of a DiffTree; or NULL. */
 
-    uint32_t chosen_data; /* Its ID and 1; 0 until the user has chosen. */
+    uint32_t chosen_data; /* Its ID and 1, or a wait's ID; 0 until the user has chosen. */
     List data;
     CodePlace code;
     Buffer hint;

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { NAME_WIDTH_MIN = 16, KEYS_WIDTH = 14 };
+enum { NAME_WIDTH_MIN = 16, KEYS_WIDTH = 14, HEIGHT_FOR_THREADS = 8 };
 
 static const struct {
     const char *heading, *keys, *help;
@@ -52,6 +52,10 @@ static const struct {
     {NULL, "FITS", "the smallest cache that holds so much, or else RAM"},
     {NULL, "SHARING", "threads use one cache line: the same bytes if true, others if false"},
     {NULL, "Enter", "the code of the function that uses it most"},
+    {"Waits", "Enter", "the callers of the function that waited longest"},
+    {NULL, "HELD IN", "where the lock was released, or its holder slept, by the waiting it caused"},
+    {"Off the CPU", "t T", "only the next thread or pool; all threads again"},
+    {NULL, "I", "show the threads that have been idle since the start; again, fold them"},
     {"Code", "Enter", "from the source to the instructions, and back"},
     {NULL, "n N", "the next line that has samples; the one before"},
 };
@@ -131,6 +135,20 @@ void heading_draw_notices(Ui *ui, const Profile *profile, int lines, Rect *area)
     lines -= heading_draw_text(ui, area, LOOK_FOLLOWED, profile->fallback,
                                profile->notices ? (lines + 1) / 2 : lines);
     heading_draw_text(ui, area, LOOK_WARNING, profile->notices, lines);
+}
+
+void heading_draw_threads(Ui *ui, const Profile *profile, Rect *area) {
+    const WaitProfile *waits = &profile->waits;
+    if ((waits->thread_count < 2 && !waits->idle) || area->height < HEIGHT_FOR_THREADS)
+        return;
+    Pen pen = canvas_pen(&ui->canvas, rect_take_top(area, 1), 0);
+    pen_write(&pen, LOOK_LABEL, " Threads: ");
+    pen_write_marked(&pen, LOOK_VALUE, waits->chosen_thread ? waits->chosen_thread : "all");
+    pen_write(&pen, LOOK_LABEL, waits->chosen_thread ? " (t: next, T: all)" : " (t: choose)");
+    if (waits->folded || (waits->idle && !waits->choice.folds_idle))
+        pen_format(&pen, LOOK_LABEL, "   Idle: %s, %s",
+                   weight_text(waits->idle, profile->unit).text,
+                   waits->folded ? "folded (I: show)" : "shown (I: fold)");
 }
 
 /* It may be longer than pager_add() takes. */

@@ -14,4 +14,7 @@ int heading_draw_text(Ui *ui, Rect *area, Look look, const char *text, int lines
 /* Takes at most `lines` off the area. The help has what does not fit. */
 void heading_draw_notices(Ui *ui, const Profile *profile, int lines, Rect *area);
 
+/* Off the CPU, takes a line to say which threads are shown, unless there is nothing to choose. */
+void heading_draw_threads(Ui *ui, const Profile *profile, Rect *area);
+
 void heading_open_help(Ui *ui, const Profile *profile);

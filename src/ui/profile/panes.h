@@ -17,7 +17,7 @@ typedef struct {
     void (*enter)(ProfileBrowser *browser);
 } ProfilePane;
 
-extern const ProfilePane functions_pane, calls_pane, flames_pane, data_pane, code_pane;
+extern const ProfilePane functions_pane, calls_pane, flames_pane, data_pane, waits_pane, code_pane;
 
 /* Shows a function's code, unless it is NULL. */
 void code_pane_open(ProfileBrowser *browser, const HotFunction *function);

@@ -24,8 +24,12 @@ static const ProfilePane *const panes[PROFILE_TAB_COUNT] = {[TAB_FUNCTIONS] = &f
                                                             [TAB_FLAMES] = &flames_pane,
                                                             [TAB_DATA] = &data_pane};
 
+static const ProfilePane *pane_of(const Profile *profile, ProfileTab tab) {
+    return tab == TAB_DATA && profile->off_cpu ? &waits_pane : panes[tab];
+}
+
 static const ProfilePane *shown_pane(const ProfileBrowser *browser) {
-    return browser->code.annotation.function ? &code_pane : panes[browser->tab];
+    return browser->code.annotation.function ? &code_pane : pane_of(browser->profile, browser->tab);
 }
 
 typedef struct {
@@ -78,15 +82,19 @@ static bool start_live(Ui *ui, const ProfileTarget *target, const Event *event, 
     return started;
 }
 
-/* A live profile starts with no focus. */
+/* A live profile starts with no range. */
 static bool start(Ui *ui, const ProfileTarget *target, const Event *event, SamplingMode mode,
                   RangeBar *range) {
     profiler_want_detail(ui->engine,
                          (ProfileDetail){.times = true, .interpreter = mode.interpreter});
     if (range->is_past)
         return past_target_start(ui, target, &range->focus);
-    *range = (RangeBar){0};
-    return start_live(ui, target, event, mode.off_cpu);
+    *range = (RangeBar){.focus.threads.folds_idle = mode.off_cpu};
+    if (!start_live(ui, target, event, mode.off_cpu))
+        return false;
+    if (mode.off_cpu)
+        profiler_focus(ui->engine, range->focus);
+    return true;
 }
 
 static bool shows_changes(const ProfileView *view) {
@@ -133,7 +141,7 @@ static bool finish_saving(Ui *ui, ProfileView *view) {
     return saved;
 }
 
-/* Off the CPU the innermost frames are all the kernel's, so the flame graph says more. */
+/* Off the CPU the flame graph comes first, since it keeps the threads apart. */
 static void show_new_profile(Ui *ui, ProfileView *view, SamplingMode mode) {
     const ProfileTab tab = mode.off_cpu && !view->mode.off_cpu ? TAB_FLAMES : view->browser.tab;
     browser_free(&view->browser);
@@ -176,11 +184,33 @@ static void react_to_event(Ui *ui, PromptEvent event, Input input) {
         view->event = before;
 }
 
-/* Returns false for an input that is not the timeline's. A new window of the past is read anew. */
+/* The ID of the thread after the chosen one; 0 after the last. */
+static uint32_t next_thread(const WaitProfile *waits, uint32_t chosen) {
+    size_t next = 0;
+    for (size_t i = 0; i < waits->thread_count; i++)
+        if (waits->threads[i].id == chosen)
+            next = i + 1;
+    return next < waits->thread_count ? waits->threads[next].id : 0;
+}
+
+static bool choose_threads(const Profile *profile, Input input, ThreadChoice *choice) {
+    if (!profile->off_cpu || (input.code != 't' && input.code != 'T' && input.code != 'I'))
+        return false;
+    if (input.code == 'I')
+        choice->folds_idle = !choice->folds_idle;
+    else
+        choice->thread = input.code == 't' ? next_thread(&profile->waits, choice->thread) : 0;
+    return true;
+}
+
+/* Returns false for an input that leaves the focus alone. A new window of the past is read anew. */
 static bool change_range(Ui *ui, ProfileView *view, Input input) {
     RangeBar range = view->range;
-    if (!range_bar_input(&range, &view->browser.profile->timeline, input))
+    ThreadChoice threads = range.focus.threads;
+    if (!choose_threads(view->browser.profile, input, &threads) &&
+        !range_bar_input(&range, &view->browser.profile->timeline, input))
         return false;
+    range.focus.threads = threads;
     if (range.is_past && (input.code == 'z' || input.code == 'o')) {
         restart(ui, view, view->mode, range);
     } else if (finish_saving(ui, view)) {
@@ -237,7 +267,7 @@ static void set_bar(ProfileView *view) {
 static void draw_tabs(const Ui *ui, Pen *pen, const ProfileView *view) {
     const char *names[PROFILE_TAB_COUNT];
     for (size_t i = 0; i < PROFILE_TAB_COUNT; i++)
-        names[i] = panes[i]->name;
+        names[i] = pane_of(view->browser.profile, (ProfileTab)i)->name;
     chrome_draw_tabs(pen, names, PROFILE_TAB_COUNT, view->browser.tab);
     pen_write(pen, LOOK_WARNING, view->held ? "  PAUSED" : "");
     if (profiler_progress(ui->engine) < 1)
@@ -256,6 +286,7 @@ static void draw(Ui *ui, View *base, Rect area) {
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(&area, area.height > 3), 0);
     draw_tabs(ui, &pen, view);
     heading_draw_sums(pen, browser);
+    heading_draw_threads(ui, profile, &area);
     browser->columns = area.width;
     if (area.height >= RANGE_BAR_ROOM)
         range_bar_draw(ui, &view->range, &profile->timeline,
@@ -409,7 +440,9 @@ static bool update(Ui *ui, View *base) {
     const double now = clock_steady();
     const ProfileFocus *shown = &view->browser.profile->timeline.focus;
     const bool lags = shown->range.first != view->range.focus.range.first ||
-                      shown->range.last != view->range.focus.range.last;
+                      shown->range.last != view->range.focus.range.last ||
+                      shown->threads.thread != view->range.focus.threads.thread ||
+                      shown->threads.folds_idle != view->range.focus.threads.folds_idle;
     const double due =
         view->browser.profile->weight && !lags ? view->taken_at + redraw_seconds : now;
     if (!view->held && now >= due - build_seconds)
@@ -481,9 +514,12 @@ ACTION(action_hotspots) {
     const BoundAdvice *lead = sentence_lead(ui);
     const Event event = target_event(ui, lead ? sentence_lead_column(ui, lead) : NULL);
     const bool stalls_on_data = sentence_bound(ui) == BOUND_MEMORY;
+    const bool waits_for_lock = sentence_bound(ui) == BOUND_LOCK;
     ProfileView *view = open_on_selection(ui, &event, lead && lead->off_cpu);
     if (view && stalls_on_data && !view->range.is_past && !view->comparison.on &&
         view->browser.profile->data.source != ACCESSES_IMPRECISE)
+        view->browser.tab = TAB_DATA;
+    if (view && waits_for_lock && view->mode.off_cpu)
         view->browser.tab = TAB_DATA;
 }
 
