@@ -55,9 +55,10 @@ start_xz() {
 sampler() {
   case $1 in
   pmutop) command=("$PMUTOP" --hotspots="$load" -e cpu-clock --batch=svg --delay="$2s") ;;
-  py-spy)
-    command=(py-spy record --nonblocking --rate "$RATE" --pid "$load" --duration "$2" --format raw
+  py-spy*)
+    command=(py-spy record --rate "$RATE" --pid "$load" --duration "$2" --format raw
       --output "$scratch/py-spy.out")
+    [[ $1 == py-spy ]] || command+=(--nonblocking)
     ;;
   perf)
     command=(perf record -q -N --no-bpf-event -e cpu-clock -F "$RATE" --call-graph dwarf -p "$load"
@@ -123,9 +124,9 @@ measure_slowdown() {
   done
 }
 
-# py-spy is told not to stop the target, which is its cheapest way.
+# By default py-spy stops the target for each sample, so it is measured both ways.
 measure_python() {
-  local round tool seen TIMEFORMAT='%U %S'
+  local round tool seen tools=(pmutop py-spy py-spy-nonblocking) TIMEFORMAT='%U %S'
   if ! command -v py-spy >/dev/null; then
     echo "Python is left out: py-spy is not installed"
     return
@@ -135,7 +136,7 @@ measure_python() {
   load=$!
   wait_for has_lines 1
   for ((round = 1; round <= rounds; round++)); do
-    for tool in nobody pmutop py-spy; do
+    for tool in nobody "${tools[@]}"; do
       command=(sleep "$CPU_SECONDS")
       sampler "$tool" "$CPU_SECONDS"
       seen=$(wc -l <"$scratch/load")
@@ -144,8 +145,8 @@ measure_python() {
     done
   done
   stop load
-  for tool in pmutop py-spy; do show "CPU seconds for $CPU_SECONDS s of Python, $tool" "$scratch/cpu.$tool"; done
-  for tool in nobody pmutop py-spy; do show "Milliseconds a step of Python, sampled by $tool" "$scratch/$tool"; done
+  for tool in "${tools[@]}"; do show "CPU seconds for $CPU_SECONDS s of Python, $tool" "$scratch/cpu.$tool"; done
+  for tool in nobody "${tools[@]}"; do show "Milliseconds a step of Python, sampled by $tool" "$scratch/$tool"; done
 }
 
 # Takes what the screen draws, until it has been quiet for that many seconds.
