@@ -65,6 +65,15 @@ assert_lock() {
   assert_lock LEDGER_LOCK
 }
 
+@test "a holder that does not sleep is known by its release" {
+  start_ledger
+  require_releases
+  start "$BATS_FILE_TMPDIR/ledger-cc" compute 2>"$TEST_DIR/computing"
+  wait_until test -s "$TEST_DIR/computing"
+  sample --off-cpu --delay=1s
+  assert_contains "$(lock 'holders[0].stack[0]')" audit_ledger
+}
+
 @test "numbered threads are merged if there are several, and a release adds no time" {
   start_ledger
   "$PMUTOP" --hotspots="$PID" --off-cpu --batch=folded --delay=1s >"$REPORTS"

@@ -1,5 +1,5 @@
 // Three numbered workers queue on a mutex that one function holds across a sleep, beside an idle
-// pool and a thread that reads a pipe. It ends after a minute.
+// pool and a thread that reads a pipe. With an argument the holder computes. It ends after a minute.
 #include <chrono>
 #include <condition_variable>
 #include <cstdio>
@@ -15,10 +15,20 @@ std::mutex ledger_lock;
 static std::mutex jobs_lock;
 static std::condition_variable jobs_ready;
 static int ends[2];
+static volatile int audits;
 
 __attribute__((noinline)) void flush_ledger() {
     const std::lock_guard<std::mutex> guard(ledger_lock);
     std::this_thread::sleep_for(20ms);
+}
+
+__attribute__((noinline)) void audit_ledger() {
+    const auto end = std::chrono::steady_clock::now() + 20ms;
+    ledger_lock.lock();
+    while (std::chrono::steady_clock::now() < end)
+        continue;
+    ledger_lock.unlock();
+    audits = audits + 1;
 }
 
 __attribute__((noinline)) void post_entry() {
@@ -45,14 +55,14 @@ static void repeat(const std::string &name, void (*work)()) {
     thread.detach();
 }
 
-int main() {
+int main(int count, char **) {
     if (pipe(ends) != 0)
         return 1;
     for (int i = 1; i <= 3; i++) {
         repeat("idler-" + std::to_string(i), await_job);
         repeat("worker-" + std::to_string(i), post_entry);
     }
-    repeat("flusher1", flush_ledger);
+    repeat("flusher1", count > 1 ? audit_ledger : flush_ledger);
     repeat("reader", read_pipe);
     std::this_thread::sleep_for(200ms);
     fputs("ready\n", stderr);
