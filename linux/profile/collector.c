@@ -177,7 +177,7 @@ int collector_open(Collector *collector, const SamplingPlan *given, Error *error
     collector->tasks.unwinder.listings = plan->request.listings;
     if (collector->rings.accesses != ACCESSES_OFF)
         cache_sizes_by_level(collector->caches);
-    if (plan->request.off_cpu && !collector->event.exclude_kernel && UNWIND_REGISTER_MASK)
+    if (plan->request.off_cpu && !collector->event.exclude_kernel && UNWIND_REGISTER_MASK != 0)
         lock_releases_enable(&collector->tasks.releases);
     if ((result = begin_attaching(collector)) != 0)
         return refuse(plan, result, describe(result), error);

@@ -302,10 +302,13 @@ static void take_sample(SampledTasks *tasks, TrackedThread *thread, const RingRe
         const LockWaiting waiting =
             lock_releases_take(&tasks->releases, &call, record->time, is_still_asleep, tasks);
         events = waiting.nanoseconds;
-        if (!events || (slept_with_lock(&thread->last_sleep, &call, waiting.since, record->time) &&
-                        unwinder_charge_as(unwinder, thread->last_sleep.stack, &call,
-                                           (Weight){1, .events = events}, record->time)))
+        if (!events)
             return;
+        if (slept_with_lock(&thread->last_sleep, &call, waiting.since, record->time)) {
+            unwinder_charge_as(unwinder, thread->last_sleep.stack, &call,
+                               (Weight){1, .events = events}, record->time);
+            return;
+        }
     }
     tasks->weight += record->sample.period;
     if (has_stale_map(tasks, process))

@@ -59,7 +59,7 @@ bool sleep_call_awaits_lock(const SleepCall *call) {
 static uint16_t find_call(SleepObjects *objects, const Stack *stack) {
     static uint8_t places[CALL_NUMBERS];
     if (!objects->numbers.count)
-        for (uint16_t number = 0; number < CALL_NUMBERS; number++)
+        for (uint16_t number = 0; number < (uint16_t)CALL_NUMBERS; number++)
             if (call_name(number))
                 map_put(&objects->numbers, map_hash_text(call_name(number)), &places[number]);
     const uint8_t *found = NULL;

@@ -286,15 +286,14 @@ void unwinder_charge(Unwinder *unwinder, PendingStack *stack, Weight weight, uin
     }
 }
 
-bool unwinder_charge_as(Unwinder *unwinder, PendingStack *stack, const SleepCall *call,
+void unwinder_charge_as(Unwinder *unwinder, PendingStack *stack, const SleepCall *call,
                         Weight weight, uint64_t time) {
     if (stack->state != STACK_DONE)
-        return false;
+        return;
     const SleepCall own = stack->owner.call;
     stack->owner.call = *call;
     unwinder_charge(unwinder, stack, weight, time);
     stack->owner.call = own;
-    return true;
 }
 
 static void place_runtime_frames(Unwinder *unwinder, PendingStack *stack) {

@@ -55,8 +55,8 @@ void unwinder_free(Unwinder *unwinder);
 PendingStack *unwinder_begin(Unwinder *unwinder, const SampleOwner *owner, const RawSample *raw);
 /* Adds a sample with that stack: now, or once it is known. Times are in nanoseconds. */
 void unwinder_charge(Unwinder *unwinder, PendingStack *stack, Weight weight, uint64_t time);
-/* The same for the stack of another call. It fails if the stack is not known yet. */
-bool unwinder_charge_as(Unwinder *unwinder, PendingStack *stack, const SleepCall *call,
+/* The same for the stack of another call. It adds nothing if the stack is not known yet. */
+void unwinder_charge_as(Unwinder *unwinder, PendingStack *stack, const SleepCall *call,
                         Weight weight, uint64_t time);
 /* Adds a sample whose stack is a marker, and then the kernel functions in `calls` that are not
  * NULL. */

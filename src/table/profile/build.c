@@ -6,6 +6,7 @@
 #include "table/profile/thread_choice.h"
 #include "table/profile/weight.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +33,7 @@ static uint64_t scaled(const Build *build, uint64_t events) {
 }
 
 static const Location *location_of(const Build *build, uint32_t node) {
+    assert(build->tree.stacks && node > 0);
     return build->tree.stacks[node - 1]->location;
 }
 

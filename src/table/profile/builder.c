@@ -168,6 +168,26 @@ static void take_state(ProfileBuilder *builder, const SampleSet *set) {
     builder->sampled += set->sampled;
 }
 
+static bool has_wait(const Sample *sample) {
+    return sample->stack && sample->stack->caller && location_is_wait(sample->stack->location);
+}
+
+/* `frames` are as for add_stack(), and may be changed. */
+static void add_sample(ProfileBuilder *builder, const SampleSet *set, const Sample *sample,
+                       const Location **frames, size_t count) {
+    size_t inlined = 0;
+    while (inlined + 1 < count && frames[inlined]->inlined)
+        inlined++;
+    const Location *host = frames[inlined];
+    if (!builder->detail.interpreter)
+        count = interpreter_hide(frames, count);
+    if (has_wait(sample) && count > 1 && !add_wait(builder, set, sample, frames, count))
+        return;
+    add_stack(builder, frames, count, sample->weight, sample->time);
+    if (sample->access)
+        add_access(builder, set, sample, frames[0], host);
+}
+
 void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bool *selected) {
     take_state(builder, set);
     /* The builder's own locations for those of the set, and for its threads' names. */
@@ -181,9 +201,7 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
             continue;
         const Location *frames[STACK_DEPTH_MAX];
         size_t count = 0;
-        const bool has_wait =
-            sample->stack && sample->stack->caller && location_is_wait(sample->stack->location);
-        for (const Stack *frame = has_wait ? sample->stack->caller : sample->stack;
+        for (const Stack *frame = has_wait(sample) ? sample->stack->caller : sample->stack;
              frame && count < STACK_DEPTH_MAX - 1; frame = frame->caller) {
             const Location **own = &locations[frame->location->index];
             *own = *own ? *own : add_location(builder, *frame->location);
@@ -192,17 +210,7 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
         if (!threads[sample->task])
             threads[sample->task] = add_thread(builder, &set->tasks[sample->task]);
         frames[count++] = threads[sample->task];
-        size_t inlined = 0;
-        while (inlined + 1 < count && frames[inlined]->inlined)
-            inlined++;
-        const Location *host = frames[inlined];
-        if (!builder->detail.interpreter)
-            count = interpreter_hide(frames, count);
-        if (has_wait && count > 1 && !add_wait(builder, set, sample, frames, count))
-            continue;
-        add_stack(builder, frames, count, sample->weight, sample->time);
-        if (sample->access)
-            add_access(builder, set, sample, frames[0], host);
+        add_sample(builder, set, sample, frames, count);
     }
     free(locations);
     for (size_t i = 0; i < set->jit_name_count; i++) {

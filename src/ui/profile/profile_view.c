@@ -379,28 +379,10 @@ static void move(ProfileView *view, Input input) {
         shown_pane(browser)->enter(browser);
 }
 
-static void take_input(Ui *ui, View *base, Input input) {
-    ProfileView *view = (ProfileView *)base;
-    ProfileBrowser *browser = shown_browser(view);
+/* The keys that act on the profile as a whole. Returns false for any other. */
+static bool take_letter(Ui *ui, ProfileView *view, Input input) {
     const SamplingMode mode = view->mode;
-    if (input.code == INPUT_F(3) || input.code == '/') {
-        prompt_open(ui, "Search", buffer_text(&browser->search), prompt_search_bar,
-                    react_to_search);
-        ui->prompt.offered = true;
-        if (input.code == INPUT_F(3) && browser->search.length)
-            react_to_search(ui, PROMPT_OTHER_KEY, input);
-    } else if (input.arrival == ARRIVAL_BURST && input.code >= 'A' && input.code <= 'z') {
-        ui_refuse_paste(ui);
-    } else if (input.code == INPUT_ESCAPE && shown_pane(browser) == &code_pane) {
-        annotation_free(&browser->code.annotation);
-    } else if (input.code == INPUT_ESCAPE && browser->tab == TAB_FLAMES && browser->zoom) {
-        browser->zoom = 0;
-    } else if (input_leaves(input) || input.code == 'f') {
-        if (finish_saving(ui, view))
-            ui_close(ui);
-    } else if (input.code == INPUT_F(1) || input.code == 'h' || input.code == '?') {
-        heading_open_help(ui, view->browser.profile);
-    } else if (view->range.is_past && (input.code == 'b' || input.code == 'e')) {
+    if (view->range.is_past && (input.code == 'b' || input.code == 'e')) {
         ui_say(ui, LOOK_WARNING, "The past has only the samples that were taken then.");
     } else if (input.code == 'e') {
         prompt_open(ui, "Event (cycles, page-faults)", "", prompt_plain_bar, react_to_event);
@@ -423,7 +405,33 @@ static void take_input(Ui *ui, View *base, Input input) {
         view->held = !view->held;
     } else if (input.code == 's') {
         ask_for_name(ui, view->browser.profile);
-    } else if (!change_range(ui, view, input)) {
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void take_input(Ui *ui, View *base, Input input) {
+    ProfileView *view = (ProfileView *)base;
+    ProfileBrowser *browser = shown_browser(view);
+    if (input.code == INPUT_F(3) || input.code == '/') {
+        prompt_open(ui, "Search", buffer_text(&browser->search), prompt_search_bar,
+                    react_to_search);
+        ui->prompt.offered = true;
+        if (input.code == INPUT_F(3) && browser->search.length)
+            react_to_search(ui, PROMPT_OTHER_KEY, input);
+    } else if (input.arrival == ARRIVAL_BURST && input.code >= 'A' && input.code <= 'z') {
+        ui_refuse_paste(ui);
+    } else if (input.code == INPUT_ESCAPE && shown_pane(browser) == &code_pane) {
+        annotation_free(&browser->code.annotation);
+    } else if (input.code == INPUT_ESCAPE && browser->tab == TAB_FLAMES && browser->zoom) {
+        browser->zoom = 0;
+    } else if (input_leaves(input) || input.code == 'f') {
+        if (finish_saving(ui, view))
+            ui_close(ui);
+    } else if (input.code == INPUT_F(1) || input.code == 'h' || input.code == '?') {
+        heading_open_help(ui, view->browser.profile);
+    } else if (!take_letter(ui, view, input) && !change_range(ui, view, input)) {
         move(view, input);
     }
 }
