@@ -18,6 +18,7 @@ SPELLINGS=(--delay=1 --max-iterations=1 --sort-key=PID --reverse --pid=1 --desce
   --runs=2 --baseline=true --fail-above=1
   --keep=1d --from=03:00 --to=04:00 --baseline-from=01:00 --baseline-to=02:00
   --baseline-file=a --call-graph=fp --off-cpu --no-color --no-mouse --no-meters
+  --sample-rate=19 --data --annotate=main --interpreter
   --no-unicode --highlight-changes --readonly --config=/dev/null --proc-root=none)
 JOBS='replay summary hotspots import-htoprc doctor self-test list-columns list-events explain-event help version'
 
@@ -26,7 +27,7 @@ SELECTING='delay max-iterations pid descendants user filter event'
 TABLE="$SELECTING sort-key where threads columns screen formula config"
 SHOWING='baseline-from baseline-to baseline-file fail-on-match reverse tree group-by counts top highlight-changes'
 COUNTING='scope no-counters system-wide prefer-system-wide per-process'
-LIVE="$COUNTING idle-rate record keep proc-root"
+LIVE="$COUNTING idle-rate sample-rate record keep proc-root"
 COMPARING='runs baseline fail-above sort-key columns event formula config scope no-counters top call-graph off-cpu'
 
 sorted() { xargs -n 1 | sort | xargs; }
@@ -54,7 +55,8 @@ takes() {
   takes --record=a "${ALWAYS/output/} $TABLE $LIVE"
   takes --replay=a "$ALWAYS $TABLE $SHOWING from to"
   takes --summary "$ALWAYS top from to"
-  takes --hotspots=all "$ALWAYS runs baseline $SELECTING top scope call-graph off-cpu"
+  takes --hotspots=all "$ALWAYS runs baseline $SELECTING top scope call-graph off-cpu \
+    record sample-rate data annotate interpreter"
   takes --baseline=true "$ALWAYS $COMPARING"
   takes --self-test "$ALWAYS $COUNTING"
   takes --doctor "$ALWAYS scope no-counters proc-root"

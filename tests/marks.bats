@@ -115,7 +115,7 @@ holds() { report -e "$1" >/dev/null; }
 @test "a paused table says so of a value that was never read" {
   start_workload
   tui_open -p "$PID" --screen=Main
-  tui_keys Z Tab Tab Tab Tab
+  tui_keys Z Tab Tab Tab Tab Tab
   tui_wait 'What was not measured before the pause'
   tui_wait "^ *$PID .* -1 "
 }

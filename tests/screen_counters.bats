@@ -191,7 +191,7 @@ counts_a_miss() {
   local before
   use_shim hardware=ENOENT
   start "$SUPPORT/hot_workload" major
-  tui_open -p "$PID"
+  tui_open -p "$PID" --columns=PID,IPC,COMMAND
   tui_keys f
   tui_wait '^ *(9[0-9]|100)\.[0-9]% +[0-9]+ burn_major +hot_workload'
   tui_wait 'cpu-clock \(user.*\), precise 0: [0-9]+ samples, 0 lost'

@@ -75,7 +75,7 @@ load support/screen
     tui_wait "${screen#* }▽"
   done
   tui_keys BTab
-  tui_wait '\[I/O\]'
+  tui_wait '\[Limits\]'
 }
 
 @test "search selects as it is typed, and F3 finds the next match" {

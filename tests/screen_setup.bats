@@ -90,11 +90,11 @@ load support/screen
 @test "Screens adds, renames, moves and deletes" {
   tui_open_copy
   setup_page Screens
-  tui_keys F5 M i n e Enter F7 Home F2 C-u T o p Enter Down F9 F9 F10
-  tui_wait '^ +Top +L1D +Kernel +\[Mine\] +I/O'
+  tui_keys F5 M i n e Enter F7 Home F2 C-u T o p Enter Down F9 F9 F9 F10
+  tui_wait '^ +Top +L1D +Kernel +I/O +\[Mine\] +Limits'
   tui_quit
   tui_open_copy
-  tui_wait '^ +\[Top\] +L1D +Kernel +Mine +I/O'
+  tui_wait '^ +\[Top\] +L1D +Kernel +I/O +Mine +Limits'
 }
 
 @test "Screens refuses a name in use, and keeps the last screen" {
@@ -102,7 +102,7 @@ load support/screen
   setup_page Screens
   tui_keys F5 l 1 d Enter
   tui_wait 'already'
-  tui_keys F9 F9 F9 F9 F9 F9
+  tui_keys F9 F9 F9 F9 F9 F9 F9 F9
   tui_wait 'The last screen cannot be deleted'
 }
 

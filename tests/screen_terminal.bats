@@ -247,7 +247,7 @@ resize_and_draw() {
   fake_proc_copy
   SHIM_STALL=$PROC/1877/cmdline SHIM_STALLED=$TEST_DIR/stalled tui_open_copy
   wait_until test -e "$TEST_DIR/stalled"
-  tui_wait '^ *1877 .* nginx$'
+  tui_wait '^ *1877 .* ~nginx$'
   fake_exit 612
   assert_rows 1 1877 4242
   fake_process 700 name=later 'cmdline=later\0--in-full'

@@ -117,6 +117,7 @@ load support/system_wide
   tui_wait 'page-faults'
   tui_keys Escape
   tell "$PID" stop
+  tui_resize 160x24
   tui_wait 'Mostly sleeps.*f: where it blocks'
   tui_keys f
   tui_wait 'bOn-CPU'

@@ -136,7 +136,7 @@ model_slots() {
     'chase:memory jumps:frontend long-coin:branches multiplies:core nops:retiring'
   use_shim "${rules[@]}" r1000001a0=backend-stalls r100001ea0=frontend-stalls
   run -1 "$PMUTOP" --self-test
-  assert_contains "$output" 'BOUND            jumps                frontend       core             FAIL'
+  assert_contains "$output" 'BOUND               jumps                frontend       core             FAIL'
 }
 
 @test "each type of core is checked by itself" {

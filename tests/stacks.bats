@@ -378,7 +378,7 @@ has_open() { [[ $(find "/proc/$1/fd" -lname "$2") ]]; }
   run -2 "$PMUTOP" --hotspots=1 --call-graph=dwraf
   assert_contains "$output" 'did you mean dwarf?'
   run -2 "$PMUTOP" --batch --off-cpu
-  assert_contains "$output" 'need --hotspots'
+  assert_contains "$output" 'does not take --off-cpu'
   run -2 "$PMUTOP" --hotspots=1 --off-cpu -e cycles
   assert_contains "$output" '--off-cpu samples no event'
 }

@@ -45,9 +45,8 @@ static unsigned privileges_needed(const App *app, bool columns_need_bpf) {
     const bool may_switch =
         options->job == JOB_DOCTOR || (monitors && (app->interactive || options->config));
     const bool may_probe = monitors && (columns_need_bpf || options->record);
-    const bool bpf = (live && cli_wants_system_wide(options)) ||
-                     (counts && (may_switch || may_probe)) ||
-                     (live && monitors && columns_need_bpf && !app->interactive);
+    const bool bpf =
+        (live && cli_wants_system_wide(options)) || (counts && (may_switch || may_probe));
     const bool controls = options->command || (live && app->interactive && !options->readonly);
     const bool samples =
         counts && (app->interactive || options->samples || options->sample_rate > 0 ||

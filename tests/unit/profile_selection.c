@@ -42,7 +42,7 @@ static void assert_threads(Selection selection, const char *filter, const char *
     set->tasks = alloc_copy(tasks, LENGTH(tasks), sizeof *tasks);
     set->samples = alloc_array(set->count, sizeof(Sample));
     for (uint32_t i = 0; i < set->count; i++)
-        set->samples[i] = (Sample){.stack = stack, .weight = {1, 1}, .task = i};
+        set->samples[i] = (Sample){.stack = stack, .weight = {1, 1, 0}, .task = i};
 
     ProfileBuilder builder = {0};
     SampleFilter chooser =

@@ -204,7 +204,7 @@ static void a_full_tree_keeps_its_size_and_every_weight(void **state) {
         const Stack *stack = NULL;
         for (size_t i = 1; i <= 18; i++)
             stack = stack_table_push(&set->table, stack, names[path >> (18 - i) & 1]);
-        set->samples[path] = (Sample){.stack = stack, .weight = {1, 1}};
+        set->samples[path] = (Sample){.stack = stack, .weight = {1, 1, 0}};
     }
     assert_int_equal(build(fixture)->weight, 1 << 18);
     assert_int_equal(fixture->builder.table.stack_count, PROFILE_NODES_MAX + 3);
