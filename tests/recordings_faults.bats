@@ -74,11 +74,12 @@ strace_recorder() {
 }
 
 @test "a cut file that does not say how many frames it had gets no count" {
-  record_copy -n 600
+  record_copy -n 200
   drop_side_tables
+  sqlite3 "$FILE" 'DROP TABLE summaries; VACUUM' # The last frames are now the last pages.
   cut_to_three_quarters
   run --separate-stderr replay
-  assert_between "${#lines[@]}" 30 599
+  assert_between "${#lines[@]}" 30 199
   assert_contains "$status $stderr" 'the number of frames lost is unknown'
   assert_lacks "$stderr" 9999
 }

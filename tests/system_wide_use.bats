@@ -115,9 +115,9 @@ has_no_holder() { "$SUPPORT/bpf_program" "$1"; (($? == 1)); }
   tui_open -a --screen=I/O
   tui_wait 'counting system-wide'
   has_perf_descriptors "$TUI" -eq 0
-  tui_keys BTab
+  tui_keys Tab Tab
   wait_until has_perf_descriptors "$TUI" -gt 0
-  tui_keys Tab
+  tui_keys BTab BTab
   wait_until has_perf_descriptors "$TUI" -eq 0
 }
 
