@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([pmutop], [0.2.0])
+AC_INIT([pmutop], [0.3.0])
 AC_CONFIG_SRCDIR([sources.am])
 AC_CONFIG_AUX_DIR([build-aux])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-ustar -Wall -Wno-portability])
