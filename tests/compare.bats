@@ -40,11 +40,17 @@ has_lines() { [[ -f $1 ]] && (($(wc -l <"$1") >= $2)); }
   compare "${call[@]}" --fail-above=0 -- "$WORKLOAD" touch 1000
 }
 
-@test "the change in time is split, and the peak of memory is each command's own" {
-  compare --runs=4 --baseline="$WORKLOAD burn 10" -- "$WORKLOAD" burn 30 sleep 100 hold 5000
+@test "the change in time is split" {
+  compare --runs=4 --baseline="$WORKLOAD burn 10" -- "$WORKLOAD" burn 30 sleep 100
   assert_equal "$(jq -r '[.split[].name] | join(" ")' report)" 'user kernel cpu_wait sleep'
   assert_between "$(part sleep .change)" 0.05 0.3
   assert_between "$(figure TIME .change)" 0.018 0.1
+}
+
+@test "the peak of memory is each command's own" {
+  # The kernel's peak starts at the size of the launcher that forked the command.
+  [[ $(ldd "$PROGRAM") != *libasan* ]] || skip "the sanitizer makes the launcher larger than the command"
+  compare --runs=4 --baseline="$WORKLOAD burn 10" -- "$WORKLOAD" burn 10 hold 5000
   assert_near "$(figure M_RESIDENT .change)" 20480000 5
   assert_between "$(figure M_RESIDENT .baseline)" 500000 2500000
 }
