@@ -42,9 +42,9 @@ static const char *const calls_by_class[] = {
     [CALL_SELECT] = " select pselect6 ",
     [CALL_FUTEX] = " futex ",
     [CALL_SEMOP] = " semop semtimedop ",
-    [CALL_PATH] = " open openat openat2 creat close stat lstat newfstatat statx rename renameat "
-                  "renameat2 unlink unlinkat mkdir mkdirat rmdir truncate sync msync "
-                  "copy_file_range io_submit ",
+    [CALL_PATH] = (" open openat openat2 creat close stat lstat newfstatat statx rename renameat "
+                   "renameat2 unlink unlinkat mkdir mkdirat rmdir truncate sync msync "
+                   "copy_file_range io_submit "),
     [CALL_CHILD] = " wait4 waitid vfork clone clone3 ",
     [CALL_SIGNAL_WAIT] = " pause rt_sigsuspend rt_sigtimedwait ",
     [CALL_SIGNAL_SEND] = " kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal ",

@@ -187,7 +187,8 @@ static void name_culprits(const SummaryList *summaries, Candidate *found) {
 /* One event shows in several figures: filling memory or writing takes CPU time, and an OOM kill
  * follows a rise in memory. Those lesser signs of a listed incident are left out. */
 static bool is_side_effect(const Incident *lesser, const IncidentList *listed) {
-    for (const Incident *worse = listed->items; worse < listed->items + listed->count; worse++) {
+    for (size_t i = 0; i < listed->count; i++) {
+        const Incident *worse = &listed->items[i];
         const bool follows = lesser->kind == INCIDENT_CPU ||
                              (lesser->kind == INCIDENT_MEMORY && worse->kind == INCIDENT_OOM_KILL);
         if (follows && lesser->kind != worse->kind && lesser->from <= worse->to + dip_seconds &&

@@ -18,7 +18,7 @@ static const Group *old_group(const Row *row) {
 RowPresence row_presence(const Row *row) {
     if (!row->baseline)
         return ROW_IN_BOTH;
-    if (row->group) {
+    if (!row->task) {
         const Group *old = old_group(row);
         return !old ? ROW_NEW : old == row->group ? ROW_VANISHED : ROW_IN_BOTH;
     }
