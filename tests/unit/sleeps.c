@@ -126,7 +126,8 @@ static void a_sleeper_keeps_its_record(void **state) {
         usleep(10000);
         assert_true(engine_refresh(engine, 0, &error));
         const Task *task = engine_table(engine)->rows[0].task;
-        kept = task == before && task_sleep(task) && task->extras->sleeps_on == SLEEP_TIMER;
+        kept =
+            before && task == before && task_sleep(task) && task->extras->sleeps_on == SLEEP_TIMER;
         task_release(before);
         before = task_hold(task);
     }
