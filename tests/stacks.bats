@@ -10,7 +10,7 @@ fold_pid() { fold --hotspots="$PID" -e cpu-clock:u "$@"; }
 # Gets enough samples for a split, however loaded the machine is.
 fold_until_ticks() {
   start_sampling -e cpu-clock:u --batch=folded "$@"
-  wait_ticks 80
+  wait_ticks 160
   finish_sampling
 }
 
