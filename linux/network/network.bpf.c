@@ -2,7 +2,7 @@
 #include "bpf/helpers.bpf.h"
 #include "network/network_maps.h"
 
-enum { THREADS_MAX = 1 << 16, MAP_GROWS_ON_DEMAND = 1 };
+enum { THREADS_MAX = 1 << 16 };
 enum { FAMILY_IPV4 = 2, FAMILY_IPV6 = 10, READ_PEEKS = 0x2, READ_TAKES_ERRORS = 0x2000 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -21,7 +21,7 @@ struct pt_regs___network_arm {
 
 struct {
     __uint(type, MAP_HASH);
-    __uint(map_flags, MAP_GROWS_ON_DEMAND);
+    __uint(map_flags, MAP_NO_PREALLOCATION);
     __uint(max_entries, THREADS_MAX);
     __uint(key_size, sizeof(NetworkKey));
     __uint(value_size, sizeof(NetworkTotals));

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,8 +100,7 @@ PathIdentity file_identify(const char *path) {
     char *target = errno == ENOENT ? file_link_target(path) : NULL;
     if (!target)
         return identity;
-    const char *slash = strrchr(target, '/');
-    snprintf(identity.name, sizeof identity.name, "%s", slash ? slash + 1 : target);
+    snprintf(identity.name, sizeof identity.name, "%s", text_base_name(target));
     if (stat(dirname(target), &status) == 0) {
         identity.kind = FILE_MISSING;
         identity.device = status.st_dev;

@@ -106,7 +106,7 @@ FrameSummary frame_summary_of(const Snapshot *snapshot, const Selection *selecti
     Value values[SUMMARY_FIGURE_COUNT] = {
         [SUMMARY_CPU] = {busy_percent(system), 0},
         [SUMMARY_MEMORY] =
-            value_divide((Value){100.0 * (double)memory.used, 0}, (Value){(double)memory.total, 0}),
+            value_percent((Value){(double)memory.used, 0}, (Value){(double)memory.total, 0}),
         [SUMMARY_DISK] = traffic(system, FIGURE_DISK_READ, FIGURE_DISK_WRITTEN),
         [SUMMARY_NETWORK] = traffic(system, FIGURE_NETWORK_IN, FIGURE_NETWORK_OUT),
         [SUMMARY_TOP_CPU] = tallied_top(&of[SUMMARY_USED_CPU]),

@@ -30,6 +30,10 @@ Value value_divide(Value numerator, Value denominator) {
     return quotient;
 }
 
+Value value_percent(Value part, Value whole) {
+    return value_divide((Value){100 * part.number, part.notes}, whole);
+}
+
 bool sum_notes_add(SumNotes *sum, Notes term, bool matters) {
     if (term & NOTES_MISSING) {
         sum->reasons = notes_merge(sum->reasons, term);

@@ -55,6 +55,7 @@ static inline bool value_missing(Value value) {
 
 /* 0 where the denominator is 0. */
 Value value_divide(Value numerator, Value denominator);
+Value value_percent(Value part, Value whole);
 
 /* What is known of the terms of a sum. Zero-initialise it. */
 typedef struct {

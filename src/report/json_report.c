@@ -26,6 +26,13 @@ static void add_notes(Buffer *notes, const Column *column, Notes set) {
     buffer_add(notes, "\"]");
 }
 
+static void add_member(Buffer *out, Buffer *notes, const Column *column, Cell cell) {
+    json_string(out, column->name);
+    buffer_add(out, ":");
+    add_cell(out, cell, column->format);
+    add_notes(notes, column, cell.value.notes);
+}
+
 /* The row's values in the baseline, with notes of their own. */
 static void add_baseline(Buffer *out, const Report *report, const Row *row, Buffer *notes) {
     buffer_truncate(notes, 0);
@@ -39,10 +46,7 @@ static void add_baseline(Buffer *out, const Report *report, const Row *row, Buff
             continue;
         const Cell cell = {.value = change_before(row, column, &report->context)};
         buffer_add(out, out->length > start ? "," : "");
-        json_string(out, column->name);
-        buffer_add(out, ":");
-        add_cell(out, cell, column->format);
-        add_notes(notes, column, cell.value.notes);
+        add_member(out, notes, column, cell);
     }
     if (notes->length)
         buffer_format(out, ",\"notes\":{%s}", notes->data);
@@ -56,10 +60,7 @@ static void add_row(Buffer *out, const Report *report, const Row *row, Buffer *n
         const Column *column = report->columns->items[i];
         const Cell cell = change_after(row, column, &report->context);
         buffer_add(out, i ? "," : "");
-        json_string(out, column->name);
-        buffer_add(out, ":");
-        add_cell(out, cell, column->format);
-        add_notes(notes, column, cell.value.notes);
+        add_member(out, notes, column, cell);
     }
     if (notes->length)
         buffer_format(out, ",\"notes\":{%s}", notes->data);

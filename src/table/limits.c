@@ -35,13 +35,9 @@ static Value cgroup_value(const Task *process, CgroupFigure figure, const Snapsh
     return (Value){value.number, notes_merge(value.notes, notes)};
 }
 
-static Value percent(Value part, Value whole) {
-    return value_divide((Value){100 * part.number, part.notes}, whole);
-}
-
 static Value memory_percent(const Task *process, const Snapshot *snapshot) {
-    return percent(cgroup_value(process, CGROUP_FULLEST_HELD, snapshot),
-                   cgroup_value(process, CGROUP_FULLEST_LIMIT, snapshot));
+    return value_percent(cgroup_value(process, CGROUP_FULLEST_HELD, snapshot),
+                         cgroup_value(process, CGROUP_FULLEST_LIMIT, snapshot));
 }
 
 static Value files_limit(const Task *process, const Snapshot *snapshot) {
@@ -51,8 +47,8 @@ static Value files_limit(const Task *process, const Snapshot *snapshot) {
 
 static Value files_percent(const Task *process, const Snapshot *snapshot) {
     const Value limit = files_limit(process, snapshot);
-    return percent((Value){value_missing(limit) ? 0 : (double)process->extras->open_files, 0},
-                   limit);
+    return value_percent((Value){value_missing(limit) ? 0 : (double)process->extras->open_files, 0},
+                         limit);
 }
 
 static Value number_of(const Task *process, const Column *column, const Snapshot *snapshot) {

@@ -114,7 +114,7 @@ struct bpf_iter__task {
 #pragma clang attribute pop
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 
-enum { MAP_TASK_STORAGE = 29, MAP_NO_PREALLOCATION = 1, STORAGE_CREATE = 1 };
+enum { MAP_TASK_STORAGE = 29, STORAGE_CREATE = 1 };
 enum { TASK_IS_EXITING = 4, TASK_IS_IO_WORKER = 0x10 };
 enum { STATE_S = 1, STATE_D = 2, STATE_STOPPED = 4 | 8, STATE_PARKED = 0x40, STATE_IDLE = 0x400 };
 enum { SOFTIRQ_TIMER = 1, SOFTIRQ_NET_RX = 3, FAMILY_UNIX = 1 };

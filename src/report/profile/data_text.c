@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "table/profile/annotation.h"
 #include "table/profile/data_words.h"
+#include "table/profile/weight.h"
 
 #include <inttypes.h>
 
@@ -17,17 +18,13 @@ static void end_line(Buffer *line, Buffer *out) {
     buffer_free(line);
 }
 
-static const char *wait_title(const Profile *profile) {
-    return profile->data.source == ACCESSES_OF_TIME ? " ~MEMWAIT" : "";
-}
-
 static void add_shares(const Profile *profile, uint64_t weight, uint64_t waited, uint64_t whole,
                        Buffer *line) {
     if (weight)
         buffer_format(line, "%6.1f%%", weight_percent(weight, whole));
     else
         buffer_repeat(line, ' ', sizeof "  SHARE" - 1);
-    if (*wait_title(profile))
+    if (*weight_wait_title(profile))
         buffer_format(line, waited ? "%8.1f%%" : "         ", weight_percent(waited, whole));
 }
 
@@ -56,7 +53,8 @@ void profile_data_text(const Profile *profile, size_t top, Buffer *out) {
     end_line(&line, out);
     if (!data->count)
         return;
-    buffer_format(out, "  SHARE%s ~REACH FITS   SIZE  KIND       DATA\n", wait_title(profile));
+    buffer_format(out, "  SHARE%s ~REACH FITS   SIZE  KIND       DATA\n",
+                  weight_wait_title(profile));
     for (size_t i = 0; i < data->count && (!top || i < top); i++)
         add_item(profile, &data->items[i], out);
     data_add_footnote(profile, &line);
@@ -83,7 +81,7 @@ static void add_part(const Profile *profile, const Annotation *annotation, Annot
         width = needed > width && needed <= SOURCE_WIDTH_MAX ? needed : width;
     }
     if (lines->count)
-        buffer_format(out, "\n  SHARE%s  %s\n", wait_title(profile),
+        buffer_format(out, "\n  SHARE%s  %s\n", weight_wait_title(profile),
                       has_addresses ? "INSTRUCTIONS" : "SOURCE");
     for (size_t i = 0; i < lines->count; i++) {
         const HotInstruction *item = &lines->items[i];

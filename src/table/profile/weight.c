@@ -26,3 +26,7 @@ WeightText weight_text(uint64_t weight, WeightUnit unit) {
 double weight_coverage_percent(const Profile *profile) {
     return profile->counted > 0 ? fmin(100, 100 * profile->sampled / profile->counted) : NAN;
 }
+
+const char *weight_wait_title(const Profile *profile) {
+    return profile->data.source == ACCESSES_OF_TIME ? " ~MEMWAIT" : "";
+}

@@ -15,3 +15,6 @@ WeightText weight_text(uint64_t weight, WeightUnit unit);
 
 /* The share of the target's CPU time, or of its events, that the samples cover; NAN if unknown. */
 double weight_coverage_percent(const Profile *profile);
+
+/* The heading of the memory-wait column, after a space; empty if the profile has no such column. */
+const char *weight_wait_title(const Profile *profile);

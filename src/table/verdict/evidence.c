@@ -52,10 +52,6 @@ static Value share(const Gatherer *from, Share which) {
     return from->counted & event_bit(lead) ? from->operand(from->context, &column).value : unknown;
 }
 
-static Value percent(Value part, Value whole) {
-    return value_divide((Value){100 * part.number, part.notes}, whole);
-}
-
 /* The outermost cache that is private to a core says most. */
 static EventId cache_event(const Events *events) {
     return events->items[EVENT_L2_MISSES].notes & NOTES_MISSING ? EVENT_LLC_READ_MISSES
@@ -112,14 +108,14 @@ static void gather_times(const Gatherer *from, Value *clues) {
     if (active.number < least_active)
         return;
     const Value system = rate(from, ACTIVITY_SYSTEM);
-    clues[CLUE_WAIT] = percent(wait, active);
-    clues[CLUE_THROTTLED] = percent(rate(from, ACTIVITY_THROTTLED), wait);
+    clues[CLUE_WAIT] = value_percent(wait, active);
+    clues[CLUE_THROTTLED] = value_percent(rate(from, ACTIVITY_THROTTLED), wait);
     clues[CLUE_WAIT_TIME] = (Value){100 * wait.number, wait.notes};
-    clues[CLUE_LOCK] = percent(lock, active);
-    clues[CLUE_BEHIND] = percent(behind, active);
-    clues[knows_disk ? CLUE_DISK : CLUE_BLOCKED] = percent(blocked, active);
+    clues[CLUE_LOCK] = value_percent(lock, active);
+    clues[CLUE_BEHIND] = value_percent(behind, active);
+    clues[knows_disk ? CLUE_DISK : CLUE_BLOCKED] = value_percent(blocked, active);
     clues[CLUE_MAJOR_FAULTS] = value_divide(rate(from, ACTIVITY_MAJOR_FAULTS), blocked);
-    clues[CLUE_SYSTEM] = percent(system, cpu);
+    clues[CLUE_SYSTEM] = value_percent(system, cpu);
     clues[CLUE_FAULTS] = value_divide(rate(from, ACTIVITY_FAULTS), system);
 }
 
@@ -140,7 +136,7 @@ static bool gather_topdown(const Gatherer *from, Value *clues) {
     const Value memory = share(from, SHARE_MEMORY);
     /* A lower bound, as when it ran on a core type that cannot say, would blame the core. */
     if (!(memory.notes & ~notes & NOTE_PARTIAL))
-        clues[CLUE_MEMORY] = percent(memory, shares[SHARE_BACKEND]);
+        clues[CLUE_MEMORY] = value_percent(memory, shares[SHARE_BACKEND]);
     return true;
 }
 
@@ -157,7 +153,7 @@ static void gather_ratios(const Gatherer *from, Value *clues) {
 static void gather_memory_wait(const Gatherer *from, Value *clues) {
     const Column user = {.kind = COLUMN_RATE, .metric = METRIC_USER, .scale = 1};
     const Value share =
-        percent(rate(from, ACTIVITY_MEMORY_WAIT), from->operand(from->context, &user).value);
+        value_percent(rate(from, ACTIVITY_MEMORY_WAIT), from->operand(from->context, &user).value);
     if (!value_missing(share))
         clues[CLUE_MEMORY_WAIT] = (Value){share.number, NOTE_APPROXIMATE};
 }

@@ -1,4 +1,5 @@
 /* The selected function's callers, what it calls, and its hottest source lines. */
+#include "base/text.h"
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
 #include "ui/profile/panes.h"
@@ -35,13 +36,13 @@ static void draw_link(Pen pen, const ProfileBrowser *browser, size_t link) {
     pen_format(&pen, LOOK_STRONG, "%5.1f%% ", weight_percent(weight, browser->related->total));
     pen_format(&pen, LOOK_PLAIN, " %5.1f%%  ", weight_percent(weight, browser->profile->weight));
     if (!function) {
-        pen_write_marked(&pen, LOOK_PLAIN, last_component(linked_line(browser, link)->source));
+        pen_write_marked(&pen, LOOK_PLAIN, text_base_name(linked_line(browser, link)->source));
         return;
     }
     functions_write_name(pen_take(&pen, pen_room(&pen) * 7 / 10), function,
                          buffer_text(&browser->search));
     pen_take(&pen, 1);
-    pen_write_marked(&pen, LOOK_PLAIN, last_component(function->object));
+    pen_write_marked(&pen, LOOK_PLAIN, text_base_name(function->object));
 }
 
 static void draw_part(Ui *ui, ProfileBrowser *browser, CallPart part, size_t first, Rect area) {

@@ -71,7 +71,7 @@ static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     functions_write_name(pen, code->annotation.function, "");
     heading_draw_text(ui, &area, LOOK_WARNING, code->annotation.notes.data, NOTE_LINES);
     pen = chrome_title(ui, &area);
-    pen_format(&pen, LOOK_TITLE, " OF IT%s %s", functions_wait_title(browser->profile),
+    pen_format(&pen, LOOK_TITLE, " OF IT%s %s", weight_wait_title(browser->profile),
                code->part == ANNOTATION_SOURCE ? " LINE  SOURCE" : "ADDRESS  INSTRUCTION");
     code->list.height = area.height > 0 ? (size_t)area.height : 0;
     if (!code->moved)

@@ -2,6 +2,7 @@
  * mapping, and the functions that use the selected one. */
 #include "table/profile/data_words.h"
 #include "table/profile/stack_search.h"
+#include "table/profile/weight.h"
 #include "ui/profile/heading.h"
 #include "ui/profile/panes.h"
 #include "ui/widgets/chrome.h"
@@ -92,7 +93,7 @@ static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
                    rect_take_bottom(&area, 1 + clamp(area.height / 4, USERS_SHOWN, area.height)));
     Pen title = chrome_title(ui, &area);
     pen_format(&title, LOOK_TITLE, " SHARE%s ~REACH FITS   SIZE  KIND       DATA",
-               functions_wait_title(profile));
+               weight_wait_title(profile));
     const int shown = list_fit_cursor(list, data->count, area.height);
     for (int line = 0; line < shown; line++) {
         const size_t index = list->top + (size_t)line;

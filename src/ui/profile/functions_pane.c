@@ -63,12 +63,8 @@ void functions_write_share(Pen *pen, const char *indent, double percent) {
     pen_format(pen, percent >= 5 ? LOOK_STRONG : LOOK_PLAIN, "%s%5.1f%%", indent, percent);
 }
 
-const char *functions_wait_title(const Profile *profile) {
-    return profile->data.source == ACCESSES_OF_TIME ? " ~MEMWAIT" : "";
-}
-
 void functions_write_wait(Pen *pen, const Profile *profile, uint64_t waited, uint64_t whole) {
-    Pen field = pen_take(pen, (int)strlen(functions_wait_title(profile)));
+    Pen field = pen_take(pen, (int)strlen(weight_wait_title(profile)));
     if (waited)
         functions_write_share(&field, "   ", weight_percent(waited, whole));
 }
@@ -97,11 +93,11 @@ static void draw_function(Pen pen, const ProfileBrowser *browser, const HotFunct
     else
         pen_format(&fields.samples, LOOK_PLAIN, "%8" PRIu64, function->samples);
     functions_write_name(fields.name, function, buffer_text(&browser->search));
-    pen_write_marked(&fields.object, LOOK_PLAIN, last_component(function->object));
+    pen_write_marked(&fields.object, LOOK_PLAIN, text_base_name(function->object));
     functions_write_share(&fields.total, " ",
                           browser->by_wait ? weight_percent(function->total_waited, whole)
                                            : function->total_percent);
-    write_source(fields.source, last_component(function->source));
+    write_source(fields.source, text_base_name(function->source));
 }
 
 static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {

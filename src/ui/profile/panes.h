@@ -22,14 +22,8 @@ extern const ProfilePane functions_pane, calls_pane, flames_pane, data_pane, wai
 /* Shows a function's code, unless it is NULL. */
 void code_pane_open(ProfileBrowser *browser, const HotFunction *function);
 
-static inline const char *last_component(const char *path) {
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* These serve the other panes too. A profile that is not of time has no column of waits. */
 void functions_write_share(Pen *pen, const char *indent, double percent);
-const char *functions_wait_title(const Profile *profile);
 void functions_write_wait(Pen *pen, const Profile *profile, uint64_t waited, uint64_t whole);
 void functions_write_name(Pen pen, const HotFunction *function, const char *search);
 bool functions_seek(ProfileBrowser *browser, Seek seek);
