@@ -18,6 +18,7 @@ enum {
 
 typedef struct {
     ProgramKey key;
+    Ancestry ancestry;
     uint64_t start_ticks;
     bool identified; /* Its start has been looked up. */
     char name[COMM_MAX];
@@ -314,7 +315,8 @@ static void take_sample(SampledTasks *tasks, TrackedThread *thread, const RingRe
     if (has_stale_map(tasks, process))
         start_map(tasks, process, MAPS_UNASKED);
     const SampleOwner owner = {identify(tasks, thread), process->key,   process->map,
-                               process->kernel,         (uint16_t)ring, call};
+                               process->kernel,         (uint16_t)ring, call,
+                               process->ancestry};
     PendingStack *stack = unwinder_begin(unwinder, &owner, &record->sample.raw);
     if (unwinder->off_cpu && !releases) {
         set_sleep_site(tasks, thread, (SleepSite){.stack = stack}, &call, record->time);
@@ -324,11 +326,18 @@ static void take_sample(SampledTasks *tasks, TrackedThread *thread, const RingRe
     pending_stack_release(stack);
 }
 
+static void add_ancestor(Ancestry *ancestry, Ancestor parent) {
+    memmove(ancestry->items + 1, ancestry->items, (ANCESTORS_MAX - 1) * sizeof parent);
+    ancestry->items[0] = parent;
+}
+
 static void take_fork(SampledTasks *tasks, const RingRecord *record) {
     const TrackedThread *parent = find_thread(tasks, record->parent.pid, record->parent.tid);
     TrackedProcess *process = record->pid == record->parent.pid
                                   ? parent->process
                                   : add_process(tasks, record->pid, parent->process);
+    if (process != parent->process)
+        add_ancestor(&process->ancestry, (Ancestor){parent->process->key, record->time});
     tasks->forks++;
     TrackedThread *thread = add_thread(tasks, process, record->tid, parent->name);
     if (tasks->unwinder.off_cpu)
@@ -339,6 +348,7 @@ static void take_fork(SampledTasks *tasks, const RingRecord *record) {
 static void take_exec(SampledTasks *tasks, TrackedThread *thread) {
     TrackedProcess *process = thread->process;
     process->key.serial = ++tasks->serial;
+    process->ancestry = (Ancestry){0};
     process->kernel = false;
     start_map(tasks, process, MAPS_NEEDLESS);
     thread->exit_round = 0;

@@ -24,6 +24,7 @@ static const struct {
     {FUNCTION_USER, "runtime.goexit.abi0", ROLE_OUTERMOST},
     {FUNCTION_USER, "runtime.mstart", ROLE_OUTERMOST},
     {FUNCTION_USER, "runtime.mstart.abi0", ROLE_OUTERMOST},
+    {FUNCTION_USER, "runtime.mcall", ROLE_OUTERMOST},
     {FUNCTION_KERNEL, "schedule", ROLE_SCHEDULER},
     {FUNCTION_KERNEL, "__schedule", ROLE_SCHEDULER},
     {FUNCTION_KERNEL, "*perf_event_task_sched_out*", ROLE_SCHEDULER},
@@ -131,7 +132,9 @@ void code_init(CodeCache *code) {
     code->unknown = add_object(code, OBJECT_OPAQUE, "[unknown]");
     code->kernel = add_object(code, OBJECT_KERNEL, "[kernel]");
     code->anonymous = add_object(code, OBJECT_OPAQUE, "[jit]");
-    code->unknown->holders = code->kernel->holders = code->anonymous->holders = 1;
+    code->gap = add_object(code, OBJECT_OPAQUE, "[missing frames]");
+    for (size_t i = 0; i < code->object_count; i++)
+        code->objects[i]->holders = 1;
 }
 
 static void free_object(CodeObject *object) {

@@ -67,6 +67,7 @@ struct CodeObject {
 
     /* Each process that has JIT code or a runtime has an object for that. */
     ProgramKey process;
+    Ancestry ancestry;
     struct RuntimeProcess *reading; /* NULL unless a reader has tried to open the process. */
     bool searched;                  /* For its runtime's file, in this round. */
     uint32_t map_version;
@@ -101,6 +102,7 @@ typedef struct {
     Map jit_objects;    /* By the program's serial number. */
     CodeObject *kernel, *unknown;
     CodeObject *anonymous; /* Stands for all memory that has no file. */
+    CodeObject *gap;       /* Stands for frames that a walk has passed over. */
     size_t address_count;
     uint32_t last_number, sweep;
     uint64_t last_jit_id;

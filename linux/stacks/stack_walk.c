@@ -1,6 +1,9 @@
 #include "stacks/stack_walk.h"
 
-enum { WORD = sizeof(uint64_t) };
+enum {
+    WORD = sizeof(uint64_t),
+    SKIPPED_BYTES_MAX = 1 << 20, /* Of the frames that a walk passes over on one stack. */
+};
 
 static bool is_known(const Registers *registers, unsigned number) {
     return number < REGISTER_COUNT && registers->known >> number & 1;
@@ -69,11 +72,15 @@ static bool enter_caller(StackWalk *walk, const Registers *caller, uint64_t pc,
     walk->registers = *caller;
     walk->pc = unsigned_address(pc);
     walk->is_return_address = is_return_address;
+    walk->was_interrupted = !is_return_address;
     return true;
 }
 
 static bool find_cfa(const StackWalk *walk, const UnwindRule *rule, uint64_t *cfa) {
     const Registers *registers = &walk->registers;
+    /* An alternate signal stack can be above or below the stack that was interrupted. */
+    if (rule->kind == RULE_SIGNAL && is_known(registers, REGISTER_SP))
+        return evaluate(walk, rule->cfa, 0, cfa);
     if (is_known(registers, REGISTER_SP))
         /* Only the innermost function can have put nothing on the stack. */
         return evaluate(walk, rule->cfa, 0, cfa) &&
@@ -110,12 +117,15 @@ static bool join_chain(StackWalk *walk, uint64_t fp) {
     return step_by_chain(walk);
 }
 
-static bool step_by_frame_pointer(StackWalk *walk) {
+/* The frame pointer must be from `lowest` to `highest`. */
+static bool step_by_frame_pointer(StackWalk *walk, uint64_t lowest, uint64_t highest) {
+    if (walk->chain_at)
+        return step_by_chain(walk);
     const Registers *registers = &walk->registers;
     const uint64_t fp = registers->values[REGISTER_FP];
     uint64_t next = 0;
     uint64_t pc = 0;
-    if (!is_known(registers, REGISTER_FP) || fp % WORD || fp < registers->values[REGISTER_SP])
+    if (!is_known(registers, REGISTER_FP) || fp % WORD || fp < lowest || fp > highest)
         return false;
     if (!read_word(walk, fp, &next) || !read_word(walk, fp + WORD, &pc))
         return join_chain(walk, fp);
@@ -142,9 +152,20 @@ bool walk_leave_vdso(StackWalk *walk, uint64_t start, uint64_t end) {
 }
 
 bool walk_step(StackWalk *walk, const UnwindRule *rule, bool use_frame_pointers) {
-    if (rule->kind != RULE_NONE && !walk->chain_at && step_by_table(walk, rule))
+    const bool switches = rule->kind == RULE_SWITCHES || rule->kind == RULE_SWITCHES_FRAMELESS;
+    if (rule->kind != RULE_NONE && !switches && !walk->chain_at && step_by_table(walk, rule))
         return true;
-    if (!use_frame_pointers || (rule->kind != RULE_NONE && rule->kind != RULE_LINKED))
+    if (!use_frame_pointers)
         return false;
-    return walk->chain_at ? step_by_chain(walk) : step_by_frame_pointer(walk);
+    const uint64_t sp = walk->registers.values[REGISTER_SP];
+    if (rule->kind == RULE_NONE || rule->kind == RULE_LINKED)
+        return step_by_frame_pointer(walk, sp, UINT64_MAX);
+    if (switches) {
+        walk->skipped_frames = rule->kind == RULE_SWITCHES_FRAMELESS;
+        return step_by_frame_pointer(walk, 0, UINT64_MAX);
+    }
+    /* The stack that a signal interrupted was not copied, but the frame pointer may still be that
+     * of some caller. */
+    walk->skipped_frames = walk->was_interrupted && sp - walk->first_sp >= walk->stack.size;
+    return walk->skipped_frames && step_by_frame_pointer(walk, sp, sp + SKIPPED_BYTES_MAX);
 }

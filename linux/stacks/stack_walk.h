@@ -33,6 +33,8 @@ typedef struct {
     uint64_t pc;
     bool is_return_address; /* `pc` is a return address, and so is just past its call. */
     size_t chain_at;        /* The next entry; 0 until the walk has left the copy of the stack. */
+    bool was_interrupted;   /* The last step was out of a signal handler. */
+    bool skipped_frames;    /* A step has passed over one or more callers. */
 } StackWalk;
 
 /* False if the sample has no user-mode side. */

@@ -23,6 +23,7 @@ static void add_request(SymbolClient *client, const Unwinder *unwinder, PendingR
         request.identity = pending.object->identity;
         request.kind = pending.object->kind;
         request.detail = pending.object->detail;
+        request.ancestry = pending.object->ancestry;
     }
     const char *path = pending.object ? pending.object->path : "";
     if (pending.lookup)

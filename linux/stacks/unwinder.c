@@ -25,7 +25,8 @@ struct PendingStack {
     FrameList frames;
     void *captured; /* By the reader of its runtime; or NULL. */
     bool cut;
-    Buffer copy; /* What the walk reads, once the sample has had to wait. */
+    size_t after_gap; /* The index of the frame after the last mark of missing frames; or 0. */
+    Buffer copy;      /* What the walk reads, once the sample has had to wait. */
     PendingStack *next;
 };
 
@@ -86,8 +87,10 @@ static CodeObject *find_jit_object(CodeCache *code, const SampleOwner *owner) {
     CodeObject *jit = code_jit_object(code, owner->process);
     if (jit && !jit->sampled && !jit->runtime)
         jit->runtime = memory_map_runtime(owner->map);
-    if (jit)
+    if (jit) {
         jit->sampled = true;
+        jit->ancestry = owner->ancestry;
+    }
     return jit;
 }
 
@@ -155,6 +158,18 @@ static bool step_in_runtime(CodeCache *code, PendingStack *stack, RuntimeStep *r
     return true;
 }
 
+/* Marks the frames that the last step passed over. The frame pointer that led past them may have
+ * been any number, so what it led to is dropped unless the walk could go on from there. */
+static void mark_gap(CodeCache *code, PendingStack *stack) {
+    if (!stack->cut && stack->walk.skipped_frames) {
+        frame_list_add(&stack->frames, &code->gap->catch_all);
+        stack->after_gap = stack->frames.count;
+    } else if (stack->cut && stack->after_gap && stack->frames.count < stack->after_gap + 2) {
+        stack->frames.count = stack->after_gap - 1;
+    }
+    stack->walk.skipped_frames = false;
+}
+
 /* Returns false if it must wait for the symbolizer. */
 static bool walk_on(Unwinder *unwinder, PendingStack *stack) {
     CodeCache *code = &unwinder->code;
@@ -184,6 +199,7 @@ static bool walk_on(Unwinder *unwinder, PendingStack *stack) {
             break;
         stack->cut = !found.address || stack->frames.count >= ADDRESSES_MAX ||
                      !step(unwinder, &stack->walk, found);
+        mark_gap(code, stack);
     }
     return true;
 }

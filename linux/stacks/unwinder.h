@@ -29,6 +29,7 @@ typedef struct {
     bool kernel_thread;
     uint16_t cpu;   /* The number of its ring. */
     SleepCall call; /* Only off the CPU. */
+    Ancestry ancestry;
 } SampleOwner;
 
 typedef struct PendingStack PendingStack;

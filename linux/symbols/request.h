@@ -34,6 +34,18 @@ typedef struct {
     uint32_t serial; /* From 1, and new for each process and each exec. */
 } ProgramKey;
 
+enum { ANCESTORS_MAX = 3 };
+
+typedef struct {
+    ProgramKey process; /* Its PID is 0 if there is none. */
+    uint64_t forked_at; /* When its memory was copied, as a Mapping's time. */
+} Ancestor;
+
+/* The processes whose memory a process has inherited since its last exec, from its parent up. */
+typedef struct {
+    Ancestor items[ANCESTORS_MAX];
+} Ancestry;
+
 typedef enum {
     REQUEST_ADDRESS,
     REQUEST_MAPS,       /* The executable lines of /proc/PID/maps. */
@@ -56,9 +68,10 @@ typedef struct {
     uint32_t object; /* A number that stands for the kind, path and identity. */
     ObjectKind kind;
     SymbolDetail detail;
-    bool for_stacks; /* Give the inlined functions and the unwind rule too. */
-    bool urgent;     /* Read the perf map even if that is slow. */
-    bool frugal;     /* Keep memory small, at the price of source lines and inlined functions. */
+    bool for_stacks;   /* Give the inlined functions and the unwind rule too. */
+    bool urgent;       /* Read the perf map even if that is slow. */
+    bool frugal;       /* Keep memory small, at the price of source lines and inlined functions. */
+    Ancestry ancestry; /* For JIT code: the forks that were seen while sampling. */
     DataQuery data;
     const char *path;
 } SymbolRequest;

@@ -38,6 +38,9 @@ typedef enum {
     RULE_LINKED,    /* The frame pointer points at the caller's, and the return address follows. */
     RULE_SIGNAL,    /* The caller was interrupted, so its address is not a return address. */
     RULE_OUTERMOST, /* There is no caller. */
+    /* The function moves to another stack, and only the frame pointer leads back. */
+    RULE_SWITCHES,
+    RULE_SWITCHES_FRAMELESS, /* The frame pointer is its caller's, so that caller is passed over. */
 } RuleKind;
 
 typedef struct {

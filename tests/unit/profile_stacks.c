@@ -14,12 +14,16 @@ enum {
     LINKED = 0x1210,
     PLAIN = 0x1310,
     HOST = 0x1410,
-    BARE = 0x1510
+    BARE = 0x1510,
+    SIGNAL = 0x1610,
+    SWITCH = 0x1710,
+    HOP = 0x1810,
 };
 
 static void describe(uint64_t offset, SymbolReply *reply) {
     static const char host[] = "host\0a.c:1\0guest\0b.h:2";
-    static const char *const names[] = {"start", "main", "linked", "plain", host, "bare"};
+    static const char *const names[] = {"start", "main",   "linked", "plain", host,
+                                        "bare",  "signal", "switch", "hop"};
     const RegisterLocation return_address = {BASE_CFA, true, -8, 0};
     const UnwindRule linked = {RULE_LINKED,
                                {REGISTER_FP, false, 16, 0},
@@ -31,7 +35,21 @@ static void describe(uint64_t offset, SymbolReply *reply) {
                               return_address,
                               {.base = REGISTER_FP},
                               {.base = BASE_UNKNOWN}};
-    const UnwindRule rules[] = {{.kind = RULE_OUTERMOST}, linked, linked, plain, plain, {0}};
+    /* The interrupted stack pointer, program counter and frame pointer are on the stack. */
+    const UnwindRule signal = {RULE_SIGNAL,
+                               {REGISTER_SP, true, 0, 0},
+                               {REGISTER_SP, true, 8, 0},
+                               {REGISTER_SP, true, 16, 0},
+                               {.base = BASE_UNKNOWN}};
+    const UnwindRule rules[] = {{.kind = RULE_OUTERMOST},
+                                linked,
+                                linked,
+                                plain,
+                                plain,
+                                {0},
+                                signal,
+                                {.kind = RULE_SWITCHES},
+                                {.kind = RULE_SWITCHES_FRAMELESS}};
     const size_t index = offset >> 8;
     if (index >= LENGTH(names)) {
         reply->text = offset & 1 ? "vfs_read" : "schedule";
@@ -151,6 +169,42 @@ static void the_kernels_chain_goes_on_past_the_copy_while_frames_are_linked(void
                                  .chain = WORDS(PLAIN, BARE, PLAIN, START)});
     assert_stacks(fixture,
                   "t;[cut short];plain;bare;linked;plain 1, t;start;main;bare;linked;plain 1");
+}
+
+static void a_frame_pointer_leads_to_a_lower_stack_only_where_code_switches_stacks(void **state) {
+    Fixture *fixture = *state;
+    begin(fixture, CALL_GRAPH_AUTO, false);
+    const uint64_t callers[] = {BARE, SWITCH, HOP};
+    for (size_t i = 0; i < LENGTH(callers); i++)
+        sample(fixture, (FakeSample){.pc = PLAIN,
+                                     .fp = SP - 0x1000,
+                                     .stack = WORDS(callers[i]),
+                                     .chain = WORDS(PLAIN, MAIN, START)});
+    assert_stacks(fixture, "t;[cut short];bare;plain 1, t;start;main;[missing frames];hop;plain 1, "
+                           "t;start;main;switch;plain 1");
+}
+
+static void sample_handler(Fixture *fixture, uint64_t sp, uint64_t pc, uint64_t fp, Bytes chain) {
+    sample(fixture,
+           (FakeSample){.pc = PLAIN, .fp = fp, .stack = WORDS(SIGNAL, sp, pc, fp), .chain = chain});
+}
+
+static void a_handler_on_another_stack_keeps_the_callers_that_can_be_trusted(void **state) {
+    Fixture *fixture = *state;
+    const uint64_t stacks[] = {SP - 0x1000, SP + 0x1000};
+    for (size_t i = 0; i < LENGTH(stacks); i++) {
+        const uint64_t sp = stacks[i];
+        begin(fixture, CALL_GRAPH_AUTO, false);
+        sample_handler(fixture, sp, LINKED, sp + 16, WORDS(PLAIN, MAIN, START));
+        sample_handler(fixture, sp, PLAIN, sp + 16, WORDS(PLAIN, MAIN, START));
+        /* The frame pointer is below the stack, far above it, or leads to one stray address. */
+        sample_handler(fixture, sp, PLAIN, sp - 16, WORDS(PLAIN, MAIN, START));
+        sample_handler(fixture, sp, PLAIN, sp + (1 << 30), WORDS(PLAIN, MAIN, START));
+        sample_handler(fixture, sp, PLAIN, sp + 16, WORDS(PLAIN, LINKED, 0x5555));
+        assert_stacks(fixture, "t;[cut short];plain;signal;plain 3, "
+                               "t;start;main;[missing frames];plain;signal;plain 1, "
+                               "t;start;main;linked;signal;plain 1");
+    }
 }
 
 static void dwarf_follows_no_frame_pointer_and_fp_starts_at_main(void **state) {
@@ -299,6 +353,8 @@ int main(void) {
         TEST(a_recursive_function_and_its_line_count_once_in_a_stack),
         TEST(a_stack_that_ends_anywhere_but_at_its_root_is_cut_short),
         TEST(the_kernels_chain_goes_on_past_the_copy_while_frames_are_linked),
+        TEST(a_frame_pointer_leads_to_a_lower_stack_only_where_code_switches_stacks),
+        TEST(a_handler_on_another_stack_keeps_the_callers_that_can_be_trusted),
         TEST(dwarf_follows_no_frame_pointer_and_fp_starts_at_main),
         TEST(a_child_has_its_parents_code_and_name_until_it_executes),
         TEST(past_the_backlog_samples_are_lost_and_counted),
