@@ -253,7 +253,7 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_equal "$(grep -cE 'CPU time: [0-9.]+ user, [0-9.]+ system' "$TEST_DIR/summaries")" 40
 }
 
-@test "profiling a command on the screen leaves its summary exact" {
+@test "the profile of a command on the screen outlasts it, and leaves its summary exact" {
   require_perf
   mkfifo "$TEST_DIR/pipe"
   tui_start 100x30 -d 100ms -- sh -c '"$0" forever burn 10 & read -r _ <"$1"; kill $!; wait' \
@@ -261,7 +261,11 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   tui_wait '^ *[0-9]+ .* R '
   tui_keys f
   wait_until pgrep -P "$TUI" pmutop-names
+  tui_wait ' burn '
   echo >"$TEST_DIR/pipe"
+  tui_wait '^The command has ended'
+  tui_shows ' burn '
+  tui_keys Escape
   tui_wait 'seconds elapsed'
   tui_shows '^ +[0-9.]+  seconds of CPU time' || fail "$(tui_capture)"
 }

@@ -51,7 +51,7 @@ load support/hot
 @test "the text report gives the event, precision, lost samples and --top rows" {
   start_hot ready split
   run -0 "$PMUTOP" --hotspots="$PID" -e cpu-clock:u --delay=400ms --top=1
-  assert_contains "$output" "PID $PID on cpu-clock:u (user), precise 0: "
+  assert_contains "$output" "PID $PID on cpu-clock:u (user): "
   assert_contains "$output" " samples, 0 lost"
   assert_contains "${lines[-1]}" burn_major
   assert_lacks "$output" burn_minor

@@ -172,7 +172,7 @@ open_on_two() {
   tui_keys Down Space Home Enter F8
   tui_wait "^ $FIRST .* nice $((NICE + 1)) "
   stop "$FIRST"
-  tui_wait "$FIRST .* has ended"
+  tui_wait "^ $FIRST .* (ENDED|has ended)"
   tui_keys F8
   tui_wait '^The process has ended'
   assert_equal "$(nice_of "$SECOND")" "$NICE"

@@ -77,8 +77,10 @@ counts_a_miss() {
   start_workload
   tui_open -p "$PID"
   tui_wait '^Mem\[.*\]  Uptime'
-  tui_wait '^(Counters are )?-1: .*PMU.*estimate MEMWAIT%'
+  tui_wait '^This machine has no PMU.* MEMWAIT% is an estimate\.$'
   tui_resize 120x24
+  tui_keys Right
+  tui_wait '^-1: this machine has no PMU'
   tui_wait "^ *$PID .* -1 +-1 "
 }
 
@@ -194,8 +196,12 @@ counts_a_miss() {
   tui_open -p "$PID" --columns=PID,IPC,COMMAND
   tui_keys f
   tui_wait '^ *(9[0-9]|100)\.[0-9]% +[0-9]+ burn_major +hot_workload'
-  tui_wait 'cpu-clock \(user.*\), precise 0: [0-9]+ samples, 0 lost'
-  assert_look 'cannot be sampled' '[43m'
+  tui_wait 'cpu-clock \(user.*\): [0-9]+ samples$'
+  tui_lacks 'cannot be sampled'
+  tui_keys e
+  tui_type cycles
+  tui_keys Enter
+  assert_look 'cycles cannot be sampled' '[43m'
   before=$(perf_mappings "$TUI")
   assert_between "$before" 1 9999
   tui_keys Escape
@@ -208,7 +214,7 @@ counts_a_miss() {
   start "$SUPPORT/hot_workload" faults
   tui_open -p "$PID" --screen=Kernel
   tui_keys Enter f
-  tui_wait ' page-faults \(user.*\), precise'
+  tui_wait ' page-faults \(user.*\): '
   assert_look '% .* fault_often' '[46m'
   stop "$PID"
   tui_wait 'The process has ended'

@@ -71,12 +71,12 @@ recorded() { "$PMUTOP" --replay="$FILE" --batch=json --columns=PID,PAGE_FAULTS 2
   fake_process 70 name=spike cmdline=spike resident=512
   SIZE=110x40 tui_open_copy -p 70
   tui_keys Enter
-  tui_wait 'PEAK -[0-9]+s ─+ now'
+  tui_wait 'PEAK  +LAST [0-9]+s$'
   tui_wait 'M_RESIDENT +2.00M +2.00M +▆{3}'
   fake_process 70 resident=384
   tui_wait 'M_RESIDENT +1.50M +2.00M +[▆█]+[▅▇]{3}'
   tui_keys '('
-  tui_wait 'PEAK -[0-9]+s ─+ [0-9:]{8}'
+  tui_wait 'PEAK  +LAST [0-9]+s$'
 }
 
 @test "history can be turned off" {

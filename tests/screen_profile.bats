@@ -156,12 +156,12 @@ save_as() {
   require_kernel_samples
   tui_open -p "$PID"
   tui_keys b
-  tui_wait 'off the CPU for [0-9.]+ s'
+  tui_wait 'off the CPU for [0-9.]+ s, summed over threads'
   tui_wait '\[Flame graph\] +Waits +asleep [0-9.]+% +CPU wait'
   tui_keys / nap_long
   tui_wait '^ [4-7][0-9]\.[0-9]% .*: nap_long'
   tui_keys Enter b
-  tui_wait 'precise [0-9]: '
+  tui_wait '\): [0-9]+ samples'
   tui_keys q
   tui_wait F10Quit
 }

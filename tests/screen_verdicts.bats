@@ -12,12 +12,14 @@ load support/system_wide
   start_workload
   tui_open -p "$PID"
   tui_wait 'Enter: details +f: functions +L: by misses +g: groups'
-  tui_wait 'Page faults: ~?[0-9]'
+  tui_wait 'Watched faults: ~?[0-9]'
   tui_wait 'TIME\+ MEMWAIT% Command'
-  assert_look '^-1: .*PMU' '[38;5;244m'
+  assert_look '^This machine has no PMU' '[38;5;244m'
   tui_keys Right
   tui_wait 'IPC RD MISS/s'
   tui_keys Enter
+  tui_wait 'COUNTER +more'
+  tui_keys End
   tui_wait '^ [0-9]{2} more are -1: .*no PMU'
   tui_lacks unsupported
   tui_keys Escape F2
@@ -34,7 +36,7 @@ load support/system_wide
   done
   tui_open --no-counters -p "$first"
   select_process "$first"
-  tui_wait '^spinner: Waits for a CPU [6-9][0-9]% of the time\. Enter: details, f: functions'
+  tui_wait '^spinner: Waits for a CPU [6-9][0-9]% of the time\. Enter: details$'
   tui_keys Enter
   tui_wait '^ Waits for a CPU [6-9][0-9]% of the time'
 }

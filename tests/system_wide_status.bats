@@ -93,6 +93,6 @@ can_confirm_statm() {
   tell "$PID" stop
   tui_wait '^ *0\.0 +0(\.0)? .*workload'
   tui_keys A
-  tui_wait 'counting per process'
+  tui_wait 'Counting per process'
   tui_wait '^ *0\.0 +0(\.0)? .*workload'
 }

@@ -91,20 +91,23 @@ has_no_holder() { "$SUPPORT/bpf_program" "$1"; (($? == 1)); }
   for id in $ids; do wait_until has_no_holder "$id"; done
 }
 
-@test "A switches over and back, the header says so, and the setting is saved" {
+@test "A switches over and back for this run, and the header says so" {
   require_system_wide
   use_shim
   start_workload
   tui_open -p "$PID" --columns=PID,CYCLES,COMM
-  tui_wait 'counting per process'
+  tui_lacks 'counting system-wide'
   tui_keys A
   tui_wait 'counting system-wide'
   wait_until has_perf_descriptors "$TUI" -eq $((2 * $(getconf _NPROCESSORS_ONLN)))
-  wait_until grep -qs '^system_wide = yes' "$PMUTOPRC"
+  # Once this later change is saved, that one would have been too.
+  tui_keys p
+  wait_until grep -qs '^full_paths = no' "$PMUTOPRC"
+  assert_equal "$(saved system_wide)" ''
   tell "$PID" background forever [ fire cycles 10 sleep 5 ]
   tui_wait "^ *$PID +[1-9]"
   tui_keys A
-  tui_wait 'counting per process'
+  tui_wait_gone 'counting system-wide'
   wait_until has_bpf_descriptors "$TUI" -eq 0
   tui_wait "^ *$PID +[1-9]"
 }

@@ -56,7 +56,8 @@ static void add_legend(Buffer *out, const Report *report, const ColumnList *colu
     }
     StringList causes = {0};
     for (size_t i = 0; i < columns->count; i++) {
-        const char *cause = limit_obstacle(columns->items[i], report->context.snapshot);
+        const char *cause =
+            limit_obstacle(columns->items[i], report->context.snapshot, report->context.events);
         if (!cause)
             cause = column_why_missing(columns->items[i], report->context.events, report->obstacle);
         if (!cause || !(notes[i] & (NOTE_UNSUPPORTED | NOTE_DENIED)) ||
@@ -125,6 +126,22 @@ static void add_table(Buffer *out, const Report *report, const ColumnList *colum
     free(notes);
 }
 
+/* Adds a line for each total that is -1 if `missing` is set, and otherwise for each of the others.
+ */
+static void add_totals(Buffer *out, const Report *report, const ColumnList *columns, Notes *notes,
+                       bool missing) {
+    Buffer text = {0};
+    for (size_t i = 0; i < columns->count; i++) {
+        show_cell(&text, report, report->rows, columns->items[i], &notes[i]);
+        if (((notes[i] & NOTES_MISSING) != 0) != missing)
+            continue;
+        buffer_format(out, "%18s  ", text.data);
+        text_show(out, columns->items[i]->name, report->unicode);
+        buffer_add(out, "\n");
+    }
+    buffer_free(&text);
+}
+
 static void add_summary(Buffer *out, const Report *report) {
     ColumnList columns = {0};
     for (size_t i = 0; i < report->columns->count; i++) {
@@ -142,12 +159,7 @@ static void add_summary(Buffer *out, const Report *report) {
     buffer_add(out, "Totals of '");
     text_show(out, task_command(task), report->unicode);
     buffer_format(out, "' and its descendants (%s):\n\n", scope_name(report->scope));
-    for (size_t i = 0; i < columns.count; i++) {
-        show_cell(&text, report, report->rows, columns.items[i], &notes[i]);
-        buffer_format(out, "%18s  ", text.data);
-        text_show(out, columns.items[i]->name, report->unicode);
-        buffer_add(out, "\n");
-    }
+    add_totals(out, report, &columns, notes, false);
     /* Memory and CPU time come from the same accounts, so both are partial or neither is. */
     const char *mark = task->usage.activities[ACTIVITY_CPU].notes ? "~" : "";
     buffer_truncate(&text, 0);
@@ -162,8 +174,10 @@ static void add_summary(Buffer *out, const Report *report) {
                   task_activity(task, ACTIVITY_SYSTEM)->total);
     buffer_truncate(&text, 0);
     buffer_format(&text, "%s%.3f", task->ended_unseen ? "~" : "", report->interval);
-    buffer_format(out, "%18s  seconds elapsed%s\n\n", text.data,
+    buffer_format(out, "%18s  seconds elapsed%s\n", text.data,
                   task->ended_unseen ? ", at most: pmutop was stopped when it ended" : "");
+    add_totals(out, report, &columns, notes, true);
+    buffer_add(out, "\n");
     add_legend(out, report, &columns, notes);
     buffer_free(&text);
     column_list_free(&columns);

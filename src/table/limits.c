@@ -182,7 +182,11 @@ Nearness limit_add_warning(Buffer *out, TaskSpan tasks, const Snapshot *snapshot
     return nearness_of(most);
 }
 
-const char *limit_obstacle(const Column *column, const Snapshot *snapshot) {
+const char *limit_obstacle(const Column *column, const Snapshot *snapshot, const Events *events) {
+    /* The probe blames a lack of capabilities, but that option has had pmutop drop them. */
+    if (column->source == SOURCE_NETWORK && *snapshot->network_obstacle &&
+        events->items[EVENT_CYCLES].notes & NOTE_DISABLED)
+        return "it takes BPF, which --no-counters turns off";
     if (column->source == SOURCE_NETWORK && *snapshot->network_obstacle)
         return snapshot->network_obstacle;
     if (column->source == SOURCE_EXIT && !snapshot->past && !snapshot->offline)

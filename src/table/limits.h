@@ -25,4 +25,4 @@ Nearness limit_nearness(TaskSpan tasks, const Column *column, const Snapshot *sn
 Nearness limit_add_warning(Buffer *out, TaskSpan tasks, const Snapshot *snapshot);
 
 /* Why a column that needs BPF is missing, with the cure; or NULL. */
-const char *limit_obstacle(const Column *column, const Snapshot *snapshot);
+const char *limit_obstacle(const Column *column, const Snapshot *snapshot, const Events *events);

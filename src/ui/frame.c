@@ -20,8 +20,11 @@
 
 enum { SENTENCE_HEIGHT_MIN = 16 };
 
+static const double greeting_seconds = 30;
+
 void ui_start(Ui *ui, bool unicode) {
     ui->canvas.unicode = unicode;
+    ui->greeting_until = clock_steady() + greeting_seconds;
     ui->bindings = key_table;
     ui->binding_count = key_table_count;
     ui->first_uptime = engine_snapshot(ui->engine)->system.boot_clock;
@@ -56,7 +59,7 @@ void ui_input(Ui *ui, Input input) {
     if (input.arrival == ARRIVAL_PASTE && takes_text &&
         (input.code >= INPUT_UP || text_is_control(input.code)))
         return;
-    ui->message_until = 0;
+    ui->message_until = ui->greeting_until = 0;
     if (input.arrival == ARRIVAL_PASTE && !takes_text)
         ui_refuse_paste(ui);
     else if (input.code == INPUT_CONTROL('L'))
@@ -77,7 +80,16 @@ static bool update_view(Ui *ui) {
     return ui->view && ui->view->kind->update && ui->view->kind->update(ui, ui->view);
 }
 
+bool ui_outlasts_command(const Ui *ui) {
+    const View *view = ui->view;
+    while (view && !view->kind->outlasts_command)
+        view = view->below;
+    return view != NULL;
+}
+
 void ui_refreshed(Ui *ui) {
+    if (clock_steady() >= ui->greeting_until)
+        ui->greeting_until = 0;
     alerts_announce_oom_kills(ui);
     selection_find(ui);
     update_view(ui);

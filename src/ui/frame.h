@@ -6,6 +6,8 @@
 /* `ui` starts zeroed but for the owner's part. The engine has made its first refresh. */
 void ui_start(Ui *ui, bool unicode);
 void ui_free(Ui *ui);
+/* Whether a view is open that would be lost if the screen ended with its command. */
+bool ui_outlasts_command(const Ui *ui);
 
 void ui_input(Ui *ui, Input input);
 void ui_refreshed(Ui *ui);

@@ -23,6 +23,9 @@ void ui_apply(Ui *ui) {
         column_list_find(&plan->columns, column_find_builtin("COMMAND")) == plan->columns.count)
         plan_add_column(engine_plan(engine),
                         column_find_builtin(group_by_table[plan->group_by].column));
+    /* The detail view says how its process ended. */
+    if (plan->focus.pid)
+        plan_add_column(plan, column_find_builtin("EXIT"));
     plan->query.hides_containers = !ui_option(ui, OPTION_CONTAINERS);
     plan->command_sources =
         (ui_option(ui, OPTION_MERGED_COMMAND) ? (Sources)SOURCE_EXE : 0) |

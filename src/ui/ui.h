@@ -30,6 +30,7 @@ typedef struct {
     /* Optional: frees what the view points to. */
     void (*close)(Ui *ui, View *view);
     bool hides_header;
+    bool outlasts_command; /* The screen stays after the command has ended, until this closes. */
 } ViewKind;
 
 /* The first member of each view's own structure. */
@@ -109,6 +110,8 @@ struct Ui {
     /* Set by the owner. */
     Engine *engine;
     Settings *settings;
+    Settings
+        *saved; /* Only what differs from these is saved, so a change to both is for one run. */
     StringList *extras;
     size_t screen;
     bool readonly;
@@ -118,6 +121,7 @@ struct Ui {
     const char *command_output; /* The file that a command writes to; or NULL. */
     const ProfileSaver *saver;
     StringList *warnings; /* They are printed on leaving. */
+    bool command_ended;
 
     /* For the owner to act on. */
     bool quit;
@@ -130,8 +134,9 @@ struct Ui {
     Input passed_on; /* By a view or prompt, to the table's keys. */
 
     Canvas canvas;
-    bool header_shows_scope;
-    double first_uptime; /* Processes that started later are new. */
+    bool header_shown, header_shows_scope;
+    double greeting_until; /* What is said only once stays until then, or until the first key. */
+    double first_uptime;   /* Processes that started later are new. */
     TableState table;
     View *view;
     Prompt prompt;

@@ -226,12 +226,11 @@ static void the_reports_give_the_top_rows_and_keep_names_harmless(void **state) 
                         "\"source\":\"a.c:4\",\"samples\":8,\"percent\":80.00}]}\n");
     buffer_truncate(&out, 0);
     profile_text(&profile, 0, &out);
-    assert_string_equal(out.data,
-                        "WARNING: Fell back.\n"
-                        "Hot spots of PID 42 on cpu-clock (user), precise 0: 10 samples, 1 lost\n"
-                        "  SHARE  SAMPLES  FUNCTION  SOURCE  OBJECT\n"
-                        "  80.0%        8  tri?ad    a.c:4   /a\n"
-                        "  20.0%        2  copy      -       /a\n");
+    assert_string_equal(out.data, "WARNING: Fell back.\n"
+                                  "Hot spots of PID 42 on cpu-clock (user): 10 samples, 1 lost\n"
+                                  "  SHARE  SAMPLES  FUNCTION  SOURCE  OBJECT\n"
+                                  "  80.0%        8  tri?ad    a.c:4   /a\n"
+                                  "  20.0%        2  copy      -       /a\n");
     buffer_free(&out);
 }
 

@@ -52,7 +52,7 @@ static void json_splits_a_function_between_its_callers(void **state) {
 static void text_lists_callers_under_each_function(void **state) {
     Built *built = *state = split_leaf();
     assert_string_equal(written(profile_text, built, 3),
-                        "Hot spots of PID 7 on cycles (user), precise 0: 3 samples, 0 lost\n"
+                        "Hot spots of PID 7 on cycles (user): 3 samples, 0 lost\n"
                         "  SHARE   TOTAL  SAMPLES  FUNCTION  SOURCE  OBJECT\n"
                         "  50.0%  100.0%        1  main      -       /bin/x\n"
                         "   0.0%   37.5%        0  often     -       /bin/x\n"
@@ -67,7 +67,8 @@ static void time_off_the_cpu_is_given_as_time(void **state) {
     STACK(built, 1500000, "app", "nap");
     built->profile.off_cpu = true;
     built->profile.unit = WEIGHT_MICROSECONDS;
-    assert_holds(written(profile_text, built, 0), "Time off the CPU of PID 7: 1.50 s in 1 samples");
+    assert_holds(written(profile_text, built, 0),
+                 "Time off the CPU of PID 7: 1.50 s, summed over threads, in 1 samples");
     assert_holds(out.data, " 100.0%  100.0%   1.50 s  nap");
     assert_holds(written(profile_svg, built, 0), "<title>nap (1.50 s, 100.00%) in /bin/x</title>");
 }

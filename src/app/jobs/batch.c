@@ -3,6 +3,7 @@
 #include "app/recording.h"
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "table/limits.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -56,9 +57,9 @@ static void warn_if_nothing_is_counted(App *app) {
 /* Only a text report has a place for the cure. */
 static void warn_if_network_is_missing(App *app) {
     const Needs needs = plan_needs(engine_plan(app->engine), engine_events(app->engine));
-    const char *obstacle = engine_snapshot(app->engine)->network_obstacle;
-    if (!*obstacle || !(needs.wants.sources & SOURCE_NETWORK) ||
-        app->options.format == format_table)
+    const char *obstacle = limit_obstacle(column_find_builtin("NET_IN_RATE"),
+                                          engine_snapshot(app->engine), engine_events(app->engine));
+    if (!obstacle || !(needs.wants.sources & SOURCE_NETWORK) || app->options.format == format_table)
         return;
     char *warning = alloc_format("cannot count network bytes: %s", obstacle);
     string_list_add(&app->warnings, warning);
@@ -117,6 +118,11 @@ static bool report_once(App *app, double delay, bool last) {
     if (!(ends ? recording_add_last(app) : recording_add(app, FRAME_INTERVAL)))
         return false;
     const Report report = app_report(app);
+    /* A command that has ended by the first report has left only a zombie's row. A person is better
+     * served by the totals alone, and a script may count on the row. */
+    if (last && report.first && report.on_terminal && app->options.format == format_table &&
+        !app->options.fail_on_match)
+        return true;
     return app_write_report(app, &report);
 }
 

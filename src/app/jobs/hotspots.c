@@ -1,11 +1,14 @@
 #include "app/jobs/hotspots.h"
 
+#include "app/jobs/command.h"
 #include "app/jobs/jobs.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "engine/profiler.h"
 #include "report/profile/writers.h"
+#include "table/format.h"
 #include "table/profile/annotation.h"
+#include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
 
 #include <inttypes.h>
@@ -90,6 +93,18 @@ static void print_coverage(const Profile *profile) {
         error_print(text.message);
 }
 
+/* A picture is looked at later and elsewhere, where a PID says nothing. */
+static void add_program_and_time(const App *app, const Profile *profile, Buffer *target) {
+    if (app->command) {
+        buffer_add(target, " '");
+        job_add_command_line(app->options.command, target);
+        buffer_add(target, "'");
+    } else if (profile->pid && profile->node_count > 1) {
+        buffer_format(target, " (%s)", profile->nodes[stack_heaviest_child(profile, 0)].name);
+    }
+    buffer_format(target, " at %s", format_date_and_time(clock_calendar()).text);
+}
+
 static Status sample(App *app, double seconds, double interval) {
     const Options *options = &app->options;
     if (!profiler_await_start(app->engine, &app->error))
@@ -108,7 +123,12 @@ static Status sample(App *app, double seconds, double interval) {
     buffer_add(&target, profile.target);
     if (options->filter && *options->filter)
         buffer_format(&target, " (filtered by '%s')", options->filter);
+    if (options->format->write_profile == profile_svg)
+        add_program_and_time(app, &profile, &target);
     profile.target = target.data;
+    /* With no event asked for, time is what was wanted. JSON keeps the reason, for scripts. */
+    if (!options->events.count && options->format->write_profile != profile_json)
+        profile.fallback = NULL;
     profile.reports_data = options->data;
     profile.annotated = options->annotate;
     if (options->format->call_graph != CALL_GRAPH_NONE)

@@ -159,11 +159,19 @@ static bool take_keys(Loop *loop) {
     return count == KEYS_PER_FRAME_MAX;
 }
 
+static bool goes_on(Loop *loop) {
+    App *app = loop->app;
+    Ui *ui = &loop->ui;
+    if (!ui->command_ended && app->command && command_ended(app->command))
+        ui->command_ended = loop->dirty = true;
+    return !ui->quit && !app->stopping && (!ui->command_ended || ui_outlasts_command(ui));
+}
+
 static void run(Loop *loop) {
     App *app = loop->app;
     Ui *ui = &loop->ui;
     bool more_keys = false;
-    while (!ui->quit && !app->stopping && !(app->command && command_ended(app->command))) {
+    while (goes_on(loop)) {
         if (loop->dirty)
             show(loop);
         if (ui->remeasure) {
@@ -199,6 +207,7 @@ static Status start_ui(Loop *loop) {
     *ui = (Ui){
         .engine = app->engine,
         .settings = &app->settings,
+        .saved = &loop->saved,
         .extras = &app->extras,
         .screen = app->screen,
         .readonly = options->readonly,

@@ -20,11 +20,14 @@ void profile_headline(const Profile *profile, Buffer *out) {
         buffer_add(out, profile->target);
     else
         buffer_format(out, "PID %" PRId32, profile->pid);
+    if (!profile->off_cpu)
+        buffer_format(out, " on %s (%s)", profile->event, profile->scope);
+    if (profile->precise)
+        buffer_format(out, ", precise %d", profile->precise);
+    buffer_add(out, ": ");
     if (profile->off_cpu)
-        buffer_format(out, ": %s in ", weight_text(profile->weight, profile->unit).text);
-    else
-        buffer_format(out, " on %s (%s), precise %d: ", profile->event, profile->scope,
-                      profile->precise);
+        buffer_format(out, "%s, summed over threads, in ",
+                      weight_text(profile->weight, profile->unit).text);
     buffer_format(out, "%" PRIu64 " samples, %" PRIu64 " lost", profile->samples, profile->lost);
     if (profile->counted > 0)
         buffer_format(out, ", covering %.0f%% of the %s", weight_coverage_percent(profile),

@@ -123,6 +123,8 @@ static void gauge_faults(const GaugeContext *context, Gauge *gauge) {
     TaskList ran = {0};
     Notes gaps = 0;
     for (size_t i = 0; i < all->count; i++) {
+        if (context->selection && !selection_covers(context->selection, all->items[i]))
+            continue;
         if (all->items[i]->ran)
             task_list_add(&ran, all->items[i]);
         gaps |= all->items[i]->lost_children ? NOTE_PARTIAL : 0;
@@ -131,7 +133,8 @@ static void gauge_faults(const GaugeContext *context, Gauge *gauge) {
                             (Value){0, values.snapshot->refreshes > 1 ? 0 : NOTE_PENDING});
     faults.notes = notes_merge(faults.notes, gaps);
     snprintf(gauge->label, sizeof gauge->label, "Flt");
-    gauge->long_label = "Page faults: ";
+    gauge->long_label =
+        context->selection || values.snapshot->selective ? "Watched faults: " : "Page faults: ";
     GAUGE_PRINT(gauge->text, "%.9s%s  (%s)", format_value(faults, FORMAT_COUNT, STYLE_SHORT).text,
                 value_missing(faults) ? "" : "/s", scope_name(context->scope));
 }

@@ -53,6 +53,7 @@ typedef struct {
     Context values;
     EventSet counted; /* The events that the table's columns asked for. */
     Scope scope;
+    const Selection *selection; /* The processes that are watched; NULL if all are. */
     bool no_hardware_events;
     bool kernel_threads, cpus_from_one, cpu_frequency, cpu_ipc; /* The settings of those names. */
 } GaugeContext;

@@ -1,21 +1,14 @@
-#include "base/alloc.h"
 #include "ui/actions/actions.h"
 #include "ui/table/screen_edit.h"
+#include "ui/table/selection.h"
 #include "ui/table/stand_in.h"
 #include "ui/table/status.h"
 #include "ui/widgets/menu.h"
 
 static void sort_by(Ui *ui, const Column *column, bool reverse) {
-    Screen *screen = ui_screen(ui);
-    alloc_assign(&screen->sort, column->name);
-    screen->reverse = reverse;
-    ui->table.list.top = 0;
+    screen_set_order(ui, column, reverse);
     ui_apply(ui);
-    /* The top rows are what was asked for, and keys must not act on a row that is out of sight. */
-    if (!ui->table.following && ui->table.list.cursor >= ui->table.list.height)
-        ui->table.anchored = false;
-    if (!ui->table.anchored)
-        ui->table.list.cursor = 0;
+    selection_show_top(ui);
     const char *why = status_why_missing(ui, column);
     if (why)
         ui_say(ui, LOOK_WARNING, "%s is -1: %s.", column->name, why);
@@ -52,7 +45,7 @@ static void sort_by_estimate(Ui *ui, const Column *misses, const char *why) {
         ui_say(ui, LOOK_WARNING, "The order stays, since %s is -1: %s.", misses->name, why);
     } else {
         if (!screen_shows(ui, estimate))
-            screen_add_column(ui, estimate);
+            screen_add_sort_column(ui, estimate);
         sort_by(ui, estimate, false);
         ui_say(ui, LOOK_PLAIN, "Sorted by %s, an estimate, since cache misses cannot be counted.",
                estimate->title);
@@ -70,7 +63,7 @@ ACTION(action_sort_by_misses) {
     }
     const bool moves_on = why || (has_second && engine_plan(ui->engine)->query.sort == first);
     const Column *column = moves_on ? second : first;
-    screen_add_column(ui, column);
+    screen_add_sort_column(ui, column);
     ui->table.newest = NULL;
     sort_by(ui, column, false);
 }
@@ -86,7 +79,7 @@ static void choose_sort(Ui *ui, const Menu *menu, const MenuItem *item) {
     (void)menu;
     const Column *column = column_named(ui, item->label);
     if (!screen_shows(ui, column))
-        screen_add_column(ui, column);
+        screen_add_sort_column(ui, column);
     sort_by(ui, column, false);
 }
 

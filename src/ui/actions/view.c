@@ -63,7 +63,7 @@ ACTION(action_cycle_group) {
     ui_apply(ui);
 }
 
-/* A refusal leaves the setting as it was, since it may be meant for runs with more privilege. */
+/* The change is for this run. Setup has the setting that is saved. */
 ACTION(action_switch_counting) {
     const Ability *ability = engine_ability(ui->engine);
     int32_t *option = &ui->settings->options[OPTION_SYSTEM_WIDE];
@@ -75,6 +75,7 @@ ACTION(action_switch_counting) {
     *option = !ability->system_wide;
     ui_apply(ui);
     if (*option == ability->system_wide) {
+        ui->saved->options[OPTION_SYSTEM_WIDE] = *option;
         ui_say(ui, LOOK_PLAIN, "Counting %s. Totals start again.",
                *option ? "system-wide" : "per process");
         return;

@@ -1,5 +1,9 @@
 #include "ui/meters/coverage.h"
 
+#include "ui/widgets/wording.h"
+
+#include <stdio.h>
+
 static const double coverage_min = 0.95, busy_cores = 0.5;
 
 static bool is_coverage_low(const Ui *ui) {
@@ -27,39 +31,43 @@ static bool can_switch(const Ui *ui) {
 }
 
 const char *coverage_offer(const Ui *ui) {
-    if (!can_switch(ui))
+    if (!can_switch(ui) || ui->view)
         return NULL;
     if (lacks_descriptors(engine_snapshot(ui->engine)))
         return "A counts system-wide, with few descriptors.";
     return is_coverage_low(ui) ? "A counts all that runs." : NULL;
 }
 
+/* Each fits in 80 cells, after the coverage. */
 static const char *coverage_advice(const Ui *ui, double coverage) {
     const Snapshot *snapshot = engine_snapshot(ui->engine);
     const double seen = snapshot_coverage(snapshot, engine_needs(ui->engine), 0);
     if (snapshot->counts_lost)
-        return "The rest found no room in the kernel, and is in (rest)";
+        return " The kernel had no room for the rest; see (rest).";
     if (seen - coverage > 1 - seen)
-        return "Busy processes lack counters: see pmutop --doctor";
+        return " Busy processes lack counters: see pmutop --doctor";
     if (snapshot->contained)
-        return "The rest is outside this container, or short-lived";
+        return " The rest is outside this container, or brief.";
     if (snapshot->system_wide)
-        return "The rest is interrupts, or hidden processes";
-    return can_switch(ui) ? "For short-lived ones press A, or run pmutop -- COMMAND"
-                          : "To count short-lived processes: pmutop -- COMMAND";
+        return " The rest is interrupts, or hidden processes.";
+    return coverage_offer(ui) ? " The rest is short-lived. A counts all that runs."
+                              : " To count short-lived processes: pmutop -- COMMAND";
 }
 
 void coverage_draw_line(const Ui *ui, Pen pen) {
     const Snapshot *snapshot = engine_snapshot(ui->engine);
-    if (is_coverage_low(ui)) {
-        const double coverage = engine_coverage(ui->engine);
-        pen_format(&pen, LOOK_WARNING, " Coverage %d%% of busy time. %s", (int)(100 * coverage),
-                   coverage_advice(ui, coverage));
-        return;
-    }
     const bool wide =
         snapshot->past ? snapshot->system_wide : engine_ability(ui->engine)->system_wide;
-    if (!snapshot->offline)
-        pen_write_right(&pen, wide ? LOOK_VALUE : LOOK_DIM,
-                        wide ? "counting system-wide " : "counting per process ");
+    if (coverage_offer(ui) && lacks_descriptors(snapshot)) {
+        pen_take(&pen, 1);
+        wording_write_whole(&pen, LOOK_WARNING, coverage_offer(ui));
+    } else if (is_coverage_low(ui)) {
+        const double coverage = engine_coverage(ui->engine);
+        char share[48];
+        snprintf(share, sizeof share, " Coverage %d%% of busy time.", (int)(100 * coverage));
+        if (wording_write_whole(&pen, LOOK_WARNING, share))
+            wording_write_whole(&pen, LOOK_WARNING, coverage_advice(ui, coverage));
+    } else if (wide) {
+        pen_write_right(&pen, LOOK_VALUE, "counting system-wide ");
+    }
 }

@@ -57,6 +57,7 @@ void header_ask(Ui *ui, int width, int height) {
 
 bool header_draw(Ui *ui, Rect *area) {
     const HeaderLayout layout = lay_out(ui, ui->canvas.width, ui->canvas.height);
+    ui->header_shown = layout.shown;
     if (!layout.shown)
         return false;
     draw_wide(ui, &layout.wide, area, layout.wide_lines);

@@ -8,7 +8,10 @@
 
 static GaugeContext gauge_context(const Ui *ui) {
     const Ability *ability = engine_ability(ui->engine);
+    const Selection *selection = &engine_needs(ui->engine)->selection;
+    const bool narrowed = selection->pid_count || selection->by_user || selection->command;
     return (GaugeContext){
+        .selection = narrowed ? selection : NULL,
         .values = engine_context(ui->engine),
         .counted = engine_needs(ui->engine)->wants.events,
         .scope = ability->scope,

@@ -1,15 +1,14 @@
 #include "ui/past/detail_graphs.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "engine/past.h"
 #include "table/format.h"
 #include "ui/past/bars.h"
+#include "ui/table/lanes.h"
 
 #include <stdio.h>
-#include <string.h>
 
-enum { DETAIL_GRAPH_PEAK_WIDTH = 6, DETAIL_GRAPH_WIDTH_MIN = 4 };
+enum { DETAIL_GRAPH_PEAK_WIDTH = 8, DETAIL_GRAPH_WIDTH_MIN = 4 };
 
 void detail_graphs_fill(Ui *ui) {
     static const double slice_seconds = 0.01;
@@ -17,15 +16,10 @@ void detail_graphs_fill(Ui *ui) {
                  clock_steady() + slice_seconds);
 }
 
-/* A peak is a rate, which needs saying beside a delta or a total. */
-static const char *rate_mark(const Ui *ui) {
-    return engine_plan(ui->engine)->mode == COUNTS_RATE ? "" : "/s";
-}
-
 /* Takes the field for the peak off the pen, and gives the graph the rest of the line. */
 static Bars lay_out(const Ui *ui, Pen *pen, Pen *peak, size_t column) {
     const TimeTrace *trace = &ui->course;
-    *peak = pen_take(pen, DETAIL_GRAPH_PEAK_WIDTH + (int)strlen(rate_mark(ui)));
+    *peak = pen_take(pen, DETAIL_GRAPH_PEAK_WIDTH);
     pen_take(pen, 1);
     const int room = pen_room(pen) - 1;
     return (Bars){trace, column, trace->count > 0 && !trace->unfinished ? trace->cursor + 1 : 0,
@@ -40,18 +34,14 @@ void detail_graphs_draw_axis(const Ui *ui, Pen pen, Look look) {
     pen_write_right(&peak, look, "PEAK");
     const TracePoint *points = graph.trace->points;
     const double end = points[graph.count - 1].time;
-    const bool now = engine_time_mode(ui->engine) == TIME_MODE_LIVE;
     Pen axis = pen_take(&pen, graph.width);
     /* While there are fewer points than cells, the axis is extended at the same scale. */
     const double scale = graph.count > 1 && (int)graph.count < graph.width
                              ? (double)(graph.width - 1) / (double)(graph.count - 1)
                              : 1;
-    pen_format(&axis, look, "-%s ", format_span((end - points[0].time) * scale).text);
-    const Formatted time = format_time_of_day(end);
-    const char *last = now ? "now" : time.text;
-    const int spare = pen_room(&axis) - text_width(last, false) - 1;
-    pen_repeat(&axis, look, axis.canvas->unicode ? 0x2500 : '-', spare > 0 ? spare : 0);
-    pen_write_right(&axis, look, last);
+    char title[sizeof(Formatted) + sizeof "LAST "];
+    snprintf(title, sizeof title, "LAST %s", format_span((end - points[0].time) * scale).text);
+    pen_write_right(&axis, look, title);
 }
 
 void detail_graphs_draw(const Ui *ui, Pen pen, const Column *column) {
@@ -65,7 +55,7 @@ void detail_graphs_draw(const Ui *ui, Pen pen, const Column *column) {
         return;
     char text[sizeof(Formatted) + sizeof "/s"];
     snprintf(text, sizeof text, "%s%s", format_value(peak, column->format, STYLE_SHORT).text,
-             column->kind == COLUMN_COUNT ? rate_mark(ui) : "");
+             lane_shows_rate(column, COUNTS_RATE) ? "/s" : "");
     pen_write_right(&field, peak.number > 0 ? LOOK_PLAIN : LOOK_DIM, text);
     pen_take(&pen, graph.width - bars_cells(&graph));
     bars_draw(&graph, pen, peak.number);

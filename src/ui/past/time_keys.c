@@ -164,6 +164,7 @@ ACTION(action_set_baseline) {
     else if (engine_time_mode(engine) != TIME_MODE_LIVE || !engine_set_oldest_baseline(engine))
         engine_set_baseline(engine, engine_snapshot(engine), engine_events(engine));
     ui_apply(ui);
+    selection_show_top(ui);
 }
 
 bool time_keys_refuse(Ui *ui, Action *action) {

@@ -48,7 +48,7 @@ static void draw_frame(const Ui *ui, const ProfileBrowser *browser, uint32_t ind
     canvas_add_zone(pen.canvas, pen_rect(&pen), (Input){.code = INPUT_PICK_ITEM, .index = index});
     pen_write(&pen, look, edge);
     if (pen_room(&pen) > 2)
-        pen_write_marked(&pen, look, node->name);
+        functions_write_short(&pen, look, node->name);
     pen_repeat(&pen, look, ' ', pen_room(&pen) > 2);
     const bool filled =
         !pen.canvas->unicode || ui->settings->options[OPTION_COLORS] == COLORS_MONOCHROME;

@@ -4,6 +4,7 @@
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
 #include "ui/profile/panes.h"
+#include "ui/profile/short_name.h"
 #include "ui/widgets/chrome.h"
 
 #include <inttypes.h>
@@ -48,13 +49,21 @@ static void draw_titles(Ui *ui, const ProfileBrowser *browser, Rect *area) {
     pen_write(&fields.source, LOOK_TITLE, "SOURCE");
 }
 
+void functions_write_short(Pen *pen, Look look, const char *name) {
+    Buffer text = {0};
+    short_name_fit(&text, name, pen_room(pen), pen->canvas->unicode);
+    pen_write_marked(pen, look, buffer_text(&text));
+    buffer_free(&text);
+}
+
 void functions_write_name(Pen pen, const HotFunction *function, const char *search) {
     static const Look listings[FUNCTION_KIND_COUNT] = {[FUNCTION_USER] = LOOK_PROGRAM,
                                                        [FUNCTION_KERNEL] = LOOK_THREAD,
                                                        [FUNCTION_MARKER] = LOOK_WARNING};
     static const char inlined[] = " (inlined)";
     const bool match = stack_name_matches(function->name, search);
-    pen_write_marked(&pen, match ? LOOK_FLAME_MATCH : listings[function->kind], function->name);
+    functions_write_short(&pen, match ? LOOK_FLAME_MATCH : listings[function->kind],
+                          function->name);
     if (function->inlined && pen_room(&pen) >= (int)strlen(inlined))
         pen_write(&pen, LOOK_DIM, inlined);
 }

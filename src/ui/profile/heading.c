@@ -62,14 +62,19 @@ static const struct {
 
 void heading_draw_subject(Pen pen, const Profile *profile, const char *name) {
     char facts[256];
-    char lost[32];
+    char precise[16] = "";
+    char lost[32] = "";
+    if (profile->precise)
+        snprintf(precise, sizeof precise, ", precise %u", profile->precise);
     if (profile->off_cpu)
-        snprintf(facts, sizeof facts, "  off the CPU for %s: %" PRIu64 " samples, ",
+        snprintf(facts, sizeof facts,
+                 "  off the CPU for %s, summed over threads: %" PRIu64 " samples",
                  weight_text(profile->weight, profile->unit).text, profile->samples);
     else
-        snprintf(facts, sizeof facts, "  %.100s (%s), precise %u: %" PRIu64 " samples, ",
-                 profile->event, profile->scope, profile->precise, profile->samples);
-    snprintf(lost, sizeof lost, "%" PRIu64 " lost", profile->lost);
+        snprintf(facts, sizeof facts, "  %.100s (%s)%s: %" PRIu64 " samples", profile->event,
+                 profile->scope, precise, profile->samples);
+    if (profile->lost)
+        snprintf(lost, sizeof lost, ", %" PRIu64 " lost", profile->lost);
     const bool unicode = pen.canvas->unicode;
     pen_take(&pen, 1);
     const int spare = pen_room(&pen) - text_width(facts, unicode) - (int)strlen(lost);
@@ -78,7 +83,7 @@ void heading_draw_subject(Pen pen, const Profile *profile, const char *name) {
     pen_write_marked(&field, LOOK_VALUE, name);
     pen_write_marked(&pen, LOOK_LABEL, facts);
     if (pen_room(&pen) > 0)
-        pen_write_marked(&pen, profile->lost ? LOOK_BAD : LOOK_LABEL, lost);
+        pen_write_marked(&pen, LOOK_BAD, lost);
 }
 
 static uint64_t cpu_wait_weight(const Profile *profile) {
@@ -139,13 +144,14 @@ void heading_draw_notices(Ui *ui, const Profile *profile, int lines, Rect *area)
 
 void heading_draw_threads(Ui *ui, const Profile *profile, Rect *area) {
     const WaitProfile *waits = &profile->waits;
-    if ((waits->thread_count < 2 && !waits->idle) || area->height < HEIGHT_FOR_THREADS)
+    const bool has_idle = waits->idle > profile->weight / 100;
+    if ((waits->thread_count < 2 && !has_idle) || area->height < HEIGHT_FOR_THREADS)
         return;
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(area, 1), 0);
     pen_write(&pen, LOOK_LABEL, " Threads: ");
     pen_write_marked(&pen, LOOK_VALUE, waits->chosen_thread ? waits->chosen_thread : "all");
     pen_write(&pen, LOOK_LABEL, waits->chosen_thread ? " (t: next, T: all)" : " (t: choose)");
-    if (waits->folded || (waits->idle && !waits->choice.folds_idle))
+    if (has_idle && (waits->folded || !waits->choice.folds_idle))
         pen_format(&pen, LOOK_LABEL, "   Idle: %s, %s",
                    weight_text(waits->idle, profile->unit).text,
                    waits->folded ? "folded (I: show)" : "shown (I: fold)");

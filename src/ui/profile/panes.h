@@ -25,5 +25,7 @@ void code_pane_open(ProfileBrowser *browser, const HotFunction *function);
 /* These serve the other panes too. A profile that is not of time has no column of waits. */
 void functions_write_share(Pen *pen, const char *indent, double percent);
 void functions_write_wait(Pen *pen, const Profile *profile, uint64_t waited, uint64_t whole);
+/* A name that is too long loses its arguments and namespaces first. */
+void functions_write_short(Pen *pen, Look look, const char *name);
 void functions_write_name(Pen pen, const HotFunction *function, const char *search);
 bool functions_seek(ProfileBrowser *browser, Seek seek);

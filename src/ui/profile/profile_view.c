@@ -1,8 +1,10 @@
 /* A profile of what is selected in the table: functions, callers, a flame graph and data. */
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/text.h"
 #include "engine/past.h"
 #include "engine/profiler.h"
+#include "table/format.h"
 #include "ui/actions/actions.h"
 #include "ui/profile/heading.h"
 #include "ui/profile/panes.h"
@@ -13,6 +15,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { RANGE_BAR_ROOM = 10 }; /* The timeline is left out of an area with fewer lines. */
 
@@ -32,6 +35,10 @@ static const ProfilePane *shown_pane(const ProfileBrowser *browser) {
     return browser->code.annotation.function ? &code_pane : pane_of(browser->profile, browser->tab);
 }
 
+static bool needs_accesses(const ProfileBrowser *browser) {
+    return shown_pane(browser) == &code_pane || shown_pane(browser) == &data_pane;
+}
+
 typedef struct {
     bool off_cpu, machine, interpreter;
 } SamplingMode;
@@ -48,6 +55,8 @@ typedef struct {
     bool held;
     ProfileSaving *saving; /* Or NULL. The profile stands still meanwhile. */
     char *saving_path;
+    Profile saved; /* The shown one as it is being saved, under `saved_title`. */
+    Buffer saved_title;
     BarItem bar[10];
 } ProfileView;
 
@@ -64,6 +73,11 @@ static bool start_live(Ui *ui, const ProfileTarget *target, const Event *event, 
                                .off_cpu = off_cpu,
                                .accesses = true,
                                .listings = true};
+    /* Cycles stand for time unless they were typed, so it is no news that cpu-clock replaces them.
+     */
+    if (event->notes & NOTES_MISSING &&
+        strcmp(event->name, engine_events(ui->engine)->items[EVENT_CYCLES].name) == 0)
+        request.event = (Event){0};
     /* A later member of a group inherits no events, so it is picked from the whole machine's. */
     const bool narrows = target->group_by && !target->selection.by_user && !off_cpu;
     if (narrows)
@@ -288,6 +302,7 @@ static void draw(Ui *ui, View *base, Rect area) {
     heading_draw_sums(pen, browser);
     heading_draw_threads(ui, profile, &area);
     browser->columns = area.width;
+    const bool has_range = !view->range.is_past && period_length(view->range.focus.range) > 0;
     if (area.height >= RANGE_BAR_ROOM)
         range_bar_draw(ui, &view->range, &profile->timeline,
                        rect_take_bottom(&area, RANGE_BAR_HEIGHT));
@@ -296,9 +311,11 @@ static void draw(Ui *ui, View *base, Rect area) {
                                 &view->comparison);
     if (shows_changes(view) && view->comparison.tree.layout.weight)
         base->hint = flames_pane.draw(ui, &view->comparison.flames, area);
+    else if (has_range && needs_accesses(browser))
+        base->hint = "Data and code are known only for the whole profile. = selects that.";
     else if (profile->function_count)
         base->hint = shown_pane(browser)->draw(ui, browser, area);
-    else if (view->range.is_past || period_length(view->range.focus.range) > 0)
+    else if (view->range.is_past || has_range)
         base->hint = "No samples at this time. ] doubles the range, and = shows all.";
     else if (profile->off_cpu)
         base->hint = "No samples yet. They come only while a thread is off its CPU.";
@@ -307,6 +324,8 @@ static void draw(Ui *ui, View *base, Rect area) {
     if (!view->range.is_past && !target->group_by && !target->selection.descendants &&
         target_has_ended(target, engine_snapshot(ui->engine)))
         base->hint = target->count == 1 ? "The process has ended." : "The processes have ended.";
+    if (ui->command_ended)
+        base->hint = "The command has ended. Esc leaves this profile, and gives its totals.";
     set_bar(view);
 }
 
@@ -326,6 +345,22 @@ static void react_to_search(Ui *ui, PromptEvent event, Input input) {
                                                         shown_pane(browser)->seek(browser, seek));
 }
 
+/* A picture is looked at later and elsewhere, so its title gets the program's name and the time. */
+static const Profile *titled_for_saving(ProfileView *view) {
+    const ProfileFocus *focus = &view->range.focus;
+    const Period past = period_length(focus->range) > 0 ? focus->range : focus->window;
+    const ProfileTarget *target = current_target(&view->target, view->mode);
+    view->saved = *view->browser.profile;
+    if (!text_ends_with(view->saving_path, ".svg"))
+        return &view->saved;
+    buffer_truncate(&view->saved_title, 0);
+    buffer_format(&view->saved_title, "%s at %s",
+                  target->machine ? "the whole machine" : target->name,
+                  format_date_and_time(view->range.is_past ? past.last : clock_calendar()).text);
+    view->saved.target = view->saved_title.data;
+    return &view->saved;
+}
+
 static void react_to_name(Ui *ui, PromptEvent event, Input input) {
     (void)input;
     ProfileView *view = (ProfileView *)ui->view;
@@ -335,9 +370,9 @@ static void react_to_name(Ui *ui, PromptEvent event, Input input) {
     if (!finish_saving(ui, view))
         return;
     alloc_assign(&view->saving_path, ui->prompt.text.data);
-    view->saving =
-        ui->saver->begin(view->browser.profile, view->comparison.on ? &view->comparison.diff : NULL,
-                         view->saving_path, &error);
+    view->saving = ui->saver->begin(titled_for_saving(view),
+                                    view->comparison.on ? &view->comparison.diff : NULL,
+                                    view->saving_path, &error);
     if (view->saving) {
         ui_say(ui, LOOK_PLAIN, "Saving %s...", view->saving_path);
     } else {
@@ -472,6 +507,7 @@ static void close_view(Ui *ui, View *base) {
     browser_free(&view->browser);
     profiler_stop(ui->engine);
     free(view->saving_path);
+    buffer_free(&view->saved_title);
     comparison_end(&view->comparison);
     target_free(&view->target);
     ui_apply(ui);
@@ -483,7 +519,8 @@ static ProfileView *open_on(Ui *ui, ProfileTarget target, Event event, bool off_
                                   .input = take_input,
                                   .update = update,
                                   .close = close_view,
-                                  .hides_header = true};
+                                  .hides_header = true,
+                                  .outlasts_command = true};
     RangeBar range = {.is_past = engine_time_mode(ui->engine) != TIME_MODE_LIVE};
     if (range.is_past)
         range.focus = past_target_focus(ui);

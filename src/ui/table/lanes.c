@@ -16,15 +16,18 @@ enum {
     TEXT_STEP = 8
 };
 
+bool lane_shows_rate(const Column *column, CountMode mode) {
+    return column->kind == COLUMN_COUNT
+               ? mode == COUNTS_RATE
+               : column->kind == COLUMN_RATE && column->format == FORMAT_BYTES;
+}
+
 void lane_title(const Ui *ui, const Column *column, Buffer *out) {
     static const char *const arrows[2][2] = {{"-", "+"}, {"▽", "△"}};
     const Plan *plan = engine_plan(ui->engine);
     const bool is_event = *column->title == '{';
-    const bool is_rate = column->kind == COLUMN_COUNT
-                             ? plan->mode == COUNTS_RATE
-                             : column->kind == COLUMN_RATE && column->format == FORMAT_BYTES;
     buffer_append(out, column->title + is_event, strlen(column->title) - (is_event ? 2 : 0));
-    buffer_add(out, is_rate ? "/s" : "");
+    buffer_add(out, lane_shows_rate(column, plan->mode) ? "/s" : "");
     if (column == plan->query.sort)
         buffer_add(out, arrows[ui->canvas.unicode][column->ascending != plan->query.reverse]);
 }
@@ -108,7 +111,7 @@ static int fill(Ui *ui, LaneLayout *layout, int room, int skip) {
     return room;
 }
 
-/* Hides dead columns, until the command has ample room. Returns what is freed. */
+/* Hides dead columns, until `lacking` cells are freed. Returns what is freed. */
 static int give_way(Ui *ui, int lacking) {
     TableState *state = &ui->table;
     int freed = 0;
@@ -125,6 +128,16 @@ static int give_way(Ui *ui, int lacking) {
     return freed;
 }
 
+/* What dead columns are to give up: enough for an ample command, or all of their room where the
+ * estimate stands in for them, or the rows are groups with long names. */
+static int room_wanted(const Ui *ui, const LaneLayout *layout, int room) {
+    if (!layout->stretched || engine_ability(ui->engine)->off)
+        return 0;
+    if (ui->table.has_stand_in || engine_plan(ui->engine)->group_by)
+        return INT32_MAX;
+    return COMMAND_WIDTH_AMPLE - room - least_stretch(ui);
+}
+
 LaneLayout lanes_layout(Ui *ui, int width, int longest) {
     TableState *state = &ui->table;
     LaneLayout layout = {.stretched = find_stretched(state)};
@@ -138,9 +151,7 @@ LaneLayout lanes_layout(Ui *ui, int width, int longest) {
     int room = fill(ui, &layout, width, skip);
     while (skip < state->scroll && layout.more_right)
         room = fill(ui, &layout, width, ++skip);
-    const int lacking = layout.stretched && !engine_ability(ui->engine)->off
-                            ? COMMAND_WIDTH_AMPLE - room - least_stretch(ui)
-                            : 0;
+    const int lacking = room_wanted(ui, &layout, room);
     const int freed = state->scroll == 0 ? give_way(ui, lacking) : 0;
     room += freed;
     if (freed > 0 && stand_in_room > 0) {

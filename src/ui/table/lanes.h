@@ -23,3 +23,6 @@ LaneLayout lanes_layout(Ui *ui, int width, int longest);
 
 /* Appends the title, with its unit and the sort arrow. */
 void lane_title(const Ui *ui, const Column *column, Buffer *out);
+
+/* Whether the column's figure is an amount per second, which is marked with "/s". */
+bool lane_shows_rate(const Column *column, CountMode mode);

@@ -1,6 +1,7 @@
 #include "ui/table/screen_edit.h"
 
 #include "base/alloc.h"
+#include "engine/past.h"
 #include "ui/table/stand_in.h"
 
 #include <string.h>
@@ -39,6 +40,30 @@ void screen_add_column(Ui *ui, const Column *column) {
         column_list_add(&ui->table.turned_on, column);
     ui->table.newest = column;
     ui_apply(ui);
+}
+
+/* The saved copy of the screen, if sorting is to change that too and so last only for this run.
+ * What is asked of a recording says little about how the live screen should start. */
+static Screen *saved_screen_in_replay(const Ui *ui) {
+    const char *name = ui_screen(ui)->saved_name;
+    const bool is_replay = engine_time_mode(ui->engine) == TIME_MODE_REPLAY;
+    return is_replay && name ? settings_find_screen(ui->saved, name) : NULL;
+}
+
+void screen_add_sort_column(Ui *ui, const Column *column) {
+    Screen *saved = saved_screen_in_replay(ui);
+    const size_t before = ui_screen(ui)->columns.count;
+    screen_add_column(ui, column);
+    if (saved && ui_screen(ui)->columns.count > before)
+        string_list_insert(&saved->columns, find_name(&saved->columns, "COMMAND"), column->name);
+}
+
+void screen_set_order(Ui *ui, const Column *column, bool reverse) {
+    Screen *const screens[] = {ui_screen(ui), saved_screen_in_replay(ui)};
+    for (size_t i = 0; i < LENGTH(screens) && screens[i]; i++) {
+        alloc_assign(&screens[i]->sort, column->name);
+        screens[i]->reverse = reverse;
+    }
 }
 
 void screen_remove_column(Ui *ui, const Column *column) {

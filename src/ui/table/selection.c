@@ -40,6 +40,15 @@ void selection_set(Ui *ui, size_t index) {
     ui->table.anchored = ui->table.must_reveal = true;
 }
 
+void selection_show_top(Ui *ui) {
+    TableState *state = &ui->table;
+    state->list.top = 0;
+    if (!state->following && state->list.cursor >= state->list.height)
+        state->anchored = false;
+    if (!state->anchored)
+        state->list.cursor = 0;
+}
+
 bool selection_move(Ui *ui, Input input) {
     List list = ui->table.list;
     const bool on_screen =
@@ -59,9 +68,10 @@ const Task *selection_task(Ui *ui) {
     if (engine_plan(ui->engine)->focus.pid) {
         const Task *process =
             snapshot_find(engine_snapshot(ui->engine), engine_plan(ui->engine)->focus);
-        if (!process)
-            ui_say(ui, LOOK_WARNING, "The process has ended.");
-        return process;
+        if (process && (!process->ended || engine_snapshot(ui->engine)->past))
+            return process;
+        ui_say(ui, LOOK_WARNING, "The process has ended.");
+        return NULL;
     }
     const Row *row = selection_row(ui);
     selection_set(ui, ui->table.list.cursor);

@@ -7,24 +7,21 @@
 #include "table/groups/group.h"
 #include "ui/table/alerts.h"
 #include "ui/table/cells.h"
+#include "ui/table/key_hints.h"
 #include "ui/table/selection.h"
+#include "ui/widgets/wording.h"
 
 #include <stdio.h>
 
 static const double rest_seconds = 0.2;
-
-/* The longest that fits is used. */
-static const char *const key_hints[] = {
-    "Up/Down: why is it slow?  Enter: details  f: functions  L: by misses  g: groups",
-    "Enter: details  f: functions  L: by misses  g: groups",
-};
+static const double busy_percent = 20;
 
 static bool all_have_verdicts(const Ui *ui) {
     return engine_needs(ui->engine)->wants.verdict;
 }
 
-/* Returns whether there is a row to speak of. */
-static bool find_subject(const Ui *ui, Row *subject) {
+/* Returns whether a verdict has been asked for, so that its waits are worth measuring. */
+static bool find_chosen(const Ui *ui, Row *subject) {
     const TaskKey focus = engine_plan(ui->engine)->focus;
     const Row *row = selection_row(ui);
     if (focus.pid)
@@ -36,11 +33,32 @@ static bool find_subject(const Ui *ui, Row *subject) {
     return subject->task || subject->group;
 }
 
+static Value cpu_percent(const Ui *ui, const Row *row) {
+    const Context context = {engine_snapshot(ui->engine), engine_events(ui->engine), COUNTS_RATE,
+                             NULL};
+    return row_cell(row, column_find_builtin("PERCENT_CPU"), &context).value;
+}
+
+static bool is_busy(const Ui *ui, const Row *row) {
+    const Value cpu = cpu_percent(ui, row);
+    return row->task && !row->task->ended && !value_missing(cpu) && cpu.number >= busy_percent;
+}
+
+/* Returns whether there is a row to speak of. A busy top row is explained before it is chosen. */
+static bool find_subject(const Ui *ui, Row *subject) {
+    if (find_chosen(ui, subject))
+        return true;
+    const Row *row = engine_plan(ui->engine)->focus.pid ? NULL : selection_row(ui);
+    if (row && is_busy(ui, row))
+        *subject = *row;
+    return subject->task != NULL;
+}
+
 void sentence_follow_selection(Ui *ui) {
     Plan *plan = engine_plan(ui->engine);
     Row row;
     /* Even where all have verdicts, only the subject's rivals and objects are named. */
-    const bool needed = !ui->view && find_subject(ui, &row) && row.task;
+    const bool needed = !ui->view && find_chosen(ui, &row) && row.task;
     const TaskKey key = needed ? row.task->process->key : (TaskKey){0};
     double *due = &ui->table.subject_due;
     const bool is_branch = needed && row.members;
@@ -59,6 +77,17 @@ void sentence_follow_selection(Ui *ui) {
     }
 }
 
+/* Measuring waits loads a BPF probe, which the first screen must not pay for. Without them, the
+ * figures in hand still say where the CPU time goes. */
+static Verdict judge_cpu_time(Value cpu, Evidence *evidence) {
+    static const Clue waits[] = {CLUE_WAIT,   CLUE_THROTTLED, CLUE_WAIT_TIME, CLUE_LOCK,
+                                 CLUE_BEHIND, CLUE_DISK,      CLUE_BLOCKED,   CLUE_MAJOR_FAULTS};
+    for (size_t i = 0; i < LENGTH(waits); i++)
+        evidence->clues[waits[i]] = (Value){0, NOTE_UNSUPPORTED};
+    evidence->clues[CLUE_ACTIVE] = cpu;
+    return rules_judge(evidence, BOUND_UNKNOWN);
+}
+
 static Verdict judge(const Ui *ui, const Row *row, Evidence *evidence) {
     const Needs *needs = engine_needs(ui->engine);
     const Context context = engine_context(ui->engine);
@@ -71,6 +100,8 @@ static Verdict judge(const Ui *ui, const Row *row, Evidence *evidence) {
         context.snapshot->past ? context.snapshot->measured : needs->wants.sources;
     if (row->members && !(measured & SOURCE_WAIT) && verdict_bound(verdict) == BOUND_IDLE)
         return (Verdict){NULL, NOTE_PENDING};
+    if (!verdict.rule && !all_have_verdicts(ui) && is_busy(ui, row))
+        return judge_cpu_time(cpu_percent(ui, row), evidence);
     return verdict;
 }
 
@@ -186,8 +217,8 @@ static void compose(const Ui *ui, const JudgedRow *judged, WordsLength length, B
     buffer_add(text, ".");
 }
 
-/* Where room is short, the name goes first, then the keys, and then the sentence's details. The key
- * that follows a chain stays longest. */
+/* Where room is short, the name goes first, and then all keys but one. A sentence about a sleep
+ * gives up its details, and at last its end, for that key. */
 static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, const char *enter) {
     if (alerts_draw(ui, &pen, row))
         return;
@@ -198,14 +229,17 @@ static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, cons
     const bool leads_on = destination_of(ui, &judged.chain, bound) != NULL;
     const BoundAdvice *lead = lead_of(ui, bound);
     const char *shows = lead ? lead->shows : bound == BOUND_MEMORY ? "data" : "functions";
+    const char *opens = leads_on ? "Enter: go there" : enter;
+    char samples[32] = "";
+    if (key_hints_may_sample(ui))
+        snprintf(samples, sizeof samples, "f: %s", shows);
     char keys[2][64];
-    snprintf(keys[0], sizeof keys[0], " %sf: %s", leads_on ? "Enter: go there, " : enter, shows);
-    snprintf(keys[1], sizeof keys[1], " %s: %s", leads_on ? "Enter" : "f",
-             leads_on ? "go there" : shows);
+    snprintf(keys[0], sizeof keys[0], " %s%s%s", opens, *opens && *samples ? ", " : "", samples);
+    snprintf(keys[1], sizeof keys[1], " %s", leads_on || !*samples ? opens : samples);
 
     Buffer *text = &ui->scratch;
     int room = -1;
-    const int least_room = leads_on ? text_width(keys[1], false) : 0;
+    const int least_room = judged.chain.count > 0 ? text_width(keys[1], false) : 0;
     for (WordsLength length = 0; room < least_room && length < WORDS_LENGTH_COUNT; length++) {
         compose(ui, &judged, length, text);
         room = pen_room(&pen) - text_width(text->data, ui->canvas.unicode);
@@ -214,20 +248,26 @@ static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, cons
     if (*name && text_width(name, ui->canvas.unicode) + 2 <= spare)
         pen_format(&pen, LOOK_PROGRAM, "%s: ", name);
     const bool coloured = bound > BOUND_IDLE && judged.verdict.rule;
-    pen_write_marked(&pen, coloured ? cell_bound_look(bound) : LOOK_PLAIN, text->data);
-    if (text_width(keys[spare < 0], false) <= room)
-        pen_write(&pen, LOOK_LABEL, keys[spare < 0]);
+    const int text_room = pen_room(&pen) - least_room;
+    Pen words = pen_take(&pen, clamp(text_width(text->data, ui->canvas.unicode), 0, text_room));
+    pen_write_marked(&words, coloured ? cell_bound_look(bound) : LOOK_PLAIN, text->data);
+    wording_write_whole(&pen, LOOK_LABEL, keys[spare < 0]);
+}
+
+void sentence_draw_other_keys(const Ui *ui, Pen *pen) {
+    Row row;
+    if (find_subject(ui, &row) && !engine_snapshot(ui->engine)->offline)
+        key_hints_draw(ui, pen, NULL);
 }
 
 void sentence_draw(Ui *ui, Pen pen) {
     Row row;
     if (!find_subject(ui, &row)) {
-        const bool fits = text_width(key_hints[0], false) <= pen_room(&pen);
-        pen_write(&pen, LOOK_LABEL, key_hints[!fits || engine_plan(ui->engine)->group_by]);
+        key_hints_draw(ui, &pen, selection_row(ui));
     } else if (row.group) {
-        draw_verdict(ui, pen, &row, group_title(row.group), "Enter: members, ");
+        draw_verdict(ui, pen, &row, group_title(row.group), "Enter: members");
     } else {
-        draw_verdict(ui, pen, &row, row.task->comm, "Enter: details, ");
+        draw_verdict(ui, pen, &row, row.task->comm, "Enter: details");
     }
 }
 

@@ -4,75 +4,71 @@
 #include "base/text.h"
 #include "table/limits.h"
 #include "ui/meters/coverage.h"
+#include "ui/table/sentence.h"
 #include "ui/table/stand_in.h"
+#include "ui/widgets/wording.h"
 
-#include <stdio.h>
+#include <ctype.h>
 
 enum { MESSAGE_LINES_MAX = 4 };
-
-/* The longest that fits is used. */
-static const struct {
-    const char *before, *then, *after;
-} obstacle_wordings[] = {
-    {"Counters are -1: ", ". The ", " works here; pmutop --doctor says more."},
-    {"Counters are -1: ", ". The ", " works."},
-    {"-1: ", ". ", " works."},
-    {"-1: ", ". Try ", ""},
-};
 
 /* Screens that need no PMU, best first. */
 static const char *const refuges[] = {"Bottleneck", "Kernel", "I/O"};
 
 const char *status_why_missing(const Ui *ui, const Column *column) {
-    const char *obstacle = limit_obstacle(column, engine_snapshot(ui->engine));
+    const char *obstacle =
+        limit_obstacle(column, engine_snapshot(ui->engine), engine_events(ui->engine));
     if (obstacle)
         return obstacle;
     return column_why_missing(column, engine_events(ui->engine),
                               engine_ability(ui->engine)->obstacle);
 }
 
-static void write_if_fits(Pen *pen, const char *text) {
-    if (text_width(text, pen->canvas->unicode) <= pen_room(pen))
-        pen_write(pen, LOOK_DIM, text);
-}
-
 static void name_refuge(const Ui *ui, Buffer *out) {
     buffer_truncate(out, 0);
     if (engine_needs(ui->engine)->wants.verdict)
-        buffer_add(out, "BOUND column");
+        buffer_add(out, " BOUND still works.");
     else if (ui->table.has_stand_in && !status_why_missing(ui, stand_in_column()))
-        buffer_format(out, "estimate %s", stand_in_column()->title);
+        buffer_format(out, " %s is an estimate.", stand_in_column()->title);
     for (size_t i = 0; !out->length && i < LENGTH(refuges); i++)
         if (settings_find_screen(ui->settings, refuges[i]))
-            buffer_format(out, "%s tab", refuges[i]);
+            buffer_format(out, " %s tab works.", refuges[i]);
 }
 
 /* It stands out only if the user can mend it. */
-static void explain_obstacle(Ui *ui, Pen *pen, const char *obstacle, Notes notes) {
-    const Look look = notes & NOTE_DENIED ? LOOK_WARNING : LOOK_DIM;
-    name_refuge(ui, &ui->scratch);
-    for (size_t i = 0; ui->scratch.length && i < LENGTH(obstacle_wordings); i++) {
-        char line[256];
-        if (snprintf(line, sizeof line, "%s%s%s%s%s", obstacle_wordings[i].before, obstacle,
-                     obstacle_wordings[i].then, ui->scratch.data,
-                     obstacle_wordings[i].after) > pen_room(pen))
-            continue;
-        pen_write(pen, look, line);
-        return;
-    }
-    pen_format(pen, look, "-1: %s", obstacle);
+static void explain_obstacle(Ui *ui, Pen *pen, const char *obstacle, const Lane *lane) {
+    const Look look = lane->notes & NOTE_DENIED ? LOOK_WARNING : LOOK_DIM;
+    Buffer *text = &ui->scratch;
+    buffer_truncate(text, 0);
+    if (lane->visible)
+        buffer_format(text, "-1: %s", obstacle);
+    else
+        buffer_format(text, "%c%s", toupper((unsigned char)*obstacle), obstacle + 1);
+    wording_write_clauses(pen, look, text->data);
+    name_refuge(ui, text);
+    wording_write_whole(pen, look, buffer_text(text));
+    wording_write_whole(pen, look, " pmutop --doctor says more.");
 }
 
-static void explain_notes(Ui *ui, Pen *pen) {
+/* The notes that the status line speaks of. A column that gave way is explained only at first,
+ * unless the user could have it counted. The estimate of memory waits is always approximate. */
+static Notes notes_to_explain(const Ui *ui, const Lane *lane) {
+    if (lane->gave_way && ui->greeting_until == 0 && !(lane->notes & NOTE_DENIED))
+        return 0;
+    return lane->column == stand_in_column() ? lane->notes & ~(Notes)NOTE_APPROXIMATE : lane->notes;
+}
+
+/* The column whose -1 has the weightiest reason; or NULL. */
+static const Lane *find_missing(const Ui *ui) {
     const Lane *missing = NULL;
     Notes all = 0;
     for (size_t i = 0; i < ui->table.lane_count; i++) {
         const Lane *lane = &ui->table.lanes[i];
-        const Notes reasons = lane->notes & NOTES_MISSING & ~(Notes)NOTE_BLANK;
+        const Notes reasons = notes_to_explain(ui, lane) & NOTES_MISSING & ~(Notes)NOTE_BLANK;
         const Notes first = reasons & -reasons;
         if (first && !(all & (first | (first - 1))))
             missing = lane;
-        all |= lane->notes;
+        all |= reasons;
     }
     /* Why the estimate failed is news, and that there is no PMU is not. */
     for (size_t i = 0; i < ui->table.lane_count; i++)
@@ -80,23 +76,37 @@ static void explain_notes(Ui *ui, Pen *pen) {
             events_lack_misses(engine_events(ui->engine)) &&
             status_why_missing(ui, stand_in_column()))
             missing = &ui->table.lanes[i];
+    return missing;
+}
+
+/* Returns whether there was anything to explain. */
+static bool explain_notes(Ui *ui, Pen *pen) {
+    const Lane *missing = find_missing(ui);
+    Notes all = 0;
+    for (size_t i = 0; i < ui->table.lane_count; i++)
+        all |= notes_to_explain(ui, &ui->table.lanes[i]);
     const char *why = missing ? status_why_missing(ui, missing->column) : NULL;
     if (why && why == engine_ability(ui->engine)->obstacle) {
-        explain_obstacle(ui, pen, why, missing->notes);
-        return;
+        explain_obstacle(ui, pen, why, missing);
+        return true;
     }
-    if (missing)
-        pen_format(pen, LOOK_DIM, "-1 in %s: %s.  ", missing->column->title,
-                   why ? why : notes_first(missing->notes)->meaning);
+    if (missing) {
+        buffer_truncate(&ui->scratch, 0);
+        buffer_format(&ui->scratch, "-1 in %s: %s", missing->column->title,
+                      why ? why : notes_first(missing->notes)->meaning);
+        wording_write_clauses(pen, LOOK_DIM, ui->scratch.data);
+        pen_take(pen, 2);
+    }
     if (all & NOTES_ESTIMATE)
-        write_if_fits(pen, all & NOTE_SCALED ? "~ is an estimate: counters are shared.  "
-                           : all & NOTE_APPROXIMATE
-                               ? "~ is an estimate: a near or an earlier figure.  "
-                               : "~ is a lower bound: not all was counted.  ");
-    if (missing || all & NOTES_ESTIMATE)
-        write_if_fits(pen, "F1 explains.");
-    else if (ui->command_output && !ui->view)
-        pen_format(pen, LOOK_DIM, "The command's output goes to %s", ui->command_output);
+        wording_write_whole(pen, LOOK_DIM,
+                            all & NOTE_SCALED ? "~ is an estimate: counters are shared.  "
+                            : all & NOTE_APPROXIMATE
+                                ? "~ is an estimate: a near or an earlier figure.  "
+                                : "~ is a lower bound: not all was counted.  ");
+    const bool explained = missing || all & NOTES_ESTIMATE;
+    if (explained)
+        wording_write_whole(pen, LOOK_DIM, "F1 explains.");
+    return explained;
 }
 
 /* It wraps, because the cause of a failure comes last. */
@@ -120,14 +130,15 @@ static void draw_message(Ui *ui, Rect line) {
     }
 }
 
-/* At the right end, so that the reason for a -1 stays where it is. */
-static void draw_offer(const Ui *ui, Pen *pen) {
-    const char *offer = ui->view ? NULL : coverage_offer(ui);
-    if (!offer || pen_room(pen) < text_width(offer, false))
-        return;
-    Pen rest = pen_take(pen, pen_room(pen) - text_width(offer, false) - 2);
-    pen_write_right(pen, LOOK_VALUE, offer);
-    *pen = rest;
+/* For a line with no value to explain. The header has the offer to count system-wide, if it is
+ * shown. */
+static void draw_spare(const Ui *ui, Pen *pen) {
+    if (!ui->header_shown && coverage_offer(ui))
+        wording_write_whole(pen, LOOK_VALUE, coverage_offer(ui));
+    else if (ui->command_output)
+        pen_format(pen, LOOK_DIM, "The command's output goes to %s", ui->command_output);
+    else if (ui->greeting_until > 0)
+        sentence_draw_other_keys(ui, pen);
 }
 
 void status_draw(Ui *ui, Rect line) {
@@ -136,8 +147,6 @@ void status_draw(Ui *ui, Rect line) {
         draw_message(ui, line);
     else if (ui->view && ui->view->hint)
         pen_write_marked(&pen, LOOK_DIM, ui->view->hint);
-    else {
-        draw_offer(ui, &pen);
-        explain_notes(ui, &pen);
-    }
+    else if (!explain_notes(ui, &pen) && !ui->view)
+        draw_spare(ui, &pen);
 }

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "ui/term/console.h"
 #include "ui/term/keyboard.h"
 
 #define NCURSES_WIDECHAR 1
@@ -28,6 +29,7 @@ struct Terminal {
     WINDOW *line; /* A pad that each line goes through. */
     cchar_t blanks[LOOK_COUNT];
     int scheme, mouse; /* -1 until configured. */
+    bool is_console;
     Keyboard keyboard;
 };
 
@@ -82,6 +84,7 @@ static void prepare_rescue(void) {
 
 static bool start_curses(Terminal *terminal, Error *error) {
     const char *name = getenv("TERM");
+    terminal->is_console = console_is_named(name);
     terminal->input = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re");
     if (!terminal->input)
         return error_set(error, "there is no terminal to read keys from; --batch needs none");
@@ -195,7 +198,9 @@ static void show_span(const Terminal *terminal, const Glyph *line, int y, int fi
             if (line[x].character == 0)
                 continue;
             span[count] = terminal->blanks[line[x].look];
-            span[count].chars[0] = (wchar_t)line[x].character;
+            span[count].chars[0] =
+                (wchar_t)(terminal->is_console ? console_character(line[x].character)
+                                               : line[x].character);
             span[count++].chars[1] = (wchar_t)line[x].mark;
         }
         mvwadd_wchnstr(terminal->line, 0, start, span, count);

@@ -4,6 +4,8 @@
 #include "ui/actions/actions.h"
 #include "ui/past/detail_graphs.h"
 #include "ui/table/cells.h"
+#include "ui/table/key_hints.h"
+#include "ui/table/lanes.h"
 #include "ui/table/selection.h"
 #include "ui/table/sentence.h"
 #include "ui/table/status.h"
@@ -16,7 +18,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-enum { NAME_WIDTH = 23, VALUE_WIDTH = 8, COUNTED_WIDTH = 8, NOTES_WIDTH = 16, SHARE_WIDTH = 6 };
+enum { NAME_WIDTH = 23, VALUE_WIDTH = 8, COUNTED_WIDTH = 7, NOTES_WIDTH = 16, SHARE_WIDTH = 6 };
 
 typedef enum { PANE_COUNTERS, PANE_THREADS, PANE_COUNT } Pane;
 
@@ -28,23 +30,12 @@ typedef struct {
     TaskList threads; /* One that is blocked on something is there twice, for a second line. */
     Blockers blockers;
     char title[256];
+    BarItem bar[9];
     size_t folded;    /* Columns that need the PMU that is lacking, and share one line. */
+    bool has_events;  /* Some row is of a perf event, so COUNTED has something to show. */
     double opened_at; /* The time of the refresh before it opened. */
     TaskKey origin; /* The process whose chain of waits led here, to which Esc returns; or zero. */
 } Detail;
-
-static const BarItem bar[] = {
-    {"Tab", "Pane", INPUT_TAB}, {"d", "Counts", 'd'},          {"f", "Functions", 'f'},
-    {"a", "Pin", 'a'},          {"F7", "Nice-", INPUT_F(7)},   {"F8", "Nice+", INPUT_F(8)},
-    {"F9", "Kill", INPUT_F(9)}, {"Esc", "Done", INPUT_ESCAPE}, {0},
-};
-static const BarItem readonly_bar[] = {
-    {"Tab", "Pane", INPUT_TAB},
-    {"d", "Counts", 'd'},
-    {"f", "Functions", 'f'},
-    {"Esc", "Done", INPUT_ESCAPE},
-    {0},
-};
 
 /* The table's keys that work here too. */
 static const uint32_t shared_keys[] = {
@@ -108,12 +99,28 @@ static void draw_counter(Ui *ui, const Detail *detail, Pen pen, const Task *proc
     pen_take(&pen, 1);
     write_field(&pen, NAME_WIDTH, value_missing(cell.value) ? LOOK_DIM : LOOK_LABEL, column->name,
                 false);
-    write_field(&pen, VALUE_WIDTH, cell_look(ui, &row, column, cell),
-                format_value(cell.value, column->format, STYLE_SHORT).text, true);
-    write_field(&pen, COUNTED_WIDTH, share < 1 ? LOOK_WARNING : LOOK_PLAIN, counted, true);
+    char value[sizeof(Formatted) + sizeof "/s"];
+    snprintf(value, sizeof value, "%s%s",
+             format_value(cell.value, column->format, STYLE_SHORT).text,
+             lane_shows_rate(column, context.mode) && !value_missing(cell.value) ? "/s" : "");
+    const bool is_none = column->zero_is_none && cell.value.number == 0 && !cell.value.notes;
+    write_field(&pen, VALUE_WIDTH, cell_look(ui, &row, column, cell), is_none ? "none" : value,
+                true);
+    if (detail->has_events)
+        write_field(&pen, COUNTED_WIDTH, share < 1 ? LOOK_WARNING : LOOK_PLAIN, counted, true);
     write_field(&pen, NOTES_WIDTH, value_missing(cell.value) ? LOOK_DIM : LOOK_WARNING,
                 ui->scratch.data, false);
-    detail_graphs_draw(ui, pen, column);
+    if (!is_none)
+        detail_graphs_draw(ui, pen, column);
+}
+
+static void draw_counter_titles(const Detail *detail, Pen *pen, Look look) {
+    pen_take(pen, 1);
+    write_field(pen, NAME_WIDTH, look, "COUNTER", false);
+    write_field(pen, VALUE_WIDTH, look, "VALUE", true);
+    if (detail->has_events)
+        write_field(pen, COUNTED_WIDTH, look, "COUNTED", true);
+    write_field(pen, NOTES_WIDTH, look, "NOTES", false);
 }
 
 static void draw_folded(const Ui *ui, const Detail *detail, Pen pen) {
@@ -121,7 +128,7 @@ static void draw_folded(const Ui *ui, const Detail *detail, Pen pen) {
                engine_ability(ui->engine)->obstacle);
 }
 
-/* The one with no column is what the shares before it leave. */
+/* SLEEP% has no column here: it is 100 - RUN% - WAIT%. */
 static const struct {
     const char *name, *title;
     int width;
@@ -185,7 +192,6 @@ static void list_threads(Detail *detail, const Task *process) {
 }
 
 static void draw_pane(Ui *ui, Detail *detail, Pane pane, Rect area, const Task *process) {
-    static const char *const value_titles[COUNTS_MODE_COUNT] = {"RATE", "DELTA", "TOTAL"};
     canvas_add_zone(&ui->canvas, area, (Input){.code = INPUT_PICK_ITEM, .pane = pane});
     Pen title = chrome_title(ui, &area);
     const Look look = pane == detail->pane ? LOOK_SORTED : LOOK_TITLE;
@@ -195,9 +201,7 @@ static void draw_pane(Ui *ui, Detail *detail, Pane pane, Rect area, const Task *
     Pen whole = title;
     Pen marks = pane == PANE_COUNTERS ? pen_take(&whole, NAME_WIDTH) : whole;
     if (pane == PANE_COUNTERS)
-        pen_format(&title, look, " %-*s %*s %*s %-*s ", NAME_WIDTH, "COUNTER", VALUE_WIDTH,
-                   value_titles[engine_plan(ui->engine)->mode], COUNTED_WIDTH, "COUNTED",
-                   NOTES_WIDTH, "NOTES");
+        draw_counter_titles(detail, &title, look);
     else
         draw_thread_titles(&title, look);
     const bool more = list->top + (size_t)shown < detail->counts[pane];
@@ -221,9 +225,11 @@ static void draw_pane(Ui *ui, Detail *detail, Pane pane, Rect area, const Task *
 }
 
 static void draw_heading(Ui *ui, Pen pen, const Task *process) {
+    static const char *const modes[COUNTS_MODE_COUNT] = {"", "deltas  ", "totals  "};
     pen_format(&pen, LOOK_VALUE, " %d ", process->key.pid);
     pen_format(&pen, LOOK_LABEL, " %s  nice %d  (%s)  ", process->user ? process->user : "",
                process->nice, scope_name(engine_ability(ui->engine)->scope));
+    pen_write(&pen, LOOK_WARNING, modes[engine_plan(ui->engine)->mode]);
     pen_write(&pen, LOOK_WARNING,
               process->ended                      ? "ENDED  "
               : engine_snapshot(ui->engine)->past ? ""
@@ -267,9 +273,26 @@ static void relist_threads(const Ui *ui, Detail *detail) {
         list_threads(detail, process);
 }
 
+static void set_bar(const Ui *ui, Detail *detail) {
+    BarItem *item = detail->bar;
+    *item++ = (BarItem){"Tab", "Pane", INPUT_TAB};
+    *item++ = (BarItem){"d", "Counts", 'd'};
+    if (key_hints_may_sample(ui))
+        *item++ = (BarItem){"f", "Functions", 'f'};
+    if (!ui->readonly && !engine_snapshot(ui->engine)->past) {
+        *item++ = (BarItem){"a", "Pin", 'a'};
+        *item++ = (BarItem){"F7", "Nice-", INPUT_F(7)};
+        *item++ = (BarItem){"F8", "Nice+", INPUT_F(8)};
+        *item++ = (BarItem){"F9", "Kill", INPUT_F(9)};
+    }
+    *item++ = (BarItem){"Esc", detail->origin.pid ? "Back" : "Done", INPUT_ESCAPE};
+    *item = (BarItem){0};
+    detail->view.bar = detail->bar;
+}
+
 static void fill(Ui *ui, View *view) {
     Detail *detail = (Detail *)view;
-    view->bar = ui->readonly || engine_snapshot(ui->engine)->past ? readonly_bar : bar;
+    set_bar(ui, detail);
     relist_threads(ui, detail);
     /* A whole screenful each way, since the pane may grow. */
     const size_t height = (size_t)ui->canvas.height;
@@ -297,9 +320,10 @@ static bool is_shared(Input input) {
 
 static void show_process(Ui *ui, Detail *detail, const Task *process, TaskKey origin) {
     snprintf(detail->title, sizeof detail->title, "%d (%s)", process->key.pid, process->comm);
-    detail->view.hint = origin.pid
-                            ? "Esc: the details of the process that waits for this one."
-                            : "COUNTED: the share of its time for which the event had a counter.";
+    detail->view.hint = origin.pid ? "Esc: the details of the process that waits for this one."
+                        : detail->has_events
+                            ? "COUNTED: the share of its time for which the event had a counter."
+                            : "";
     detail->origin = origin;
     detail->opened_at = engine_snapshot(ui->engine)->now;
     blockers_free(&detail->blockers);
@@ -343,7 +367,16 @@ static void close_detail(Ui *ui, View *view) {
     ui_apply(ui);
 }
 
-static bool is_detailed(const Column *column) {
+static bool is_detailed(const Ui *ui, const Column *column) {
+    static const char *const limits[] = {"OPEN_FILES",       "OPEN_FILES_LIMIT",
+                                         "CGROUP_MEMORY",    "CGROUP_MEMORY_LIMIT",
+                                         "CGROUP_CPU_LIMIT", "PERCENT_THROTTLED"};
+    /* These are measured for every process or for none, and starting them restarts all totals. */
+    if (column->source & (SOURCE_MEMORY_WAIT | SOURCE_NETWORK))
+        return (column->source & ~engine_needs(ui->engine)->wants.sources) == 0;
+    for (size_t i = 0; i < LENGTH(limits); i++)
+        if (column == column_find_builtin(limits[i]))
+            return true;
     return column->detailed ||
            (section_table[column->section].detailed && column->kind != COLUMN_VERDICT);
 }
@@ -357,10 +390,7 @@ static void list_counters(Ui *ui, Detail *detail) {
     for (int missing = 0; missing <= 1; missing++) {
         for (size_t i = 0; i < all.count; i++) {
             const char *why = status_why_missing(ui, all.items[i]);
-            /* It is estimated for every process or for none. */
-            const bool unmeasured = all.items[i]->source & SOURCE_MEMORY_WAIT &
-                                    ~engine_needs(ui->engine)->wants.sources;
-            if (!is_detailed(all.items[i]) || unmeasured || (why != NULL) != missing)
+            if (!is_detailed(ui, all.items[i]) || (why != NULL) != missing)
                 continue;
             if (why && why == ability->obstacle && !ability->off)
                 detail->folded++;
@@ -386,12 +416,14 @@ ACTION(action_detail) {
     const Task *process = selection_task(ui)->process;
     const Task *destination;
     sentence_chain(ui, &destination);
-    Detail *detail = ui_open(ui, &kind, bar, sizeof *detail);
+    Detail *detail = ui_open(ui, &kind, NULL, sizeof *detail);
+    set_bar(ui, detail);
     list_counters(ui, detail);
     Wants wants = {0};
     for (size_t i = 0; i < ui->detailed.count; i++)
         column_add_wants(ui->detailed.items[i], &wants);
     engine_plan(ui->engine)->focus_events = wants.events;
+    detail->has_events = (wants.events & events_countable(engine_events(ui->engine))) != 0;
     show_process(ui, detail, destination ? destination : process,
                  destination ? process->key : (TaskKey){0});
 }

@@ -16,6 +16,8 @@ void chrome_draw_tabs(Pen *pen, const char *const *names, size_t count, size_t c
     }
     for (size_t i = first; i < count; i++) {
         pen_take(pen, 1);
+        if (i > current && text_width(names[i], unicode) + 1 > pen_room(pen))
+            break;
         Pen tab = pen_take(pen, text_width(names[i], unicode) + 2);
         canvas_add_zone(pen->canvas, pen_rect(&tab),
                         (Input){.code = INPUT_PICK_TAB, .index = (uint32_t)i});

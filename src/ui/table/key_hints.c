@@ -1,0 +1,36 @@
+#include "ui/table/key_hints.h"
+
+#include "base/alloc.h"
+#include "engine/past.h"
+#include "ui/table/stand_in.h"
+#include "ui/widgets/wording.h"
+
+/* With --no-counters nothing is sampled, but a recording may have samples all the same. */
+bool key_hints_may_sample(const Ui *ui) {
+    return !engine_ability(ui->engine)->off || engine_time_mode(ui->engine) == TIME_MODE_REPLAY;
+}
+
+/* Whether L has a column to sort by. */
+static bool has_misses(const Events *events) {
+    const EventSet counts = event_bit(EVENT_L1D_READ_MISSES) | event_bit(EVENT_CACHE_MISSES);
+    return events_countable(events) & counts ||
+           (!column_why_missing(stand_in_column(), events, NULL) &&
+            !(events->items[EVENT_L1D_READ_MISSES].notes & NOTE_DENIED));
+}
+
+void key_hints_draw(const Ui *ui, Pen *pen, const Row *row) {
+    const struct {
+        bool works;
+        const char *words;
+    } hints[] = {
+        {row && row->task, "Up/Down: why is it slow?"},
+        {row != NULL, row && row->group ? "Enter: members" : "Enter: details"},
+        {row && key_hints_may_sample(ui), "f: functions"},
+        {has_misses(engine_events(ui->engine)), "L: by misses"},
+        {true, "g: groups"},
+        {!row, "Tab: next screen"},
+    };
+    for (size_t i = 0; i < LENGTH(hints); i++)
+        if (hints[i].works && wording_write_whole(pen, LOOK_LABEL, hints[i].words))
+            pen_take(pen, 2);
+}
