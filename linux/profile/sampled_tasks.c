@@ -382,7 +382,8 @@ static void apply_to_thread(SampledTasks *tasks, const RingRecord *record, size_
         Mapping mapping = record->mapping;
         mapping.time = record->time;
         if (!mapping.is_data)
-            memory_map_add(&thread->process->map, &tasks->unwinder.code, &mapping);
+            memory_map_add(&thread->process->map, thread->process->key, &tasks->unwinder.code,
+                           &mapping);
         if (tasks->unwinder.accesses != ACCESSES_OFF)
             data_lookup_mapping(&tasks->unwinder.code, thread->process->key, &mapping);
     } else if (record->kind == RECORD_RENAME || record->kind == RECORD_EXEC) {

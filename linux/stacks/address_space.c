@@ -46,6 +46,22 @@ bool address_space_map(AddressSpace *space, Region region) {
     return true;
 }
 
+void address_space_unmap(AddressSpace *space, uint64_t start, uint64_t end) {
+    if (!address_space_map(space, (Region){.start = start, .end = end}))
+        return;
+    const size_t index = first_ending_after(space, start);
+    memmove(space->regions + index, space->regions + index + 1,
+            (--space->count - index) * sizeof(Region));
+}
+
+bool address_space_has_file(const AddressSpace *space, uint64_t start, uint64_t end) {
+    for (size_t i = first_ending_after(space, start);
+         i < space->count && space->regions[i].start < end; i++)
+        if (space->regions[i].object->kind == OBJECT_FILE)
+            return true;
+    return false;
+}
+
 const Region *address_space_find(const AddressSpace *space, uint64_t address) {
     const size_t index = first_ending_after(space, address);
     return index < space->count && space->regions[index].start <= address ? &space->regions[index]

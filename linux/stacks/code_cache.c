@@ -155,23 +155,14 @@ void code_free(CodeCache *code) {
     map_free(&code->jit_objects);
 }
 
-/* Memory with no file behind it, under each name that the kernel gives such memory. */
-static bool is_anonymous(const char *path) {
-    static const char *const prefixes[] = {"//anon",    "[anon",          "[heap]", "[stack",
-                                           "/dev/zero", "/anon_hugepage", "/SYSV",  "/memfd:"};
-    for (size_t i = 0; i < LENGTH(prefixes); i++)
-        if (text_starts_with(path, prefixes[i]))
-            return true;
-    return !*path;
-}
-
 CodeObject *code_object(CodeCache *code, const Mapping *mapping) {
     char *path = alloc_substring(mapping->path, mapping->path_length);
     /* A 32-bit program has another vDSO than ours. */
     const bool own_vdso = strcmp(path, "[vdso]") == 0 && mapping->start > UINT32_MAX;
     const ObjectKind kind = *path == '/' ? OBJECT_FILE : own_vdso ? OBJECT_VDSO : OBJECT_OPAQUE;
-    CodeObject *object =
-        is_anonymous(path) ? code->anonymous : find_object(code, kind, path, mapping->identity);
+    CodeObject *object = mapping_is_anonymous(mapping)
+                             ? code->anonymous
+                             : find_object(code, kind, path, mapping->identity);
     free(path);
     code_mark(code, object);
     if (mapping->time > object->last_mapped_at)

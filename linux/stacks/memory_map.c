@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+enum { REPLACEMENTS_MAX = 16 };
+
 static void release_initial(InitialMap *initial) {
     if (--initial->holders)
         return;
@@ -55,16 +57,41 @@ static bool add_mapping(AddressSpace *space, CodeCache *code, const Mapping *map
     return false;
 }
 
-void memory_map_add(MemoryMap **owner, CodeCache *code, const Mapping *mapping) {
+/* A copy of a file's code is reported when it is mapped, and again when its protection changes. A
+ * JIT compiler that reuses the addresses of an unloaded library may do that without end. */
+static bool may_be_moved_text(const MemoryMap *map, const Mapping *mapping) {
+    return mapping_is_anonymous(mapping) && map->replaced.count < REPLACEMENTS_MAX &&
+           ((mapping->start < map->replaced.end && map->replaced.start < mapping->end) ||
+            address_space_has_file(&map->recorded, mapping->start, mapping->end) ||
+            address_space_has_file(&map->initial->space, mapping->start, mapping->end));
+}
+
+/* Leaves the range to a new reading of /proc/PID/maps, in which the symbolizer finds moved code. */
+static void read_again(MemoryMap **owner, ProgramKey process, const Mapping *mapping) {
+    const ReplacedCode replaced = {mapping->start, mapping->end, (*owner)->replaced.count + 1};
+    AddressSpace recorded = address_space_copy(&(*owner)->recorded);
+    address_space_unmap(&recorded, mapping->start, mapping->end);
+    memory_map_start(owner, process, MAPS_UNASKED);
+    (*owner)->recorded = recorded;
+    (*owner)->replaced = replaced;
+}
+
+void memory_map_add(MemoryMap **owner, ProgramKey process, CodeCache *code,
+                    const Mapping *mapping) {
     MemoryMap *shared = *owner;
+    if (may_be_moved_text(shared, mapping)) {
+        read_again(owner, process, mapping);
+        return;
+    }
     if (shared->holders > 1) {
         shared->holders--;
         shared->initial->holders++;
         *owner = alloc_array(1, sizeof **owner);
-        **owner = (MemoryMap){1, address_space_copy(&shared->recorded), shared->initial};
+        **owner = (MemoryMap){1, address_space_copy(&shared->recorded), shared->initial,
+                              shared->replaced};
     }
     if (!add_mapping(&(*owner)->recorded, code, mapping))
-        memory_map_start(owner, shared->initial->process, MAPS_NEEDLESS);
+        memory_map_start(owner, process, MAPS_NEEDLESS);
 }
 
 void memory_map_request_initial(MemoryMap *map, CodeCache *code) {

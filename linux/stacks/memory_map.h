@@ -6,10 +6,17 @@
 
 typedef enum { MAPS_UNASKED, MAPS_ASKED, MAPS_READ, MAPS_MISSING, MAPS_NEEDLESS } MapsState;
 
+/* Where anonymous code last took the place of a file's, and how often that has happened. */
+typedef struct {
+    uint64_t start, end;
+    unsigned count;
+} ReplacedCode;
+
 typedef struct {
     size_t holders;
     AddressSpace recorded; /* The mappings that the rings reported. They hide the initial ones. */
     struct InitialMap *initial;
+    ReplacedCode replaced;
 } MemoryMap;
 
 /* What was mapped before sampling began, as /proc/PID/maps shows it. */
@@ -30,7 +37,7 @@ void memory_map_end(MemoryMap **owner);
 MemoryMap *memory_map_hold(MemoryMap *map);
 void memory_map_release(MemoryMap *map);
 
-void memory_map_add(MemoryMap **owner, CodeCache *code, const Mapping *mapping);
+void memory_map_add(MemoryMap **owner, ProgramKey process, CodeCache *code, const Mapping *mapping);
 
 /* Requests /proc/PID/maps, unless that has been done. */
 void memory_map_request_initial(MemoryMap *map, CodeCache *code);

@@ -1,6 +1,6 @@
-/* Demangles Rust names with libiberty, and C++ names with the C++ runtime, which is loaded on first
- * use. A hostile name can take exponential time, and then SIGPROF ends the caller: only the
- * symbolizer may use this. Zero-initialise a Demangler. */
+/* Demangles Rust and C++ names with libiberty. Failing that, C++ names go to the C++ runtime, which
+ * is loaded on first use. A hostile name can take exponential time, and then SIGPROF ends the
+ * caller: only the symbolizer may use this. Zero-initialise a Demangler. */
 #pragma once
 
 #include "symbols/notice.h"

@@ -30,7 +30,7 @@ static const struct {
      "missing."},
     {NOTICE_NO_PERF_MAP, "Naming [jit] code needs a /tmp/perf-PID.map from the process."},
     {NOTICE_PERF_MAP_REFUSED, "The perf map is ignored: it must be a readable regular file of the "
-                              "process's own user."},
+                              "process's own user or of root."},
     {NOTICE_PERF_MAP_CUT, "Only the first 256 MiB and 4,000,000 lines of the perf map are read."},
     {NOTICE_NO_KALLSYMS, "Kernel functions have no names: /proc/kallsyms hides their addresses."},
     {NOTICE_NO_LIBDW, "Source lines need libdw (elfutils), which is not available."},
@@ -43,6 +43,7 @@ static const struct {
                         "(arm64), which is not available."},
     {NOTICE_UNCALIBRATED, "Timer samples were not seen to land after a stalled load on this CPU, "
                           "so time is not traced to data."},
+    {NOTICE_HOLLOW, "A file has a huge section of zeros, so its lines or names are not read."},
 };
 
 void notices_describe(ProfileNotices notices, Buffer *out) {

@@ -1,6 +1,7 @@
 #include "symbols/target_files.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 
@@ -11,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
@@ -47,10 +47,12 @@ static int locate(int root, const char *path, struct stat *status) {
 }
 
 /* The same, but links are followed as if `root` were the root. Before Linux 5.6 none is. */
-static int locate_through_links(int root, const char *path, struct stat *status) {
-    const struct open_how how = {.flags = O_PATH | O_CLOEXEC,
+static int locate_through_links(int root, const char *path, unsigned flags, struct stat *status) {
+    const struct open_how how = {.flags = O_PATH | O_CLOEXEC | flags,
                                  .resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS};
     const long handle = syscall(SYS_openat2, root, path, &how, sizeof how);
+    if (handle < 0 && errno == ENOENT)
+        return -ENOENT;
     return handle < 0 ? locate(root, path, status) : keep_if_regular((int)handle, status);
 }
 
@@ -150,7 +152,8 @@ int target_open_mapped(const TargetProcess *target, const char *path, FileIdenti
 static int open_debug_file_under(int root, const char *path, bool through_links, uid_t user,
                                  uid_t owner) {
     struct stat status = {0};
-    const int handle = (through_links ? locate_through_links : locate)(root, path, &status);
+    const int handle =
+        through_links ? locate_through_links(root, path, 0, &status) : locate(root, path, &status);
     if (handle < 0)
         return handle;
     const bool public = (status.st_uid == 0 || status.st_uid == owner) && status.st_mode & S_IROTH;
@@ -170,12 +173,53 @@ int target_open_debug_file(const TargetProcess *target, const char *path, uid_t 
     return descriptor;
 }
 
+/* Empty if it is unknown. The caller frees it. */
+static char *path_of(int descriptor) {
+    char path[PATH_MAX];
+    char *link = alloc_format("/proc/self/fd/%d", descriptor);
+    const ssize_t length = readlink(link, path, sizeof path);
+    free(link);
+    return alloc_substring(length > 0 ? path : "", length > 0 ? (size_t)length : 0);
+}
+
+char *target_directory_of(const TargetProcess *target, int descriptor) {
+    char *root = path_of(target->root);
+    char *path = path_of(descriptor);
+    const bool within = text_starts_with(path, root) && path[strlen(root)] == '/';
+    const char *first = within ? path + strlen(root) : path;
+    const char *last = strrchr(first, '/');
+    char *directory = alloc_substring(first, last ? (size_t)(last - first) : 0);
+    free(root);
+    free(path);
+    return directory;
+}
+
+/* A server may write its map as root, and then become another user. In a container with its own
+ * user IDs, root is the owner of the root directory. An older file is that of an earlier process
+ * with this PID, and one without blocks may be of /proc. */
+static bool is_map_of_root(const TargetProcess *target, const struct stat *map) {
+    struct stat root;
+    const bool of_root =
+        map->st_uid == 0 || (fstat(target->root, &root) == 0 && map->st_uid == root.st_uid);
+    return of_root && (map->st_mode & S_IROTH || geteuid() == 0) && map->st_blocks > 0 &&
+           target_time_written(map) > target->started - 1;
+}
+
 int target_open_perf_map(const TargetProcess *target) {
     char *path = alloc_format("/tmp/perf-%d.map", target->inner_pid);
     struct stat status = {0};
-    const int handle = locate(target->root, path, &status);
+    /* /tmp may be a link, but the map itself may not. */
+    const int handle = locate_through_links(target->root, path, O_NOFOLLOW, &status);
     free(path);
+    if (handle < 0)
+        return handle;
     /* A second link may be one that someone else made to this user's file. */
-    const bool own = status.st_uid == target->user && status.st_nlink == 1;
-    return handle < 0 ? handle : open_if(own, handle);
+    return open_if(status.st_nlink == 1 &&
+                       (status.st_uid == target->user || is_map_of_root(target, &status)),
+                   handle);
+}
+
+double target_time_written(const struct stat *file) {
+    const double written = (double)file->st_mtim.tv_sec + (double)file->st_mtim.tv_nsec / 1e9;
+    return clock_steady() - (clock_calendar() - written);
 }

@@ -1,12 +1,14 @@
 #include "symbols/target_process.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "base/file.h"
 #include "proc/parse/parse.h"
 #include "symbols/text_formats.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { STATUS_MAX = 1 << 20, MAPS_MAX = 64 << 20 };
@@ -20,6 +22,30 @@ static void parse_status(const char *text, TargetProcess *target) {
     uint64_t real_and_effective[2];
     if (users && parse_numbers(users, real_and_effective, 2))
         target->user = (uid_t)real_and_effective[1];
+}
+
+static void read_origin(TargetProcess *target) {
+    enum {
+        STATE = 3,
+        PARENT = 4,
+        FLAGS = 9,
+        START_TICKS = 22,
+        STACK_START = 28,
+        FORKED_NO_EXEC = 0x40
+    };
+    Buffer stat = {0};
+    file_read(target->directory, "stat", STATUS_MAX, &stat);
+    uint64_t fields[STACK_START + 1] = {0};
+    const char *at = strrchr(buffer_text(&stat), ')');
+    for (size_t i = STATE; at && i < LENGTH(fields) && (at = strchr(at, ' ')); i++)
+        fields[i] = strtoull(++at, NULL, 10);
+    if (at) {
+        const double since_boot = (double)fields[START_TICKS] / (double)sysconf(_SC_CLK_TCK);
+        target->started = clock_steady() - (clock_boot() - since_boot);
+        target->forked_by = fields[FLAGS] & FORKED_NO_EXEC ? (pid_t)fields[PARENT] : 0;
+        target->stack_start = fields[STACK_START];
+    }
+    buffer_free(&stat);
 }
 
 /* A main thread that has exited has no root, so any thread's will do. */
@@ -53,6 +79,7 @@ TargetProcess target_process_open(pid_t pid) {
                             .directory = open(path, O_PATH | O_CLOEXEC),
                             .root = -1};
     free(path);
+    read_origin(&target);
     target_process_refresh(&target);
     if (target.root < 0)
         target.root = open("/", O_PATH | O_CLOEXEC);
@@ -86,6 +113,18 @@ void target_process_read_maps(const TargetProcess *target, Buffer *out) {
         buffer_append(out, line, (size_t)(text - line));
     }
     buffer_free(&maps);
+}
+
+bool target_process_read_memory(const TargetProcess *target, uint64_t address, void *out,
+                                size_t size) {
+    char *path = alloc_format("task/%d/mem", target->live_thread);
+    const int memory = openat(target->directory, path, O_RDONLY | O_CLOEXEC);
+    free(path);
+    if (memory < 0)
+        return false;
+    const bool whole = pread(memory, out, size, (off_t)address) == (ssize_t)size;
+    close(memory);
+    return whole;
 }
 
 void target_process_close(TargetProcess *target) {

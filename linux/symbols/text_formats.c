@@ -1,5 +1,7 @@
 #include "symbols/text_formats.h"
 
+#include "base/alloc.h"
+
 #include <string.h>
 
 /* The rest of one line. Nothing here reads past its end. */
@@ -91,8 +93,15 @@ bool mapping_next(const char **text, Mapping *mapping) {
     return false;
 }
 
-/* kallsyms gives no sizes. This keeps a module's last function from claiming the gap after it. */
-enum { FUNCTION_SIZE_MAX = 128 << 10 };
+bool mapping_is_anonymous(const Mapping *mapping) {
+    static const char *const prefixes[] = {"//anon",    "[anon",          "[heap]", "[stack",
+                                           "/dev/zero", "/anon_hugepage", "/SYSV",  "/memfd:"};
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        if (fields_skip(&(Fields){mapping->path, mapping->path + mapping->path_length},
+                        prefixes[i]))
+            return true;
+    return !mapping->path_length;
+}
 
 void kallsyms_parse(const char *text, Symbols *symbols) {
     while (*text) {
@@ -108,7 +117,7 @@ void kallsyms_parse(const char *text, Symbols *symbols) {
         line.end = module ? module : line.end;
         if (fields_length(&line))
             symbols_add(symbols, (Symbol){.start = start,
-                                          .end = start + FUNCTION_SIZE_MAX,
+                                          .end = start + KERNEL_FUNCTION_SIZE_MAX,
                                           .name = line.at,
                                           .name_length = (uint32_t)fields_length(&line),
                                           .rank = (*line.at != '_' ? 2U : 0U) + global,

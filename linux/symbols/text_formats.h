@@ -24,6 +24,12 @@ bool mapping_next(const char **text, Mapping *mapping);
 /* The same for mappings of data too. */
 bool mapping_next_any(const char **text, Mapping *mapping);
 
+/* Whether it is memory with no file behind it, under any name that the kernel gives such memory. */
+bool mapping_is_anonymous(const Mapping *mapping);
+
+/* kallsyms gives no sizes. This keeps a module's last function from claiming the gap after it. */
+enum { KERNEL_FUNCTION_SIZE_MAX = 128 << 10 };
+
 /* Adds the kernel's functions and sorts. A reader without the right to see addresses gets none. */
 void kallsyms_parse(const char *text, Symbols *symbols);
 

@@ -12,6 +12,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     symbols_sort(&symbols);
     REQUIRE(parsed || symbols.count == 0);
     require_sound_symbols(&symbols, data, size);
+    FunctionIndex functions = {0};
+    function_index_add(&functions, &image);
     const GoTable go = go_table_parse(&image);
 
     const Bytes parts[] = {elf_image_build_id(&image), elf_image_section(&image, ".gnu_debuglink")};
@@ -24,13 +26,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
             continue;
         if (elf_image_function_start(&image, address, &start))
             REQUIRE(start <= address);
-        const Bytes stub = plt_find(&image, &symbols, address, &start);
+        const Bytes stub = plt_find(&image, &functions, address, &start);
         REQUIRE(!stub.size || (start <= address && fuzz_inside(stub.data, stub.size, data, size)));
+        Symbol symbol;
+        if (function_index_find(&functions, address, &symbol))
+            REQUIRE(symbol.start <= address && address < symbol.end &&
+                    fuzz_inside(symbol.name, symbol.name_length, data, size));
         GoFunction function;
-        if (go_table_find(&go, address, &function))
-            REQUIRE(!function.name.size ||
-                    fuzz_inside(function.name.data, function.name.size, data, size));
+        const size_t count = go_table_find(&go, address, &function) ? function.frame_count : 0;
+        for (const SourceFrame *each = function.frames; each < function.frames + count; each++)
+            REQUIRE(!each->name.size || fuzz_inside(each->name.data, each->name.size, data, size));
     }
+    function_index_drop(&functions);
     symbols_free(&symbols);
     return 0;
 }

@@ -26,12 +26,14 @@ static void open_table(Binary *binary, char *memory) {
 
 static void add_file(Binary *binary, const TargetProcess *target, const MappedFile *file,
                      BinaryParts parts) {
-    elf_image_symbols(&file->image, &binary->symbols);
+    function_index_add(&binary->functions, &file->image);
+    if (file->hollow) {
+        binary->notices |= NOTICE_HOLLOW;
+        return;
+    }
     if (parts.lines && has_lines(&file->image)) {
-        MappedFile alternate = debug_file_open_alternate(target, file);
-        binary->lines = source_lines_open(file->descriptor, alternate.descriptor);
+        binary->lines = source_lines_open(target, file);
         binary->notices |= binary->lines ? 0 : NOTICE_NO_LIBDW;
-        mapped_file_close(&alternate);
     }
     /* Go's .debug_frame says nothing of the frame pointer, which unwinds its code better. */
     if (parts.lines && binary->table && !binary->go.function_count &&
@@ -68,9 +70,8 @@ Binary *binary_load(const TargetProcess *target, const char *path, FileIdentity 
         binary->debug.descriptor = -1;
     } else {
         binary->notices |= debug_file_open_embedded(&file->image, &binary->embedded);
-        elf_image_symbols(&binary->embedded.image, &binary->symbols);
+        function_index_add(&binary->functions, &binary->embedded.image);
     }
-    symbols_sort(&binary->symbols);
     return binary;
 }
 
@@ -79,7 +80,8 @@ void binary_free(Binary *binary) {
         return;
     source_lines_close(binary->lines);
     unwind_table_close(binary->table);
-    symbols_free(&binary->symbols);
+    function_index_drop(&binary->functions);
+    symbols_free(&binary->jump_targets);
     mapped_file_close(&binary->file);
     mapped_file_close(&binary->debug);
     mapped_file_close(&binary->embedded);
@@ -106,8 +108,10 @@ static void name_jump_targets(Binary *binary) {
     enum { JUMP = 0xE9, JUMP_SIZE = 5, ENTRY_SIZE_MAX = 9 };
     const Bytes text = elf_image_section(&binary->file.image, ".text");
     const uint64_t base = elf_image_section_address(&binary->file.image, ".text");
-    for (size_t i = binary->symbols.count; binary->file.image.machine == EM_X86_64 && i-- > 0;) {
-        Symbol symbol = binary->symbols.items[i];
+    Symbols entries = {0};
+    elf_image_symbols(&binary->file.image, &entries);
+    for (size_t i = 0; binary->file.image.machine == EM_X86_64 && i < entries.count; i++) {
+        Symbol symbol = entries.items[i];
         uint8_t operation = 0;
         int32_t distance = 0;
         bytes_item(text, symbol.end - base - JUMP_SIZE, 0, &operation, sizeof operation);
@@ -119,8 +123,10 @@ static void name_jump_targets(Binary *binary) {
              elf_image_function_start(&binary->file.image, symbol.end, &start) &&
              start == symbol.start;)
             symbol.end++;
-        symbols_add(&binary->symbols, symbol);
+        symbols_add(&binary->jump_targets, symbol);
     }
+    symbols_free(&entries);
+    symbols_sort(&binary->jump_targets);
 }
 
 Binary *binary_load_vdso(BinaryParts parts) {
@@ -137,9 +143,8 @@ Binary *binary_load_vdso(BinaryParts parts) {
         elf_image_parse(
             (Bytes){memory, header.e_shoff + (size_t)header.e_shnum * header.e_shentsize},
             &binary->file.image);
-    elf_image_symbols(&binary->file.image, &binary->symbols);
+    function_index_add(&binary->functions, &binary->file.image);
     name_jump_targets(binary);
-    symbols_sort(&binary->symbols);
     if (parts.tables)
         open_table(binary, memory);
     return binary;
@@ -157,6 +162,30 @@ static UnwindRule frameless_rule(void) {
     };
 }
 
+/* A function that switches stacks without a frame leaves the frame pointer as its caller had it.
+ * That is of use only if the caller's stack stays as it is, and not if it is moved or resumed. */
+static UnwindRule go_rule(const GoFunction *function) {
+    static const char *const returning[] = {"runtime.asmcgocall", "runtime.systemstack"};
+    if (!function->switches_stacks)
+        return function->frameless ? frameless_rule() : (UnwindRule){.kind = RULE_NONE};
+    if (!function->frameless)
+        return (UnwindRule){.kind = RULE_SWITCHES};
+    const char *name = bytes_string(function->frames[0].name);
+    for (size_t i = 0; name && i < LENGTH(returning); i++)
+        if (strcmp(name, returning[i]) == 0)
+            return (UnwindRule){.kind = RULE_SWITCHES_FRAMELESS};
+    return (UnwindRule){.kind = RULE_TABLE, .cfa.base = BASE_UNKNOWN};
+}
+
+static bool find_symbol(Binary *binary, uint64_t address, Symbol *symbol) {
+    if (function_index_find(&binary->functions, address, symbol))
+        return true;
+    const Symbol *target = symbols_find(&binary->jump_targets, address);
+    if (target)
+        *symbol = *target;
+    return target != NULL;
+}
+
 void binary_find(Binary *binary, uint64_t offset, bool inlined, AddressInfo *found) {
     *found = (AddressInfo){.start = offset, .frame_count = 1};
     uint64_t address = 0;
@@ -166,29 +195,31 @@ void binary_find(Binary *binary, uint64_t offset, bool inlined, AddressInfo *fou
         found->rule = unwind_table_find(binary->table, address);
     SourceFrame *frame = found->frames;
     uint64_t start = address;
-    GoFunction go = {0};
+    GoFunction go;
     const bool is_go = go_table_find(&binary->go, address, &go);
-    const Symbol *symbol = symbols_find(&binary->symbols, address);
-    /* A signal handler returns to the very start of its trampoline, which no call comes before. */
-    if (!symbol && found->rule.kind == RULE_SIGNAL)
-        symbol = symbols_find(&binary->symbols, address + 1);
-    if (symbol) {
-        *frame = (SourceFrame){{symbol->name, symbol->name_length}, go.file, go.line};
-        start = symbol->start;
-    } else if (is_go) {
-        *frame = (SourceFrame){go.name, go.file, go.line};
+    if (is_go) {
+        found->frame_count = inlined ? go.frame_count : 1;
+        memcpy(frame, go.frames + go.frame_count - found->frame_count,
+               found->frame_count * sizeof *frame);
+        frame->name = go.frames[0].name;
         start = go.start;
-    } else {
-        frame->name = plt_find(&binary->file.image, &binary->symbols, address, &start);
+    }
+    Symbol symbol;
+    /* A signal handler returns to the very start of its trampoline, which no call comes before. */
+    if (find_symbol(binary, address, &symbol) ||
+        (found->rule.kind == RULE_SIGNAL && find_symbol(binary, address + 1, &symbol))) {
+        frame->name = (Bytes){symbol.name, symbol.name_length};
+        start = symbol.start;
+    } else if (!is_go) {
+        frame->name = plt_find(&binary->file.image, &binary->functions, address, &start);
         found->stub = frame->name.size > 0;
     }
     found->in_function =
         frame->name.size || elf_image_function_start(&binary->file.image, address, &start);
     if (found->in_function)
         found->start -= address - start;
-    if (binary->lines && !found->stub)
+    if (binary->lines && !found->stub && !(is_go && binary->go.inline_trees.size))
         found->frame_count = source_lines_find(binary->lines, address, inlined, found->frames);
-    if (found->rule.kind == RULE_NONE && (go.frameless || found->stub) &&
-        is_native(&binary->file.image))
-        found->rule = frameless_rule();
+    if (found->rule.kind == RULE_NONE && (is_go || found->stub) && is_native(&binary->file.image))
+        found->rule = is_go ? go_rule(&go) : frameless_rule();
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/elf/debug_file.h"
+#include "symbols/elf/function_index.h"
 #include "symbols/elf/go_table.h"
 #include "symbols/elf/source_lines.h"
 #include "symbols/elf/unwind_table.h"
@@ -9,11 +10,13 @@
 typedef struct {
     MappedFile file, debug, embedded; /* Each may be empty. Only `file` keeps its descriptor. */
     bool missing;                     /* The file could not be opened. */
-    Symbols symbols;
+    FunctionIndex functions;
+    Symbols jump_targets; /* Functions of the vDSO that have no symbol of their own. */
     GoTable go;
     SourceLines *lines; /* Or NULL. */
     UnwindTable *table; /* Or NULL. */
     ProfileNotices notices;
+    double last_used; /* For its owner to set. */
 } Binary;
 
 /* The parts that take libdw. */

@@ -2,9 +2,9 @@
 
 #include "base/alloc.h"
 #include "base/library.h"
-#include "base/string_list.h"
 #include "base/text.h"
 #include "platform/privileges.h"
+#include "symbols/elf/hollow_sections.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -39,6 +39,7 @@ MappedFile mapped_file_open(int descriptor) {
         adopt_memory(&file, memory, size);
     if (!file.memory)
         mapped_file_close(&file);
+    file.hollow = hollow_sections_hide(file.descriptor, &file.image);
     return file;
 }
 
@@ -63,9 +64,11 @@ static uint32_t crc32_of(Bytes bytes) {
     return ~sum;
 }
 
-static bool matches(const ElfImage *image, Fingerprint wanted) {
+static bool matches(const MappedFile *file, Fingerprint wanted) {
+    const ElfImage *image = &file->image;
     if (!wanted.id.size)
-        return crc32_of(image->file) == wanted.checksum;
+        return !range_is_hollow(file->descriptor, 0, image->file.size) &&
+               crc32_of(image->file) == wanted.checksum;
     const Bytes id = elf_image_build_id(image);
     return id.size == wanted.id.size && memcmp(id.data, wanted.id.data, id.size) == 0;
 }
@@ -75,7 +78,7 @@ static MappedFile open_first(const TargetProcess *target, StringList *paths, uid
     MappedFile found = {.descriptor = -1};
     for (size_t i = 0; i < paths->count && !found.memory; i++) {
         found = mapped_file_open(target_open_debug_file(target, paths->items[i], owner));
-        if (found.memory && !matches(&found.image, wanted))
+        if (found.memory && !matches(&found, wanted))
             mapped_file_close(&found);
     }
     string_list_free(paths);
@@ -94,6 +97,12 @@ static StringList paths_by_id(Bytes id) {
     string_list_add(&paths, text.data);
     buffer_free(&text);
     return paths;
+}
+
+static void add_path(StringList *paths, const char *directory, const char *name) {
+    char *path = *name == '/' ? alloc_string(name) : alloc_format("%s/%s", directory, name);
+    string_list_add(paths, path);
+    free(path);
 }
 
 /* It looks where gdb does. */
@@ -123,9 +132,23 @@ MappedFile debug_file_open_alternate(const TargetProcess *target, const MappedFi
     const char *path = bytes_string(link);
     const Fingerprint wanted = {.id = path ? bytes_from(link, strlen(path) + 1) : (Bytes){0}};
     StringList paths = paths_by_id(wanted.id);
-    if (paths.count && path && *path == '/')
-        string_list_add(&paths, path);
+    if (paths.count && path) {
+        char *directory = target_directory_of(target, debug->descriptor);
+        add_path(&paths, directory, path);
+        free(directory);
+    }
     return open_first(target, &paths, debug->status.st_uid, wanted);
+}
+
+StringList debug_file_split_paths(const char *name, const char *directory, const char *beside) {
+    StringList paths = {0};
+    if (*directory == '/' || *name == '/')
+        add_path(&paths, directory, name);
+    if (*name != '/')
+        add_path(&paths, beside, name);
+    if (strchr(name, '/'))
+        add_path(&paths, beside, text_base_name(name));
+    return paths;
 }
 
 #define LIBLZMA_FUNCTIONS(EACH) EACH(lzma_stream_buffer_decode)

@@ -19,7 +19,10 @@
     EACH(dwarf_cfi_addrframe) EACH(dwarf_frame_info) EACH(dwarf_frame_cfa) \
     EACH(dwarf_frame_register) EACH(dwarf_end) EACH(dwarf_cfi_end) EACH(elf_end) \
     EACH(dwarf_getlocation) EACH(dwarf_getlocation_attr) EACH(dwarf_formaddr) \
-    EACH(dwarf_formref_die) EACH(dwarf_peel_type) EACH(dwarf_aggregate_size)
+    EACH(dwarf_formref_die) EACH(dwarf_peel_type) EACH(dwarf_aggregate_size) \
+    EACH(dwarf_attr) EACH(dwarf_cu_info) EACH(dwarf_get_units) EACH(dwarf_lowpc) \
+    EACH(dwarf_getelf) EACH(elf_getshdrstrndx) EACH(elf_nextscn) EACH(gelf_getshdr) \
+    EACH(elf_strptr) EACH(elf_getdata)
 /* clang-format on */
 
 typedef struct {

@@ -6,7 +6,7 @@
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
 /* clang-format off */
-SourceLines *source_lines_open(int descriptor, int alternate) { return NULL; }
+SourceLines *source_lines_open(const TargetProcess *target, const MappedFile *file) { return NULL; }
 void source_lines_close(SourceLines *lines) {}
 size_t source_lines_find(SourceLines *lines, uint64_t address, bool inlined,
                          SourceFrame frames[INLINE_DEPTH_MAX]) { return 1; }

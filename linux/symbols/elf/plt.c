@@ -61,18 +61,20 @@ static PltStub find_stub(const ElfImage *image, uint64_t address) {
     return (PltStub){0};
 }
 
-static Bytes target_of(const ElfImage *image, const Symbols *symbols, Elf64_Rela relocation) {
+static Bytes target_of(const ElfImage *image, FunctionIndex *functions, Elf64_Rela relocation) {
     Elf64_Sym symbol;
     bytes_item(elf_image_section(image, ".dynsym"), 0, ELF64_R_SYM(relocation.r_info), &symbol,
                sizeof symbol);
     if (symbol.st_name)
         return bytes_from(elf_image_section(image, ".dynstr"), symbol.st_name);
     /* An indirect function of this file goes by the address of the code that chooses it. */
-    const Symbol *chooser = symbols_find(symbols, (uint64_t)relocation.r_addend);
-    return chooser ? (Bytes){chooser->name, chooser->name_length} : (Bytes){0};
+    Symbol chooser;
+    return function_index_find(functions, (uint64_t)relocation.r_addend, &chooser)
+               ? (Bytes){chooser.name, chooser.name_length}
+               : (Bytes){0};
 }
 
-Bytes plt_find(const ElfImage *image, const Symbols *symbols, uint64_t address, uint64_t *start) {
+Bytes plt_find(const ElfImage *image, FunctionIndex *functions, uint64_t address, uint64_t *start) {
     static const char *const sections[] = {".rela.plt", ".rela.dyn"};
     if (!image->wide || (image->machine != EM_X86_64 && image->machine != EM_AARCH64))
         return (Bytes){0};
@@ -84,7 +86,7 @@ Bytes plt_find(const ElfImage *image, const Symbols *symbols, uint64_t address, 
             if (relocation.r_offset != stub.slot)
                 continue;
             *start = stub.start < address ? stub.start : address;
-            return target_of(image, symbols, relocation);
+            return target_of(image, functions, relocation);
         }
     }
     return (Bytes){0};

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "symbols/elf/elf_image.h"
+#include "symbols/elf/function_index.h"
 
 /* The function that the stub around a link-time address leads to, and the stub's start. Empty if
- * there is none. `symbols` are the image's own. */
-Bytes plt_find(const ElfImage *image, const Symbols *symbols, uint64_t address, uint64_t *start);
+ * there is none. `functions` are the image's own. */
+Bytes plt_find(const ElfImage *image, FunctionIndex *functions, uint64_t address, uint64_t *start);

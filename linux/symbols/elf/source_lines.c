@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 #include "symbols/elf/libdw.h"
-#include "symbols/symbols.h"
+#include "symbols/elf/split_unit.h"
 
 #include <dwarf.h>
 #include <limits.h>
@@ -21,6 +21,7 @@ typedef struct {
 typedef struct {
     Dwarf_Die die;
     bool indexed;
+    SplitUnit *split;   /* Or NULL. */
     InlinedCall *calls; /* Each after its host. */
     size_t call_count, call_capacity;
     Symbols call_ranges; /* Each one's rank is its index in `calls`. */
@@ -32,6 +33,7 @@ struct SourceLines {
     CompilationUnit *units;
     size_t unit_count, unit_capacity;
     Symbols unit_ranges; /* Each one's rank is its index in `units`. */
+    SplitSearch search;
 };
 
 static void add_ranges(const Libdw *dw, Dwarf_Die *die, size_t rank, Symbols *ranges) {
@@ -53,7 +55,7 @@ static void index_units(SourceLines *lines, Dwarf *dwarf) {
     for (Dwarf_Off at = 0; dw->dwarf_nextcu(dwarf, at, &next, &header, NULL, NULL, NULL) == 0;
          at = next) {
         if (!dw->dwarf_offdie(dwarf, at + header, &die))
-            continue;
+            break;
         add_ranges(dw, &die, lines->unit_count, &lines->unit_ranges);
         RESERVE(lines->units, lines->unit_capacity, lines->unit_count + 1);
         lines->units[lines->unit_count++] = (CompilationUnit){.die = die};
@@ -61,20 +63,24 @@ static void index_units(SourceLines *lines, Dwarf *dwarf) {
     symbols_sort(&lines->unit_ranges);
 }
 
-SourceLines *source_lines_open(int descriptor, int alternate) {
+SourceLines *source_lines_open(const TargetProcess *target, const MappedFile *file) {
     const Libdw *dw = libdw_load();
     if (!dw)
         return NULL;
     SourceLines *lines = alloc_array(1, sizeof *lines);
     lines->dw = dw;
+    lines->search = split_search_open(target, file);
+    MappedFile alternate = debug_file_open_alternate(target, file);
     const struct rlimit limit = libdw_forbid_opening();
-    Dwarf *dwarf = lines->dwarf = dw->dwarf_begin(descriptor, DWARF_C_READ);
-    lines->shared = dwarf && alternate >= 0 ? dw->dwarf_begin(alternate, DWARF_C_READ) : NULL;
+    Dwarf *dwarf = lines->dwarf = dw->dwarf_begin(file->descriptor, DWARF_C_READ);
+    if (dwarf && alternate.memory && !alternate.hollow)
+        lines->shared = dw->dwarf_begin(alternate.descriptor, DWARF_C_READ);
     if (lines->shared)
         dw->dwarf_setalt(dwarf, lines->shared);
     if (dwarf)
         index_units(lines, dwarf);
     libdw_allow_opening(limit);
+    mapped_file_close(&alternate);
     return lines;
 }
 
@@ -82,9 +88,11 @@ void source_lines_close(SourceLines *lines) {
     if (!lines)
         return;
     for (size_t i = 0; i < lines->unit_count; i++) {
+        split_unit_close(lines->units[i].split);
         free(lines->units[i].calls);
         symbols_free(&lines->units[i].call_ranges);
     }
+    split_search_close(&lines->search);
     free(lines->units);
     symbols_free(&lines->unit_ranges);
     lines->dw->dwarf_end(lines->dwarf);
@@ -93,10 +101,12 @@ void source_lines_close(SourceLines *lines) {
 }
 
 /* Code that was discarded has no range, but what was inlined in it can have one near 0. */
-static bool may_hold_code(const Libdw *dw, Dwarf_Die *die, int tag) {
+static bool may_hold_code(const Libdw *dw, const CompilationUnit *unit, Dwarf_Die *die, int tag) {
     Dwarf_Addr base = 0;
     Dwarf_Addr start = 0;
     Dwarf_Addr end = 0;
+    if (tag == DW_TAG_subprogram && unit->split)
+        return !split_unit_is_discarded(unit->split, die);
     if (tag == DW_TAG_subprogram)
         return dw->dwarf_ranges(die, 0, &base, &start, &end) <= 0 || start != 0;
     return tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
@@ -115,11 +125,14 @@ static void index_calls(const Libdw *dw, CompilationUnit *unit, Dwarf_Die *paren
         uint32_t inner = tag == DW_TAG_subprogram ? NO_HOST : host;
         if (tag == DW_TAG_inlined_subroutine && depth < INLINE_DEPTH_MAX) {
             inner = (uint32_t)unit->call_count;
-            add_ranges(dw, &die, inner, &unit->call_ranges);
+            if (unit->split)
+                split_unit_add_ranges(unit->split, &die, inner, &unit->call_ranges);
+            else
+                add_ranges(dw, &die, inner, &unit->call_ranges);
             RESERVE(unit->calls, unit->call_capacity, unit->call_count + 1);
             unit->calls[unit->call_count++] = (InlinedCall){die, host, depth};
         }
-        if (may_hold_code(dw, &die, tag))
+        if (may_hold_code(dw, unit, &die, tag))
             index_calls(dw, unit, &die, inner, nesting + 1);
     }
 }
@@ -149,7 +162,7 @@ static size_t find_calls(const Libdw *dw, CompilationUnit *unit, uint64_t addres
                          SourceFrame *frames) {
     if (!unit->indexed) {
         unit->indexed = true;
-        index_calls(dw, unit, &unit->die, NO_HOST, 0);
+        index_calls(dw, unit, unit->split ? split_unit_root(unit->split) : &unit->die, NO_HOST, 0);
         symbols_sort(&unit->call_ranges);
     }
     const Symbol *range = symbols_find(&unit->call_ranges, address);
@@ -175,6 +188,8 @@ size_t source_lines_find(SourceLines *lines, uint64_t address, bool inlined,
     if (!range)
         return 1;
     CompilationUnit *unit = &lines->units[range->rank];
+    if (inlined && !unit->indexed)
+        unit->split = split_unit_open(&lines->search, lines->dwarf, &unit->die);
     const struct rlimit limit = libdw_forbid_opening();
     const size_t count = inlined ? find_calls(dw, unit, address, frames) : 1;
     SourceFrame *innermost = &frames[count - 1];

@@ -1,7 +1,7 @@
 /* Source lines and inlined functions, from a file's DWARF. */
 #pragma once
 
-#include "symbols/elf/bytes.h"
+#include "symbols/elf/debug_file.h"
 #include "symbols/request.h"
 
 typedef struct SourceLines SourceLines;
@@ -12,9 +12,9 @@ typedef struct {
     int line;
 } SourceFrame;
 
-/* `alternate` is the file that dwz made for it, or -1. NULL if libdw is not available. The
- * descriptors may be closed afterwards. */
-SourceLines *source_lines_open(int descriptor, int alternate);
+/* Reads the file, and later those that it refers to: dwz's, and the .dwo files of split units. NULL
+ * if libdw is not available. The file and the process may be closed afterwards. */
+SourceLines *source_lines_open(const TargetProcess *target, const MappedFile *file);
 /* It accepts NULL. */
 void source_lines_close(SourceLines *lines);
 
