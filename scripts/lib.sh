@@ -7,7 +7,7 @@ BUILD_ROOT=${BUILD_ROOT:-$SOURCE_ROOT/build}
 BUILD_PACKAGES=(gcc libc6-dev make autoconf automake libncurses-dev libcap-dev)
 OPTIONAL_PACKAGES=(libpfm4-dev libdw-dev liblzma-dev libiberty-dev libsqlite3-dev libzstd-dev libbpf-dev clang
   libzydis-dev libcapstone-dev zlib1g-dev)
-TEST_PACKAGES=(libxml2-utils bats libcmocka-dev tmux jq procps libcap2-bin linux-perf valgrind xz-utils golang-go sqlite3 zstd musl-tools)
+TEST_PACKAGES=(libxml2-utils bats libcmocka-dev tmux jq procps libcap2-bin linux-perf valgrind xz-utils golang-go dwz sqlite3 zstd musl-tools)
 
 say() { echo "dev: $*" >&2; }
 
