@@ -165,7 +165,8 @@ static void mark_gap(CodeCache *code, PendingStack *stack) {
         frame_list_add(&stack->frames, &code->gap->catch_all);
         stack->after_gap = stack->frames.count;
     } else if (stack->cut && stack->after_gap && stack->frames.count < stack->after_gap + 2) {
-        stack->frames.count = stack->after_gap - 1;
+        while (stack->frames.count >= stack->after_gap)
+            stack->frames.items[--stack->frames.count]->object->holders--;
     }
     stack->walk.skipped_frames = false;
 }
