@@ -14,9 +14,13 @@ void frame_list_add(FrameList *frames, CodeAddress *address) {
     address->object->holders++;
 }
 
+void frame_list_truncate(FrameList *frames, size_t count) {
+    while (frames->count > count)
+        frames->items[--frames->count]->object->holders--;
+}
+
 void frame_list_free(FrameList *frames) {
-    for (size_t i = 0; i < frames->count; i++)
-        frames->items[i]->object->holders--;
+    frame_list_truncate(frames, 0);
     free(frames->items);
     *frames = (FrameList){0};
 }

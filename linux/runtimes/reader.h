@@ -66,8 +66,10 @@ struct RuntimeReader {
     void (*end)(RuntimeStatus *status);
 
     /* For a runtime whose frames are on the native stack. The walk is at code that has no file.
-     * This adds that code's frames, and moves the walk on. */
-    RuntimeStep (*step)(RuntimeProcess *process, StackWalk *walk, FrameList *frames);
+     * This adds the frames of that code and of any callers of its kind, and moves the walk on. It
+     * may still refuse the process, by closing it and clearing `state`. `time` is the sample's. */
+    RuntimeStep (*step)(RuntimeProcess *process, StackWalk *walk, uint64_t time, bool wants_callers,
+                        FrameList *frames);
 
     /* For a runtime whose frames are elsewhere. capture() runs as soon as a sample is seen, and
      * returns a block for free(), or NULL. place() runs when the native frames have their names,
@@ -78,6 +80,8 @@ struct RuntimeReader {
 };
 
 void frame_list_add(FrameList *frames, CodeAddress *address);
+/* Keeps the first `count` frames. */
+void frame_list_truncate(FrameList *frames, size_t count);
 void frame_list_free(FrameList *frames);
 
 RuntimeProcess *runtime_process_new(const RuntimeReader *reader, RuntimeStatus *status,

@@ -1,6 +1,7 @@
 #include "stacks/runtimes.h"
 
 #include "base/text.h"
+#include "runtimes/jvm/jvm.h"
 #include "runtimes/python/python.h"
 
 #include <fnmatch.h>
@@ -11,12 +12,14 @@ static const struct {
     const char *advice_before_pid, *advice_after_pid;
     const char *language; /* With a reader. */
     const RuntimeReader *reader;
+    const char *frame_pointer_option; /* NULL if its code keeps frame pointers anyway. */
 } runtimes[RUNTIME_COUNT] = {
     [RUNTIME_JVM] = {{"libjvm.so*"},
                      "To name Java methods, run `jcmd ",
-                     " Compiler.perfmap` (JDK 17 or later); their callers need a JVM started with "
-                     "-XX:+PreserveFramePointer.",
-                     .language = "Java"},
+                     " Compiler.perfmap` (JDK 17 or later).",
+                     .language = "Java",
+                     .reader = &jvm_reader,
+                     .frame_pointer_option = "-XX:+PreserveFramePointer"},
     [RUNTIME_NODE] =
         {{"node", "nodejs", "node *", "nodejs *", "libnode.so*"},
          "To name the JavaScript functions of PID ",
@@ -36,9 +39,18 @@ const RuntimeReader *runtime_reader(Runtime runtime) {
     return runtimes[runtime].reader;
 }
 
+bool runtime_lacks_frame_pointers(Runtime runtime) {
+    return runtimes[runtime].frame_pointer_option != NULL;
+}
+
 void runtime_describe_status(Runtime runtime, const RuntimeStatus *status, Buffer *out) {
     if (*status->refusal)
         buffer_format(out, " %s", status->refusal);
+    if (status->cut_in_code)
+        buffer_format(out,
+                      " The callers of %s code are unknown. If it was started with %s, "
+                      "--call-graph=fp finds them.",
+                      runtimes[runtime].language, runtimes[runtime].frame_pointer_option);
     if (status->dropped)
         buffer_format(
             out,

@@ -24,6 +24,7 @@ typedef struct {
         dropped;        /* Samples that got the runtime's frames, and that had to go without. */
     char refusal[192];  /* Why some process has only native frames; or empty. */
     const char *caveat; /* A sentence about the frames that are shown; or NULL. */
+    bool cut_in_code;   /* A stack was cut short because its code has no frame pointers. */
     int sample_program; /* A BPF program that is to run at each sample; or 0. */
     bool wants_wakeups; /* Each sample is to wake the sampler. */
     void *shared;       /* The reader's own. */
@@ -31,6 +32,9 @@ typedef struct {
 
 /* NULL if it has none. */
 const RuntimeReader *runtime_reader(Runtime runtime);
+
+/* Whether its generated code keeps frame pointers only when it is told to. */
+bool runtime_lacks_frame_pointers(Runtime runtime);
 
 /* Appends a space and a sentence for each thing that the runtime's frames lack. */
 void runtime_describe_status(Runtime runtime, const RuntimeStatus *status, Buffer *out);

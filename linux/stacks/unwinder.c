@@ -21,6 +21,7 @@ struct PendingStack {
     DataLookup *lookup; /* Or NULL. */
     Weight owed;        /* What was charged before it was done, last at `owed_at`. */
     uint64_t owed_at;
+    uint64_t taken_at; /* Nanoseconds on the steady clock. */
     StackWalk walk;
     FrameList frames;
     void *captured; /* By the reader of its runtime; or NULL. */
@@ -134,7 +135,20 @@ static bool is_outermost(const Unwinder *unwinder, Lookup found) {
            (role == ROLE_ENTRY && no_tables);
 }
 
-static bool step(const Unwinder *unwinder, StackWalk *walk, Lookup found) {
+/* Some runtimes' compilers use the frame pointer as any other register, or leave an older frame's
+ * in it. It is followed through their code only if the user has asked for frame pointers. */
+static bool hides_callers(Unwinder *unwinder, Lookup found) {
+    const CodeObject *jit = found.address->object;
+    if (jit->kind != OBJECT_JIT || found.rule->kind != RULE_NONE ||
+        unwinder->call_graph == CALL_GRAPH_FP || !runtime_lacks_frame_pointers(jit->runtime))
+        return false;
+    unwinder->code.runtimes[jit->runtime].cut_in_code = true;
+    return true;
+}
+
+static bool step(Unwinder *unwinder, StackWalk *walk, Lookup found) {
+    if (hides_callers(unwinder, found))
+        return false;
     const bool in_bare_vdso =
         found.address->object->kind == OBJECT_VDSO && found.rule->kind == RULE_NONE;
     return (in_bare_vdso && walk_leave_vdso(walk, found.region->start, found.region->end)) ||
@@ -143,7 +157,8 @@ static bool step(const Unwinder *unwinder, StackWalk *walk, Lookup found) {
 
 /* Lets the reader of the process's runtime take a step, if the walk is in code without a file. It
  * returns false if that is not known yet. */
-static bool step_in_runtime(CodeCache *code, PendingStack *stack, RuntimeStep *result) {
+static bool step_in_runtime(Unwinder *unwinder, PendingStack *stack, RuntimeStep *result) {
+    CodeCache *code = &unwinder->code;
     const Region *region = NULL;
     *result = STEP_FOREIGN;
     if (!memory_map_find(stack->owner.map, code, walk_address(&stack->walk), &region))
@@ -154,7 +169,8 @@ static bool step_in_runtime(CodeCache *code, PendingStack *stack, RuntimeStep *r
         return false;
     RuntimeProcess *process = jit ? code_runtime_process(code, stack->owner.process) : NULL;
     if (process && process->reader->step)
-        *result = process->reader->step(process, &stack->walk, &stack->frames);
+        *result = process->reader->step(process, &stack->walk, stack->taken_at,
+                                        unwinder->call_graph != CALL_GRAPH_NONE, &stack->frames);
     return true;
 }
 
@@ -176,7 +192,7 @@ static bool walk_on(Unwinder *unwinder, PendingStack *stack) {
     CodeCache *code = &unwinder->code;
     while (!stack->cut) {
         RuntimeStep stepped = STEP_FOREIGN;
-        if (!step_in_runtime(code, stack, &stepped))
+        if (!step_in_runtime(unwinder, stack, &stepped))
             return false;
         if (stepped != STEP_FOREIGN) {
             if (unwinder->call_graph == CALL_GRAPH_NONE)
@@ -380,6 +396,7 @@ PendingStack *unwinder_begin(Unwinder *unwinder, const SampleOwner *owner, const
     stack->holders = 1;
     stack->owner = *owner;
     stack->data_address = raw->data_address;
+    stack->taken_at = raw->moment.time;
     if (unwinder->accesses != ACCESSES_OFF) {
         const DataQuery query = {.source = unwinder->accesses,
                                  .wants_listing = unwinder->listings,

@@ -1,0 +1,142 @@
+#include "runtimes/jvm/methods.h"
+
+#include "base/alloc.h"
+#include "runtimes/jvm/numbers.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    WORD = sizeof(uint64_t),
+    TEXT_SIZE = 512,
+    LINES_SIZE_MAX = 1 << 16,
+    HAS_LINES = 1, /* A flag of the method. */
+    CACHE_BYTES_MAX = 16 << 20,
+    BYTES_PER_FRAME = 64,
+};
+
+static const double kept_seconds = 1;
+
+/* Reads one of the JVM's interned strings, and cuts it to fit. */
+static bool read_text(const JvmTarget *target, uint64_t symbol, char text[TEXT_SIZE]) {
+    const size_t whole = jvm_member(target, symbol, JVM_TEXT_LENGTH, sizeof(uint16_t));
+    const size_t length = whole < TEXT_SIZE ? whole : TEXT_SIZE - 1;
+    const bool read =
+        length &&
+        runtime_read(target->process, symbol + target->layout.items[JVM_TEXT_BODY], text, length);
+    text[read ? length : 0] = '\0';
+    return *text;
+}
+
+/* Reads the string of a constant pool whose index is in a member of `holder`. */
+static bool read_constant(const JvmTarget *target, uint64_t pool, uint64_t holder, JvmItem member,
+                          char text[TEXT_SIZE]) {
+    const uint64_t index = jvm_member(target, holder, member, sizeof(uint16_t));
+    const uint64_t slot = pool + target->layout.items[JVM_POOL_SIZE] + index * WORD;
+    return read_text(target, index ? jvm_read_number(target->process, slot, WORD) : 0, text);
+}
+
+/* The name of a hidden class, such as a lambda's, ends in an address that differs in each run. */
+static void tidy_class_name(char *name) {
+    char *address = strstr(name, "+0x");
+    if (address)
+        *address = '\0';
+    for (char *slash = strchr(name, '/'); slash; slash = strchr(slash, '/'))
+        *slash = '.';
+}
+
+static JvmMethod *read_method(const JvmTarget *target, uint64_t address) {
+    const uint64_t constant = jvm_pointer(target, address, JVM_METHOD_CONSTANT_PART);
+    const uint64_t pool = jvm_pointer(target, constant, JVM_CONSTANT_PART_POOL);
+    const uint64_t holder = jvm_pointer(target, pool, JVM_POOL_CLASS);
+    char class_name[TEXT_SIZE];
+    char name[TEXT_SIZE];
+    char signature[TEXT_SIZE];
+    char file[TEXT_SIZE];
+    if (!read_text(target, jvm_pointer(target, holder, JVM_CLASS_NAME), class_name) ||
+        !read_constant(target, pool, constant, JVM_CONSTANT_PART_NAME, name) ||
+        !read_constant(target, pool, constant, JVM_CONSTANT_PART_SIGNATURE, signature) ||
+        *signature != '(')
+        return NULL;
+    tidy_class_name(class_name);
+    read_constant(target, pool, pool, JVM_POOL_SOURCE_FILE, file);
+    JvmMethod method = {
+        alloc_format("%s.%s", class_name, name),
+        alloc_string(file),
+        (uint32_t)(map_hash_text(class_name) * 31 + map_hash_text(name) * 7 +
+                   map_hash_text(signature)),
+        .code = constant + target->layout.items[JVM_CONSTANT_PART_SIZE],
+        .code_size = jvm_member(target, constant, JVM_CONSTANT_PART_CODE_SIZE, sizeof(uint16_t)),
+    };
+    if (*file && jvm_member(target, constant, JVM_CONSTANT_PART_FLAGS, 1) & HAS_LINES) {
+        const uint64_t words = jvm_member(target, constant, JVM_CONSTANT_PART_WORDS, 4);
+        const uint64_t rest = constant + words * WORD - (method.code + method.code_size);
+        method.lines_size = rest < LINES_SIZE_MAX ? rest : LINES_SIZE_MAX;
+    }
+    return alloc_copy(&method, 1, sizeof method);
+}
+
+JvmMethod *jvm_method(JvmMethods *methods, uint64_t address) {
+    JvmMethod *method = map_get(&methods->by_address, address);
+    if (!method && (method = read_method(methods->target, address))) {
+        map_put(&methods->by_address, address, method);
+        methods->bytes += sizeof *method + strlen(method->name) + strlen(method->file);
+    }
+    return method;
+}
+
+/* The table holds steps of the index and the line, not always in order, and ends with a zero. A
+ * small step is one byte. Returns 0 if no entry starts at or before `index`. */
+static int64_t find_line(const JvmTarget *target, const JvmMethod *method, int32_t index) {
+    enum { LONG_STEP = 0xFF, LINE_BITS = 3 };
+    JvmStream stream = jvm_stream(target, method->code + method->code_size, method->lines_size);
+    int64_t start = 0;
+    int64_t line = 0;
+    int64_t best_start = 0;
+    int64_t best_line = 0;
+    for (uint8_t step = jvm_stream_byte(&stream); step; step = jvm_stream_byte(&stream)) {
+        start += step == LONG_STEP ? jvm_stream_signed(&stream) : step >> LINE_BITS;
+        line += step == LONG_STEP ? jvm_stream_signed(&stream) : step % (1 << LINE_BITS);
+        if (start <= index && start >= best_start) {
+            best_start = start;
+            best_line = line;
+        }
+    }
+    return stream.failed ? 0 : best_line;
+}
+
+CodeAddress *jvm_method_frame(JvmMethods *methods, JvmMethod *method, int32_t index) {
+    const uint64_t key = (uint32_t)index;
+    CodeAddress *frame = map_get(&method->frames, key);
+    if (frame)
+        return frame;
+    const int64_t line = index < 0 ? 0 : find_line(methods->target, method, index);
+    char *source = line > 0 ? alloc_format("%s:%" PRId64, method->file, line) : NULL;
+    frame = runtime_frame(
+        methods->target->process,
+        &(Location){method->name, OBJECT_JAVA, source ? source : "", .start = method->identity});
+    free(source);
+    map_put(&method->frames, key, frame);
+    methods->bytes += BYTES_PER_FRAME;
+    return frame;
+}
+
+void jvm_methods_free(JvmMethods *methods) {
+    for (size_t i = 0; i < methods->by_address.capacity; i++) {
+        JvmMethod *method = methods->by_address.slots[i].value;
+        if (!method)
+            continue;
+        free(method->name);
+        free(method->file);
+        map_free(&method->frames);
+    }
+    map_free_values(&methods->by_address);
+    methods->bytes = 0;
+}
+
+void jvm_methods_expire(JvmMethods *methods, double now) {
+    if (now - methods->emptied_at < kept_seconds && methods->bytes < CACHE_BYTES_MAX)
+        return;
+    jvm_methods_free(methods);
+    methods->emptied_at = now;
+}
