@@ -10,15 +10,11 @@ static const struct {
     const char *prefix;
     JvmBlobKind kind;
 } kinds[] = {
-    {"nmethod", JVM_BLOB_COMPILED},
-    {"native nmethod", JVM_BLOB_WRAPPER},
-    {"vtable chunks", JVM_BLOB_DISPATCH},
-    {"InlineCacheBuffer", JVM_BLOB_DISPATCH},
-    {"I2C/C2I adapters", JVM_BLOB_ADAPTER},
-    {"SafepointBlob", JVM_BLOB_SAFEPOINT},
-    {"StubRoutines (continuation", JVM_BLOB_BOUNDARY},
-    {"upcall_stub", JVM_BLOB_BOUNDARY},
-    {"UpcallStub", JVM_BLOB_BOUNDARY},
+    {"nmethod", JVM_BLOB_COMPILED},         {"native nmethod", JVM_BLOB_WRAPPER},
+    {"vtable chunks", JVM_BLOB_DISPATCH},   {"InlineCacheBuffer", JVM_BLOB_DISPATCH},
+    {"I2C/C2I adapters", JVM_BLOB_ADAPTER}, {"flush_icache_stub", JVM_BLOB_FOR_NATIVE},
+    {"SafepointBlob", JVM_BLOB_SAFEPOINT},  {"StubRoutines (continuation", JVM_BLOB_BOUNDARY},
+    {"upcall_stub", JVM_BLOB_BOUNDARY},     {"UpcallStub", JVM_BLOB_BOUNDARY},
 };
 
 /* A copy of the start of a block of the heap: its own header, and then that of its blob. */
@@ -108,6 +104,7 @@ static void take_method(const JvmBlock *block, bool compact, JvmBlob *blob) {
     blob->prologue_end = blob->code + (prologue_size > 0 ? (uint64_t)prologue_size : 0);
     if (blob->kind == JVM_BLOB_WRAPPER)
         return;
+    blob->body_end = blob->start + member(block, JVM_NMETHOD_STUBS, INT);
     blob->loop_entry = member(block, JVM_NMETHOD_OSR_ENTRY, WORD);
     blob->deopt_handlers[0] = place(block, JVM_NMETHOD_DEOPT_HANDLER, compact, blob->start);
     blob->deopt_handlers[1] = place(block, JVM_NMETHOD_DEOPT_HANDLE_HANDLER, compact, blob->start);

@@ -7,12 +7,13 @@
 enum { JVM_HEAPS_MAX = 8, JVM_BLOB_NAME_SIZE = 48 };
 
 typedef enum {
-    JVM_BLOB_COMPILED,  /* A Java method. */
-    JVM_BLOB_WRAPPER,   /* It stands for a native method. */
-    JVM_BLOB_DISPATCH,  /* It jumps on to a method, and leaves the stack as it is. */
-    JVM_BLOB_ADAPTER,   /* It moves arguments between interpreted and compiled code. */
-    JVM_BLOB_SAFEPOINT, /* Compiled code enters it by a signal, not by a call. */
-    JVM_BLOB_BOUNDARY,  /* It calls Java methods, and its own callers cannot be found. */
+    JVM_BLOB_COMPILED,   /* A Java method. */
+    JVM_BLOB_WRAPPER,    /* It stands for a native method. */
+    JVM_BLOB_DISPATCH,   /* It jumps on to a method, and leaves the stack as it is. */
+    JVM_BLOB_ADAPTER,    /* It moves arguments between interpreted and compiled code. */
+    JVM_BLOB_SAFEPOINT,  /* Compiled code enters it by a signal, not by a call. */
+    JVM_BLOB_BOUNDARY,   /* It calls Java methods, and its own callers cannot be found. */
+    JVM_BLOB_FOR_NATIVE, /* Only native code calls it, and it makes no frame. */
     JVM_BLOB_STUB,
 } JvmBlobKind;
 
@@ -32,7 +33,7 @@ typedef struct {
 
     /* The rest is only for methods. */
     uint64_t method;
-    uint64_t prologue_end;
+    uint64_t prologue_end, body_end;
     uint64_t loop_entry; /* Where a running method enters from the interpreter. */
     /* When a frame is to be deoptimised, one of these replaces its return address, which is then
      * kept at `original_pc_offset` in the frame. */

@@ -236,14 +236,30 @@ static bool step_calling_stub(JvmWalker *walker, const JvmSite *site, JvmFrame f
                  blob->kind == JVM_BLOB_SAFEPOINT ? CALLEE_SAFEPOINT : CALLEE_STUB);
 }
 
-/* An adapter has the return address both in RAX and on top of the stack once it has made room for
- * the arguments, and then R13 is the caller's stack pointer. */
+/* An adapter takes the return address into RAX while it makes room for the arguments. Then it puts
+ * it back on top of the stack, and R13 has the caller's stack pointer. */
 static bool leave_adapter(JvmWalker *walker, JvmFrame frame) {
-    const bool left = leave_bare(walker, frame.sp + WORD, frame.fp, CALLEE_JAVA);
+    enum { ARGUMENTS_SIZE_MAX = 258 * WORD };
+    const uint64_t rax = register_value(walker, RAX);
     const uint64_t r13 = register_value(walker, R13);
-    walker->next.sp = r13;
-    return (left && walker->next.pc == register_value(walker, RAX) && r13 > frame.sp) ||
-           stop(walker, JVM_WALK_UNSURE);
+    if (!leave_bare(walker, frame.sp + WORD, frame.fp, CALLEE_JAVA))
+        return false;
+    if (walker->next.pc != rax)
+        return !is_java_return(walker, rax) || stop(walker, JVM_WALK_UNSURE);
+    if (r13 - frame.sp < ARGUMENTS_SIZE_MAX)
+        walker->next.sp = r13;
+    return true;
+}
+
+/* Ends the walk of Java frames at the caller that was just found. */
+static bool enter_native(JvmWalker *walker) {
+    Registers caller = {.known = 1ULL << REGISTER_SP | 1ULL << REGISTER_FP};
+    caller.values[REGISTER_SP] = walker->next.sp;
+    caller.values[REGISTER_FP] = walker->next.fp;
+    walker->walk->registers = caller;
+    walker->walk->pc = walker->next.pc;
+    walker->walk->is_return_address = true;
+    return stop(walker, JVM_WALK_LEFT);
 }
 
 /* Compiled frames */
@@ -273,6 +289,8 @@ static bool step_running(JvmWalker *walker, const JvmSite *site, JvmFrame frame)
     add_site(walker, site);
     if (blob->kind == JVM_BLOB_DISPATCH)
         return leave_bare(walker, frame.sp + WORD, frame.fp, CALLEE_STUB);
+    if (blob->kind == JVM_BLOB_FOR_NATIVE)
+        return leave_bare(walker, frame.sp + WORD, frame.fp, CALLEE_NATIVE) && enter_native(walker);
     if (blob->kind == JVM_BLOB_ADAPTER)
         return leave_adapter(walker, frame);
     return leave_stub_by_trial(walker, site, frame, shape_at(site, false));
@@ -335,15 +353,7 @@ static bool leave_java(JvmWalker *walker, JvmFrame frame) {
     enum { CALL_STUB_FRAME_SIZE_MAX = 4096 };
     if (frame.fp - frame.sp > CALL_STUB_FRAME_SIZE_MAX)
         return stop(walker, JVM_WALK_UNSURE);
-    if (!leave(walker, frame.fp + WORD + WORD, CALLEE_NATIVE))
-        return false;
-    Registers caller = {.known = 1ULL << REGISTER_SP | 1ULL << REGISTER_FP};
-    caller.values[REGISTER_SP] = walker->next.sp;
-    caller.values[REGISTER_FP] = walker->next.fp;
-    walker->walk->registers = caller;
-    walker->walk->pc = walker->next.pc;
-    walker->walk->is_return_address = true;
-    return stop(walker, JVM_WALK_LEFT);
+    return leave(walker, frame.fp + WORD + WORD, CALLEE_NATIVE) && enter_native(walker);
 }
 
 static bool step_calling(JvmWalker *walker, JvmFrame frame) {
@@ -394,11 +404,12 @@ JvmWalkResult jvm_walk(JvmCode *code, StackWalk *walk, double sampled_at, double
     jvm_sites_begin(&code->sites, sampled_at, now);
     JvmWalker walker = {code, walk, frames, .result = JVM_WALK_UNSURE};
     const size_t before = frames->count;
-    bool moved = step_first(&walker);
+    bool moved = step_first(&walker) && !walk->chain_at;
     const size_t sure = frames->count;
     while (moved && frames->count < FRAMES_MAX)
         moved = step_calling(&walker, walker.next);
-    const JvmWalkResult result = moved ? JVM_WALK_CUT : walker.result;
+    /* Frame pointers can lead through native code to a return address past the end of the copy. */
+    const JvmWalkResult result = moved || walk->chain_at ? JVM_WALK_CUT : walker.result;
     if (result == JVM_WALK_UNSURE)
         frame_list_truncate(frames, sure);
     if (frames->count == before && result != JVM_WALK_LEFT)

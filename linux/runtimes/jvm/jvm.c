@@ -18,8 +18,8 @@ typedef struct {
 enum { LACKS_INLINED = 1, LACKS_INTERPRETED = 2 };
 
 #define INLINED_CAVEAT                                                                             \
-    "The time of an inlined Java method counts for the method that it was compiled into, unless "  \
-    "the JVM has -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
+    "Some of the time of inlined Java methods counts for their callers, unless the JVM has "       \
+    "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
 #define INTERPRETED_CAVEAT "Naming interpreted Java methods takes --call-graph=auto."
 
 static const char *const caveats[] = {

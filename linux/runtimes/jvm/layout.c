@@ -49,6 +49,7 @@ static const struct {
     {JVM_NMETHOD_METHOD, "CompiledMethod", "_method", .until = 25},
     {JVM_NMETHOD_METHOD, "nmethod", "_method", .since = 25},
     {JVM_NMETHOD_ID, "nmethod", .member = "_compile_id"},
+    {JVM_NMETHOD_STUBS, "nmethod", .member = "_stub_offset"},
     {JVM_NMETHOD_OSR_ENTRY, "nmethod", .member = "_osr_entry_point"},
     {JVM_NMETHOD_DEOPT_HANDLER, "CompiledMethod", "_deopt_handler_begin", .until = 25},
     {JVM_NMETHOD_DEOPT_HANDLER, "nmethod", "_deopt_handler_offset", .since = 25},

@@ -135,8 +135,11 @@ void jvm_methods_free(JvmMethods *methods) {
 }
 
 void jvm_methods_expire(JvmMethods *methods, double now) {
-    if (now - methods->emptied_at < kept_seconds && methods->bytes < CACHE_BYTES_MAX)
+    const bool full = methods->bytes > CACHE_BYTES_MAX;
+    if (!full && now - methods->checked_at < kept_seconds)
         return;
-    jvm_methods_free(methods);
-    methods->emptied_at = now;
+    /* The last samples of a JVM that has ended can be named only from what was read before. */
+    if (full || jvm_member(methods->target, 0, JVM_MAJOR_VERSION, sizeof(int32_t)))
+        jvm_methods_free(methods);
+    methods->checked_at = now;
 }

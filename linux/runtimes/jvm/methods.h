@@ -21,7 +21,7 @@ typedef struct {
     const JvmTarget *target;
     Map by_address;
     size_t bytes;
-    double emptied_at;
+    double checked_at;
 } JvmMethods;
 
 /* NULL if there is no method at that address. It lasts until jvm_methods_expire(). */

@@ -1,9 +1,9 @@
 #include "runtimes/jvm/sites.h"
 
 #include "base/alloc.h"
-#include "runtimes/jvm/numbers.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum {
     WORD = sizeof(uint64_t),
@@ -13,6 +13,8 @@ enum {
 };
 
 void jvm_sites_free(JvmSites *sites) {
+    if (sites->decoder)
+        sites->decoder->close(sites->decoder);
     arena_free(&sites->arena);
     map_free(&sites->blobs);
     for (size_t i = 0; i < LENGTH(sites->sites); i++)
@@ -71,73 +73,56 @@ static void take_call(JvmSite *site, uint64_t address, const uint8_t before[CALL
                          (end[-2] == CALL_INDIRECT && (end[-1] & ~REGISTER_BITS) == BY_REGISTER);
 }
 
-/* The offset of the innermost scope of the first described instruction from `address` on; or 0.
- * `exact` says whether that instruction is at the address itself. */
-static uint64_t find_scope(const JvmTarget *target, const JvmBlob *blob, uint64_t address,
-                           bool *exact) {
-    const uint64_t size = target->layout.items[JVM_PC_SIZE];
-    const uint64_t count = size ? (uint32_t)(blob->pcs_end - blob->pcs) / size : 0;
-    const int64_t wanted = (int64_t)(address - blob->code);
-    uint64_t low = 0;
-    *exact = false;
-    for (uint64_t high = count; low < high;) {
-        const uint64_t middle = (low + high) / 2;
-        const int32_t offset =
-            (int32_t)jvm_member(target, blob->pcs + middle * size, JVM_PC_OFFSET, INT);
-        if (offset < wanted) {
-            low = middle + 1;
-        } else {
-            high = middle;
-            *exact = offset == wanted;
-        }
+/* The scope of the loop that the instruction is in; or 0. */
+static uint64_t find_loop_scope(JvmSites *sites, JvmKnownBlob *known, uint64_t address) {
+    if (!sites->tried_decoder) {
+        Error error;
+        sites->decoder = instruction_decoder_open(INSTRUCTIONS_X86_64, &error);
+        sites->tried_decoder = true;
     }
-    return low < count ? jvm_member(target, blob->pcs + low * size, JVM_PC_SCOPE, INT) : 0;
-}
-
-/* A scope starts with the offset of its caller's, the number of its method, and its bytecode index
- * plus 1. Returns how many frames there are; or 0 unless they end in the blob's own method. */
-static uint32_t read_scopes(JvmMethods *methods, const JvmBlob *blob, uint64_t scope,
-                            CodeAddress *frames[JVM_INLINE_DEPTH_MAX]) {
-    enum { SCOPE_SIZE_MAX = 15 };
-    const JvmTarget *target = methods->target;
-    for (uint32_t count = 0; scope && count < JVM_INLINE_DEPTH_MAX;) {
-        JvmStream stream = jvm_stream(target, blob->scopes + scope, SCOPE_SIZE_MAX);
-        scope = jvm_stream_unsigned(&stream);
-        const uint64_t number = jvm_stream_unsigned(&stream);
-        const int32_t index = (int32_t)(jvm_stream_unsigned(&stream) - 1);
-        const uint64_t address =
-            jvm_read_number(target->process, blob->metadata + (number - 1) * WORD, WORD);
-        JvmMethod *method = number && !stream.failed ? jvm_method(methods, address) : NULL;
-        if (!method)
-            return 0;
-        frames[count++] = jvm_method_frame(methods, method, index);
-        if (!scope)
-            return address == blob->method ? count : 0;
+    if (sites->decoder && !known->has_loops_listed) {
+        JvmScopeRange *loops =
+            jvm_find_loop_scopes(sites->methods, sites->decoder, &known->blob, &known->loop_count);
+        known->loops = loops ? keep(sites, loops, known->loop_count * sizeof *loops) : NULL;
+        known->has_loops_listed = true;
+        free(loops);
     }
+    for (size_t i = 0; known->loops && i < known->loop_count; i++)
+        if (address >= known->loops[i].start && address < known->loops[i].end)
+            return known->loops[i].scope;
     return 0;
 }
 
-/* By default only calls and safepoints are described. The nearest of those may be in quite another
- * inlined method, so any other instruction is given to the compiled method itself. */
-static uint32_t name_method(JvmMethods *methods, JvmSite *site, uint64_t address,
+/* By default only calls and polls are described. The nearest of those may be in quite another
+ * inlined method, so it says nothing about an instruction unless a loop joins the two. */
+static uint64_t find_site_scope(JvmSites *sites, JvmSite *site, uint64_t address,
+                                bool is_return_address) {
+    const JvmTarget *target = sites->methods->target;
+    const JvmBlob *blob = &site->known->blob;
+    bool exact = false;
+    if (blob->kind == JVM_BLOB_WRAPPER)
+        return 0;
+    if (is_return_address || target->layout.describes_all_code) {
+        /* An instruction is described by the address of its end. */
+        const uint64_t scope = jvm_find_scope(target, blob, address + !is_return_address, &exact);
+        site->described = exact && is_return_address;
+        if (exact || target->layout.describes_all_code)
+            return scope;
+    }
+    return find_loop_scope(sites, site->known, address);
+}
+
+static uint32_t name_method(JvmSites *sites, JvmSite *site, uint64_t address,
                             bool is_return_address, CodeAddress *frames[JVM_INLINE_DEPTH_MAX]) {
     const JvmBlob *blob = &site->known->blob;
-    const bool all_described = methods->target->layout.describes_all_code;
-    if (is_return_address || all_described) {
-        bool exact = false;
-        /* An instruction is described by the address of its end. */
-        const uint64_t scope =
-            find_scope(methods->target, blob, address + !is_return_address, &exact);
-        site->described = exact && is_return_address;
-        const uint32_t count =
-            exact || all_described ? read_scopes(methods, blob, scope, frames) : 0;
-        if (count || site->described)
-            return count;
-    }
-    JvmMethod *method = jvm_method(methods, blob->method);
+    const uint64_t scope = find_site_scope(sites, site, address, is_return_address);
+    const uint32_t count = jvm_read_scopes(sites->methods, blob, scope, frames);
+    if (count || site->described)
+        return count;
+    JvmMethod *method = jvm_method(sites->methods, blob->method);
     if (!method)
         return 0;
-    frames[0] = jvm_method_frame(methods, method, JVM_NO_INDEX);
+    frames[0] = jvm_method_frame(sites->methods, method, JVM_NO_INDEX);
     return 1;
 }
 
@@ -158,7 +143,7 @@ static JvmSite *read_site(JvmSites *sites, uint64_t address, bool is_return_addr
         take_call(&site, address, code);
     CodeAddress *frames[JVM_INLINE_DEPTH_MAX];
     if (jvm_blob_is_method(&site.known->blob))
-        site.frame_count = name_method(sites->methods, &site, address, is_return_address, frames);
+        site.frame_count = name_method(sites, &site, address, is_return_address, frames);
     else
         frames[0] = name_stub(process, &site.known->blob);
     if (!site.frame_count)

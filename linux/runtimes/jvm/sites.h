@@ -3,15 +3,16 @@
  * a blob is checked again for each sample that was taken after its last check. */
 #pragma once
 
-#include "runtimes/jvm/blobs.h"
-#include "runtimes/jvm/methods.h"
+#include "runtimes/jvm/scopes.h"
 
-enum { JVM_SITE_CODE_SIZE = 4, JVM_INLINE_DEPTH_MAX = 64 };
+enum { JVM_SITE_CODE_SIZE = 4 };
 
 typedef struct {
     JvmBlob blob;
     double checked_at;
-    bool gone;
+    bool gone, has_loops_listed;
+    const JvmScopeRange *loops;
+    size_t loop_count;
 } JvmKnownBlob;
 
 typedef struct {
@@ -29,6 +30,8 @@ typedef struct {
 typedef struct {
     JvmMethods *methods;
     JvmHeaps heaps;
+    InstructionDecoder *decoder; /* NULL if its library is missing. */
+    bool tried_decoder;
     Arena arena;
     size_t bytes;
     Map blobs;              /* By their start. */
