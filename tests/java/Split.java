@@ -1,11 +1,13 @@
 // Java workloads for the tests of sampling. Usage: Split READY_FILE WORKLOAD
-// It writes to the file once the workload has warmed up, and ends by itself after five minutes.
+// It writes to the file once the workload has warmed up, and ends by itself after five minutes,
+// or after as many rounds as the property `rounds` says.
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.zip.Deflater;
 
 public class Split {
+    static final long LIFETIME = 300000; // Milliseconds.
     static long state = 1;
 
     static long leaf(long value, int rounds) {
@@ -14,7 +16,7 @@ public class Split {
     }
 
     static void major() {
-        state = leaf(state, 3000); // the major call
+        state = leaf(state, 3000);
     }
 
     static void minor() {
@@ -75,6 +77,46 @@ public class Split {
         Thread.sleep(5);
     }
 
+    static class Shape {
+        int sides() {
+            return 0;
+        }
+    }
+
+    static class Square extends Shape {
+        int sides() {
+            return 4;
+        }
+    }
+
+    static Shape shape = new Shape();
+
+    // This is compiled on the assumption that Shape has no subclass.
+    static void assume(Path file) throws Exception {
+        state += shape.sides();
+        outlive(file);
+    }
+
+    static void outlive(Path file) throws Exception {
+        if (file == null) return;
+        Class.forName("Split$Square");
+        Files.writeString(file, "ready");
+        repeat("split", file, LIFETIME, Long.MAX_VALUE);
+    }
+
+    static void retire(Path file) throws Exception {
+        for (int i = 0; i < 30000; i++) assume(null);
+        assume(file);
+    }
+
+    // Reflection lets Java 17 compile this.
+    static void virtual() throws Exception {
+        Runnable task = () -> {
+            for (int i = 0; i < 100; i++) split();
+        };
+        ((Thread) Thread.class.getMethod("startVirtualThread", Runnable.class).invoke(null, task)).join();
+    }
+
     static void run(String workload, Path file) throws Exception {
         switch (workload) {
             case "split" -> split();
@@ -83,19 +125,24 @@ public class Split {
             case "compress" -> compress();
             case "faults" -> faults(file);
             case "doze" -> doze();
+            case "virtual" -> virtual();
             default -> throw new IllegalArgumentException(workload);
         }
     }
 
-    static void repeat(String workload, Path file, long milliseconds) throws Exception {
+    static void repeat(String workload, Path file, long milliseconds, long rounds) throws Exception {
         long end = System.nanoTime() + milliseconds * 1000000;
-        while (System.nanoTime() < end) run(workload, file);
+        for (long i = 0; i < rounds && System.nanoTime() < end; i++) run(workload, file);
     }
 
     public static void main(String[] arguments) throws Exception {
         Path file = Path.of(arguments[0]);
-        repeat(arguments[1], file, 200);
+        if (arguments[1].equals("retire")) {
+            retire(file);
+            return;
+        }
+        repeat(arguments[1], file, 150, Long.MAX_VALUE);
         Files.writeString(file, "ready");
-        repeat(arguments[1], file, Long.getLong("milliseconds", 300000));
+        repeat(arguments[1], file, LIFETIME, Long.getLong("rounds", Long.MAX_VALUE));
     }
 }
