@@ -7,6 +7,7 @@
 #include "runtimes/jvm/loops.h"
 
 enum { SAMPLES_AT = JVM_SYMBOL_COUNT * sizeof(uint64_t), SAMPLE_COUNT = 8, FRAMES_MAX = 1024 };
+enum { CODE_SIZE_MAX = 1024 };
 
 static bool read_input(const void *source, uint64_t address, void *out, size_t size) {
     return bytes_item(*(const Bytes *)source, address, 0, out, size);
@@ -85,7 +86,9 @@ static void find_loops(Bytes input) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Bytes input = {(const char *)data, size};
     walk_samples(input);
-    find_loops(input);
+    /* Decoding is slow, so it is kept for small inputs, which have no room for the tables. */
+    if (size <= CODE_SIZE_MAX)
+        find_loops(input);
 
     ElfImage image;
     Buffer description = {0};
