@@ -68,6 +68,8 @@ $HINTS
 $BAR
 END
   tui_lacks counting
+  tui_keys Tab
+  tui_wait ' WAIT% Command '
 }
 
 @test "with no PMU an ordinary user is told so once, and dead columns give way at any width" {
@@ -108,6 +110,21 @@ END
   tui_wait '^TabPane  dCounts aPin'
   run -0 "$PMUTOP" --no-counters -p "$PID" --batch -n 1 -d 50ms --columns=NET_IN_RATE
   assert_contains "$output" '# it takes BPF, which --no-counters turns off'
+}
+
+@test "f is not offered for a process that the user may not sample" {
+  require_root "to be two users"
+  start_workload
+  use_ordinary_user
+  use_shim kernel=EACCES
+  tui_open -p "$PID"
+  tui_wait '^Up/Down: why is it slow\?  Enter: details  L: by misses  g: groups$'
+  start_workload
+  use_shim all=EACCES
+  tui_open -p "$PID"
+  tui_wait '^Up/Down: why is it slow\?  Enter: details  g: groups$'
+  tui_keys P
+  tui_wait '^No counters: .*--doctor'
 }
 
 # bats test_tags=alone

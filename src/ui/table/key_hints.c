@@ -5,9 +5,17 @@
 #include "ui/table/stand_in.h"
 #include "ui/widgets/wording.h"
 
-/* With --no-counters nothing is sampled, but a recording may have samples all the same. */
-bool key_hints_may_sample(const Ui *ui) {
-    return !engine_ability(ui->engine)->off || engine_time_mode(ui->engine) == TIME_MODE_REPLAY;
+bool key_hints_may_sample(const Ui *ui, const Task *task) {
+    const Ability *ability = engine_ability(ui->engine);
+    if (engine_time_mode(ui->engine) == TIME_MODE_REPLAY)
+        return true;
+    if (ability->off || engine_events(ui->engine)->items[EVENT_CYCLES].notes & NOTE_DENIED)
+        return false;
+    /* A user who may not see into the kernel has no capability for other users' processes either.
+     */
+    const bool foreign =
+        task && task->process->known & SOURCE_OWNER && task->process->uid != ui->uid;
+    return !foreign || ui->uid == 0 || ability->scope != SCOPE_USER;
 }
 
 /* Whether L has a column to sort by. */
@@ -25,7 +33,7 @@ void key_hints_draw(const Ui *ui, Pen *pen, const Row *row) {
     } hints[] = {
         {row && row->task, "Up/Down: why is it slow?"},
         {row != NULL, row && row->group ? "Enter: members" : "Enter: details"},
-        {row && key_hints_may_sample(ui), "f: functions"},
+        {row && key_hints_may_sample(ui, row->task), "f: functions"},
         {has_misses(engine_events(ui->engine)), "L: by misses"},
         {true, "g: groups"},
         {!row, "Tab: next screen"},

@@ -128,12 +128,21 @@ static int give_way(Ui *ui, int lacking) {
     return freed;
 }
 
-/* What dead columns are to give up: enough for an ample command, or all of their room where the
- * estimate stands in for them, or the rows are groups with long names. */
+static bool lacks_pipeline_shares(const TableState *state) {
+    for (size_t i = 0; i < state->lane_count; i++)
+        if (state->lanes[i].dead && state->lanes[i].column->share == SHARE_RETIRING)
+            return true;
+    return false;
+}
+
+/* What dead columns are to give up. Usually that is enough for an ample command. It is all of their
+ * room where the estimate stands in for them, where they are the five shares of the pipeline, and
+ * where the rows are groups, whose names are long. */
 static int room_wanted(const Ui *ui, const LaneLayout *layout, int room) {
     if (!layout->stretched || engine_ability(ui->engine)->off)
         return 0;
-    if (ui->table.has_stand_in || engine_plan(ui->engine)->group_by)
+    if (ui->table.has_stand_in || lacks_pipeline_shares(&ui->table) ||
+        engine_plan(ui->engine)->group_by)
         return INT32_MAX;
     return COMMAND_WIDTH_AMPLE - room - least_stretch(ui);
 }

@@ -231,7 +231,7 @@ static void draw_verdict(Ui *ui, Pen pen, const Row *row, const char *name, cons
     const char *shows = lead ? lead->shows : bound == BOUND_MEMORY ? "data" : "functions";
     const char *opens = leads_on ? "Enter: go there" : enter;
     char samples[32] = "";
-    if (key_hints_may_sample(ui))
+    if (key_hints_may_sample(ui, row->task))
         snprintf(samples, sizeof samples, "f: %s", shows);
     char keys[2][64];
     snprintf(keys[0], sizeof keys[0], " %s%s%s", opens, *opens && *samples ? ", " : "", samples);

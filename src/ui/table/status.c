@@ -42,6 +42,8 @@ static void explain_obstacle(Ui *ui, Pen *pen, const char *obstacle, const Lane 
     buffer_truncate(text, 0);
     if (lane->visible)
         buffer_format(text, "-1: %s", obstacle);
+    else if (lane->notes & NOTE_DENIED)
+        buffer_format(text, "No counters: %s", obstacle);
     else
         buffer_format(text, "%c%s", toupper((unsigned char)*obstacle), obstacle + 1);
     wording_write_clauses(pen, look, text->data);

@@ -274,10 +274,12 @@ static void relist_threads(const Ui *ui, Detail *detail) {
 }
 
 static void set_bar(const Ui *ui, Detail *detail) {
+    const Task *process =
+        snapshot_find(engine_snapshot(ui->engine), engine_plan(ui->engine)->focus);
     BarItem *item = detail->bar;
     *item++ = (BarItem){"Tab", "Pane", INPUT_TAB};
     *item++ = (BarItem){"d", "Counts", 'd'};
-    if (key_hints_may_sample(ui))
+    if (key_hints_may_sample(ui, process))
         *item++ = (BarItem){"f", "Functions", 'f'};
     if (!ui->readonly && !engine_snapshot(ui->engine)->past) {
         *item++ = (BarItem){"a", "Pin", 'a'};
