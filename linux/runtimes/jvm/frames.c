@@ -38,6 +38,8 @@ typedef struct {
     StackWalk *walk;
     FrameList *frames;
     JvmFrame next;
+    JvmSelector callee;   /* Of the outermost frame so far. */
+    bool contradicted;    /* A caller did not call the method that was found above it. */
     JvmWalkResult result; /* Why a step returned false. */
 } JvmWalker;
 
@@ -94,8 +96,16 @@ static bool read_stack(JvmWalker *walker, uint64_t address, uint64_t *word) {
 }
 
 static void add_site(JvmWalker *walker, const JvmSite *site) {
-    for (uint32_t i = 0; i < site->frame_count; i++)
-        frame_list_add(walker->frames, site->frames[i]);
+    for (uint32_t i = 0; i < site->place_count; i++)
+        frame_list_add(walker->frames, site->places[i].frame);
+    walker->callee = site->selector;
+}
+
+/* This also catches compiled code that has taken the place of other code since the sample. */
+static bool calls_callee(JvmWalker *walker, JvmPlace place) {
+    walker->contradicted = place.calls != JVM_ANY_SELECTOR && walker->callee != JVM_ANY_SELECTOR &&
+                           place.calls != walker->callee;
+    return !walker->contradicted || stop(walker, JVM_WALK_UNSURE);
 }
 
 /* Moves to the caller of a frame that ends at `end` with the return address. */
@@ -125,8 +135,13 @@ static bool leave_shape(JvmWalker *walker, JvmFrameShape shape, JvmFrame frame, 
 
 /* Interpreted frames */
 
-static void add_interpreted(JvmWalker *walker, JvmMethod *method, int32_t index) {
-    frame_list_add(walker->frames, jvm_method_frame(&walker->code->methods, method, index));
+static bool add_interpreted(JvmWalker *walker, JvmMethod *method, int32_t index) {
+    const JvmPlace place = jvm_method_place(&walker->code->methods, method, index);
+    if (!calls_callee(walker, place))
+        return false;
+    frame_list_add(walker->frames, place.frame);
+    walker->callee = method->selector;
+    return true;
 }
 
 static bool has_bytecode(const JvmMethod *method, uint64_t bytecode) {
@@ -146,8 +161,9 @@ static bool step_interpreted(JvmWalker *walker, JvmFrame frame, uint64_t bytecod
     JvmMethod *method = jvm_method(&walker->code->methods, address);
     if (!method || !has_bytecode(method, bytecode) || caller_sp <= frame.fp)
         return stop(walker, JVM_WALK_UNSURE);
-    add_interpreted(walker, method,
-                    method->code_size ? (int32_t)(bytecode - method->code) : JVM_NO_INDEX);
+    if (!add_interpreted(walker, method,
+                         method->code_size ? (int32_t)(bytecode - method->code) : JVM_NO_INDEX))
+        return false;
     const bool left = leave(walker, frame.fp + WORD + WORD, CALLEE_JAVA);
     walker->next.sp = caller_sp;
     return left;
@@ -167,9 +183,8 @@ static bool is_java_return(JvmWalker *walker, uint64_t address) {
 static bool step_entering(JvmWalker *walker, const JvmCodelet *entry, JvmFrame frame) {
     JvmMethod *method = jvm_method(&walker->code->methods, register_value(walker, RBX));
     uint64_t caller_sp = register_value(walker, R13);
-    if (!method)
+    if (!method || !add_interpreted(walker, method, 0))
         return stop(walker, JVM_WALK_UNSURE);
-    add_interpreted(walker, method, 0);
     const uint64_t rax = register_value(walker, RAX);
     bool left = true;
     if (entry->link && frame.pc > entry->link + 1)
@@ -306,7 +321,7 @@ static bool can_return_to_compiled(const JvmSite *site, JvmCallee callee) {
 static bool is_boundary(const JvmSite *site) {
     return site->known->blob.kind == JVM_BLOB_BOUNDARY ||
            (site->known->blob.kind == JVM_BLOB_WRAPPER &&
-            strcmp(site->frames[0]->frames[0].location->name,
+            strcmp(site->places[0].frame->frames[0].location->name,
                    "jdk.internal.vm.Continuation.enterSpecial") == 0);
 }
 
@@ -329,7 +344,8 @@ static bool step_calling_blob(JvmWalker *walker, JvmFrame frame) {
             return false;
         site = jvm_blob_has(blob, frame.pc) ? jvm_site(sites, frame.pc, true) : NULL;
     }
-    if (!site || !can_return_to_compiled(site, frame.callee))
+    if (!site || !can_return_to_compiled(site, frame.callee) ||
+        !calls_callee(walker, site->places[0]))
         return stop(walker, JVM_WALK_UNSURE);
     add_site(walker, site);
     if (frame.sp % FRAME_ALIGNMENT)
@@ -411,7 +427,7 @@ JvmWalkResult jvm_walk(JvmCode *code, StackWalk *walk, double sampled_at, double
     /* Frame pointers can lead through native code to a return address past the end of the copy. */
     const JvmWalkResult result = moved || walk->chain_at ? JVM_WALK_CUT : walker.result;
     if (result == JVM_WALK_UNSURE)
-        frame_list_truncate(frames, sure);
+        frame_list_truncate(frames, walker.contradicted ? before : sure);
     if (frames->count == before && result != JVM_WALK_LEFT)
         add_unknown(&walker);
     return result;

@@ -2,8 +2,8 @@
  * the native function that called into Java.
  *
  * A sample can fall where a frame is half built, and a stack is full of old return addresses. So
- * each return address must be one that its callee can have, and a single one that is not discards
- * all the callers that were found before it. */
+ * each return address must be one that its callee can have, and the caller's bytecode must name the
+ * callee. A single one that fails discards all the callers that were found before it. */
 #pragma once
 
 #include "runtimes/jvm/interpreter.h"

@@ -7,7 +7,7 @@ enum { WORD = sizeof(uint64_t), ENTRIES_MAX = 4096, NAME_SIZE = 64, PAGE = 4096 
 static const JvmVersion versions[] = {
     {17, .number_bias = 0},
     {21, .number_bias = 1},
-    {25, .number_bias = 1, .compact_blobs = true},
+    {25, .number_bias = 1, .compact_blobs = true, .separate_calls = true},
 };
 
 /* A row without a member stands for the size of its type. A row applies to the versions from
@@ -79,6 +79,14 @@ static const struct {
     {JVM_POOL_SIZE, "ConstantPool", .member = ""},
     {JVM_POOL_CLASS, "ConstantPool", .member = "_pool_holder"},
     {JVM_POOL_SOURCE_FILE, "ConstantPool", .member = "_source_file_name_index"},
+    {JVM_POOL_CACHE, "ConstantPool", .member = "_cache"},
+    {JVM_CACHE_CALL_ARRAY, "ConstantPoolCache", "_resolved_method_entries", .since = 25},
+    {JVM_CALLS_START, "ConstantPoolCache", "", .until = 25},
+    {JVM_CALLS_START, "Array<ResolvedMethodEntry>", "_data[0]", .since = 25},
+    {JVM_CALL_SIZE, "ConstantPoolCacheEntry", "", .until = 25},
+    {JVM_CALL_SIZE, "ResolvedMethodEntry", "", .since = 25},
+    {JVM_CALL_POOL_INDEX, "ConstantPoolCacheEntry", "_indices", .until = 25},
+    {JVM_CALL_POOL_INDEX, "ResolvedMethodEntry", "_cpool_index", .since = 25},
     {JVM_CLASS_NAME, "Klass", .member = "_name"},
     {JVM_TEXT_LENGTH, "Symbol", .member = "_length"},
     {JVM_TEXT_BODY, "Symbol", .member = "_body"},
@@ -139,7 +147,8 @@ static void read_name(const RuntimeProcess *process, uint64_t pointer, char name
 
 static void note(JvmFindings *findings, const char *type, const char *member, uint64_t value) {
     for (size_t i = 0; i < LENGTH(wanted); i++)
-        if (strcmp(wanted[i].type, type) == 0 && strcmp(wanted[i].member, member) == 0) {
+        if (*wanted[i].type == *type && strcmp(wanted[i].member, member) == 0 &&
+            strcmp(wanted[i].type, type) == 0) {
             findings->values[i] = value;
             findings->found[i] = true;
         }
@@ -194,6 +203,9 @@ JvmLayoutResult jvm_read_layout(const RuntimeProcess *process, const JvmFile *fi
     uint64_t table[JVM_SYMBOL_COUNT];
     for (size_t i = 0; i < JVM_SYMBOL_COUNT; i++)
         table[i] = jvm_read_number(process, bias + file->symbols[i], WORD);
+    *layout = (JvmLayout){0};
+    if (!table[JVM_FIELD_STRIDE] || !table[JVM_TYPE_STRIDE])
+        return JVM_LAYOUT_INCOMPLETE;
     JvmFindings findings = {0};
     read_members(process, table, &findings);
     read_sizes(process, table, &findings);
@@ -201,7 +213,7 @@ JvmLayoutResult jvm_read_layout(const RuntimeProcess *process, const JvmFile *fi
     /* The first row is that of the version. */
     const uint32_t major = (uint32_t)jvm_read_number(process, findings.values[0], sizeof major);
     const JvmVersion *version = jvm_version(major);
-    *layout = (JvmLayout){.version.major = major};
+    layout->version.major = major;
     if (!version)
         return major ? JVM_LAYOUT_UNKNOWN_VERSION : JVM_LAYOUT_INCOMPLETE;
     layout->version = *version;

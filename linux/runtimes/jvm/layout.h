@@ -82,6 +82,11 @@ typedef enum {
     JVM_POOL_SIZE,
     JVM_POOL_CLASS,
     JVM_POOL_SOURCE_FILE,
+    JVM_POOL_CACHE,
+    JVM_CACHE_CALL_ARRAY,
+    JVM_CALLS_START,
+    JVM_CALL_SIZE,
+    JVM_CALL_POOL_INDEX,
     JVM_CLASS_NAME,
     JVM_TEXT_LENGTH,
     JVM_TEXT_BODY,
@@ -94,6 +99,8 @@ typedef struct {
     uint32_t number_bias;
     /* A blob has offsets instead of pointers, and its debug data lies outside the code cache. */
     bool compact_blobs;
+    /* The records of calls are in an array of their own, not at the end of the pool's cache. */
+    bool separate_calls;
 } JvmVersion;
 
 typedef struct {

@@ -1,6 +1,7 @@
 #include "runtimes/jvm/methods.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "runtimes/jvm/numbers.h"
 
 #include <inttypes.h>
@@ -12,7 +13,7 @@ enum {
     LINES_SIZE_MAX = 1 << 16,
     HAS_LINES = 1, /* A flag of the method. */
     CACHE_BYTES_MAX = 16 << 20,
-    BYTES_PER_FRAME = 64,
+    BYTES_PER_PLACE = 96,
 };
 
 static const double kept_seconds = 1;
@@ -28,12 +29,20 @@ static bool read_text(const JvmTarget *target, uint64_t symbol, char text[TEXT_S
     return *text;
 }
 
+static uint64_t pool_entry(const JvmTarget *target, uint64_t pool, uint16_t index) {
+    const uint64_t slot = pool + target->layout.items[JVM_POOL_SIZE] + (uint64_t)index * WORD;
+    return index ? jvm_read_number(target->process, slot, WORD) : 0;
+}
+
 /* Reads the string of a constant pool whose index is in a member of `holder`. */
 static bool read_constant(const JvmTarget *target, uint64_t pool, uint64_t holder, JvmItem member,
                           char text[TEXT_SIZE]) {
-    const uint64_t index = jvm_member(target, holder, member, sizeof(uint16_t));
-    const uint64_t slot = pool + target->layout.items[JVM_POOL_SIZE] + index * WORD;
-    return read_text(target, index ? jvm_read_number(target->process, slot, WORD) : 0, text);
+    const uint16_t index = (uint16_t)jvm_member(target, holder, member, sizeof index);
+    return read_text(target, pool_entry(target, pool, index), text);
+}
+
+static JvmSelector make_selector(const char *name, const char *signature) {
+    return (JvmSelector)(map_hash_text(name) * 31 + map_hash_text(signature)) | 1;
 }
 
 /* The name of a hidden class, such as a lambda's, ends in an address that differs in each run. */
@@ -63,8 +72,9 @@ static JvmMethod *read_method(const JvmTarget *target, uint64_t address) {
     JvmMethod method = {
         alloc_format("%s.%s", class_name, name),
         alloc_string(file),
-        (uint32_t)(map_hash_text(class_name) * 31 + map_hash_text(name) * 7 +
-                   map_hash_text(signature)),
+        (uint32_t)map_hash_text(class_name) + make_selector(name, signature),
+        make_selector(name, signature),
+        pool,
         .code = constant + target->layout.items[JVM_CONSTANT_PART_SIZE],
         .code_size = jvm_member(target, constant, JVM_CONSTANT_PART_CODE_SIZE, sizeof(uint16_t)),
     };
@@ -105,20 +115,49 @@ static int64_t find_line(const JvmTarget *target, const JvmMethod *method, int32
     return stream.failed ? 0 : best_line;
 }
 
-CodeAddress *jvm_method_frame(JvmMethods *methods, JvmMethod *method, int32_t index) {
-    const uint64_t key = (uint32_t)index;
-    CodeAddress *frame = map_get(&method->frames, key);
-    if (frame)
-        return frame;
+/* The JVM has replaced the operand of each call by the number of a record, which leads back to the
+ * constant pool. The entry there has the index of another, with those of a name and a signature. */
+static JvmSelector find_callee(const JvmTarget *target, const JvmMethod *method, int32_t index) {
+    enum { INVOKE_VIRTUAL = 182, INVOKE_INTERFACE = 185, INDEX_BITS = 16 };
+    const uint64_t *items = target->layout.items;
+    const uint64_t instruction =
+        jvm_read_number(target->process, method->code + (uint64_t)index, 3);
+    if ((uint8_t)instruction < INVOKE_VIRTUAL || (uint8_t)instruction > INVOKE_INTERFACE)
+        return JVM_ANY_SELECTOR;
+    uint64_t calls = jvm_pointer(target, method->pool, JVM_POOL_CACHE);
+    if (target->layout.version.separate_calls)
+        calls = jvm_pointer(target, calls, JVM_CACHE_CALL_ARRAY);
+    const uint64_t call =
+        calls + items[JVM_CALLS_START] + (instruction >> 8) * items[JVM_CALL_SIZE];
+    const uint16_t at = (uint16_t)jvm_member(target, call, JVM_CALL_POOL_INDEX, sizeof at);
+    const uint64_t reference = pool_entry(target, method->pool, at);
+    const uint64_t pair = pool_entry(target, method->pool, (uint16_t)(reference >> INDEX_BITS));
+    char name[TEXT_SIZE];
+    char signature[TEXT_SIZE];
+    /* The methods through which method handles are called jump to their targets. */
+    if (!read_text(target, pool_entry(target, method->pool, (uint16_t)pair), name) ||
+        !read_text(target, pool_entry(target, method->pool, (uint16_t)(pair >> INDEX_BITS)),
+                   signature) ||
+        text_starts_with(name, "linkTo") || strcmp(name, "invokeBasic") == 0)
+        return JVM_ANY_SELECTOR;
+    return make_selector(name, signature);
+}
+
+JvmPlace jvm_method_place(JvmMethods *methods, JvmMethod *method, int32_t index) {
+    const JvmPlace *known = map_get(&method->places, (uint32_t)index);
+    if (known)
+        return *known;
     const int64_t line = index < 0 ? 0 : find_line(methods->target, method, index);
     char *source = line > 0 ? alloc_format("%s:%" PRId64, method->file, line) : NULL;
-    frame = runtime_frame(
-        methods->target->process,
-        &(Location){method->name, OBJECT_JAVA, source ? source : "", .start = method->identity});
+    const Location location = {method->name, OBJECT_JAVA, source ? source : "",
+                               .start = method->identity};
+    const JvmPlace place = {runtime_frame(methods->target->process, &location),
+                            index < 0 ? JVM_ANY_SELECTOR
+                                      : find_callee(methods->target, method, index)};
     free(source);
-    map_put(&method->frames, key, frame);
-    methods->bytes += BYTES_PER_FRAME;
-    return frame;
+    map_put(&method->places, (uint32_t)index, alloc_copy(&place, 1, sizeof place));
+    methods->bytes += BYTES_PER_PLACE;
+    return place;
 }
 
 void jvm_methods_free(JvmMethods *methods) {
@@ -128,7 +167,7 @@ void jvm_methods_free(JvmMethods *methods) {
             continue;
         free(method->name);
         free(method->file);
-        map_free(&method->frames);
+        map_free_values(&method->places);
     }
     map_free_values(&methods->by_address);
     methods->bytes = 0;

@@ -32,7 +32,7 @@ uint64_t jvm_find_scope(const JvmTarget *target, const JvmBlob *blob, uint64_t a
 /* A scope starts with the offset of its caller's, the number of its method, and its bytecode index
  * plus 1. The last must be that of the blob's own method. */
 uint32_t jvm_read_scopes(JvmMethods *methods, const JvmBlob *blob, uint64_t scope,
-                         CodeAddress *frames[JVM_INLINE_DEPTH_MAX]) {
+                         JvmPlace places[JVM_INLINE_DEPTH_MAX]) {
     enum { SCOPE_SIZE_MAX = 15 };
     const JvmTarget *target = methods->target;
     for (uint32_t count = 0; scope && count < JVM_INLINE_DEPTH_MAX;) {
@@ -45,7 +45,7 @@ uint32_t jvm_read_scopes(JvmMethods *methods, const JvmBlob *blob, uint64_t scop
         JvmMethod *method = number && !stream.failed ? jvm_method(methods, address) : NULL;
         if (!method)
             return 0;
-        frames[count++] = jvm_method_frame(methods, method, index);
+        places[count++] = jvm_method_place(methods, method, index);
         if (!scope)
             return address == blob->method ? count : 0;
     }
@@ -63,11 +63,11 @@ static char *read_range(const JvmTarget *target, uint64_t start, uint64_t end, s
 
 /* Frames are interned, so their addresses stand for them. */
 static uint64_t hash_scope(JvmMethods *methods, const JvmBlob *blob, uint64_t scope) {
-    CodeAddress *frames[JVM_INLINE_DEPTH_MAX];
-    const uint32_t count = jvm_read_scopes(methods, blob, scope, frames);
+    JvmPlace places[JVM_INLINE_DEPTH_MAX];
+    const uint32_t count = jvm_read_scopes(methods, blob, scope, places);
     uint64_t hash = 0;
     for (uint32_t i = 0; i < count; i++)
-        hash = (hash + (uintptr_t)frames[i]) * 0x9E3779B97F4A7C15;
+        hash = (hash + (uintptr_t)places[i].frame) * 0x9E3779B97F4A7C15;
     return hash;
 }
 

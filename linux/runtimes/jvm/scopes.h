@@ -19,9 +19,9 @@ typedef struct {
 uint64_t jvm_find_scope(const JvmTarget *target, const JvmBlob *blob, uint64_t address,
                         bool *exact);
 
-/* Gives the frames from the innermost, and returns their number: 0 if they cannot be read. */
+/* Gives the places from the innermost, and returns their number: 0 if they cannot be read. */
 uint32_t jvm_read_scopes(JvmMethods *methods, const JvmBlob *blob, uint64_t scope,
-                         CodeAddress *frames[JVM_INLINE_DEPTH_MAX]);
+                         JvmPlace places[JVM_INLINE_DEPTH_MAX]);
 
 /* The scopes of the method's loops, for free(). */
 JvmScopeRange *jvm_find_loop_scopes(JvmMethods *methods, InstructionDecoder *decoder,

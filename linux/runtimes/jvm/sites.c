@@ -113,16 +113,17 @@ static uint64_t find_site_scope(JvmSites *sites, JvmSite *site, uint64_t address
 }
 
 static uint32_t name_method(JvmSites *sites, JvmSite *site, uint64_t address,
-                            bool is_return_address, CodeAddress *frames[JVM_INLINE_DEPTH_MAX]) {
+                            bool is_return_address, JvmPlace places[JVM_INLINE_DEPTH_MAX]) {
     const JvmBlob *blob = &site->known->blob;
-    const uint64_t scope = find_site_scope(sites, site, address, is_return_address);
-    const uint32_t count = jvm_read_scopes(sites->methods, blob, scope, frames);
-    if (count || site->described)
-        return count;
     JvmMethod *method = jvm_method(sites->methods, blob->method);
     if (!method)
         return 0;
-    frames[0] = jvm_method_frame(sites->methods, method, JVM_NO_INDEX);
+    site->selector = method->selector;
+    const uint64_t scope = find_site_scope(sites, site, address, is_return_address);
+    const uint32_t count = jvm_read_scopes(sites->methods, blob, scope, places);
+    if (count || site->described)
+        return count;
+    places[0] = jvm_method_place(sites->methods, method, JVM_NO_INDEX);
     return 1;
 }
 
@@ -134,21 +135,21 @@ static CodeAddress *name_stub(RuntimeProcess *process, const JvmBlob *blob) {
 
 static JvmSite *read_site(JvmSites *sites, uint64_t address, bool is_return_address) {
     RuntimeProcess *process = sites->methods->target->process;
-    JvmSite site = {.known = find_blob(sites, address), .frame_count = 1};
+    JvmSite site = {.known = find_blob(sites, address), .place_count = 1};
     uint8_t code[CALL_SIZE_MAX + JVM_SITE_CODE_SIZE];
     if (!site.known || !runtime_read(process, address - CALL_SIZE_MAX, code, sizeof code))
         return NULL;
     memcpy(site.code, code + CALL_SIZE_MAX, sizeof site.code);
     if (is_return_address)
         take_call(&site, address, code);
-    CodeAddress *frames[JVM_INLINE_DEPTH_MAX];
+    JvmPlace places[JVM_INLINE_DEPTH_MAX];
     if (jvm_blob_is_method(&site.known->blob))
-        site.frame_count = name_method(sites, &site, address, is_return_address, frames);
+        site.place_count = name_method(sites, &site, address, is_return_address, places);
     else
-        frames[0] = name_stub(process, &site.known->blob);
-    if (!site.frame_count)
+        places[0] = (JvmPlace){name_stub(process, &site.known->blob), JVM_ANY_SELECTOR};
+    if (!site.place_count)
         return NULL;
-    site.frames = keep(sites, frames, site.frame_count * sizeof(CodeAddress *));
+    site.places = keep(sites, places, site.place_count * sizeof *places);
     return keep(sites, &site, sizeof site);
 }
 

@@ -22,8 +22,9 @@ typedef struct {
     bool follows_call;
     uint64_t call_target; /* 0 if the instruction does not say. */
     bool described;       /* The compiler has recorded which methods are active at this address. */
-    uint32_t frame_count; /* At least 1. */
-    CodeAddress **frames; /* From the innermost inlined method. */
+    JvmSelector selector; /* Of the blob's own method. */
+    uint32_t place_count; /* At least 1. */
+    const JvmPlace *places; /* From the innermost inlined method. */
 } JvmSite;
 
 /* Zero-initialise all but `methods`. */
