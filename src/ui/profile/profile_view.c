@@ -296,7 +296,7 @@ static void draw(Ui *ui, View *base, Rect area) {
     heading_draw_subject(canvas_pen(&ui->canvas, rect_take_top(&area, 1), 0), profile,
                          target->name);
     heading_draw_notices(ui, profile,
-                         area.height / (shown_pane(browser) == &functions_pane ? 2 : 10), &area);
+                         area.height / (shown_pane(browser) == &functions_pane ? 6 : 10), &area);
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(&area, area.height > 3), 0);
     draw_tabs(ui, &pen, view);
     heading_draw_sums(pen, browser);
