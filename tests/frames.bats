@@ -250,6 +250,28 @@ put_number() {
   done
 }
 
+@test "a program of 50,000 functions, linked by gold, takes the symbolizer under 4 MiB" {
+  command -v ld.gold >/dev/null || skip "needs gold"
+  [[ $(ldd "$PROGRAM") != *libasan* ]] || skip "the sanitizer keeps freed memory"
+  awk 'BEGIN { print ".section .note.GNU-stack, \"\"\n.text"
+    for (i = 0; i < 50000; i++) printf "f%d: .cfi_startproc\nret\n.cfi_endproc\n", i }' >many.s
+  # The C library is left out, since its debug file may be installed.
+  echo 'void _start(void) { for (;;) continue; }' >program.c
+  cc -nostdlib -static -fuse-ld=gold -Wl,--eh-frame-hdr -o program many.s program.c
+  start prlimit --cpu=60 ./program
+  wait_ticks 2
+  start_sampling -e cpu-clock:u --batch=folded
+  wait_until has_mapped_program
+  wait_ticks 10
+  wait_until is_symbolizer_idle
+  assert_between "$(awk '/^RssAnon/ { print $2 }' "/proc/$(pgrep -P "$MONITOR")/status")" 100 4096
+  finish_sampling
+  assert_stacks '^program;_start$' 80 100
+}
+
+has_mapped_program() { grep -qs "$TEST_DIR/program" "/proc/$(pgrep -P "$MONITOR")/maps"; }
+is_symbolizer_idle() { [[ $(state_of "$(pgrep -P "$MONITOR")") == S ]]; }
+
 # The program puts anonymous memory in the place of the page with spin(), at once or at SIGUSR1.
 # It fills that with the same code, or with another loop.
 build_mover() {

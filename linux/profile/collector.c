@@ -19,7 +19,9 @@ enum {
     ROUNDS_PER_SECOND = 1000 / ROUND_MS,
     ROUNDS_BETWEEN_SLOWDOWNS = 3,
     ROUNDS_BETWEEN_SWEEPS = 30,
-    FORKS_BEFORE_CPUS = 16, /* A target that starts this many threads is sampled on each CPU. */
+    ROUNDS_BETWEEN_TRIMS = 100,
+    FORKS_BEFORE_CPUS = 16,     /* A target that starts this many threads is sampled on each CPU. */
+    KEPT_ADDRESSES_MAX = 12000, /* When samples go into history, which may be for weeks. */
     NANOSECONDS = 1000000000,
 };
 
@@ -292,6 +294,9 @@ static void end_round(Collector *collector, uint64_t now) {
     sampled_tasks_end_round(tasks, now);
     if (tasks->round % ROUNDS_BETWEEN_SWEEPS == 0)
         sampled_tasks_sweep(tasks);
+    /* Otherwise a burst of short processes would leave the heap at its peak for good. */
+    if (collector->symbols.frugal && tasks->round % ROUNDS_BETWEEN_TRIMS == 0)
+        alloc_trim();
     code_check_perf_maps(&tasks->unwinder.code, whole_second);
     if (whole_second || wants_cpus || isnan(collector->last_counted))
         measure_coverage(collector);
@@ -344,6 +349,8 @@ void collector_step(Collector *collector, int wake) {
     if (collector->state <= COLLECTOR_SAMPLING)
         sample(collector);
     symbol_client_advance(&collector->symbols, &collector->tasks.unwinder);
+    if (collector->symbols.frugal)
+        code_trim(&collector->tasks.unwinder.code, KEPT_ADDRESSES_MAX);
 }
 
 static void await_names(Collector *collector, double deadline) {

@@ -65,7 +65,8 @@ static const Location *add_location(CodeObject *object, Location location, const
     }
     location.object = object->path;
     location.kind = object->kind == OBJECT_KERNEL ? FUNCTION_KERNEL : FUNCTION_USER;
-    const Location *own = stack_table_location(&object->table, &location);
+    const Location *own =
+        stack_table_location(location.catch_all ? &object->table : &object->names, &location);
     free(name);
     return own;
 }
@@ -75,7 +76,7 @@ static void set_frames(CodeAddress *address, const CodeFrame *frames, uint32_t c
     if (address->frames)
         address->frames[0] = frames[0];
     else
-        address->frames = arena_copy(&address->object->table.arena, frames, count * sizeof *frames);
+        address->frames = arena_copy(&address->object->names.arena, frames, count * sizeof *frames);
     address->frame_count = count;
     address->known = true;
 }
@@ -95,9 +96,11 @@ static CodeObject *add_object(CodeCache *code, ObjectKind kind, const char *path
     };
     object->path = stack_table_text(&object->table, path);
     const Location rest = {.name = "", .source = "", .catch_all = true};
-    set_frames(
-        &object->catch_all,
-        &(CodeFrame){.location = add_location(object, rest, kind == OBJECT_FILE ? "+?" : "")}, 1);
+    const CodeFrame frame = {.location =
+                                 add_location(object, rest, kind == OBJECT_FILE ? "+?" : "")};
+    object->catch_all.frames = arena_copy(&object->table.arena, &frame, sizeof frame);
+    object->catch_all.frame_count = 1;
+    object->catch_all.known = true;
     code->objects = alloc_reserve(code->objects, &code->object_capacity, code->object_count + 1,
                                   sizeof(CodeObject *));
     code->objects[code->object_count++] = object;
@@ -140,6 +143,7 @@ void code_init(CodeCache *code) {
 static void free_object(CodeObject *object) {
     runtime_process_free(object->reading);
     map_free(&object->addresses);
+    stack_table_free(&object->names);
     stack_table_free(&object->table);
     free(object);
 }
@@ -201,14 +205,14 @@ CodeAddress *code_address(CodeCache *code, CodeObject *object, uint64_t offset,
         return address;
     if (object->kind == OBJECT_OPAQUE)
         return &object->catch_all;
-    if (address ? object->table.location_count >= CODE_ADDRESSES_MAX
+    if (address ? object->names.location_count >= CODE_ADDRESSES_MAX
                 : code->address_count == CODE_ADDRESSES_MAX) {
         code->notices |= NOTICE_TOO_MUCH;
         return &object->catch_all;
     }
     if (!address) {
         code->address_count++;
-        address = arena_copy(&object->table.arena, &(CodeAddress){object, .offset = offset},
+        address = arena_copy(&object->names.arena, &(CodeAddress){object, .offset = offset},
                              sizeof *address);
         map_put(&object->addresses, offset, address);
     }
@@ -284,7 +288,7 @@ static void name_jit_address(CodeCache *code, CodeAddress *address, const char *
     Location unnamed = *address->unnamed;
     unnamed.jit_id = id ? id : ++code->last_jit_id;
     const Location *location = *name ? add_location(jit, (Location){.name = name, .source = ""}, "")
-                                     : stack_table_location(&jit->table, &unnamed);
+                                     : stack_table_location(&jit->names, &unnamed);
     if (*name && id) {
         RESERVE(set->jit_names, set->jit_name_capacity, set->jit_name_count + 1);
         set->jit_names[set->jit_name_count++] =
@@ -373,6 +377,28 @@ void code_sweep(CodeCache *code) {
     }
     code->object_count = kept;
     code->sweep++;
+}
+
+/* The cache itself holds the kernel. NULL if no object that is free to be emptied has addresses. */
+static CodeObject *fullest_object(const CodeCache *code) {
+    CodeObject *fullest = NULL;
+    for (size_t i = 0; i < code->object_count; i++) {
+        CodeObject *object = code->objects[i];
+        if (object->holders == (object == code->kernel) &&
+            object->addresses.count > (fullest ? fullest->addresses.count : 0))
+            fullest = object;
+    }
+    return fullest;
+}
+
+void code_trim(CodeCache *code, size_t limit) {
+    /* Emptying a small object while a large one is held would gain little. */
+    for (CodeObject *object; code->address_count > limit && (object = fullest_object(code)) &&
+                             object->addresses.count * code->object_count >= code->address_count;) {
+        code->address_count -= object->addresses.count;
+        map_free(&object->addresses);
+        stack_table_free(&object->names);
+    }
 }
 
 /* There is one piece of advice for each runtime, about the process that was sampled in most places.

@@ -19,7 +19,7 @@ typedef enum {
 } FunctionRole;
 
 typedef struct {
-    const Location *location; /* In its object's table. */
+    const Location *location; /* In one of its object's tables. */
     const Location *copy;     /* In the table of set number `copied_for`. */
     uint64_t copied_for;
 } CodeFrame;
@@ -45,7 +45,8 @@ struct CodeObject {
     const char *path;
     FileIdentity identity;
     Runtime runtime;
-    StackTable table;      /* Its names. The table's arena also holds its addresses. */
+    StackTable table;      /* What lasts as long as it does. */
+    StackTable names;      /* Of its addresses. The table's arena also holds those. */
     Map addresses;         /* By offset. */
     CodeAddress catch_all; /* Stands for the addresses that cannot be told apart. */
     ProfileNotices notices;
@@ -147,6 +148,9 @@ void code_mark(const CodeCache *code, CodeObject *object);
 /* Evicts the objects that were neither marked nor held for three sweeps, and has the symbolizer
  * forget them. The delay spares a build from reading its compiler again for each file. */
 void code_sweep(CodeCache *code);
+/* Forgets addresses, from the objects that have most, until at most `limit` are left. It spares the
+ * objects that a stack or a request holds. An address that is met again is requested again. */
+void code_trim(CodeCache *code, size_t limit);
 
 /* Returns the notices of the cache and its objects, and appends how to get missing perf maps. */
 ProfileNotices code_notices(const CodeCache *code, Buffer *advice);

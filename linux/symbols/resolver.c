@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MANGLED_MAX = 32768 };
+enum { MANGLED_MAX = 32768, FRUGAL_INDEX_BYTES = 2 << 20 };
 
 static TargetProcess *find_target(Resolver *resolver, const SymbolRequest *request) {
     return &known_processes_find(&resolver->processes, request->process)->target;
@@ -154,6 +154,25 @@ static DataFinder *data_finder(Resolver *resolver) {
     return resolver->finder;
 }
 
+/* Drops the least recently used indexes of functions until the rest fit. One that is in use stays,
+ * since it would be sorted again at once. */
+static void drop_indexes(Resolver *resolver) {
+    for (;;) {
+        size_t bytes = 0;
+        Binary *oldest = NULL;
+        for (size_t i = 0; i < resolver->binaries.capacity; i++) {
+            Binary *binary = resolver->binaries.slots[i].value;
+            const size_t own = binary ? function_index_bytes(&binary->functions) : 0;
+            bytes += own;
+            if (own && (!oldest || binary->last_used < oldest->last_used))
+                oldest = binary;
+        }
+        if (!oldest || bytes <= FRUGAL_INDEX_BYTES || !binary_is_idle(oldest))
+            return;
+        function_index_drop(&oldest->functions);
+    }
+}
+
 /* Gives back the files' pages, which the page cache still has, and what reading them has freed. */
 static void shrink_if_due(Resolver *resolver) {
     static const double seconds_between = 1;
@@ -161,7 +180,8 @@ static void shrink_if_due(Resolver *resolver) {
         return;
     for (size_t i = 0; i < resolver->binaries.capacity; i++)
         if (resolver->binaries.slots[i].value)
-            binary_drop_pages(resolver->binaries.slots[i].value);
+            binary_shrink(resolver->binaries.slots[i].value);
+    drop_indexes(resolver);
     alloc_trim();
     resolver->shrink_due = clock_steady() + seconds_between;
 }

@@ -235,6 +235,25 @@ static void a_child_has_its_parents_code_and_name_until_it_executes(void **state
     assert_stacks(fixture, "cc1;[cut short];[unknown] 1, t;start 2");
 }
 
+static void trimming_forgets_addresses_but_none_that_a_stack_holds(void **state) {
+    Fixture *fixture = *state;
+    CodeCache *code = &fixture->tasks.unwinder.code;
+    begin(fixture, CALL_GRAPH_AUTO, false);
+    for (uint64_t i = 0; i < 100; i++)
+        sample(fixture, (FakeSample){.pc = PLAIN + i, .stack = WORDS(START)});
+    assert_stacks(fixture, "t;start;plain 100");
+    code_trim(code, 101);
+    assert_int_equal(code->address_count, 101);
+    sample(fixture, (FakeSample){.pc = PLAIN, .stack = WORDS(HOST, START)});
+    code_trim(code, 50);
+    assert_int_equal(code->address_count, 102);
+    reply_to_all(fixture, "");
+    code_trim(code, 50);
+    assert_int_equal(code->address_count, 0);
+    sample(fixture, (FakeSample){.pc = PLAIN, .stack = WORDS(START)});
+    assert_stacks(fixture, "t;start;host;guest;plain 1, t;start;plain 101");
+}
+
 static void past_the_backlog_samples_are_lost_and_counted(void **state) {
     Fixture *fixture = *state;
     static const char stack[1 << 20];
@@ -358,6 +377,7 @@ int main(void) {
         TEST(a_handler_on_another_stack_keeps_the_callers_that_can_be_trusted),
         TEST(dwarf_follows_no_frame_pointer_and_fp_starts_at_main),
         TEST(a_child_has_its_parents_code_and_name_until_it_executes),
+        TEST(trimming_forgets_addresses_but_none_that_a_stack_holds),
         TEST(past_the_backlog_samples_are_lost_and_counted),
         TEST(a_full_tree_keeps_its_size_and_every_weight),
         TEST(sleep_is_weighed_by_time_and_apart_from_being_preempted),

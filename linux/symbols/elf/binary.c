@@ -1,6 +1,7 @@
 #include "symbols/elf/binary.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "symbols/elf/plt.h"
 
 #include <stdlib.h>
@@ -88,7 +89,14 @@ void binary_free(Binary *binary) {
     free(binary);
 }
 
-void binary_drop_pages(const Binary *binary) {
+bool binary_is_idle(const Binary *binary) {
+    static const double idle_seconds = 5;
+    return clock_steady() - binary->last_used >= idle_seconds;
+}
+
+void binary_shrink(Binary *binary) {
+    enum { SEARCHES_KEPT = 1024 };
+    unwind_table_trim(binary->table, binary_is_idle(binary) ? 0 : SEARCHES_KEPT);
     const MappedFile *const files[] = {&binary->file, &binary->debug};
     for (size_t i = 0; i < LENGTH(files); i++)
         if (files[i]->memory)
@@ -188,6 +196,7 @@ static bool find_symbol(Binary *binary, uint64_t address, Symbol *symbol) {
 
 void binary_find(Binary *binary, uint64_t offset, bool inlined, AddressInfo *found) {
     *found = (AddressInfo){.start = offset, .frame_count = 1};
+    binary->last_used = clock_steady();
     uint64_t address = 0;
     if (!elf_image_address(&binary->file.image, offset, &address))
         return;

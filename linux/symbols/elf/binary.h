@@ -16,7 +16,7 @@ typedef struct {
     SourceLines *lines; /* Or NULL. */
     UnwindTable *table; /* Or NULL. */
     ProfileNotices notices;
-    double last_used; /* For its owner to set. */
+    double last_used; /* When an address was last looked for, on the steady clock. */
 } Binary;
 
 /* The parts that take libdw. */
@@ -42,8 +42,11 @@ Binary *binary_load_vdso(BinaryParts parts);
 /* It accepts NULL. */
 void binary_free(Binary *binary);
 
-/* Takes its files out of resident memory. They are read again as they are needed. */
-void binary_drop_pages(const Binary *binary);
+/* Whether no address has been looked for in it for some seconds. */
+bool binary_is_idle(const Binary *binary);
+/* Takes its files out of resident memory, and trims its unwind table. They are read again as they
+ * are needed. */
+void binary_shrink(Binary *binary);
 
 /* Whether the file has been written to since it was read, which spoils what is known of it. */
 bool binary_is_overwritten(const Binary *binary);

@@ -17,6 +17,7 @@ void variable_types_field(const VariableTypes *types, uint64_t variable, uint64_
                           Buffer *path) {}
 UnwindTable *unwind_table_open(char *file, size_t size) { return NULL; }
 void unwind_table_add_debug_frame(UnwindTable *table, int descriptor) {}
+void unwind_table_trim(UnwindTable *table, size_t searches_kept) {}
 void unwind_table_close(UnwindTable *table) {}
 UnwindRule unwind_table_find(UnwindTable *table, uint64_t address) { return (UnwindRule){0}; }
 /* clang-format on */

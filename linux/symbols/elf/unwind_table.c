@@ -3,6 +3,7 @@
 #if HAVE_LIBDW
 
 #include "base/alloc.h"
+#include "symbols/elf/elf_image.h"
 #include "symbols/elf/libdw.h"
 
 #include <dwarf.h>
@@ -12,20 +13,52 @@ enum { OPERANDS_MAX = 8, WORD = sizeof(uint64_t) };
 
 struct UnwindTable {
     const Libdw *dw;
+    char *file;
+    size_t size;
     Elf *elf;
     Dwarf *dwarf;          /* For .debug_frame; or NULL. */
     Dwarf_CFI *sources[2]; /* Of those two. */
+    size_t searches;       /* Since the first source was opened. */
 };
 
 static const RegisterLocation unknown = {.base = BASE_UNKNOWN};
+
+/* libdw finds the sorted index of .eh_frame by its section only if that comes first, which gold's
+ * does not. It then reads and keeps every entry up to the one that is wanted. In a file that seems
+ * to end before its section headers, it goes by the index's segment instead. */
+static size_t size_for_libdw(Bytes file) {
+    ElfImage image;
+    elf_image_parse(file, &image);
+    bool has_index = false;
+    for (size_t i = 0; i < image.segment_count; i++) {
+        const Elf64_Phdr segment = elf_image_segment_header(&image, i);
+        has_index |= segment.p_type == PT_GNU_EH_FRAME;
+        if (segment.p_offset + segment.p_filesz > image.sections_at)
+            return file.size;
+    }
+    return has_index && image.sections_at < file.size ? (size_t)image.sections_at : file.size;
+}
+
+static void open_eh_frame(UnwindTable *table) {
+    table->elf = table->dw->elf_memory(table->file, table->size);
+    table->sources[0] = table->elf ? table->dw->dwarf_getcfi_elf(table->elf) : NULL;
+    table->searches = 0;
+}
+
+static void close_eh_frame(UnwindTable *table) {
+    table->dw->dwarf_cfi_end(table->sources[0]);
+    table->dw->elf_end(table->elf);
+}
 
 UnwindTable *unwind_table_open(char *file, size_t size) {
     const Libdw *dw = libdw_load();
     if (!dw)
         return NULL;
     UnwindTable *table = alloc_array(1, sizeof *table);
-    Elf *elf = dw->elf_memory(file, size);
-    *table = (UnwindTable){dw, elf, NULL, {elf ? dw->dwarf_getcfi_elf(elf) : NULL}};
+    table->dw = dw;
+    table->file = file;
+    table->size = size_for_libdw((Bytes){file, size});
+    open_eh_frame(table);
     return table;
 }
 
@@ -37,12 +70,18 @@ void unwind_table_add_debug_frame(UnwindTable *table, int descriptor) {
     libdw_allow_opening(limit);
 }
 
+void unwind_table_trim(UnwindTable *table, size_t searches_kept) {
+    if (!table || table->searches <= searches_kept)
+        return;
+    close_eh_frame(table);
+    open_eh_frame(table);
+}
+
 void unwind_table_close(UnwindTable *table) {
     if (!table)
         return;
-    table->dw->dwarf_cfi_end(table->sources[0]);
+    close_eh_frame(table);
     table->dw->dwarf_end(table->dwarf);
-    table->dw->elf_end(table->elf);
     free(table);
 }
 
@@ -165,6 +204,7 @@ static UnwindRule rule_of(const Libdw *dw, Dwarf_Frame *frame, uint64_t address)
 
 UnwindRule unwind_table_find(UnwindTable *table, uint64_t address) {
     UnwindRule rule = {0};
+    table->searches++;
     for (size_t i = 0; i < LENGTH(table->sources) && rule.kind == RULE_NONE; i++) {
         Dwarf_Frame *frame = NULL;
         if (table->sources[i] &&

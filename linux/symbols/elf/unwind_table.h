@@ -11,6 +11,9 @@ typedef struct UnwindTable UnwindTable;
 UnwindTable *unwind_table_open(char *file, size_t size);
 /* Adds a file's .debug_frame, for the code that .eh_frame leaves out. */
 void unwind_table_add_debug_frame(UnwindTable *table, int descriptor);
+/* libdw keeps every entry that it has read. This frees them if there have been more searches than
+ * `searches_kept` since the last time. It accepts NULL. */
+void unwind_table_trim(UnwindTable *table, size_t searches_kept);
 /* It accepts NULL. */
 void unwind_table_close(UnwindTable *table);
 
