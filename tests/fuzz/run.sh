@@ -20,7 +20,7 @@ for target in "${targets[@]}"; do
 done
 
 need_packages "${BUILD_PACKAGES[@]}" clang libclang-rt-dev libcmocka-dev procps \
-  libzydis-dev libcapstone-dev
+  libzydis-dev libcapstone-dev libdw-dev
 build_with fuzz --disable-hardening CC=clang CFLAGS="$FLAGS -fsanitize=fuzzer-no-link"
 build fuzz libpmutop.a
 mkdir -p "$OUT/targets" "$OUT/findings"
