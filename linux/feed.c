@@ -24,18 +24,24 @@
 #include <string.h>
 
 /* In the order in which they collect. The sampler and the probe that counts events follow them. */
+enum { MEMORY_WAIT };
 static Probe *(*const probe_table[])(void) = {
-    memory_wait_open,  machine_probe_open, cgroup_probe_open,
-    ending_probe_open, network_probe_open, sleep_probe_open,
+    [MEMORY_WAIT] = memory_wait_open,
+    machine_probe_open,
+    cgroup_probe_open,
+    ending_probe_open,
+    network_probe_open,
+    sleep_probe_open,
 };
 
-enum { MEMORY_WAIT = 0, SAMPLING = LENGTH(probe_table), COUNTING, PROBE_COUNT };
+enum { SAMPLING = LENGTH(probe_table), COUNTING, PROBE_COUNT };
 
 typedef struct {
     Feed feed;
     Draft draft;
     const Snapshot *sealed;
     bool edited; /* The draft has changed since it was sealed. */
+    Usage last_zeros; /* For usage_share_zeros(). */
     Scanner scanner;
     Probe *probes[PROBE_COUNT];
 
@@ -133,8 +139,12 @@ static const Snapshot *seal(Feed *feed) {
     const EntryList *entries = &live->draft.processes;
     TaskList *records = &live->draft.snapshot.processes;
     records->count = 0;
-    for (size_t i = 0; i < entries->count; i++)
-        task_list_add(records, entries->items[i]->task);
+    for (size_t i = 0; i < entries->count; i++) {
+        Entry *entry = entry_list_walk(entries, i);
+        if (entry->task->references == 1)
+            usage_share_zeros(&entry_edit(entry)->usage, &live->last_zeros);
+        task_list_add(records, entry->task);
+    }
     const Snapshot *earlier = live->sealed;
     live->sealed = snapshot_seal(&live->draft.snapshot);
     snapshot_release(earlier);
@@ -209,6 +219,7 @@ static void close_feed(Feed *feed) {
     scanner_close(&live->scanner);
     task_list_free(&live->draft.snapshot.processes);
     snapshot_release(live->sealed);
+    usage_free(&live->last_zeros);
     if (live->pmu)
         pmu_close(live->pmu);
     free(live);

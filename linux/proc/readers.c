@@ -87,8 +87,9 @@ static int read_cgroup(TaskFiles *files, Entry *entry) {
     const int result = read_file(files, entry, "cgroup");
     if (result != 0 || !parse_cgroup(files->procfs.text.data, &files->scratch))
         return result ? result : -ESRCH;
-    if (!entry->task->cgroup || strcmp(entry->task->cgroup, files->scratch.data) != 0)
-        shared_text_assign(&entry_edit(entry)->cgroup, files->scratch.data);
+    shared_text_assign(&files->last_cgroup, files->scratch.data);
+    if (!entry->task->cgroup || strcmp(entry->task->cgroup, files->last_cgroup) != 0)
+        shared_text_share(&entry_edit(entry)->cgroup, files->last_cgroup);
     return 0;
 }
 

@@ -71,7 +71,7 @@ void encoder_close(FrameEncoder *encoder) {
 
 static bool pack_usage(Packer *packer, const Usage *old, const Usage *new) {
     bool any = old->counted != new->counted;
-    const size_t held = old->summed || new->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED;
+    const size_t held = old->summed != new->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED;
     for (size_t id = 0; id < held; id++)
         any |= fields_pack(packer, RECORD_ACTIVITY, usage_activity(old, id),
                            usage_activity(new, id), id + 1);

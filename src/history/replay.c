@@ -4,6 +4,7 @@
 #include "base/string_list.h"
 #include "history/joiner.h"
 #include "history/player.h"
+#include "model/selection.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -42,21 +43,13 @@ static uint64_t hash_of(TaskKey key) {
 /* Adds to `pids` the processes that -p names, and with --descendants what descends from those. A
  * descendant stays one when its parent has ended. */
 static void choose_processes(Replay *replay, const TaskList *processes, Map *pids) {
-    const Selection *selection = &replay->needs.selection;
-    for (size_t i = 0; i < selection->pid_count; i++)
-        map_put(pids, (uint64_t)selection->pids[i], replay);
-    for (size_t before = SIZE_MAX; before != pids->count;) {
-        before = pids->count;
-        for (size_t i = 0; i < processes->count; i++) {
-            const Task *process = processes->items[i];
-            if (map_get(pids, (uint64_t)process->key.pid) ||
-                (selection->descendants && map_get(pids, (uint64_t)process->ppid)) ||
-                map_get(&replay->followed, hash_of(process->key))) {
-                map_put(pids, (uint64_t)process->key.pid, replay);
-                map_put(&replay->followed, hash_of(process->key), replay);
-            }
-        }
-    }
+    for (size_t i = 0; i < processes->count; i++)
+        if (map_get(&replay->followed, hash_of(processes->items[i]->key)))
+            map_put(pids, (uint32_t)processes->items[i]->key.pid, replay);
+    selection_find_named(&replay->needs.selection, processes, pids);
+    for (size_t i = 0; i < processes->count; i++)
+        if (map_get(pids, (uint32_t)processes->items[i]->key.pid))
+            map_put(&replay->followed, hash_of(processes->items[i]->key), replay);
 }
 
 static TaskList chosen_processes(Replay *replay, const TaskList *processes) {
@@ -67,7 +60,7 @@ static TaskList chosen_processes(Replay *replay, const TaskList *processes) {
         choose_processes(replay, processes, &pids);
     TaskList chosen = {0};
     for (size_t i = 0; i < processes->count; i++)
-        if (all || map_get(&pids, (uint64_t)processes->items[i]->key.pid))
+        if (all || map_get(&pids, (uint32_t)processes->items[i]->key.pid))
             task_list_add(&chosen, processes->items[i]);
     map_free(&pids);
     return chosen;

@@ -93,11 +93,13 @@ static void hold_text(const char *text) {
     shared_text_hold(text);
 }
 
-static void for_each_text(const Task *task, void (*visit)(const char *text)) {
-    for (size_t id = 0; id < (task->extras ? EXTRAS_FIELDS_END : TASK_FIELDS_END); id++) {
+/* The table is constant, so once the loop is unrolled only the texts are left of it. */
+static inline void for_each_text(const Task *task, void (*visit)(const char *text)) {
+#pragma GCC unroll 128
+    for (size_t id = 0; id < EXTRAS_FIELDS_END; id++) {
         const Field *field = &task_field_table[id];
         const void *holder = id < TASK_FIELDS_END ? (const void *)task : task->extras;
-        if (field->type == FIELD_TEXT)
+        if (field->type == FIELD_TEXT && holder)
             visit(*(const char *const *)field_place(holder, field));
     }
 }

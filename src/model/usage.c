@@ -11,7 +11,13 @@ enum { SUMMED_COUNT = ACTIVITY_COUNT - ACTIVITY_FIRST_SUMMED };
 #define AS_NAME(id, name) name,
 const char *const activity_names[ACTIVITY_COUNT] = {ACTIVITIES(AS_NAME)};
 
-static Pool summed_pool = {.size = SUMMED_COUNT * sizeof(Activity)};
+/* What Usage.summed points to. Copies of a usage share it until one of them writes to it. */
+typedef struct {
+    Activity items[SUMMED_COUNT];
+    size_t references;
+} SummedBlock;
+
+static Pool summed_pool = {.size = sizeof(SummedBlock)};
 
 static const Activity unread = {.notes = NOTE_PENDING, .total_notes = NOTE_PENDING};
 
@@ -22,18 +28,48 @@ Usage usage_pending(void) {
     return usage;
 }
 
+static SummedBlock *block_of(const Activity *summed) {
+    return (SummedBlock *)summed;
+}
+
+/* Makes *owner a reference to `summed`. Either may be NULL. */
+static void assign_summed(const Activity **owner, const Activity *summed) {
+    if (summed)
+        block_of(summed)->references++;
+    if (*owner && --block_of(*owner)->references == 0)
+        pool_give_back(&summed_pool, block_of(*owner));
+    *owner = summed;
+}
+
 Usage usage_copy(const Usage *usage) {
     Usage copy = *usage;
-    if (usage->summed)
-        copy.summed = memcpy(pool_take(&summed_pool), usage->summed, summed_pool.size);
+    copy.summed = NULL;
+    assign_summed(&copy.summed, usage->summed);
     copy.counts = alloc_copy(usage->counts, events_count(usage->counted), sizeof(Count));
     return copy;
 }
 
 void usage_free(Usage *usage) {
-    if (usage->summed)
-        pool_give_back(&summed_pool, (Activity *)usage->summed);
+    assign_summed(&usage->summed, NULL);
     free((Count *)usage->counts);
+}
+
+/* Whether both have no amounts, and the same notes. */
+static bool are_equal_and_zero(const Activity *left, const Activity *right) {
+    for (size_t i = 0; i < SUMMED_COUNT; i++)
+        if (left[i].delta != 0 || left[i].total != 0 || left[i].notes != right[i].notes ||
+            left[i].total_notes != right[i].total_notes)
+            return false;
+    return true;
+}
+
+void usage_share_zeros(Usage *usage, Usage *last_zeros) {
+    if (!usage->summed || !are_equal_and_zero(usage->summed, usage->summed))
+        return;
+    if (last_zeros->summed && are_equal_and_zero(last_zeros->summed, usage->summed))
+        assign_summed(&usage->summed, last_zeros->summed);
+    else
+        assign_summed(&last_zeros->summed, usage->summed);
 }
 
 static size_t activities_held(const Usage *usage) {
@@ -47,11 +83,13 @@ const Activity *usage_activity(const Usage *usage, size_t id) {
 }
 
 Activity *usage_edit_activity(Usage *usage, size_t id) {
-    if (id >= activities_held(usage)) {
-        Activity *summed = pool_take(&summed_pool);
+    if (id >= ACTIVITY_FIRST_SUMMED &&
+        (!usage->summed || block_of(usage->summed)->references > 1)) {
+        SummedBlock *own = pool_take(&summed_pool);
         for (size_t i = 0; i < SUMMED_COUNT; i++)
-            summed[i] = unread;
-        usage->summed = summed;
+            own->items[i] = *usage_activity(usage, ACTIVITY_FIRST_SUMMED + i);
+        own->references = 0;
+        assign_summed(&usage->summed, own->items);
     }
     return (Activity *)usage_activity(usage, id);
 }

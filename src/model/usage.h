@@ -41,7 +41,8 @@ typedef struct {
 typedef uint32_t Activities; /* Bit i stands for activity i. */
 _Static_assert(ACTIVITY_COUNT <= 8 * sizeof(Activities), "an Activities has a bit for each one");
 
-/* It owns its arrays. They are const so that a const Usage cannot be changed through them. */
+/* It owns `counts`, and holds a reference to `summed`. They are const so that a const Usage cannot
+ * be changed through them. */
 typedef struct {
     double
         seconds; /* The wall-clock time that the activities' deltas cover; 0 if they are all 0. */
@@ -60,6 +61,9 @@ typedef struct {
 Usage usage_pending(void);
 Usage usage_copy(const Usage *usage);
 void usage_free(Usage *usage);
+/* Saves memory without changing a value: most processes have the same zeros in `summed`, and can
+ * share one array. `last_zeros` starts zeroed, and remembers that array between calls. */
+void usage_share_zeros(Usage *usage, Usage *last_zeros);
 
 const Activity *usage_activity(const Usage *usage, size_t id);
 Activity *usage_edit_activity(Usage *usage, size_t id);

@@ -136,14 +136,13 @@ void table_build(Table *table, const Query *asked, const GroupTotals *grouping, 
         tree->rows[i].baseline = baseline;
     const SortItem *order =
         sort_rows(&table->sorter, tree->rows, tree->count, query->sort, query->reverse, context);
-    RESERVE(table->rows, table->capacity, tree->count);
+    tree_flatten(tree, order);
+    table->rows = tree->rows;
     table->count = tree->count;
-    tree_flatten(tree, order, table->rows);
 }
 
 void table_free(Table *table) {
     baseline_set(&table->baseline, NULL, NULL);
-    free(table->rows);
     task_list_free(&table->tasks);
     tree_free(&table->tree);
     folds_free(&table->folds);

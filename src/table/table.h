@@ -24,8 +24,8 @@ typedef struct {
 } Query;
 
 typedef struct {
-    Row *rows;
-    size_t count, capacity;
+    Row *rows; /* They belong to `tree`. */
+    size_t count;
     Baseline baseline; /* While it has a snapshot, rows are sorted by their change. */
 
     /* Working memory, kept so that a steady refresh allocates nothing. */

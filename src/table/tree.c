@@ -141,21 +141,38 @@ void tree_add_by_parent(Tree *tree, const TaskList *tasks, const char *filter, c
     }
 }
 
-void tree_flatten(Tree *tree, const SortItem *order, Row *out) {
+/* Moves each row to the place that its link's `child` gives. */
+static void move_rows(Tree *tree) {
+    Links *links = tree->links;
+    for (uint32_t node = 0; node < tree->count; node++) {
+        while (links[node].child != node) {
+            const uint32_t place = links[node].child;
+            const Row displaced = tree->rows[place];
+            tree->rows[place] = tree->rows[node];
+            tree->rows[node] = displaced;
+            links[node].child = links[place].child;
+            links[place].child = place;
+        }
+    }
+}
+
+void tree_flatten(Tree *tree, const SortItem *order) {
     uint32_t root = TREE_NONE;
     for (size_t i = tree->count; i-- > 0;)
         prepend(tree->links, order[i].index, &root);
-    for (uint32_t node = root; node != TREE_NONE; node = next_in_preorder(tree->links, node)) {
+    for (uint32_t node = root, place = 0; node != TREE_NONE; place++) {
         Row *row = &tree->rows[node];
-        const Links *links = &tree->links[node];
+        Links *links = &tree->links[node];
         if (links->parent != TREE_NONE) {
             const Row *parent = &tree->rows[links->parent];
             const bool continues = links->sibling != TREE_NONE && parent->depth < TREE_DEPTH_MAX;
             row->depth = parent->depth + 1;
             row->guides = parent->guides | (continues ? (uint64_t)1 << parent->depth : 0);
         }
-        *out++ = *row;
+        node = next_in_preorder(tree->links, node);
+        links->child = place; /* The walk does not need this link again. */
     }
+    move_rows(tree);
 }
 
 void tree_free(Tree *tree) {

@@ -36,6 +36,7 @@ void tree_add_by_parent(Tree *tree, const TaskList *tasks, const char *filter, c
 /* Adds `ancestor` and its descendants among `tasks` to `family`. */
 void tree_list_descendants(const TaskList *tasks, const Task *ancestor, TaskList *family);
 
-/* Writes every row before its children, and siblings in `order`. */
-void tree_flatten(Tree *tree, const SortItem *order, Row *out);
+/* Rearranges `rows` so that each is before its children, with siblings in `order`. The links are
+ * of no use afterwards. */
+void tree_flatten(Tree *tree, const SortItem *order);
 void tree_free(Tree *tree);

@@ -80,6 +80,12 @@ static void add_throttled_time(CgroupProbe *probe, Draft *draft, Entry *process)
         charge(threads.items[i], share);
 }
 
+/* Whether its wait for a CPU is measured, or was in the last interval. */
+static bool has_wait(const Entry *process) {
+    return process->threads || task_activity(process->task, ACTIVITY_WAIT)->notes != NOTE_PENDING ||
+           task_activity(process->task, ACTIVITY_THROTTLED)->notes != NOTE_PENDING;
+}
+
 static void ask(CgroupProbe *probe, const char *path, CgroupParts parts) {
     if (path && *path == '/')
         cgroup_table_get(&probe->table, path, parts);
@@ -186,7 +192,7 @@ static void collect(Probe *base, Draft *draft) {
         Entry *process = entry_list_walk(&draft->processes, i);
         if (needed)
             read_cgroups_of(probe, draft, process);
-        if (process->task->usage.summed || process->threads)
+        if (has_wait(process))
             add_throttled_time(probe, draft, process);
     }
     finish(probe, draft);
