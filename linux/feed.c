@@ -40,7 +40,7 @@ typedef struct {
     Feed feed;
     Draft draft;
     const Snapshot *sealed;
-    bool edited; /* The draft has changed since it was sealed. */
+    bool edited;      /* The draft has changed since it was sealed. */
     Usage last_zeros; /* For usage_share_zeros(). */
     Scanner scanner;
     Probe *probes[PROBE_COUNT];
@@ -102,6 +102,7 @@ static void want(Feed *feed, const Needs *needs) {
             (*probe)->kind->want(*probe, &live->draft);
         lent += (*probe)->kind->descriptors ? (*probe)->kind->descriptors(*probe) : 0;
     }
+    feed->leaves = memory_wait_leaves(live->probes[MEMORY_WAIT]);
     live->edited = true;
 }
 

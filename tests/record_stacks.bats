@@ -66,6 +66,55 @@ start_recorder() {
   assert_between "$(report '[.functions[] | select(.name == "burn_major").samples] | add')" 20 100000
 }
 
+# Watches a workload for a while, ends it, and rewinds to a moment at which it ran.
+rewind_to_ended_workload() {
+  start_hot ready major
+  tui_start 100x24 -p "$PID" --columns=PID,STATE,PERCENT_CPU,COMM -d 5 "$@"
+  tui_wait "^ *$PID R +[1-9]"
+  wait_ticks 150
+  tui_keys '('
+  tui_wait 'ago'
+  stop "$PID"
+}
+
+@test "by default, the live screen gives the functions of a process that has ended since" {
+  rewind_to_ended_workload
+  tui_keys f
+  tui_wait 'samples'
+  tui_keys '='
+  tui_wait '(9[0-9]|100)\.[0-9]% .* burn_major'
+}
+
+@test "an ordinary user gets the functions of a moment that has passed too" {
+  use_ordinary_user
+  rewind_to_ended_workload
+  tui_keys f
+  tui_wait 'samples'
+  tui_keys '='
+  tui_wait '(9[0-9]|100)\.[0-9]% .* burn_major'
+}
+
+@test "a program that has been overwritten since gives no name to the samples in history" {
+  copy_workload
+  rewind_to_ended_workload
+  sed 's/burn_major/other_code/g' "$HOT" >"$TEST_DIR/other"
+  cat "$TEST_DIR/other" >"$HOT"
+  tui_keys f
+  tui_wait 'samples'
+  tui_keys '='
+  tui_wait '% .* program\+\?'
+  tui_wait_gone 'READING'
+  tui_shows '% .* program\+\?'
+  tui_lacks 'other_code'
+}
+
+@test "with --sample-rate=0, the live screen samples nothing for its history" {
+  rewind_to_ended_workload --sample-rate=0
+  assert_equal "$(perf_descriptors "$TUI")" 0
+  tui_keys f
+  tui_wait 'No samples were kept then'
+}
+
 @test "with --sample-rate, the live screen gives the functions of a moment that has passed" {
   start_hot ready major
   tui_start 100x24 -p "$PID" --sample-rate=199 -d 5

@@ -37,31 +37,27 @@ typedef struct {
     Notes refusal;
 } SampledProcess;
 
-typedef enum {
-    ESTIMATOR_NEW,
-    ESTIMATOR_RUNNING,
-    ESTIMATOR_FAILED,
-    ESTIMATOR_CLOSING
-} EstimatorState;
-
 struct Estimator {
     uint64_t cache_bytes;
     pthread_t thread;
     bool has_thread;
+    LeafSamples *leaves;
 
     /* The thread holds the lock except while it sleeps or does something that can take long. */
     pthread_mutex_t lock;
     pthread_cond_t wakeup;
-    EstimatorState state;
+    bool closing;
     Event status;
     EstimatorOrders orders;
     bool has_news;
+    bool judging;  /* The samples in `processes` are being judged. */
     Map processes; /* Only the thread adds and removes them. */
     double period;
     double interval_start, cpus_since, read_until; /* On the steady clock. */
 
     /* These are the thread's own. */
-    InstructionDecoder *decoder;
+    InstructionDecoder *decoder; /* NULL unless the calibration has succeeded. */
+    bool calibrated;
     TimerRings timers;
     bool tried_cpus;
     Procfs procfs;
@@ -157,14 +153,18 @@ static void take_record(void *context, const RingRecord *record, size_t ring) {
         close_reader(estimator);
     }
     /* The PID is 0 for a process of an outer PID namespace. */
-    if (record->kind != RECORD_SAMPLE || pid <= 0 || (!process && !is_ordered(estimator, pid)))
+    if (pid <= 0 || (!process && !is_ordered(estimator, pid)))
+        return;
+    if (estimator->orders.leaves)
+        leaf_samples_offer(estimator->leaves, record, estimator->period);
+    if (record->kind != RECORD_SAMPLE)
         return;
     const RawSample *sample = &record->sample.raw;
     process = process_of(estimator, pid);
     process->last_heard = clock_steady();
     /* The sample of a 32-bit program has no registers. */
-    if (sample->user.registers.size && stalls_lacks_code(&process->stalls, sample->address) &&
-        has_room(estimator, process))
+    if (estimator->judging && sample->user.registers.size &&
+        stalls_lacks_code(&process->stalls, sample->address) && has_room(estimator, process))
         learn_code(estimator, process, sample->address);
     stalls_add(&process->stalls, (int32_t)record->tid, sample->address, sample->user.registers);
 }
@@ -243,6 +243,7 @@ static void try_cpus(Estimator *estimator) {
     const double period = 1 / fmax(slowest_rate, fmin(rate, machine_rate_max / cpus));
     unlock(estimator);
     const bool opened = timer_rings_add_cpus(&estimator->timers, period) == 0;
+    sample_rings_find_clock(&estimator->timers.rings, &estimator->procfs);
     lock(estimator);
     estimator->tried_cpus = true;
     estimator->period = opened ? period : 1 / rate;
@@ -269,8 +270,29 @@ static void calibrate(Estimator *estimator) {
     estimator->decoder = calibration_open_decoder(estimator->cache_bytes, &status);
     lock(estimator);
     estimator->status = status;
-    if (estimator->state == ESTIMATOR_NEW)
-        estimator->state = estimator->decoder ? ESTIMATOR_RUNNING : ESTIMATOR_FAILED;
+    estimator->calibrated = true;
+}
+
+static void follow_orders(Estimator *estimator) {
+    if (estimator->orders.estimates && !estimator->calibrated)
+        calibrate(estimator);
+    const bool judging = estimator->orders.estimates && estimator->decoder;
+    const bool samples = judging || estimator->orders.leaves;
+    /* Samples from before the judging began would count as ones that could not be judged. */
+    if (!samples || judging != estimator->judging)
+        stop_sampling(estimator);
+    estimator->judging = judging;
+    if (!samples)
+        return;
+    if (!estimator->tried_cpus)
+        try_cpus(estimator);
+    attach_uncovered(estimator);
+    read_samples(estimator);
+    if (estimator->orders.leaves) {
+        unlock(estimator);
+        leaf_samples_end_pass(estimator->leaves, &estimator->procfs, estimator->timers.on_cpus);
+        lock(estimator);
+    }
 }
 
 static struct timespec time_after(clockid_t clock, double seconds) {
@@ -284,17 +306,9 @@ static void *run(void *argument) {
     Estimator *estimator = argument;
     procfs_open(&estimator->procfs, NULL);
     lock(estimator);
-    calibrate(estimator);
-    while (estimator->state == ESTIMATOR_RUNNING) {
+    while (!estimator->closing) {
         estimator->has_news = false;
-        if (estimator->orders.active) {
-            if (!estimator->tried_cpus)
-                try_cpus(estimator);
-            attach_uncovered(estimator);
-            read_samples(estimator);
-        } else {
-            stop_sampling(estimator);
-        }
+        follow_orders(estimator);
         const struct timespec next = time_after(CLOCK_MONOTONIC, pass_interval);
         if (!estimator->has_news && estimator->timers.rings.count)
             pthread_cond_timedwait(&estimator->wakeup, &estimator->lock, &next);
@@ -312,6 +326,7 @@ static void *run(void *argument) {
 Estimator *estimator_open(uint64_t cache_bytes) {
     Estimator *estimator = alloc_array(1, sizeof *estimator);
     estimator->cache_bytes = cache_bytes;
+    estimator->leaves = leaf_samples_open();
     estimator->decodings_left = decodings_saved_max;
     estimator->aged_at = estimator->interval_start = clock_steady();
     pthread_condattr_t attributes;
@@ -334,7 +349,7 @@ static void wake_and_unlock(Estimator *estimator) {
 
 void estimator_close(Estimator *estimator) {
     lock(estimator);
-    estimator->state = ESTIMATOR_CLOSING;
+    estimator->closing = true;
     wake_and_unlock(estimator);
     /* A thread that is stuck on a process's memory keeps what it uses, until the program exits. */
     const struct timespec deadline = time_after(CLOCK_REALTIME, close_patience);
@@ -342,12 +357,18 @@ void estimator_close(Estimator *estimator) {
         return;
     pid_list_free(&estimator->orders.busy);
     pid_list_free(&estimator->orders.uncovered);
+    leaf_samples_close(estimator->leaves);
     free(estimator);
+}
+
+LeafSamples *estimator_leaves(Estimator *estimator) {
+    return estimator->leaves;
 }
 
 void estimator_order(Estimator *estimator, EstimatorOrders orders) {
     lock(estimator);
-    const bool urgent = orders.active != estimator->orders.active ||
+    const bool urgent = orders.estimates != estimator->orders.estimates ||
+                        orders.leaves != estimator->orders.leaves ||
                         (orders.uncovered.count && estimator->cpus_since == 0);
     pid_list_free(&estimator->orders.busy);
     pid_list_free(&estimator->orders.uncovered);
@@ -373,6 +394,11 @@ void estimator_status(Estimator *estimator, Event *status) {
 StallReading estimator_read(Estimator *estimator, pid_t pid, pid_t tid) {
     StallReading reading = {0};
     lock(estimator);
+    /* Until the thread has followed its orders, its samples are not what was asked for. */
+    if (estimator->orders.estimates != estimator->judging) {
+        unlock(estimator);
+        return reading;
+    }
     const SampledProcess *process = map_get(&estimator->processes, (uint32_t)pid);
     double since = process ? process->since : 0;
     if (estimator->cpus_since > 0 && (process || is_ordered(estimator, pid)))

@@ -4,12 +4,13 @@
 
 #include "memory/stalls.h"
 #include "model/event.h"
-#include "proc/procfs.h"
+#include "profile/leaf_samples.h"
 
 typedef struct Estimator Estimator;
 
 typedef struct {
-    bool active;
+    bool estimates; /* Judge the samples. The first such order starts the calibration. */
+    bool leaves;    /* Pass the samples on to its LeafSamples. */
     /* Whether to keep the samples of every process, if they come at no extra cost. */
     bool everyone;
     PidList busy;      /* The processes to sample, with the busiest first. */
@@ -26,6 +27,9 @@ typedef struct {
 
 Estimator *estimator_open(uint64_t cache_bytes);
 void estimator_close(Estimator *estimator);
+
+/* It belongs to the estimator. */
+LeafSamples *estimator_leaves(Estimator *estimator);
 
 /* It takes over the lists. */
 void estimator_order(Estimator *estimator, EstimatorOrders orders);

@@ -23,7 +23,8 @@ typedef struct {
     Probe probe;
     Estimator *estimator; /* NULL until it is first needed, and under --no-counters. */
     uint64_t cache_bytes;
-    bool active;
+    bool active;       /* The estimate is needed. */
+    bool keeps_leaves; /* The same samples serve Needs.leaf_samples. */
     /* Seconds of all watched processes: their waits, and the user time that could be judged. */
     double waited, judged;
 } MemoryWait;
@@ -49,11 +50,13 @@ static void add_busy(BusyList *list, BusyProcess process) {
         list->items[place] = process;
 }
 
-static void send_orders(MemoryWait *self, const Needs *needs, const BusyList *busy) {
+static void send_orders(MemoryWait *self, const Draft *draft, const BusyList *busy) {
+    const Needs *needs = &draft->needs;
     if (!self->estimator)
         return;
     EstimatorOrders orders = {
-        .active = self->active,
+        .estimates = self->active && !(draft->memory_wait.notes & NOTES_MISSING),
+        .leaves = self->keeps_leaves,
         .everyone = !needs->selection.by_user &&
                     (needs->selection.pid_count == 0 || needs->selection.descendants),
     };
@@ -137,9 +140,8 @@ static void add_to_totals(MemoryWait *self, const Task *process, const StallRead
     self->judged += seen * (1 - counts->unjudged / counts->samples);
 }
 
-static void estimate_process(MemoryWait *self, Entry *process, BusyList *busy) {
+static void estimate_process(MemoryWait *self, Entry *process) {
     const pid_t pid = process->task->key.pid;
-    const double user = user_seconds(process->task).number;
     const StallReading reading = estimator_read(self->estimator, pid, 0);
     charge(process, estimate(self, process, &reading, reading.counts));
     add_to_totals(self, process->task, &reading);
@@ -151,11 +153,17 @@ static void estimate_process(MemoryWait *self, Entry *process, BusyList *busy) {
             counts = estimator_read(self->estimator, pid, thread->task->key.pid).counts;
         charge(thread, estimate(self, thread, &reading, counts));
     }
-    if (user > least_share * process->seconds && !process->task->ended)
-        add_busy(busy, (BusyProcess){pid, user,
-                                     reading.covered_share == 0 || reading.refusal ||
-                                         reading.sampled_seconds == 0 ||
-                                         lacks_samples(&reading, user, 0.8)});
+}
+
+static void add_if_busy(MemoryWait *self, const Entry *process, BusyList *busy) {
+    const pid_t pid = process->task->key.pid;
+    const double user = user_seconds(process->task).number;
+    if (!self->estimator || user <= least_share * process->seconds || process->task->ended)
+        return;
+    const StallReading reading = estimator_read(self->estimator, pid, 0);
+    const bool uncovered = reading.covered_share == 0 || reading.refusal ||
+                           reading.sampled_seconds == 0 || lacks_samples(&reading, user, 0.8);
+    add_busy(busy, (BusyProcess){pid, user, uncovered});
 }
 
 /* Before a process has an interval, only these signs say that it may be busy. */
@@ -165,7 +173,7 @@ static bool may_be_busy(const Selection *selection, const Task *task) {
 
 static void collect(Probe *probe, Draft *draft) {
     MemoryWait *self = (MemoryWait *)probe;
-    if (!self->active)
+    if (!self->active && !self->keeps_leaves)
         return;
     if (self->estimator)
         estimator_status(self->estimator, &draft->memory_wait);
@@ -175,16 +183,24 @@ static void collect(Probe *probe, Draft *draft) {
     for (size_t i = 0; i < draft->processes.count; i++) {
         Entry *process = entry_list_walk(&draft->processes, i);
         const Task *task = process->task;
-        if (first && process->watched && may_be_busy(&draft->needs.selection, task))
+        if (!process->watched)
+            continue;
+        if (first && may_be_busy(&draft->needs.selection, task)) {
             add_busy(&busy, (BusyProcess){task->key.pid, task->state[0] == 'R', true});
-        else if (task->ran && process->watched && !missing)
-            estimate_process(self, process, &busy);
-        else if ((task->ran || task->usage.summed) && process->watched)
+            continue;
+        }
+        if (task->ran)
+            add_if_busy(self, process, &busy);
+        if (self->active && task->ran && !missing)
+            estimate_process(self, process);
+        else if (self->active && (task->ran || task->usage.summed))
             charge_all(process, missing ? missing : NOTE_APPROXIMATE);
     }
-    if (self->estimator)
+    if (self->estimator) {
         estimator_end_interval(self->estimator);
-    send_orders(self, &draft->needs, &busy);
+        leaf_samples_take(estimator_leaves(self->estimator), &draft->snapshot.samples);
+    }
+    send_orders(self, draft, &busy);
 }
 
 static void end_interval(Probe *probe, Draft *draft) {
@@ -197,9 +213,11 @@ static void end_interval(Probe *probe, Draft *draft) {
 static void want(Probe *probe, Draft *draft) {
     MemoryWait *self = (MemoryWait *)probe;
     const bool wanted = draft->needs.wants.sources & SOURCE_MEMORY_WAIT;
-    if (wanted == self->active)
+    if (wanted == self->active && draft->needs.leaf_samples == self->keeps_leaves)
         return;
+    const bool stops_estimating = self->active && !wanted;
     self->active = wanted;
+    self->keeps_leaves = draft->needs.leaf_samples;
     if (!self->estimator && !(draft->memory_wait.notes & NOTES_MISSING)) {
         self->cache_bytes = cache_sizes_read("", 0, NULL).l2;
         self->estimator = estimator_open(self->cache_bytes);
@@ -209,12 +227,12 @@ static void want(Probe *probe, Draft *draft) {
     for (size_t i = 0; i < draft->processes.count; i++) {
         Entry *process = draft->processes.items[i];
         const double user = user_seconds(process->task).number;
-        if (!wanted && process->task->usage.summed)
+        if (stops_estimating && process->task->usage.summed)
             charge_all(process, NOTE_PENDING);
-        else if (process->watched && user > least_share * process->seconds)
+        if (process->watched && user > least_share * process->seconds)
             add_busy(&busy, (BusyProcess){process->task->key.pid, user, true});
     }
-    send_orders(self, &draft->needs, &busy);
+    send_orders(self, draft, &busy);
 }
 
 /* An event for each CPU or thread, and a few to read code with. */
@@ -222,7 +240,7 @@ static size_t descriptors(const Probe *probe) {
     enum { FOR_READING = 6 };
     const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
     const MemoryWait *self = (const MemoryWait *)probe;
-    return self->active && self->estimator
+    return (self->active || self->keeps_leaves) && self->estimator
                ? FOR_READING + (size_t)(cpus > TIMER_THREADS_MAX ? cpus : TIMER_THREADS_MAX)
                : 0;
 }
@@ -244,6 +262,11 @@ Probe *memory_wait_open(void) {
     MemoryWait *self = alloc_array(1, sizeof *self);
     self->probe.kind = &kind;
     return &self->probe;
+}
+
+LeafSamples *memory_wait_leaves(Probe *probe) {
+    const MemoryWait *self = (const MemoryWait *)probe;
+    return self->estimator ? estimator_leaves(self->estimator) : NULL;
 }
 
 void memory_wait_sum(Probe *probe, Task *summary) {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 
 #include <errno.h>
+#include <time.h>
 
 /* It holds half a second of arm64's samples, which are the larger. */
 enum { RING_BYTES = 32 << 10 };
@@ -21,6 +22,8 @@ static int add_ring(TimerRings *timers, pid_t tid, int cpu, double period) {
         .exclude_kernel = 1,
         .exclude_hv = 1,
         .exclude_idle = 1,
+        .use_clockid = 1,
+        .clockid = CLOCK_MONOTONIC,
         .comm = 1,
         .comm_exec = 1,
     };

@@ -10,7 +10,7 @@
 typedef struct {
     Procfs procfs;
     SlowReader *slow;
-    Map users, terminals; /* Names by UID and by device number. */
+    Map users, terminals;    /* Names by UID and by device number. */
     const char *last_cgroup; /* Shared, since the next process is often in the same cgroup. */
     Buffer scratch;
     size_t kept, kept_limit; /* Descriptors held in entries. */

@@ -275,6 +275,15 @@ int sample_rings_add(SampleRings *rings, const struct perf_event_attr *attribute
     return 0;
 }
 
+void sample_rings_find_clock(SampleRings *rings, Procfs *procfs) {
+    const char *offset = procfs_read(procfs, "self/timens_offsets") == 0
+                             ? parse_find_field(buffer_text(&procfs->text), "monotonic")
+                             : NULL;
+    char *nanoseconds = NULL;
+    const int64_t seconds = offset ? strtoll(offset, &nanoseconds, 10) : 0;
+    rings->clock_offset = offset ? seconds * 1000000000 + strtoll(nanoseconds, NULL, 10) : 0;
+}
+
 void sample_rings_remove(SampleRings *rings, size_t index) {
     SampleRing *ring = &rings->items[index];
     munmap(ring->page, ring->size);

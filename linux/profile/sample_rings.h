@@ -4,6 +4,7 @@
 
 #include "events/perf_open.h"
 #include "model/needs.h"
+#include "proc/procfs.h"
 #include "profile/ring_record.h"
 
 typedef struct {
@@ -53,6 +54,8 @@ void sample_rings_find_cpus(bool online[SAMPLE_CPUS_MAX]);
 int sample_rings_add(SampleRings *rings, const struct perf_event_attr *attributes, pid_t tid,
                      int cpu, size_t bytes);
 /* The last ring takes its place. */
+/* Sets `clock_offset`. */
+void sample_rings_find_clock(SampleRings *rings, Procfs *procfs);
 void sample_rings_remove(SampleRings *rings, size_t index);
 
 /* Empties the rings, and visits their records in order of time. The few that arrive meanwhile wait

@@ -169,13 +169,18 @@ static void want(Probe *base, Draft *draft) {
         sampler_finish(probe->sampler);
 }
 
+static void end_interval(Probe *base, Draft *draft) {
+    (void)base;
+    sample_sets_free(&draft->snapshot.samples);
+}
+
 static void collect(Probe *base, Draft *draft) {
     SamplingProbe *probe = (SamplingProbe *)base;
     if (probe->sampler)
         sampler_take(probe->sampler, &probe->pending);
-    sample_sets_free(&draft->snapshot.samples);
-    draft->snapshot.samples = probe->pending;
-    probe->pending = (SampleSets){0};
+    for (size_t i = 0; i < probe->pending.count; i++)
+        sample_sets_add(&draft->snapshot.samples, probe->pending.items[i]);
+    probe->pending.count = 0;
     /* A process can come to be selected without inheriting events, or the record of its fork be
      * lost. */
     if (!probe->sampler || selection_is_all(&probe->selection) ||
@@ -222,8 +227,11 @@ static void close_probe(Probe *base, Draft *draft) {
 }
 
 Probe *sampling_probe_open(Scanner *scanner, const CounterPool *pool, const Ability *ability) {
-    static const ProbeKind kind = {
-        .want = want, .collect = collect, .descriptors = descriptors, .close = close_probe};
+    static const ProbeKind kind = {.want = want,
+                                   .end_interval = end_interval,
+                                   .collect = collect,
+                                   .descriptors = descriptors,
+                                   .close = close_probe};
     SamplingProbe *probe = alloc_array(1, sizeof *probe);
     *probe = (SamplingProbe){{&kind}, scanner, pool, .ability = ability};
     return &probe->probe;

@@ -31,6 +31,11 @@ FrameSource *engine_frames(Engine *engine) {
     return engine->live ? history_ring_frames(engine->ring) : replay_frames(engine->past);
 }
 
+Feed *engine_leaf_source(Engine *engine, const FrameSource *frames) {
+    const bool is_history = engine->live && frames == history_ring_frames(engine->ring);
+    return is_history && engine->plan.samples_history ? engine->live : NULL;
+}
+
 static void return_to_present(Engine *engine) {
     replay_close(engine->past);
     engine->past = NULL;

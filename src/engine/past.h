@@ -19,6 +19,8 @@ const Snapshot *engine_present(const Engine *engine);
 
 /* The frames of the recording, or of the live screen's history. */
 FrameSource *engine_frames(Engine *engine);
+/* The PastProfile.leaf_source for these frames. */
+Feed *engine_leaf_source(Engine *engine, const FrameSource *frames);
 
 /* Shows another interval, or returns false if there is none in that direction. Stepping on from the
  * last interval of the live history returns to the present. */

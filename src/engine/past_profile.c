@@ -17,6 +17,7 @@ void past_profile_close(PastProfile *past) {
     if (!past)
         return;
     sample_player_close(&past->player);
+    leaf_naming_close(past->naming);
     sample_filter_free(&past->filter);
     profile_builder_free(&past->builder);
     free(past);
@@ -31,7 +32,7 @@ static bool can_add(const ProfileBuilder *builder, const SamplingState *state) {
             sum->call_graph == state->call_graph);
 }
 
-bool past_profile_read(PastProfile *past, double deadline) {
+static bool read_samples(PastProfile *past, double deadline) {
     for (const SampleSet *set; sample_player_step(&past->player, &set);) {
         if (sample_filter_needs_processes(&past->filter)) {
             const Snapshot *snapshot = sample_player_snapshot(&past->player);
@@ -49,6 +50,19 @@ bool past_profile_read(PastProfile *past, double deadline) {
             return true;
     }
     return false;
+}
+
+bool past_profile_read(PastProfile *past, double deadline) {
+    if (!past->naming) {
+        if (read_samples(past, deadline))
+            return true;
+        if (past->leaf_source)
+            past->naming = leaf_naming_start(past->leaf_source, &past->builder.table);
+    }
+    const SampleSet *names = past->naming ? leaf_naming_wait(past->naming, deadline) : NULL;
+    if (names)
+        profile_builder_add_names(&past->builder, names);
+    return past->naming && !names;
 }
 
 bool past_profile_check(const PastProfile *past, Error *error) {

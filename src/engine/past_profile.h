@@ -2,6 +2,7 @@
 #pragma once
 
 #include "history/sample_player.h"
+#include "platform/leaf_naming.h"
 #include "table/profile/focus.h"
 #include "table/profile/sample_filter.h"
 
@@ -10,6 +11,9 @@ typedef struct {
     SampleFilter filter;
     ProfileBuilder builder;
     bool has_other_events; /* Their samples are left out. */
+    /* Set it before reading, if the samples are this feed's Needs.leaf_samples. */
+    Feed *leaf_source;
+    LeafNaming *naming;
 } PastProfile;
 
 /* The period is in seconds since 1970. The source must outlast it. */

@@ -23,8 +23,9 @@ typedef struct {
     bool responsive; /* The run is interactive, so slow work is done in slices between keys. */
     bool starting;   /* The first frame has not been drawn, so loading BPF must wait. */
     bool system_wide;
-    bool cpu_ipc; /* The meters show each CPU's IPC, if counting is system-wide. */
-    bool paused;  /* Set by engine_pause(). */
+    bool cpu_ipc;         /* The meters show each CPU's IPC, if counting is system-wide. */
+    bool samples_history; /* History gets Needs.leaf_samples. */
+    bool paused;          /* Set by engine_pause(). */
     double linger_seconds;
 } Plan;
 

@@ -105,6 +105,7 @@ bool profiler_start_past(Engine *engine, const SampleQuery *query, ProfileFocus 
     Profiler *profiler = &engine->profiler;
     PastProfile *past = past_profile_open(engine_frames(engine), focus.window, query);
     past->builder.detail = profiler->detail;
+    past->leaf_source = engine_leaf_source(engine, engine_frames(engine));
     bool more = past_profile_read(past, clock_steady() + first_read_seconds);
     while (more && !past_profile_check(past, error))
         more = past_profile_read(past, 0);

@@ -302,7 +302,8 @@ Encoded encoder_encode(FrameEncoder *encoder, const FrameInput *input, bool whol
     pack_machine(encoder, input);
     pack_tasks(encoder, input);
     const SamplingRequest *sampling = &input->needs->sampling;
-    sample_encoder_add(&encoder->samples, input->snapshot, sampling->kept ? sampling->run : 0,
+    const uint32_t leaves = input->needs->leaf_samples ? RUN_OF_LEAVES : 0;
+    sample_encoder_add(&encoder->samples, input->snapshot, sampling->kept ? sampling->run : leaves,
                        whole, &packer->bytes);
     if (whole)
         encoder->whole_bytes = packer->bytes.length;

@@ -153,9 +153,11 @@ void sample_encoder_add(SampleEncoder *encoder, const Snapshot *snapshot, uint32
     pack_begin(&encoder->packer, whole);
     if (run == 0)
         return;
-    if (sets->count > 0 && sets->items[sets->count - 1]->state.run == run) {
+    for (size_t i = 0; i < sets->count; i++) {
+        if (sets->items[i]->state.run != run)
+            continue;
         const SampleSet *earlier = encoder->latest;
-        encoder->latest = sample_set_hold(sets->items[sets->count - 1]);
+        encoder->latest = sample_set_hold(sets->items[i]);
         if (earlier)
             sample_set_release(earlier);
     }

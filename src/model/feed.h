@@ -54,6 +54,7 @@ typedef struct {
 struct Feed {
     const FeedKind *kind;
     Ability ability;
-    const Event *memory_wait; /* As in Events. A refresh can find that it is missing. */
-    const char *proc_root;    /* Where its processes can be inspected; NULL for the real /proc. */
+    const Event *memory_wait;   /* As in Events. A refresh can find that it is missing. */
+    struct LeafSamples *leaves; /* For platform/leaf_naming.h; or NULL. */
+    const char *proc_root;      /* Where its processes can be inspected; NULL for the real /proc. */
 };

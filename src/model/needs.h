@@ -67,7 +67,12 @@ typedef struct {
     uint32_t idle_rate;
     double linger_seconds; /* How long a process stays after the refresh that saw it end. */
     SamplingRequest sampling;
+    /* A few samples without callers or names, for history. They cost far less than a run of
+     * `sampling`, and come in sets of RUN_OF_LEAVES. */
+    bool leaf_samples;
 } Needs;
+
+#define RUN_OF_LEAVES UINT32_MAX
 
 typedef enum {
     FILL_CHANGED, /* What may have changed because the task ran. */

@@ -213,6 +213,10 @@ void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bo
         add_sample(builder, set, sample, frames, count);
     }
     free(locations);
+    profile_builder_add_names(builder, set);
+}
+
+void profile_builder_add_names(ProfileBuilder *builder, const SampleSet *set) {
     for (size_t i = 0; i < set->jit_name_count; i++) {
         const Location *unnamed = map_get(&builder->jit_functions, set->jit_names[i].jit_id);
         const Location *named = unnamed ? add_location(builder, *set->jit_names[i].location) : NULL;

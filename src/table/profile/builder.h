@@ -50,6 +50,8 @@ typedef struct {
 
 /* Add sets in the order in which they were taken. `selected` is NULL for every task. */
 void profile_builder_add(ProfileBuilder *builder, const SampleSet *set, const bool *selected);
+/* Takes only the set's `jit_names`. */
+void profile_builder_add_names(ProfileBuilder *builder, const SampleSet *set);
 void profile_builder_free(ProfileBuilder *builder);
 
 /* The profile so far. More can be added without changing it, but its strings are the builder's. */

@@ -32,7 +32,7 @@ bool past_target_start(Ui *ui, const ProfileTarget *target, ProfileFocus *focus)
     const bool started = !by_cpu && profiler_start_past(ui->engine, &query, *focus, &error);
     sample_query_free(&query);
     if (!started && !by_cpu && engine_time_mode(ui->engine) == TIME_MODE_REWOUND)
-        ui_say(ui, LOOK_WARNING, "No stacks were kept then. pmutop --sample-rate=19 keeps them.");
+        ui_say(ui, LOOK_WARNING, "No samples were kept then: sampling was off or not permitted.");
     else if (!started)
         ui_say(ui, LOOK_WARNING, "No hot spots: %s.", error.message);
     return started;
@@ -59,6 +59,7 @@ void past_target_compare(Ui *ui, const ProfileTarget *target, const Profile *sho
     SampleQuery query = baseline_query(ui, target);
     PastProfile *past = past_profile_open(engine_baseline_frames(ui->engine), period, &query);
     sample_query_free(&query);
+    past->leaf_source = engine_leaf_source(ui->engine, engine_baseline_frames(ui->engine));
     past_profile_read(past, INFINITY);
     const SamplingState *state = &past->builder.state;
     if (past_profile_check(past, &(Error){0}) && past->player.sampled_seconds > 0 &&
