@@ -8,7 +8,7 @@ load support/screen
 
 setup_file() {
   export NIGHT=$BATS_FILE_TMPDIR/night TZ=UTC
-  [[ $("$PMUTOP" --replay=/dev/null 2>&1) != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
   "$SUPPORT/../tools/night" "$NIGHT" 1000 30
 }
 

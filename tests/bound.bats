@@ -171,8 +171,7 @@ open_pipeline() {
 @test "a recording's shares are the same on a machine with another CPU" {
   local file=$TEST_DIR/recording recorded
   require_tracepoint
-  run "$PMUTOP" --replay=/dev/null
-  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
   play_machine zen4 r76=cycles r100001ea0=backend-stalls raw=nothing
   start_workload
   watch_bound -p "$PID" --record="$file" --counts=total --delay=100ms

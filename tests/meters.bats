@@ -118,8 +118,7 @@ kept_files() { readlink "/proc/$TUI/fd/"* | grep -oE 'diskstats|net/dev|pressure
 }
 
 @test "a replay shows the meters that were recorded, and says which were not" {
-  run "$PMUTOP" --replay=/dev/null
-  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
   fake_proc_copy
   put pressure/cpu 'some avg10=12.50 avg60=1.00 avg300=0.50 total=1'
   "$PMUTOP" --proc-root="$PROC" --record="$TEST_DIR/recording" -d 10ms -n 4
@@ -221,8 +220,7 @@ memory_steps() {
 }
 
 @test "a replay's graph shows what leads up to the time shown, after a jump" {
-  run "$PMUTOP" --replay=/dev/null
-  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
   fake_proc_copy
   fake_meminfo MemTotal=8388608 MemAvailable=$((6 << 20))
   monitor_start --proc-root="$PROC" --record="$TEST_DIR/recording"

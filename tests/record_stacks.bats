@@ -8,7 +8,7 @@ load support/screen
 
 setup_file() {
   export TZ=UTC
-  [[ $("$PMUTOP" --replay=/dev/null 2>&1) != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
 }
 
 replay() { "$PMUTOP" --replay="$TEST_DIR/file" --batch=json "$@" >"$REPORTS"; }

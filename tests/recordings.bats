@@ -10,8 +10,7 @@ load support/batch
 setup() {
   common_setup
   FILE=$TEST_DIR/recording
-  run "$PMUTOP" --replay=/dev/null
-  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
 }
 
 replay() { "$PMUTOP" --replay="$FILE" --batch=json "$@"; }

@@ -10,8 +10,7 @@ setup() {
   common_setup
   mkdir -m 755 "$TEST_DIR/files"
   FILE=$TEST_DIR/files/recording
-  run "$PMUTOP" --replay=/dev/null
-  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
   command -v sqlite3 >/dev/null || skip "needs sqlite3"
   need_copy
 }

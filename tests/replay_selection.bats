@@ -13,8 +13,7 @@ setup() {
   common_setup
   FILE=$TEST_DIR/recording
   need_copy
-  run "$PMUTOP" --replay=/dev/null
-  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
 }
 
 replayed_pids() {

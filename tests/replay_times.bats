@@ -9,8 +9,7 @@ setup() {
   common_setup
   FILE=$TEST_DIR/recording
   need_copy
-  run "$PMUTOP" --replay=/dev/null
-  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
   export TZ='CET-1CEST,M3.5.0,M10.5.0/3'
 }
 

@@ -26,8 +26,7 @@ has_replayed() { (($(replayed PID | wc -l) >= $1)); }
 # record_around COMMAND...: records the sleeper before and after the command.
 record_around() {
   FILE=$TEST_DIR/recording
-  run "$PMUTOP" --replay=/dev/null
-  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
   start "$PMUTOP" --record="$FILE" --per-process -d 50ms "${RATE:-$RARELY}" -p "$SLEEPER"
   wait_until has_replayed 2
   "$@"

@@ -177,8 +177,7 @@ bpf_descriptors() { count_descriptors "$1" -lname '*bpf*'; }
 @test "groups, --where and a replay, whole or joined, give the same answer" {
   local file=$TEST_DIR/recording
   require_system_wide
-  run "$PMUTOP" --replay=/dev/null
-  [[ $output != *install* ]] || skip "needs SQLite and zstd"
+  require_recordings
   start_waiter flock "$TEST_DIR/lock"
   await_role holder
   wait_until grep -q -- "-> FLOCK.* $PID " /proc/locks

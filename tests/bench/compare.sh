@@ -2,7 +2,7 @@
 # Whether --baseline finds changes that are there and no others, and what it adds to a run.
 # `./dev bench compare` runs it. It fails if a target is missed.
 set -euo pipefail
-. scripts/lib.sh
+. tests/bench/lib.sh
 
 TRIALS=200 PAIRS=10 TRUE_RUNS=500 TRUE_ROUNDS=7
 
@@ -61,17 +61,15 @@ time_true() {
   jq "$2 * 1e6 | round" "$scratch/true.json" >>"$scratch/$1.reported"
 }
 
-median() { sort -n "$scratch/$1" | sed -n "$((TRUE_ROUNDS / 2 + 1))p"; }
-
 overhead() {
   local ours theirs
   for ((round = 0; round < TRUE_ROUNDS; round++)); do
     time_true pmutop '.figures[0].value' "$pmutop" --runs=$TRUE_RUNS --output="$scratch/true.json" -- /bin/true
     time_true hyperfine '.results[0].mean' hyperfine -N --runs=$TRUE_RUNS --export-json="$scratch/true.json" /bin/true
   done
-  ours=$(median pmutop.reported) theirs=$(median hyperfine.reported)
+  ours=$(median "$scratch"/pmutop.reported) theirs=$(median "$scratch"/hyperfine.reported)
   row 'The time reported for true' "$ours µs" "hyperfine -N: $theirs µs" "$ours <= $theirs"
-  echo "| The time from one run of true to the next | $(median pmutop.taken) µs | (hyperfine -N: $(median hyperfine.taken) µs) | |"
+  echo "| The time from one run of true to the next | $(median "$scratch"/pmutop.taken) µs | (hyperfine -N: $(median "$scratch"/hyperfine.taken) µs) | |"
 }
 
 printf '%s\n' '| | Result | Target | |' '|---|---|---|---|'

@@ -2,55 +2,28 @@
 # Measures recording beside atop, moving about in a long recording, and the live screen's history.
 # It takes about ten minutes. `./dev bench history` runs it.
 set -euo pipefail
-. scripts/lib.sh
+. tests/bench/lib.sh
 
 readonly FEW=2 MANY=17 DAY=17280 FILLING=560 ROUNDS=3 BUILD_SECONDS=${BUILD_SECONDS:-120}
 
-need_packages "${BUILD_PACKAGES[@]}" "${OPTIONAL_PACKAGES[@]}" sqlite3
-if [[ -z ${PMUTOP-} || -z ${SUPPORT-} ]]; then build release pmutop support; fi
-: "${PMUTOP:=$BUILD_ROOT/release/pmutop}" "${SUPPORT:=$BUILD_ROOT/release/tests/support}"
+need_packages sqlite3
+need_programs
 # Installing atop would start its services.
 if [[ -z ${ATOP-} ]] && ! ATOP=$(command -v atop); then
   unpack_packages "$BUILD_ROOT/bench/atop" "$(dpkg --print-architecture)" atop
   ATOP=$BUILD_ROOT/bench/atop/root/usr/bin/atop
 fi
 
-scratch=$(mktemp -d) crowd='' busy=''
-trap 'stop_crowd; stop_busy; rm -rf "$scratch"' EXIT
+scratch=$(mktemp -d) load='' busy=''
+trap 'stop load; stop busy; rm -rf "$scratch"' EXIT
 export HOME=$scratch PMUTOPRC=$scratch/settings TERM=xterm-256color LANG=C.UTF-8
-
-start_crowd() {
-  exec {ready}< <(exec "$SUPPORT/crowd" "$1" 1 300)
-  crowd=$!
-  read -r -u "$ready" _ || die "the crowd did not start"
-}
-
-stop_crowd() {
-  [[ -n $crowd ]] || return 0
-  kill "$crowd"
-  wait "$crowd" || true
-  crowd=''
-}
-
-stop_busy() {
-  [[ -n $busy ]] || return 0
-  kill "$busy" 2>/dev/null || true
-  wait "$busy" || true
-  busy=''
-}
 
 # The workload ends by itself after a minute.
 start_busy() {
-  stop_busy
+  stop busy
   "$SUPPORT/hot_workload" callers &
+  # shellcheck disable=SC2034 # stop() reads it by name.
   busy=$!
-}
-
-# Prints the MiB of a process and its children, with shared pages divided among their users.
-memory_of() {
-  local pid
-  for pid in "$1" $(pgrep -P "$1"); do cat "/proc/$pid/smaps_rollup"; done |
-    awk '$1 == "Pss:" { sum += $2 } END { printf "%.1f", sum / 1024 }'
 }
 
 build_until() {
@@ -120,7 +93,7 @@ row() { printf '%-58s %12s %12s %8s %8s\n' "$@"; }
 compare() { row "$1" "$2" "$3" "$(awk "BEGIN { printf \"%.2f\", $2 / $3 }")" "$4"; }
 
 say "recording 500 processes"
-start_crowd 500
+start_load "$SUPPORT/crowd" 500 1 $((BUILD_SECONDS + 300))
 for ((round = 0; round < ROUNDS; round++)); do
   start_busy
   for tool in atop pmutop stacks; do cost_of_a_frame $tool >>"$scratch/costs.$tool"; done
@@ -131,7 +104,7 @@ stacks_ms=$(figure ms <"$scratch/costs.stacks")
 # A second's samples for each frame, as above.
 start_busy
 record_stacks "$scratch/brief" 130 60ms --sample-rate=317
-stop_busy
+stop busy
 stretch_out "$scratch/brief" "$scratch/days" $DAY
 stacks_bytes=$(($(stat -c %s "$scratch/days") / DAY))
 rm "$scratch/brief"
@@ -147,7 +120,7 @@ wait $recorder
 
 # Whole stretches, so that the whole frames and the file's own pages are counted in.
 record_pmutop "$scratch/brief" 130 60ms
-stop_crowd
+stop load
 for days in 1 10; do
   stretch_out "$scratch/brief" "$scratch/days" $((days * DAY))
   ((days > 1)) || pmutop_bytes=$(($(stat -c %s "$scratch/days") / DAY))
@@ -155,7 +128,7 @@ for days in 1 10; do
 done
 
 say "watching 4,800 processes"
-start_crowd 4800
+start_load "$SUPPORT/crowd" 4800 1 300
 # Together, since the machine's speed drifts by more than the two differ. Each leads in its turn.
 for leader in 0 32 0 32; do
   time_live $leader 0.9 2 12 >>"$scratch/live.$leader" &
@@ -165,7 +138,7 @@ for leader in 0 32 0 32; do
 done
 # At a faster pace, more refreshes than history ever holds: ten minutes' and a stretch.
 time_live 32 0.05 0 $FILLING -d 150ms >"$scratch/full"
-stop_crowd
+stop load
 
 row 'At 500 processes and one busy core' pmutop atop ratio 'at most'
 compare 'bytes a sample' "$pmutop_bytes" "$atop_bytes" 0.20

@@ -2,7 +2,7 @@
 # Compares PERCENT_MEMORY_WAIT with what timing gives: one minus the ratio of the user time of a step
 # with small and with large data. `./dev bench memory-wait [SET|WORKLOAD...]` runs it.
 set -euo pipefail
-. scripts/lib.sh
+. tests/bench/lib.sh
 
 readonly KIB=1024 MIB=$((1024 * 1024)) PROGRAMS=tests/bench/memory-wait
 : "${MEASURE_SECONDS:=3}"
@@ -31,30 +31,15 @@ END
 }
 
 need_packages jq redis-server redis-tools default-jdk-headless golang-go python3 perl xz-utils g++
-if [[ -z ${PMUTOP-} || -z ${SUPPORT-} ]]; then
-  need_packages "${BUILD_PACKAGES[@]}" "${OPTIONAL_PACKAGES[@]}"
-  build release pmutop tests/support/memory_workload
-fi
-: "${PMUTOP:=$BUILD_ROOT/release/pmutop}" "${SUPPORT:=$BUILD_ROOT/release/tests/support}"
+need_programs
 
-scratch=$(mktemp -d) target='' client=''
-finish() {
-  local pid
-  for pid in $client $target; do { kill "$pid" && wait "$pid"; } 2>/dev/null || true; done
-  target='' client=''
-}
+scratch=$(mktemp -d) load='' client=''
+finish() { stop client && stop load; }
 trap 'finish; rm -rf "$scratch"' EXIT
-
-wait_for() {
-  until "$@" &>/dev/null; do
-    kill -0 "$target" || die "the workload has ended"
-    sleep 0.05
-  done
-}
 
 # Sets `estimate` to the percentage of the target's user time, with a + if it is partial.
 estimate() {
-  estimate=$(PMUTOPRC=/dev/null "$PMUTOP" --batch=json -n 1 -d "${MEASURE_SECONDS}s" -p "$target" \
+  estimate=$(PMUTOPRC=/dev/null "$PMUTOP" --batch=json -n 1 -d "${MEASURE_SECONDS}s" -p "$load" \
     --columns=PERCENT_USER,PERCENT_MEMORY_WAIT | jq -r '.rows[0] |
       if .PERCENT_MEMORY_WAIT < 0 then error("PERCENT_MEMORY_WAIT is -1: \(.notes)") else
       "\(100 * .PERCENT_MEMORY_WAIT / .PERCENT_USER | round)" +
@@ -67,46 +52,48 @@ estimate() {
 measure_program() {
   : >"$scratch/out"
   "$@" "$MEASURE_SECONDS.3" >>"$scratch/out" &
-  target=$!
+  load=$!
   wait_for grep -q ready "$scratch/out"
   estimate
-  wait "$target"
-  step=$(tail -n 1 "$scratch/out") target=''
+  wait "$load"
+  step=$(tail -n 1 "$scratch/out") load=''
 }
 
 # measure_server PROGRESS: the target is running, and that function prints its steps so far.
 measure_server() {
   local before after
-  before="$("$1") $(cut -d ' ' -f 14 "/proc/$target/stat")"
+  before="$("$1") $(cut -d ' ' -f 14 "/proc/$load/stat")"
   estimate
-  after="$("$1") $(cut -d ' ' -f 14 "/proc/$target/stat")"
+  after="$("$1") $(cut -d ' ' -f 14 "/proc/$load/stat")"
   step=$(awk '{ print ($4 - $2) / ($3 - $1) }' <<<"$before $after")
   finish
 }
 
 redis() { redis-cli -s "$scratch/socket" "$@"; }
+redis_answers() { redis ping &>/dev/null; }
 redis_steps() { redis info stats | tr -d '\r' | sed -n 's/^total_commands_processed://p'; }
 
 measure_redis() {
   redis-server --port 0 --unixsocket "$scratch/socket" --save '' --dir "$scratch" >/dev/null &
-  target=$!
-  wait_for redis ping
+  load=$!
+  wait_for redis_answers
   redis eval "for i = 0, $1 - 1 do
     redis.call('zadd', 'set', math.random($1), string.format('m%012d', i)) end" 0 >/dev/null
   redis-benchmark -s "$scratch/socket" -q -c 4 -P 200 -n 100000000 -r "$1" \
     zadd set __rand_int__ m__rand_int__ &>/dev/null &
+  # shellcheck disable=SC2034 # stop() reads it by name.
   client=$!
   measure_server redis_steps
 }
 
-bytes_read() { sed -n 's/^rchar: //p' "/proc/$target/io"; }
+bytes_read() { sed -n 's/^rchar: //p' "/proc/$load/io"; }
 has_read() { (($(bytes_read) >= $1)); }
 
 # measure_filter BYTES COMMAND...: from when it has read that much random text.
 measure_filter() {
   [[ -f $scratch/text ]] || head -c $((192 * MIB)) /dev/urandom | base64 >"$scratch/text"
   "${@:2}" "$scratch"/text{,,,,,,,}{,,,,,,,} >/dev/null &
-  target=$!
+  load=$!
   wait_for has_read "$1"
   measure_server bytes_read
 }
@@ -115,7 +102,7 @@ measure_compiler() {
   printf '#include <regex>\n#include <bits/stdc++.h>\nstd::regex a("a"); std::wregex b(L"b");\n' |
     g++ -E -x c++ - >"$scratch/source.ii"
   "$(g++ -print-prog-name=cc1plus)" -quiet "-O$1" "$scratch/source.ii" -o "$scratch/source.s" &
-  target=$!
+  load=$!
   estimate
   step=''
   finish

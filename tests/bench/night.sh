@@ -2,13 +2,12 @@
 # Measures a recording of a week at 5 s with 500 processes: opening it with its whole timeline, and
 # --summary. Then the slowest key in one of 3,000 processes. `./dev bench night` runs it.
 set -euo pipefail
-. scripts/lib.sh
+. tests/bench/lib.sh
 
 readonly WEEK=120960 ROUNDS=3
 
-need_packages "${BUILD_PACKAGES[@]}" "${OPTIONAL_PACKAGES[@]}" tmux
-if [[ -z ${PMUTOP-} || -z ${SUPPORT-} ]]; then build release pmutop support; fi
-: "${PMUTOP:=$BUILD_ROOT/release/pmutop}" "${SUPPORT:=$BUILD_ROOT/release/tests/support}"
+need_packages tmux
+need_programs
 
 scratch=$(mktemp -d)
 screen() { tmux -u -S "$scratch/tmux" -f /dev/null "$@"; }
@@ -16,8 +15,6 @@ trap 'screen kill-server 2>/dev/null || true; rm -rf "$scratch"' EXIT
 export HOME=$scratch PMUTOPRC=$scratch/settings TERM=xterm-256color LANG=C.UTF-8
 
 milliseconds() { echo $((${EPOCHREALTIME/[.,]/} / 1000)); }
-median() { sort -n | sed -n "$((ROUNDS / 2 + 1))p"; }
-
 # The network's peak is drawn only once the whole timeline has been read.
 time_opening() {
   local start
@@ -48,7 +45,7 @@ failed=0
 # row TITLE LIMIT COMMAND...
 row() {
   local figure round
-  figure=$(for ((round = 0; round < ROUNDS; round++)); do "${@:3}"; done | median)
+  figure=$(for ((round = 0; round < ROUNDS; round++)); do "${@:3}"; done | median -)
   printf '%-58s %8s %8s\n' "$1" "$figure" "$2"
   ((figure <= $2)) || failed=1
 }

@@ -1,7 +1,7 @@
 #!/bin/bash
 # Measures pmutop beside htop, top and btop, and what being watched costs a process.
 set -euo pipefail
-. scripts/lib.sh
+. tests/bench/lib.sh
 
 usage() {
   cat <<'END'
@@ -36,20 +36,6 @@ done
 
 first_events() { (IFS=, && echo "${EVENTS[*]:0:$1}"); }
 
-find_htop() {
-  local prefix=$BUILD_ROOT/bench/conda
-  if [[ ! -x $prefix/bin/htop ]] && has micromamba; then
-    say "installing conda-forge's htop in $prefix"
-    micromamba create -qy -p "$prefix" -c conda-forge htop >&2 || true
-  fi
-  if [[ -x $prefix/bin/htop ]]; then
-    HTOP=$prefix/bin/htop
-  else
-    need_packages htop
-    HTOP=htop
-  fi
-}
-
 # Keeps "PART SUBJECT MEASURE VALUE" for each "MEASURE VALUE" of its input.
 record() { sed "s/^/$1 $2 /" >>"$samples"; }
 
@@ -76,36 +62,11 @@ time_monitor() {
 
 is_possible() { [[ $1 != pmutop-a* || ! $refusal ]]; }
 
-wait_for() {
-  local end=$((SECONDS + 60))
-  until "$@"; do
-    kill -0 "$load" || die "the load has ended"
-    ((SECONDS < end)) || die "gave up waiting for: $*"
-    sleep 0.05
-  done
-}
-
-has_lines() { (($(wc -l <"$scratch/load") >= $1)); }
-
-start_load() {
-  : >"$scratch/load"
-  "$@" $((rounds * 120)) >>"$scratch/load" &
-  load=$!
-  wait_for has_lines 1
-}
-
-stop() {
-  [[ -n ${!1} ]] || return 0
-  kill "${!1}" 2>/dev/null || true
-  wait "${!1}" 2>/dev/null || true
-  printf -v "$1" ''
-}
-
 # The monitors take turns, so that none disturbs another and a drift in speed reaches them all.
 measure_crowd() {
   local round monitor threads=1
   [[ $1 == *x* ]] && threads=${1#*x}
-  start_load "$SUPPORT/crowd" "${1%x*}" "$threads"
+  start_load "$SUPPORT/crowd" "${1%x*}" "$threads" $((rounds * 120))
   for ((round = 1; round <= rounds; round++)); do
     say "crowd of $1, round $round of $rounds"
     for monitor in "${monitors[@]}"; do
@@ -142,17 +103,15 @@ start_watcher() {
 }
 
 measure_watched() {
-  local round name seen
+  local round name
   say "watching $1"
-  start_load "$SUPPORT/steady_load" "$1"
+  start_load "$SUPPORT/steady_load" "$1" $((rounds * 120))
   for ((round = 1; round <= rounds; round++)); do
     for name in nobody pmutop+0 pmutop+2 perf+2 pmutop+6 pmutop-a+6 perf+6; do
       is_possible "$name" || continue
       start_watcher "$name"
       # The slice that is under way began before the counters did.
-      seen=$(($(wc -l <"$scratch/load") + 1))
-      wait_for has_lines $((seen + SLICES))
-      sed -n "$((seen + 1)),$((seen + SLICES))s/^/step_ns /p" "$scratch/load" | record "$1" "$name"
+      load_slices 1 $SLICES | sed 's/^/step_ns /' | record "$1" "$name"
       stop watcher
     done
   done
@@ -167,12 +126,8 @@ describe_setting() {
 }
 
 need_packages procps btop linux-perf
-if [[ -z ${PMUTOP-} || -z ${SUPPORT-} ]]; then
-  need_packages "${BUILD_PACKAGES[@]}"
-  build release pmutop support
-fi
-: "${PMUTOP:=$BUILD_ROOT/release/pmutop}" "${SUPPORT:=$BUILD_ROOT/release/tests/support}"
-[[ -n ${HTOP-} ]] || find_htop
+need_programs
+need_htop
 
 refusal=$("$PMUTOP" -a --batch -n 1 -d 10ms --top=1 2>&1 >/dev/null) || say "-a is left out: $refusal"
 

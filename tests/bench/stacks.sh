@@ -1,7 +1,7 @@
 #!/bin/bash
 # Measures sampling with stacks beside `perf record --call-graph dwarf` and `perf script`.
 set -euo pipefail
-. scripts/lib.sh
+. tests/bench/lib.sh
 
 usage() {
   cat <<'END'
@@ -28,22 +28,6 @@ for argument; do
 done
 ((${#parts[@]})) || parts=(first cpu slowdown keys memory python)
 
-stop() {
-  [[ -n ${!1} ]] || return 0
-  kill "${!1}" 2>/dev/null || true
-  wait "${!1}" 2>/dev/null || true
-  printf -v "$1" ''
-}
-
-wait_for() {
-  local end=$((SECONDS + 60))
-  until "$@"; do
-    ((SECONDS < end)) || die "gave up waiting for: $*"
-    sleep 0.05
-  done
-}
-
-has_lines() { (($(wc -l <"$scratch/load") >= $1)); }
 is_sampling() { [[ $(find "/proc/$watcher/fd" -lname '*perf_event*' 2>/dev/null) ]]; }
 
 start_xz() {
@@ -99,11 +83,9 @@ measure_first() { time_both "Seconds to the stacks of 0.5 s of xz" 0.5 %R; }
 measure_cpu() { time_both "CPU seconds for $CPU_SECONDS s of xz" "$CPU_SECONDS" '%U %S'; }
 
 measure_slowdown() {
-  local kind round tool seen
+  local kind round tool
   for kind in compute ping-pong; do
-    "$SUPPORT/steady_load" "$kind" $((rounds * 120)) >"$scratch/load" &
-    load=$!
-    wait_for has_lines 1
+    start_load "$SUPPORT/steady_load" "$kind" $((rounds * 120))
     for ((round = 1; round <= rounds; round++)); do
       for tool in nobody pmutop perf; do
         if [[ $tool != nobody ]]; then
@@ -113,9 +95,7 @@ measure_slowdown() {
           wait_for is_sampling
         fi
         # The first slices saw the sampler start.
-        seen=$(($(wc -l <"$scratch/load") + 3))
-        wait_for has_lines $((seen + SLICES))
-        sed -n "$((seen + 1)),$((seen + SLICES))p" "$scratch/load" >>"$scratch/$tool"
+        load_slices 3 $SLICES >>"$scratch/$tool"
         stop watcher
       done
     done
@@ -132,9 +112,7 @@ measure_python() {
     return
   fi
   need_packages python3
-  python3 tests/python/steady.py $((rounds * 120)) >"$scratch/load" &
-  load=$!
-  wait_for has_lines 1
+  start_load python3 tests/python/steady.py $((rounds * 120))
   for ((round = 1; round <= rounds; round++)); do
     for tool in nobody "${tools[@]}"; do
       command=(sleep "$CPU_SECONDS")
@@ -181,13 +159,6 @@ measure_keys() {
   for key in "${keys[@]}"; do show "Milliseconds for $key, on 1,000 waking threads" "$scratch/$key"; done
 }
 
-# With the symbolizer. Pages that the two share count half for each.
-memory_of() {
-  local pid
-  for pid in "$1" $(pgrep -P "$1"); do cat "/proc/$pid/smaps_rollup"; done |
-    awk '$1 == "Pss:" { sum += $2 } END { printf "%.1f", sum / 1024 }'
-}
-
 measure_memory() {
   local minute
   start_xz
@@ -205,11 +176,7 @@ measure_memory() {
 }
 
 need_packages procps linux-perf xz-utils
-if [[ -z ${PMUTOP-} || -z ${SUPPORT-} ]]; then
-  need_packages "${BUILD_PACKAGES[@]}" "${OPTIONAL_PACKAGES[@]}"
-  build release pmutop support
-fi
-: "${PMUTOP:=$BUILD_ROOT/release/pmutop}" "${SUPPORT:=$BUILD_ROOT/release/tests/support}"
+need_programs
 "$SUPPORT/can_count" || die "this user may not open perf events"
 
 scratch=$(mktemp -d) load='' watcher='' command=()

@@ -2,7 +2,7 @@
 # What six per-process counters cost a program that starts threads: time for each, and the kernel
 # memory of the events that 4,000 of them inherit. `./dev bench threads` runs it.
 set -euo pipefail
-. scripts/lib.sh
+. tests/bench/lib.sh
 
 EVENTS=task-clock,page-faults,minor-faults,major-faults,alignment-faults,emulation-faults
 ROUNDS=7 STARTS=30000 THREADS=4000
@@ -64,10 +64,8 @@ for ((round = 0; round < ROUNDS; round++)); do
   done
 done
 
-median() { sort -n "$scratch/$1" | sed -n "$((ROUNDS / 2 + 1))p"; }
-
 row() {
-  awk -v name="$1" -v none="$(median "$2.none")" -v six="$(median "$2.six")" -v unit="$3" 'BEGIN {
+  awk -v name="$1" -v none="$(median "$scratch/$2.none")" -v six="$(median "$scratch/$2.six")" -v unit="$3" 'BEGIN {
     printf "| %s | %.1f | %.1f | %.1f (%.0f%%) |\n", name, none / unit, six / unit,
       (six - none) / unit, 100 * (six - none) / none }'
 }

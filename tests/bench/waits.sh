@@ -2,7 +2,7 @@
 # What the probe of waits adds to a sleep and its wake-up, and what it costs pmutop beside 4,800
 # sleepers. `./dev bench waits` runs it, as root. It fails if a target is missed.
 set -euo pipefail
-. scripts/lib.sh
+. tests/bench/lib.sh
 
 ROUNDS=${ROUNDS:-9} EXCHANGES=100000 TARGET_NANOSECONDS=1500 SLEEPERS=${SLEEPERS:-4800} REFRESHES=20
 
@@ -36,8 +36,6 @@ exchange() {
   taskset -c "$cpu" "$BUILD_ROOT/release/tests/support/waiter" ping-pong "$EXCHANGES"
   finish
 }
-
-median() { sort -n "$1" | sed -n "$(((ROUNDS + 1) / 2))p"; }
 
 cpu=$(awk '{ print $39 }' /proc/self/stat)
 for ((round = 0; round < ROUNDS; round++)); do

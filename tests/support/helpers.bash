@@ -137,6 +137,10 @@ require_tracepoint() {
 }
 
 # Sets CPUS to those that the test may run on.
+require_recordings() {
+  [[ $("$PMUTOP" --replay=/dev/null 2>&1) != *install* ]] || skip "needs SQLite and zstd"
+}
+
 require_two_cpus() {
   local range ranges
   CPUS=()

@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <err.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/bpf.h>
 #include <poll.h>
 #include <regex.h>
@@ -152,16 +153,35 @@ static void print_refresh_cost(Monitor *monitor, long refreshes) {
     close(timing);
 }
 
-static void print_resident_memory(pid_t pid) {
-    char text[256];
+static FILE *open_or_fail(const char *path) {
+    FILE *file = fopen(path, "re");
+    if (!file)
+        err(1, "%s", path);
+    return file;
+}
+
+/* Of the process and of the children of its threads. */
+static double resident_mib(pid_t pid) {
+    char text[512];
     snprintf(text, sizeof text, "/proc/%d/status", pid);
-    FILE *status = fopen(text, "re");
-    if (!status)
-        err(1, "%s", text);
+    FILE *status = open_or_fail(text);
+    double mib = 0;
     while (fgets(text, sizeof text, status))
         if (strncmp(text, "VmRSS:", strlen("VmRSS:")) == 0)
-            printf("resident_mib %.3f\n", strtod(text + strlen("VmRSS:"), NULL) / 1024);
+            mib = strtod(text + strlen("VmRSS:"), NULL) / 1024;
     fclose(status);
+    glob_t lists;
+    snprintf(text, sizeof text, "/proc/%d/task/*/children", pid);
+    if (glob(text, 0, NULL, &lists) != 0)
+        return mib;
+    for (size_t i = 0; i < lists.gl_pathc; i++) {
+        FILE *children = open_or_fail(lists.gl_pathv[i]);
+        while (fscanf(children, "%20s", text) == 1)
+            mib += resident_mib((pid_t)strtol(text, NULL, 10));
+        fclose(children);
+    }
+    globfree(&lists);
+    return mib;
 }
 
 static void print_descriptors(pid_t pid) {
@@ -212,7 +232,7 @@ int main(int count, char **arguments) {
         wait_for_refresh(&monitor);
     if (refreshes > 0)
         print_refresh_cost(&monitor, refreshes);
-    print_resident_memory(monitor.pid);
+    printf("resident_mib %.3f\n", resident_mib(monitor.pid));
     print_descriptors(monitor.pid);
     if (*arguments[4])
         print_slowest_key(&monitor, arguments[4]);
