@@ -169,6 +169,8 @@ assert_split() {
   ! grep -q 'need kernel-mode sampling' "$TEST_DIR/notices" || skip "needs kernel-mode sampling"
   (($(weight "$CALLERS;doze;java.lang.Thread.sleep") > 0)) ||
     sample_until "$CALLERS;doze;java.lang.Thread.sleep" 1 --off-cpu
+  sample --off-cpu
+  report -e 'any(.functions[]; .name == "Split.doze" and .percent > 0)' >/dev/null
 }
 
 @test "a stack that is deeper than its copy is marked as cut short" {

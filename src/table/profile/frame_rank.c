@@ -13,12 +13,13 @@ static const char *const library_files[] = {
     "libstdc++*", "libc++*",     "libgcc_s*",       "libgomp*",   "libstd-*",
     "libjvm.so*", "libpython3*", "\\[vdso]"};
 
-/* Standard libraries that are inlined or linked statically: those of C++, Rust, Go and C. */
+/* Standard libraries that have no file of their own: those of C++, Rust, Go, C and Java. */
 static const char *const library_functions[] = {
-    "std::*",     "core::*", "alloc::*",    "parking_lot*", "lock_api::*", "runtime.*", "syscall.*",
-    "internal/*", "__*",     "_IO_*",       "_M_*",         "pthread_*",   "futex_*",   "lll_*",
-    "sem_*wait*", "syscall", "sleep",       "usleep",       "*nanosleep",  "read",      "write",
-    "poll",       "select",  "epoll_*wait", "fsync",        "fdatasync"};
+    "std::*",     "core::*",    "alloc::*",   "parking_lot*", "lock_api::*", "runtime.*",
+    "syscall.*",  "internal/*", "__*",        "_IO_*",        "_M_*",        "pthread_*",
+    "futex_*",    "lll_*",      "sem_*wait*", "syscall",      "sleep",       "usleep",
+    "*nanosleep", "read",       "write",      "poll",         "select",      "epoll_*wait",
+    "fsync",      "fdatasync",  "java.*",     "jdk.*",        "sun.*"};
 
 static bool matches_any(const char *text, const char *const *patterns, size_t count) {
     for (size_t i = 0; i < count; i++)
