@@ -169,7 +169,7 @@ has_at_most_descriptors() { (($(all_descriptors "$MONITOR") <= $1)); }
   use_shim
   start_workload threads 2
   printf '[screen Few]\ncolumns = PID L1D_READS COMMAND\n' >"$PMUTOPRC"
-  tui_start 120x30 -p "$PID" -d 1 --screen=Few
+  tui_start 120x30 --sample-rate=0 -p "$PID" -d 1 --screen=Few
   wait_until has_perf_descriptors "$TUI" -eq 6
   tui_keys F2
   # One at a time, since keys that arrive together might cancel out before anything is opened.

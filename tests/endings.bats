@@ -93,7 +93,7 @@ endings() { for pid in "${FOUR[@]}"; do ending "$1" "$pid"; done | paste -sd,; }
   require_bpf
   start_workload name victim
   local victim=$PID
-  tui_start 150x30 -d 0.2s -p "$victim,$$" --screen=Limits
+  tui_start 250x30 -d 0.2s -p "$victim,$$" --screen=Limits
   tui_wait "^ *$victim .* 0\.0 .*victim|^ *$victim .* 0\.0 .*workload"
   select_process "$victim"
   kill -KILL "$victim"

@@ -90,7 +90,7 @@ has_share() {
   start_pattern hash "$SMALL" && hasher=$PID
   start_pattern chase "$LARGE"
   renice 3 "$PID" >/dev/null
-  tui_open -p "$hasher,$PID"
+  tui_open --sample-rate=0 -p "$hasher,$PID"
   tui_keys L
   tui_wait 'MEMWAIT%▽'
   chase_leads() { [[ $(tui_capture | grep -A 1 MEMWAIT%▽ | tail -n 1) =~ ^\ *$PID\ .*~[1-9] ]]; }

@@ -115,6 +115,12 @@ rewind_to_ended_workload() {
   tui_wait 'No samples were kept then'
 }
 
+@test "the settings can turn those samples off too" {
+  printf '[pmutop]\nhistory_samples = false\n' >"$PMUTOPRC"
+  rewind_to_ended_workload
+  assert_equal "$(perf_descriptors "$TUI")" 0
+}
+
 @test "with --sample-rate, the live screen gives the functions of a moment that has passed" {
   start_hot ready major
   tui_start 100x24 -p "$PID" --sample-rate=199 -d 5

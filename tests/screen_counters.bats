@@ -24,7 +24,7 @@ counts_a_miss() {
 @test "ticking a counter in F2 opens descriptors, and unticking it closes them all" {
   use_shim
   start_workload background forever [ fire cycles 100 sleep 5 ]
-  tui_open -p "$PID" --columns=PID,COMM
+  tui_open --sample-rate=0 -p "$PID" --columns=PID,COMM
   assert_equal "$(perf_descriptors "$TUI")" 0
   tui_keys F2
   tui_wait '\[ \] CYCLES +works'
@@ -38,7 +38,7 @@ counts_a_miss() {
 @test "unticking the sort column closes its descriptors too" {
   use_shim
   start_workload background forever sleep 5
-  tui_open -p "$PID" --columns=PID,CYCLES -s CYCLES
+  tui_open --sample-rate=0 -p "$PID" --columns=PID,CYCLES -s CYCLES
   wait_until has_perf_descriptors "$TUI" -gt 0
   tui_keys F2 Space
   wait_until has_perf_descriptors "$TUI" -eq 0
@@ -88,6 +88,8 @@ counts_a_miss() {
   use_shim
   start_workload
   tui_open -p "$PID" --counts=total
+  # Work from before the counters are there would rightly mark the totals.
+  wait_until has_opens_on "$PID"
   tell "$PID" background forever [ fire cycles 50 fire instructions 100 sleep 5 ]
   tui_wait 'IPC 2\.00 '
 }
@@ -113,7 +115,7 @@ counts_a_miss() {
   local before
   use_shim
   start_workload background forever [ fire read-misses 10 sleep 5 ]
-  tui_open -p "$PID" --columns=PID,L1D_READ_MISSES,COMM
+  tui_open --sample-rate=0 -p "$PID" --columns=PID,L1D_READ_MISSES,COMM
   tui_wait "^ *$PID +[1-9][0-9.K]* workload"
   tui_keys Z
   tui_wait PAUSED
@@ -193,7 +195,7 @@ counts_a_miss() {
   local before
   use_shim hardware=ENOENT
   start "$SUPPORT/hot_workload" major
-  tui_open -p "$PID" --columns=PID,IPC,COMMAND
+  tui_open --sample-rate=0 -p "$PID" --columns=PID,IPC,COMMAND
   tui_keys f
   tui_wait '^ *(9[0-9]|100)\.[0-9]% +[0-9]+ burn_major +hot_workload'
   tui_wait 'cpu-clock \(user.*\): [0-9]+ samples$'

@@ -72,7 +72,7 @@ load support/system_wide
   play_machine sapphire-rapids r1a4=cycles r2c2=instructions r19c=frontend-stalls \
     r2a4=backend-stalls r10a4=cache-misses r10ad=nothing
   start_workload
-  SIZE=130x24 tui_open -p "$PID,$$" --screen=Bottleneck --counts=total -s PID
+  SIZE=130x24 tui_open --sample-rate=0 -p "$PID,$$" --screen=Bottleneck --counts=total -s PID
   tui_wait 'PIPELINE +RETIRE%'
   wait_until has_perf_descriptors "$TUI" -eq 16
   tui_wait "^ *$PID +[^ ]+ +[^ ]+( +[0-9.]+){4}( +0\.0){5} "

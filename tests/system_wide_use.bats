@@ -95,7 +95,7 @@ has_no_holder() { "$SUPPORT/bpf_program" "$1"; (($? == 1)); }
   require_system_wide
   use_shim
   start_workload
-  tui_open -p "$PID" --columns=PID,CYCLES,COMM
+  tui_open --sample-rate=0 -p "$PID" --columns=PID,CYCLES,COMM
   tui_lacks 'counting system-wide'
   tui_keys A
   tui_wait 'counting system-wide'
@@ -115,7 +115,7 @@ has_no_holder() { "$SUPPORT/bpf_program" "$1"; (($? == 1)); }
 @test "counters are opened only for the screen that shows them" {
   require_system_wide
   use_shim
-  tui_open -a --screen=I/O
+  tui_open --sample-rate=0 -a --screen=I/O
   tui_wait 'counting system-wide'
   has_perf_descriptors "$TUI" -eq 0
   tui_keys Tab Tab

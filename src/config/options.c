@@ -49,6 +49,7 @@ const Option option_table[OPTION_COUNT] = {
                                 10, 1, 10000, NULL},
     [OPTION_HISTORY_MEMORY] = {"history_memory", "MiB for history at most; 0 turns it off",
                                OPTION_IS_NUMBER, 32, 0, 4000, NULL},
+    [OPTION_HISTORY_SAMPLES] = FLAG("history_samples", "Keep samples in history, for f", true),
     [OPTION_COLORS] = {"colors", "Colours", OPTION_IS_CHOICE, COLORS_DARK, 0, COLORS_MONOCHROME,
                        color_schemes},
 };

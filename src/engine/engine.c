@@ -235,7 +235,8 @@ bool engine_apply(Engine *engine) {
         engine->table_events = needs.wants.events;
     needs.wants.events |= engine->recorded.events;
     needs.kept = engine->keeps_history ? SOURCE_STAT | SOURCE_OWNER | SOURCE_CGROUP | SOURCE_IO : 0;
-    needs.leaf_samples = engine->keeps_history && engine->plan.samples_history;
+    needs.leaf_samples =
+        engine->keeps_history && engine->plan.samples_history && !engine->plan.rate_was_chosen;
     if (engine->recorded.sources)
         needs.kept |= (engine->recorded.sources | SOURCE_STAT) & ~needs.wants.sources;
     needs.wants.sources |= engine->recorded.sources;

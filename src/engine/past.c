@@ -33,7 +33,7 @@ FrameSource *engine_frames(Engine *engine) {
 
 Feed *engine_leaf_source(Engine *engine, const FrameSource *frames) {
     const bool is_history = engine->live && frames == history_ring_frames(engine->ring);
-    return is_history && engine->plan.samples_history ? engine->live : NULL;
+    return is_history && !engine->plan.rate_was_chosen ? engine->live : NULL;
 }
 
 static void return_to_present(Engine *engine) {

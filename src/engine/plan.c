@@ -46,6 +46,7 @@ void plan_use_options(Plan *plan, const Settings *settings) {
     plan->mode = (CountMode)options[OPTION_COUNTS];
     plan->idle_rate = (uint32_t)options[OPTION_IDLE_RATE];
     plan->system_wide = options[OPTION_SYSTEM_WIDE];
+    plan->samples_history = options[OPTION_HISTORY_SAMPLES];
     plan->query.tree = options[OPTION_TREE];
     plan->query.kernel_threads = options[OPTION_KERNEL_THREADS];
     plan->query.threads =

@@ -24,7 +24,8 @@ typedef struct {
     bool starting;   /* The first frame has not been drawn, so loading BPF must wait. */
     bool system_wide;
     bool cpu_ipc;         /* The meters show each CPU's IPC, if counting is system-wide. */
-    bool samples_history; /* History gets Needs.leaf_samples. */
+    bool samples_history; /* The user wants samples in history. */
+    bool rate_was_chosen; /* --sample-rate or --record decides what history gets instead. */
     bool paused;          /* Set by engine_pause(). */
     double linger_seconds;
 } Plan;

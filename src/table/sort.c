@@ -61,11 +61,11 @@ static void sort_items(SortItem *items, size_t count, Order *order) {
 }
 
 /* Among missing values the busiest come first, so a table sorted by an absent event is still of
- * use. */
-static uint64_t tie_of(const Row *row, bool missing) {
+ * use. So they do among those that have no wait for memory, which are most. */
+static uint64_t tie_of(const Row *row, bool by_cpu) {
     const uint64_t identity = row->task ? task_slot(row->task) : row->group->place;
     const double busy =
-        missing && row->task ? row->task->usage.activities[ACTIVITY_CPU].delta * 1e4 : 0;
+        by_cpu && row->task ? row->task->usage.activities[ACTIVITY_CPU].delta * 1e4 : 0;
     const uint32_t idleness = busy < UINT32_MAX ? UINT32_MAX - (uint32_t)busy : 0;
     return (uint64_t)idleness << 32 | (identity & UINT32_MAX);
 }
@@ -94,7 +94,7 @@ const SortItem *sort_rows(Sorter *sorter, Row *rows, size_t count, const Column 
         const bool weak = !missing && least > 0 && row_evidence(&rows[i], column, context) < least;
         SortItem *item = &sorter->items[i];
         *item = (SortItem){.number = cell.value.number,
-                           .tie = tie_of(&rows[i], missing),
+                           .tie = tie_of(&rows[i], missing || column->source == SOURCE_MEMORY_WAIT),
                            .index = (uint32_t)i,
                            .rank = missing ? RANK_MISSING
                                    : weak  ? RANK_WEAK

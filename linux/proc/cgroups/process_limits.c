@@ -82,4 +82,5 @@ void process_limits_read_all(Procfs *procfs, Entry *process) {
     read |= process_limits_read_descriptors(procfs, process) == 0 ? SOURCE_DESCRIPTORS : 0;
     entry_edit(process)->known |= read;
     entry_edit(process)->unconfirmed &= ~read;
+    process->stale &= ~read;
 }
