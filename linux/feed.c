@@ -59,8 +59,8 @@ static LiveFeed *self(Feed *feed) {
 
 static void refuse_system_wide(LiveFeed *live) {
     live->checked_system_wide = true;
-    live->feed.ability.offers_system_wide = false;
-    live->feed.ability.system_wide_obstacle = live->refusal.message;
+    live->feed.support.offers_system_wide = false;
+    live->feed.support.system_wide_obstacle = live->refusal.message;
 }
 
 static void switch_counting(LiveFeed *live, bool system_wide) {
@@ -69,7 +69,7 @@ static void switch_counting(LiveFeed *live, bool system_wide) {
     Probe *probe =
         system_wide ? system_wide_open(&live->pool, &live->pmu->cores, &live->draft, &live->refusal)
                     : NULL;
-    live->feed.ability.system_wide = probe != NULL;
+    live->feed.support.system_wide = probe != NULL;
     if (system_wide && !probe)
         refuse_system_wide(live);
     live->probes[COUNTING] = probe ? probe : per_process_open(&live->pool);
@@ -77,14 +77,14 @@ static void switch_counting(LiveFeed *live, bool system_wide) {
 
 /* The screen offers system-wide counting, and so must know ahead whether it would work. */
 static void choose_counting(LiveFeed *live, const Needs *needs) {
-    Ability *ability = &live->feed.ability;
+    CountingSupport *support = &live->feed.support;
     if (!live->checked_system_wide && (needs->system_wide || needs->responsive)) {
         live->checked_system_wide = true;
-        ability->offers_system_wide = bpf_module_check(&live->refusal);
-        if (!ability->offers_system_wide)
+        support->offers_system_wide = bpf_module_check(&live->refusal);
+        if (!support->offers_system_wide)
             refuse_system_wide(live);
     }
-    if (ability->offers_system_wide && needs->system_wide != ability->system_wide)
+    if (support->offers_system_wide && needs->system_wide != support->system_wide)
         switch_counting(live, needs->system_wide);
 }
 
@@ -92,7 +92,7 @@ static void want(Feed *feed, const Needs *needs) {
     LiveFeed *live = self(feed);
     choose_counting(live, needs);
     live->draft.needs = *needs;
-    live->draft.needs.system_wide = feed->ability.system_wide;
+    live->draft.needs.system_wide = feed->support.system_wide;
     live->pool.events = needs->events;
     fill_replan(&live->scanner);
     size_t lent = 0;
@@ -253,7 +253,7 @@ Feed *live_feed_open(LiveOptions options, Error *error) {
     live->pool = (CounterPool){.procfs = &live->scanner.files.procfs, .budget = shares.counters};
     for (size_t i = 0; i < LENGTH(probe_table); i++)
         live->probes[i] = probe_table[i]();
-    live->probes[SAMPLING] = sampling_probe_open(&live->scanner, &live->pool, &live->feed.ability);
+    live->probes[SAMPLING] = sampling_probe_open(&live->scanner, &live->pool, &live->feed.support);
     live->probes[COUNTING] = per_process_open(&live->pool);
     const int result = scanner_open(&live->scanner, options.proc_root, &live->draft, shares.kept);
     if (result != 0) {
@@ -268,8 +268,8 @@ Feed *live_feed_open(LiveOptions options, Error *error) {
     live->feed.memory_wait = &live->draft.memory_wait;
     live->pmu = pmu_open(options.scope, off);
     live->pool.inherits_threads = pmu_inherits_threads(live->pmu);
-    live->feed.ability =
-        (Ability){.scope = pmu_scope(live->pmu), .off = off, .obstacle = pmu_obstacle(live->pmu)};
+    live->feed.support = (CountingSupport){
+        .scope = pmu_scope(live->pmu), .off = off, .obstacle = pmu_obstacle(live->pmu)};
     if (options.proc_root || (options.no_counters && !capabilities_allow_bpf())) {
         error_set(&live->refusal, "nothing is to be counted; leave out %s",
                   options.proc_root ? "--proc-root" : "--no-counters");

@@ -13,24 +13,24 @@ enum { PARANOID_UPSTREAM_MAX = 2 };
 
 /* The probe's result decides whether counting is allowed. perf_event_paranoid only explains a
  * refusal. */
-static Barrier barrier_for(const char *root, int failure) {
+static PerfRestriction restriction_for(const char *root, int failure) {
     if (failure == 0)
-        return BARRIER_NONE;
+        return RESTRICTION_NONE;
     Line paranoid;
     const bool has_perf = sysfs_line(&paranoid, root, "/proc/sys/kernel/perf_event_paranoid");
     if (failure == EACCES)
-        return strtol(paranoid.text, NULL, 10) > PARANOID_UPSTREAM_MAX ? BARRIER_PARANOID
-                                                                       : BARRIER_POLICY;
+        return strtol(paranoid.text, NULL, 10) > PARANOID_UPSTREAM_MAX ? RESTRICTION_PARANOID
+                                                                       : RESTRICTION_POLICY;
     if (failure == EPERM || (failure == ENOSYS && has_perf))
-        return BARRIER_FILTER;
-    return failure == EMFILE || failure == ENFILE ? BARRIER_DESCRIPTORS : BARRIER_KERNEL;
+        return RESTRICTION_FILTER;
+    return failure == EMFILE || failure == ENFILE ? RESTRICTION_DESCRIPTORS : RESTRICTION_KERNEL;
 }
 
 static void probe_access(Pmu *pmu) {
     pmu->kernel_allowed = probe_permission(pmu->probe, SCOPE_USER_KERNEL) == 0;
     if (!pmu->kernel_allowed)
-        pmu->barrier = barrier_for(pmu->root, probe_permission(pmu->probe, SCOPE_USER));
-    pmu->inherits_threads = !pmu->barrier && probe_inherit_thread(pmu->probe);
+        pmu->restriction = restriction_for(pmu->root, probe_permission(pmu->probe, SCOPE_USER));
+    pmu->inherits_threads = !pmu->restriction && probe_inherit_thread(pmu->probe);
 }
 
 static struct perf_event_attr cycles_on(const Cores *cores, size_t core_type) {
@@ -64,7 +64,7 @@ Pmu *pmu_open_at(const char *root, EventProbe *probe, EventProbe *trial, GroupPr
     cores_discover(root, &pmu->cores);
     if (!off)
         probe_access(pmu);
-    if (!off && !pmu->barrier)
+    if (!off && !pmu->restriction)
         probe_quirks(pmu, trial);
     const Scope widest = pmu->kernel_allowed ? SCOPE_USER_KERNEL : SCOPE_USER;
     pmu->scope = wanted == SCOPE_WIDEST ? widest : wanted;

@@ -86,7 +86,7 @@ static void gather_process(DoctorFacts *facts) {
 }
 
 void doctor_gather(const Pmu *pmu, DoctorFacts *facts) {
-    *facts = (DoctorFacts){.barrier = pmu->barrier, .kernel_allowed = pmu->kernel_allowed};
+    *facts = (DoctorFacts){.restriction = pmu->restriction, .kernel_allowed = pmu->kernel_allowed};
     gather_machine(pmu, facts);
     gather_process(facts);
     struct utsname system = {0};

@@ -9,12 +9,15 @@
 static const struct {
     Note note;
     const char *reason;
-} barriers[] = {
-    [BARRIER_PARANOID] = {NOTE_DENIED, "not permitted: sudo sysctl kernel.perf_event_paranoid=2"},
-    [BARRIER_POLICY] = {NOTE_DENIED, "not permitted by a security policy: try sudo, see --doctor"},
-    [BARRIER_FILTER] = {NOTE_DENIED, "a container's filter blocks perf events: see --doctor"},
-    [BARRIER_KERNEL] = {NOTE_UNSUPPORTED, "this kernel has no perf events"},
-    [BARRIER_DESCRIPTORS] = {NOTE_NO_DESCRIPTORS, "no file descriptor is free: raise ulimit -n"},
+} restrictions[] = {
+    [RESTRICTION_PARANOID] = {NOTE_DENIED,
+                              "not permitted: sudo sysctl kernel.perf_event_paranoid=2"},
+    [RESTRICTION_POLICY] = {NOTE_DENIED,
+                            "not permitted by a security policy: try sudo, see --doctor"},
+    [RESTRICTION_FILTER] = {NOTE_DENIED, "a container's filter blocks perf events: see --doctor"},
+    [RESTRICTION_KERNEL] = {NOTE_UNSUPPORTED, "this kernel has no perf events"},
+    [RESTRICTION_DESCRIPTORS] = {NOTE_NO_DESCRIPTORS,
+                                 "no file descriptor is free: raise ulimit -n"},
 };
 
 Scope pmu_scope(const Pmu *pmu) {
@@ -37,7 +40,7 @@ const char *pmu_obstacle(const Pmu *pmu) {
         if (most_informative->notes == NOTE_UNSUPPORTED && event->notes != NOTE_UNSUPPORTED)
             most_informative = event;
     }
-    if (most_informative->notes == NOTE_UNSUPPORTED && !pmu->barrier && pmu->cores.count > 0)
+    if (most_informative->notes == NOTE_UNSUPPORTED && !pmu->restriction && pmu->cores.count > 0)
         return pmu->filtered ? "the hypervisor lets no hardware event count"
                              : "the kernel refuses every hardware event";
     return most_informative->meaning;
@@ -52,7 +55,7 @@ Event pmu_blank_event(const Pmu *pmu, const char *name) {
 }
 
 int pmu_try(const Pmu *pmu, const Event *event, size_t core_type) {
-    if (pmu->off || pmu->barrier)
+    if (pmu->off || pmu->restriction)
         return EACCES;
     struct perf_event_attr attributes = perf_attributes(event, core_type);
     if (attributes.type == PERF_TYPE_HW_CACHE && pmu->misroutes_cache_events)
@@ -92,12 +95,14 @@ static const char *why_unsupported(const Pmu *pmu, const Event *event) {
 }
 
 void pmu_mark_failure(const Pmu *pmu, Event *event, int failure) {
-    if (pmu->barrier && (failure == EACCES || pmu->barrier == BARRIER_KERNEL))
-        pmu_mark_missing(pmu, event, barriers[pmu->barrier].note, barriers[pmu->barrier].reason);
+    if (pmu->restriction && (failure == EACCES || pmu->restriction == RESTRICTION_KERNEL))
+        pmu_mark_missing(pmu, event, restrictions[pmu->restriction].note,
+                         restrictions[pmu->restriction].reason);
     else if (failure == EACCES || failure == EPERM)
         pmu_mark_missing(pmu, event, NOTE_DENIED, "not permitted: try sudo, see --doctor");
     else if (failure == EMFILE || failure == ENFILE)
-        pmu_mark_missing(pmu, event, NOTE_NO_DESCRIPTORS, barriers[BARRIER_DESCRIPTORS].reason);
+        pmu_mark_missing(pmu, event, NOTE_NO_DESCRIPTORS,
+                         restrictions[RESTRICTION_DESCRIPTORS].reason);
     else if (failure == EBUSY)
         pmu_mark_missing(pmu, event, NOTE_NOT_COUNTED, "another program has reserved the PMU");
     else if (failure == ENOSPC)

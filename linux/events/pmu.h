@@ -17,7 +17,7 @@ struct Pmu {
     Notes off;
     Cores cores;
     Scope scope;
-    Barrier barrier; /* What blocks all events, if anything. */
+    PerfRestriction restriction; /* What blocks all events, if anything. */
     bool kernel_allowed;
     bool inherits_threads;
     bool misroutes_cache_events; /* A generic cache event opens on any PMU but the one that it

@@ -30,13 +30,13 @@ static const Uarchs uarchs_of[PIPELINE_COUNT] = {
 typedef struct {
     size_t first, end;
     const char *name, *meaning;
-    Doubt doubt;
+    PipelineCaveat doubt;
 } PipelinePart;
 
 static const PipelinePart level_1 = {0, PIPELINE_FIRST_MEMORY_EVENT, "TOPDOWN",
-                                     "shares of the pipeline's slots", DOUBT_SIBLING};
+                                     "shares of the pipeline's slots", CAVEAT_SIBLING};
 static const PipelinePart memory = {PIPELINE_FIRST_MEMORY_EVENT, PIPELINE_EVENTS, "TOPDOWN_MEMORY",
-                                    "the share that waits for memory", DOUBT_MEMORY};
+                                    "the share that waits for memory", CAVEAT_MEMORY};
 
 static PipelineId pipeline_of(const Core *core) {
     for (PipelineId id = 0; id < PIPELINE_COUNT; id++)
@@ -105,10 +105,10 @@ static void describe(const Pmu *pmu, const PipelinePart *part, Event *events) {
         buffer_format(&text, counted ? ", on %s" : "; not on %s",
                       counted ? pipeline->name : pmu->cores.items[type].name);
         if (!counted || pipeline->doubt != part->doubt ||
-            (part->doubt == DOUBT_SIBLING && !may_share_cores(pmu)))
+            (part->doubt == CAVEAT_SIBLING && !may_share_cores(pmu)))
             continue;
         lead->notes = NOTE_APPROXIMATE;
-        buffer_add(&text, part->doubt == DOUBT_SIBLING
+        buffer_add(&text, part->doubt == CAVEAT_SIBLING
                               ? "; a busy SMT sibling looks like backend stalls"
                               : "; only misses of the core's last cache");
     }
@@ -145,6 +145,6 @@ void topdown_resolve(const Pmu *pmu, Event events[PIPELINE_EVENTS]) {
     for (size_t type = 0; type < pmu->cores.count; type++)
         events->pipelines[type] = (uint8_t)pipeline_of(&pmu->cores.items[type]);
     const int failure =
-        resolve_part(pmu, &level_1, events->runs_on, pmu->barrier ? EACCES : ENOENT, events);
+        resolve_part(pmu, &level_1, events->runs_on, pmu->restriction ? EACCES : ENOENT, events);
     resolve_part(pmu, &memory, events->counted_on, failure ? failure : ENOENT, events);
 }

@@ -54,11 +54,11 @@ static bool apply(const Target *target, bool all_threads, Operation *operation, 
 typedef struct {
     int pidfd, number;
     pid_t process;
-} Delivery;
+} SignalTarget;
 
 static long deliver(pid_t tid, void *argument) {
     (void)tid;
-    const Delivery *delivery = argument;
+    const SignalTarget *delivery = argument;
     if (delivery->pidfd < 0)
         return kill(delivery->process, delivery->number);
     return syscall(SYS_pidfd_send_signal, delivery->pidfd, delivery->number, NULL, 0);
@@ -67,8 +67,8 @@ static long deliver(pid_t tid, void *argument) {
 static bool send_signal(const Target *target, Control *control, Error *error) {
     /* The pidfd is opened before the start time is checked, so it cannot belong to a later process
      * with that PID. */
-    Delivery delivery = {(int)syscall(SYS_pidfd_open, target->process, 0), control->number,
-                         target->process};
+    SignalTarget delivery = {(int)syscall(SYS_pidfd_open, target->process, 0), control->number,
+                             target->process};
     /* Before Linux 5.3, and under some filters, there is only kill(). */
     if (delivery.pidfd < 0 && errno != ENOSYS && errno != EPERM)
         return report(-errno, error);

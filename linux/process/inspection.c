@@ -20,8 +20,8 @@ enum { ENVIRONMENT_MAX = 4 << 20 };
 struct Inspection {
     const char *proc_root;
     TaskKey process;
-    Aspect aspect;
-    Strace strace; /* For ASPECT_TRACE. */
+    InspectionTopic topic;
+    Strace strace; /* For TOPIC_TRACE. */
 
     pthread_mutex_t lock; /* Guards the fields below. */
     StringList lines;
@@ -67,11 +67,11 @@ static int list_environment(Procfs *procfs, pid_t pid, pid_t tid, LineSink *sink
     return result == -EFBIG ? 0 : result;
 }
 
-static int (*const listers[ASPECT_COUNT])(Procfs *, pid_t, pid_t, LineSink *, void *) = {
-    [ASPECT_ENVIRONMENT] = list_environment,
-    [ASPECT_FILES] = open_files_list,
-    [ASPECT_LOCKS] = file_locks_list,
-    [ASPECT_BLOCKED_CALLS] = blocked_calls_list,
+static int (*const listers[TOPIC_COUNT])(Procfs *, pid_t, pid_t, LineSink *, void *) = {
+    [TOPIC_ENVIRONMENT] = list_environment,
+    [TOPIC_FILES] = open_files_list,
+    [TOPIC_LOCKS] = file_locks_list,
+    [TOPIC_BLOCKED_CALLS] = blocked_calls_list,
 };
 
 static int identify(const Inspection *inspection, Procfs *procfs, ProcStat *stat) {
@@ -88,7 +88,7 @@ static int inspect(Inspection *inspection, Procfs *procfs) {
     if (result != 0)
         return result;
     const pid_t tid = procfs_live_thread(procfs, pid, &stat);
-    return listers[inspection->aspect](procfs, pid, tid, publish, inspection);
+    return listers[inspection->topic](procfs, pid, tid, publish, inspection);
 }
 
 static void finish(Inspection *inspection, int result) {
@@ -134,13 +134,13 @@ static int start_tracing(Inspection *inspection, pthread_t *thread) {
     return result;
 }
 
-Inspection *inspection_start(const char *proc_root, TaskKey process, Aspect aspect) {
+Inspection *inspection_start(const char *proc_root, TaskKey process, InspectionTopic topic) {
     Inspection *inspection = alloc_array(1, sizeof *inspection);
-    *inspection = (Inspection){.proc_root = proc_root, .process = process, .aspect = aspect};
+    *inspection = (Inspection){.proc_root = proc_root, .process = process, .topic = topic};
     pthread_mutex_init(&inspection->lock, NULL);
     pthread_t thread;
-    const int result = aspect == ASPECT_TRACE ? start_tracing(inspection, &thread)
-                                              : thread_start(&thread, serve, inspection);
+    const int result = topic == TOPIC_TRACE ? start_tracing(inspection, &thread)
+                                            : thread_start(&thread, serve, inspection);
     if (result == 0) {
         pthread_detach(thread);
     } else {

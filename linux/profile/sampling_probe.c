@@ -17,7 +17,7 @@ typedef struct {
     Probe probe;
     Scanner *scanner;
     const CounterPool *pool;
-    const Ability *ability;
+    const CountingSupport *support;
     uint32_t run;
     Sampler *sampler;    /* NULL while nothing is sampled. */
     Sampler *dismissed;  /* The one before, which may still be closing its events. */
@@ -131,9 +131,9 @@ static Sampler *start(SamplingProbe *probe, const Draft *draft) {
     const SamplingRequest *request = &draft->needs.sampling;
     const size_t spare = (size_t)count_gain(probe->pool->used, probe->pool->budget);
     /* Sampling that runs beside the counters all the time leaves them most of the descriptors. */
-    const SamplingPlan plan = {*request, probe->ability->scope,
+    const SamplingPlan plan = {*request, probe->support->scope,
                                .descriptor_limit = request->kept ? spare / 4 : spare};
-    const Notes off = probe->ability->off;
+    const Notes off = probe->support->off;
     Sampler *sampler = NULL;
     Error error;
     if (off && request->selection.pid_count == 1)
@@ -226,13 +226,14 @@ static void close_probe(Probe *base, Draft *draft) {
     free(probe);
 }
 
-Probe *sampling_probe_open(Scanner *scanner, const CounterPool *pool, const Ability *ability) {
+Probe *sampling_probe_open(Scanner *scanner, const CounterPool *pool,
+                           const CountingSupport *support) {
     static const ProbeKind kind = {.want = want,
                                    .end_interval = end_interval,
                                    .collect = collect,
                                    .descriptors = descriptors,
                                    .close = close_probe};
     SamplingProbe *probe = alloc_array(1, sizeof *probe);
-    *probe = (SamplingProbe){{&kind}, scanner, pool, .ability = ability};
+    *probe = (SamplingProbe){{&kind}, scanner, pool, .support = support};
     return &probe->probe;
 }

@@ -7,7 +7,8 @@
 #include "proc/scanner.h"
 
 /* It takes the descriptors that the pool has to spare. */
-Probe *sampling_probe_open(Scanner *scanner, const CounterPool *pool, const Ability *ability);
+Probe *sampling_probe_open(Scanner *scanner, const CounterPool *pool,
+                           const CountingSupport *support);
 
 /* As the feed's new_samples(). A new request gets a first set at once, which may give a failure.
  * The run before then goes on. */

@@ -97,10 +97,10 @@ static Status begin_replay(App *app) {
 }
 
 bool app_check_counting(App *app) {
-    const Ability *ability = engine_ability(app->engine);
-    if (!engine_needs(app->engine)->system_wide || !ability->system_wide_obstacle)
+    const CountingSupport *support = engine_counting_support(app->engine);
+    if (!engine_needs(app->engine)->system_wide || !support->system_wide_obstacle)
         return true;
-    error_set(&app->error, "cannot count system-wide: %s", ability->system_wide_obstacle);
+    error_set(&app->error, "cannot count system-wide: %s", support->system_wide_obstacle);
     if (app->options.system_wide)
         return false;
     if (app->options.prefer_system_wide || !app->options.record)

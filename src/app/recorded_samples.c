@@ -16,7 +16,7 @@ bool recorded_samples_start(App *app) {
     const Options *options = &app->options;
     const bool asked = options->samples || options->sample_rate > 0;
     const bool by_default = options->record && options->sample_rate == UNSET &&
-                            !options->proc_root && !engine_ability(app->engine)->off;
+                            !options->proc_root && !engine_counting_support(app->engine)->off;
     engine_plan(app->engine)->rate_was_chosen = options->sample_rate != UNSET || by_default;
     if (!asked && !by_default)
         return true;

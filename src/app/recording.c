@@ -91,8 +91,8 @@ bool recording_start(App *app) {
 static bool add(App *app, const Snapshot *snapshot, FrameRole role) {
     if (!app->options.record)
         return true;
-    const FrameInput input = {snapshot, engine_needs(app->engine), engine_ability(app->engine),
-                              &app->spellings, role};
+    const FrameInput input = {snapshot, engine_needs(app->engine),
+                              engine_counting_support(app->engine), &app->spellings, role};
     privileges_suspend();
     const bool added = store_add(app->store, &input, &app->error);
     privileges_resume();

@@ -81,8 +81,8 @@ const Events *engine_events(const Engine *engine) {
                                                                        : &engine->catalog.events;
 }
 
-const Ability *engine_ability(const Engine *engine) {
-    return engine->past ? &replay_state(engine->past)->ability : &engine->live->ability;
+const CountingSupport *engine_counting_support(const Engine *engine) {
+    return engine->past ? &replay_state(engine->past)->support : &engine->live->support;
 }
 
 /* While the screen is rewound, the last verdicts are those of the present, and do not apply. */
@@ -198,13 +198,13 @@ static bool tell_feed(Engine *engine, const Needs *needs) {
     NeedsChange change = plan_compare_needs(&engine->needs, needs);
     if (engine->plan.paused)
         return change != CHANGE_NONE || lacks_sources(&engine->needs, needs);
-    const bool was_system_wide = live->ability.system_wide;
+    const bool was_system_wide = live->support.system_wide;
     engine->needs = *needs;
     /* A branch's verdict needs its members' waits. They are rates, so no totals start again. */
     if (engine->plan.subject_is_branch)
         engine->needs.wants.sources |= SOURCE_WAIT;
     live->kind->want(live, &engine->needs);
-    if (live->ability.system_wide != was_system_wide)
+    if (live->support.system_wide != was_system_wide)
         change = CHANGE_TOTALS;
     if (change == CHANGE_TOTALS && engine->present.snapshot->refreshes > 0) {
         restart_now(engine);
@@ -298,7 +298,7 @@ static bool refresh_live(Engine *engine, double patience, Error *error) {
     engine_add_samples(engine, &snapshot->samples);
     remember_verdicts(engine, &engine->present, &engine->catalog.events);
     if (!first)
-        history_ring_add(engine->ring, &(FrameInput){snapshot, &engine->needs, &live->ability, NULL,
+        history_ring_add(engine->ring, &(FrameInput){snapshot, &engine->needs, &live->support, NULL,
                                                      FRAME_INTERVAL});
     if (!engine->past) {
         marks_prune(&engine->marks, snapshot);

@@ -23,7 +23,7 @@ const Table *engine_table(const Engine *engine);
 /* The needs that the feed was last given. */
 const Needs *engine_needs(const Engine *engine);
 const Events *engine_events(const Engine *engine);
-const Ability *engine_ability(const Engine *engine);
+const CountingSupport *engine_counting_support(const Engine *engine);
 Context engine_context(const Engine *engine);
 double engine_coverage(const Engine *engine);
 /* Whether any watched process is still alive. */

@@ -23,8 +23,8 @@ bool engine_read_control(Engine *engine, const Target *target, Control *control,
     return may_act(engine, error) && control_get(target, control, error);
 }
 
-Inspection *engine_inspect(Engine *engine, TaskKey process, Aspect aspect) {
-    return inspection_start(engine->live->proc_root, process, aspect);
+Inspection *engine_inspect(Engine *engine, TaskKey process, InspectionTopic topic) {
+    return inspection_start(engine->live->proc_root, process, topic);
 }
 
 InspectionState engine_take_inspection(Inspection *inspection, StringList *lines, Error *error) {

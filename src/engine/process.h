@@ -13,7 +13,7 @@ bool engine_control(Engine *engine, const Target *target, const Control *control
 bool engine_read_control(Engine *engine, const Target *target, Control *control, Error *error);
 
 /* Starts reading in the background. */
-Inspection *engine_inspect(Engine *engine, TaskKey process, Aspect aspect);
+Inspection *engine_inspect(Engine *engine, TaskKey process, InspectionTopic topic);
 /* Adds the lines that have come since the last call. It never waits. */
 InspectionState engine_take_inspection(Inspection *inspection, StringList *lines, Error *error);
 void engine_end_inspection(Inspection *inspection);

@@ -239,11 +239,11 @@ static void pack_conditions(FrameEncoder *encoder, const FrameInput *input) {
         .focus = needs->focus,
         .focus_events = needs->focus_events,
         .by_name = needs->selection.pid_count > 0 || needs->selection.command != 0,
-        .kernel_counted = input->ability->scope == SCOPE_USER_KERNEL,
-        .off = input->ability->off,
+        .kernel_counted = input->support->scope == SCOPE_USER_KERNEL,
+        .off = input->support->off,
     };
     snprintf(conditions.obstacle, sizeof conditions.obstacle, "%s",
-             input->ability->obstacle ? input->ability->obstacle : "");
+             input->support->obstacle ? input->support->obstacle : "");
     fields_pack(&encoder->packer, RECORD_CONDITIONS, &encoder->conditions, &conditions, 0);
     encoder->conditions = conditions;
 }

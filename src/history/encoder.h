@@ -11,7 +11,7 @@ typedef struct FrameEncoder FrameEncoder;
 typedef struct {
     const Snapshot *snapshot;
     const Needs *needs;
-    const Ability *ability;
+    const CountingSupport *support;
     const SpellingList *spellings; /* Or NULL. They must not change. */
     FrameRole role;
 } FrameInput;

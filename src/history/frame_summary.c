@@ -51,9 +51,9 @@ typedef struct {
     Value top;
     SumNotes notes;
     bool denied; /* For a process that ran. */
-} Tallied;
+} FigureTotal;
 
-static void tally(Tallied *all, const Task *process, SummaryFigure figure) {
+static void tally(FigureTotal *all, const Task *process, SummaryFigure figure) {
     const Value value = frame_summary_share(process, figure);
     all->denied |= process->ran && value.notes & NOTE_DENIED;
     if (!sum_notes_add(&all->notes, value.notes, process->ran))
@@ -63,11 +63,11 @@ static void tally(Tallied *all, const Task *process, SummaryFigure figure) {
         all->top = value;
 }
 
-static Value tallied_sum(const Tallied *all) {
+static Value tallied_sum(const FigureTotal *all) {
     return (Value){all->sum, sum_notes(&all->notes, NOTE_NOT_RECORDED)};
 }
 
-static Value tallied_top(const Tallied *all) {
+static Value tallied_top(const FigureTotal *all) {
     return all->notes.any ? all->top : tallied_sum(all);
 }
 
@@ -83,7 +83,7 @@ static double busy_percent(const System *system) {
 }
 
 FrameSummary frame_summary_of(const Snapshot *snapshot, const Selection *selection) {
-    Tallied of[SUMMARY_FIGURE_COUNT] = {0};
+    FigureTotal of[SUMMARY_FIGURE_COUNT] = {0};
     bool has_sleeper = false;
     for (size_t i = 0; i < snapshot->processes.count; i++) {
         const Task *process = task_list_walk(&snapshot->processes, i);

@@ -40,7 +40,7 @@ typedef struct {
     const IncidentRule *rule;
     double median, least_rise;
     bool usually_roomy;
-} Norm;
+} UsualLevel;
 
 /* An incident, with the places of its first, highest and last interval among the summaries. */
 typedef struct {
@@ -71,18 +71,19 @@ static double median_distance(const SummaryList *summaries, SummaryFigure figure
     return median;
 }
 
-static Norm find_norm(const SummaryList *summaries, IncidentKind kind) {
+static UsualLevel find_norm(const SummaryList *summaries, IncidentKind kind) {
     const IncidentRule *rule = &rules[kind];
     if (kind == INCIDENT_OOM_KILL) /* No number of those is usual. */
-        return (Norm){rule, 0, rule->least_rise, false};
+        return (UsualLevel){rule, 0, rule->least_rise, false};
     const double median = median_distance(summaries, rule->figure, 0);
     const double noise = least_deviations * median_distance(summaries, rule->figure, median);
-    return (Norm){rule, median, fmax(fmax(rule->least_rise, rule->least_increase * median), noise),
-                  rule->percent != SUMMARY_FIGURE_COUNT &&
-                      median_distance(summaries, rule->percent, 0) < roomy_percent};
+    return (UsualLevel){rule, median,
+                        fmax(fmax(rule->least_rise, rule->least_increase * median), noise),
+                        rule->percent != SUMMARY_FIGURE_COUNT &&
+                            median_distance(summaries, rule->percent, 0) < roomy_percent};
 }
 
-static bool is_high(const FrameSummary *summary, const Norm *norm) {
+static bool is_high(const FrameSummary *summary, const UsualLevel *norm) {
     const double rise = summary->figures[norm->rule->figure] - norm->median;
     const bool full = norm->usually_roomy && summary->whole_machine &&
                       summary->figures[norm->rule->percent] >= full_percent;
@@ -90,7 +91,7 @@ static bool is_high(const FrameSummary *summary, const Norm *norm) {
 }
 
 /* The place of the last high interval of the incident that begins at `first`. */
-static size_t find_end(const SummaryList *summaries, size_t first, const Norm *norm) {
+static size_t find_end(const SummaryList *summaries, size_t first, const UsualLevel *norm) {
     const FrameSummary *items = summaries->items;
     size_t last = first;
     for (size_t i = first + 1; i < summaries->count && !items[i].breaks; i++) {
@@ -102,7 +103,7 @@ static size_t find_end(const SummaryList *summaries, size_t first, const Norm *n
     return last;
 }
 
-static Candidate measure(const SummaryList *summaries, IncidentKind kind, const Norm *norm,
+static Candidate measure(const SummaryList *summaries, IncidentKind kind, const UsualLevel *norm,
                          size_t first) {
     const FrameSummary *items = summaries->items;
     const IncidentRule *rule = norm->rule;
@@ -130,7 +131,7 @@ static Candidate measure(const SummaryList *summaries, IncidentKind kind, const 
 }
 
 static void add_candidates(const SummaryList *summaries, IncidentKind kind, CandidateList *list) {
-    const Norm norm = find_norm(summaries, kind);
+    const UsualLevel norm = find_norm(summaries, kind);
     for (size_t i = 0; i < summaries->count; i++) {
         if (!is_high(&summaries->items[i], &norm))
             continue;

@@ -110,7 +110,7 @@ static void take_conditions(Replay *replay) {
         if (state->event_numbers[i] >= 0)
             replay->recorded.items[state->event_numbers[i]] = state->events[i];
     const Conditions *conditions = &replay->conditions;
-    replay->state.ability = (Ability){
+    replay->state.support = (CountingSupport){
         .scope = conditions->kernel_counted ? SCOPE_USER_KERNEL : SCOPE_USER,
         .off = conditions->off,
         .system_wide = state->snapshot.system_wide,

@@ -22,7 +22,7 @@ typedef struct {
 typedef struct {
     const Snapshot *snapshot; /* Empty until replay_next() or replay_seek() has succeeded. */
     Moment moment;
-    Ability ability;
+    CountingSupport support;
     Events events; /* Those of the needs, as they were at the time. */
 } ReplayState;
 

@@ -37,7 +37,7 @@ struct HistoryRing {
     /* The last of `frames`, until it is encoded. Its snapshot is a reference, or else NULL. */
     FrameInput newest;
     Needs newest_needs;
-    Ability newest_ability;
+    CountingSupport newest_support;
 };
 
 static void encode_newest(HistoryRing *ring);
@@ -189,9 +189,9 @@ void history_ring_add(HistoryRing *ring, const FrameInput *input) {
     if (ring->kept_bytes == 0)
         return;
     ring->newest_needs = *input->needs;
-    ring->newest_ability = *input->ability;
+    ring->newest_support = *input->support;
     ring->newest = (FrameInput){snapshot_hold(input->snapshot), &ring->newest_needs,
-                                &ring->newest_ability, input->spellings, input->role};
+                                &ring->newest_support, input->spellings, input->role};
     const int64_t number = ++ring->added;
     const int64_t start = ring->count > 0 ? ring->frames[ring->count - 1].label.start : number;
     RESERVE(ring->frames, ring->capacity, ring->count + 1);

@@ -6,13 +6,13 @@
 
 /* What keeps a user from opening any perf event at all. */
 typedef enum {
-    BARRIER_NONE,
-    BARRIER_PARANOID, /* perf_event_paranoid above 2. */
-    BARRIER_POLICY,   /* A security module, such as SELinux. */
-    BARRIER_FILTER,   /* A system call filter, as containers have. */
-    BARRIER_KERNEL,   /* The kernel has no perf events. */
-    BARRIER_DESCRIPTORS,
-} Barrier;
+    RESTRICTION_NONE,
+    RESTRICTION_PARANOID, /* perf_event_paranoid above 2. */
+    RESTRICTION_POLICY,   /* A security module, such as SELinux. */
+    RESTRICTION_FILTER,   /* A system call filter, as containers have. */
+    RESTRICTION_KERNEL,   /* The kernel has no perf events. */
+    RESTRICTION_DESCRIPTORS,
+} PerfRestriction;
 
 /* The capabilities that bear on counting, as the program was started. */
 typedef struct {
@@ -32,7 +32,7 @@ typedef struct {
     char program[4096]; /* The path that starts this program from any directory. */
     uint32_t user;
     Capabilities capabilities;
-    Barrier barrier;
+    PerfRestriction restriction;
     bool kernel_allowed;
     bool filtered;             /* Some seccomp filter is in force, whatever it lets through. */
     bool foreign_proc;         /* /proc is missing, or belongs to another PID namespace. */

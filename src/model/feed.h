@@ -14,7 +14,7 @@ typedef struct {
     bool system_wide;        /* System-wide counting is on. */
     bool offers_system_wide; /* System-wide counting is known to work. */
     const char *system_wide_obstacle; /* Why it does not work, and the cure; or NULL. */
-} Ability;
+} CountingSupport;
 
 typedef struct {
     /* Takes effect at once for all but deltas, which need two refreshes. */
@@ -53,7 +53,7 @@ typedef struct {
 /* The first member of the feed's own structure. */
 struct Feed {
     const FeedKind *kind;
-    Ability ability;
+    CountingSupport support;
     const Event *memory_wait;   /* As in Events. A refresh can find that it is missing. */
     struct LeafSamples *leaves; /* For platform/leaf_naming.h; or NULL. */
     const char *proc_root;      /* Where its processes can be inspected; NULL for the real /proc. */

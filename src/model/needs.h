@@ -61,7 +61,7 @@ typedef struct {
     bool responsive;
     Sources deferred;    /* These can wait for such slices. */
     bool cgroup_times;   /* Each cgroup's own account of its CPU time. */
-    bool system_wide;    /* If the feed can. Its Ability says whether it does. */
+    bool system_wide;    /* If the feed can. Its CountingSupport says whether it does. */
     bool describes_cpus; /* Where each of the snapshot's processors sits. */
     Facets facets;       /* Of the machine as a whole. */
     uint32_t idle_rate;

@@ -51,10 +51,10 @@ typedef struct {
 } PipelineEvent;
 
 typedef enum {
-    DOUBT_NONE,
-    DOUBT_SIBLING, /* Slots that the core's other thread used are taken for backend stalls. */
-    DOUBT_MEMORY,  /* The memory share has only the stalls that miss the core's last cache. */
-} Doubt;
+    CAVEAT_NONE,
+    CAVEAT_SIBLING, /* Slots that the core's other thread used are taken for backend stalls. */
+    CAVEAT_MEMORY,  /* The memory share has only the stalls that miss the core's last cache. */
+} PipelineCaveat;
 
 typedef struct {
     const char *name;
@@ -62,7 +62,7 @@ typedef struct {
     const char *slots;
     /* From 0 to 1. They name the events, slots, retiring, speculation, frontend and backend. */
     const char *shares[SHARE_COUNT];
-    Doubt doubt;
+    PipelineCaveat doubt;
 } Pipeline;
 
 extern const Pipeline pipeline_table[PIPELINE_COUNT];

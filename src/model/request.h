@@ -59,13 +59,13 @@ static inline void cpu_set_toggle(CpuSet *set, size_t cpu) {
 
 /* Lines of text about a process, which can be slow to come. */
 typedef enum {
-    ASPECT_ENVIRONMENT,
-    ASPECT_FILES,
-    ASPECT_LOCKS,
-    ASPECT_BLOCKED_CALLS,
-    ASPECT_TRACE, /* What strace says, for as long as the inspection lasts. */
-    ASPECT_COUNT
-} Aspect;
+    TOPIC_ENVIRONMENT,
+    TOPIC_FILES,
+    TOPIC_LOCKS,
+    TOPIC_BLOCKED_CALLS,
+    TOPIC_TRACE, /* What strace says, for as long as the inspection lasts. */
+    TOPIC_COUNT
+} InspectionTopic;
 
 typedef enum { INSPECTION_RUNNING, INSPECTION_DONE, INSPECTION_FAILED } InspectionState;
 

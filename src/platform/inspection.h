@@ -6,7 +6,7 @@
 #include "model/request.h"
 
 /* `proc_root` is NULL for the real /proc, and must last. Failures come from inspection_take(). */
-Inspection *inspection_start(const char *proc_root, TaskKey process, Aspect aspect);
+Inspection *inspection_start(const char *proc_root, TaskKey process, InspectionTopic topic);
 
 /* Adds the lines that have come since the last call. It never waits. */
 InspectionState inspection_take(Inspection *inspection, StringList *lines, Error *error);

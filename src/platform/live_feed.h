@@ -17,7 +17,8 @@ Feed *live_feed_open(LiveOptions options, Error *error);
 
 Pmu *live_feed_pmu(Feed *feed);
 
-/* Starts system-wide counting, until the next want(). Its Ability then says how that went. */
+/* Starts system-wide counting, until the next want(). Its CountingSupport then says how that went.
+ */
 void live_feed_try_system_wide(Feed *feed);
 
 /* Counts the events now needed on a process that has yet to exec, and on all its descendants. */

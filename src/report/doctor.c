@@ -50,7 +50,7 @@ static void add_machine(const DoctorFacts *facts, Buffer *value, Buffer *out) {
     else
         buffer_add(value, "no perf_event_paranoid");
     buffer_format(value, "; NMI watchdog %s; %s seccomp filter", facts->watchdog ? "on" : "off",
-                  facts->filtered || facts->barrier == BARRIER_FILTER ? "a" : "no");
+                  facts->filtered || facts->restriction == RESTRICTION_FILTER ? "a" : "no");
     add_row(out, "Kernel", value);
 }
 
@@ -133,17 +133,17 @@ static void add_topdown(const Event *events, Buffer *value, Buffer *out) {
     add_row(out, "Top-down", value);
 }
 
-void doctor_report(const DoctorFacts *facts, const Ability *ability, const Event *events,
+void doctor_report(const DoctorFacts *facts, const CountingSupport *support, const Event *events,
                    const Event *memory_wait, Buffer *out) {
     Buffer value = {0};
     add_machine(facts, &value, out);
     add_user(facts, &value, out);
     buffer_format(&value, "scope %s; up to %" PRIu64 " descriptors",
-                  ability->off || facts->barrier ? "none" : scope_name(ability->scope),
+                  support->off || facts->restriction ? "none" : scope_name(support->scope),
                   facts->descriptor_limit);
     add_row(out, "Counting", &value);
-    if (ability->offers_system_wide || ability->system_wide_obstacle) {
-        buffer_add(&value, ability->system_wide_obstacle ? ability->system_wide_obstacle
+    if (support->offers_system_wide || support->system_wide_obstacle) {
+        buffer_add(&value, support->system_wide_obstacle ? support->system_wide_obstacle
                                                          : "works, with -a or the key A");
         add_row(out, "System-wide", &value);
     }
@@ -155,7 +155,7 @@ void doctor_report(const DoctorFacts *facts, const Ability *ability, const Event
         buffer_add(&value, "PERCENT_MEMORY_WAIT works: this CPU passed its calibration");
     add_row(out, "Estimate", &value);
 
-    doctor_cures(facts, ability->off, events[EVENT_CYCLES].counted_on || !ability->obstacle,
+    doctor_cures(facts, support->off, events[EVENT_CYCLES].counted_on || !support->obstacle,
                  &value);
     buffer_format(out, "\n%s", value.length ? value.data : "Nothing needs mending.\n");
     buffer_add(out, "\nTo check that what works also counts correctly, run pmutop --self-test.\n");

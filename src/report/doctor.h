@@ -6,5 +6,5 @@
 #include "model/feed.h"
 
 /* `events` starts with the built-in ones. */
-void doctor_report(const DoctorFacts *facts, const Ability *ability, const Event *events,
+void doctor_report(const DoctorFacts *facts, const CountingSupport *support, const Event *events,
                    const Event *memory_wait, Buffer *out);

@@ -90,15 +90,15 @@ static void cure_narrow_scope(const DoctorFacts *facts, Buffer *out) {
 }
 
 static void cure_permission(const DoctorFacts *facts, Buffer *out) {
-    if (facts->barrier == BARRIER_PARANOID)
+    if (facts->restriction == RESTRICTION_PARANOID)
         cure_paranoid(facts, out);
-    else if (facts->barrier == BARRIER_FILTER)
+    else if (facts->restriction == RESTRICTION_FILTER)
         cure_filter(facts, out);
-    else if (facts->barrier == BARRIER_POLICY)
+    else if (facts->restriction == RESTRICTION_POLICY)
         cure_policy(facts, out);
-    else if (facts->barrier == BARRIER_KERNEL)
+    else if (facts->restriction == RESTRICTION_KERNEL)
         buffer_add(out, "This kernel has no perf events. Boot one with CONFIG_PERF_EVENTS=y.\n");
-    else if (facts->barrier == BARRIER_NONE)
+    else if (facts->restriction == RESTRICTION_NONE)
         cure_narrow_scope(facts, out);
 }
 
@@ -110,7 +110,7 @@ static void cure_no_pmu(const DoctorFacts *facts, Buffer *out) {
         buffer_add(out, "The kernel found no PMU that it can drive. To see why:\n"
                         "  sudo dmesg | grep -i -e pmu -e 'performance events'\n");
     buffer_format(out, "The Kernel screen works without one%s.\n",
-                  facts->barrier ? "" : ", and so do -e page-faults and --hotspots");
+                  facts->restriction ? "" : ", and so do -e page-faults and --hotspots");
 }
 
 static void cure_off(const DoctorFacts *facts, Notes off, Buffer *out) {
@@ -134,9 +134,9 @@ void doctor_cures(const DoctorFacts *facts, Notes off, bool hardware, Buffer *ou
         return;
     }
     cure_permission(facts, out);
-    if (!hardware && !*facts->pmus && facts->barrier != BARRIER_KERNEL)
+    if (!hardware && !*facts->pmus && facts->restriction != RESTRICTION_KERNEL)
         cure_no_pmu(facts, out);
-    if (!hardware && *facts->pmus && facts->virtual && !facts->barrier)
+    if (!hardware && *facts->pmus && facts->virtual && !facts->restriction)
         buffer_add(out, "The hypervisor offers a PMU but lets no event count, and no permission "
                         "mends\nthat. Use bare metal, or a kind of instance that has counters.\n");
     if (hardware && facts->watchdog) {

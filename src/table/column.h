@@ -70,7 +70,7 @@ typedef enum {
     HUE_NEARNESS,
     HUE_TROUBLE,
     HUE_COUNT
-} Hue;
+} CellColoring;
 
 enum { DROP_ORDER_MAX = 8 };
 
@@ -96,7 +96,7 @@ typedef struct {
     bool is_command;     /* It takes the tree's lines, a group's name and the spare room. */
     bool detailed;       /* The detail view lists it, though its section is not. */
     uint8_t drop_order;  /* On a narrow screen the highest is hidden first, and 0 last. */
-    Hue hue;
+    CellColoring hue;
     const char *sampled_as; /* For a count from /proc, the software event that stands for it. */
     Sources source;
     double (*number)(const Task *task,

@@ -38,7 +38,7 @@ void ui_apply(Ui *ui) {
     ui->remeasure = ui->remeasure || unmeasured;
     if (unmeasured && plan->paused)
         ui_say(ui, LOOK_WARNING, "What was not measured before the pause comes once Z ends it.");
-    const char *obstacle = engine_ability(engine)->system_wide_obstacle;
+    const char *obstacle = engine_counting_support(engine)->system_wide_obstacle;
     if (!asked_before && engine_needs(engine)->system_wide && obstacle)
         ui_say(ui, LOOK_WARNING, "Cannot count system-wide: %s.", obstacle);
     selection_find(ui);

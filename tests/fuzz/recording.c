@@ -45,7 +45,7 @@ static void write_reports(Engine *engine) {
                            .context = engine_context(engine),
                            .group_by = engine_plan(engine)->group_by,
                            .coverage = engine_coverage(engine),
-                           .obstacle = engine_ability(engine)->obstacle};
+                           .obstacle = engine_counting_support(engine)->obstacle};
     for (size_t i = 0; i < format_count; i++) {
         Buffer out = {0};
         if (format_table[i].write_table && (!format_table[i].exports || report.group_by))

@@ -156,7 +156,8 @@ static void write_frame(Night *night, FrameRole role) {
                          .sampling = {.run = 1, .kept = true},
                          .wants.sources = SOURCE_STAT | SOURCE_STATM | SOURCE_IO};
     Error error;
-    if (!store_add(night->store, &(FrameInput){draft, &needs, &(Ability){0}, NULL, role}, &error))
+    if (!store_add(night->store, &(FrameInput){draft, &needs, &(CountingSupport){0}, NULL, role},
+                   &error))
         errx(1, "%s", error.message);
     sample_sets_free(&draft->samples);
     night->samples = new_samples();

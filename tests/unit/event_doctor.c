@@ -14,12 +14,12 @@ static const DoctorFacts healthy = {
     .descriptor_limit = 524288,
 };
 
-static DoctorFacts ordinary_user(Barrier barrier) {
+static DoctorFacts ordinary_user(PerfRestriction restriction) {
     DoctorFacts facts = healthy;
     facts.user = 1000;
     facts.capabilities = (Capabilities){0};
     facts.kernel_allowed = false;
-    facts.barrier = barrier;
+    facts.restriction = restriction;
     return facts;
 }
 
@@ -34,7 +34,7 @@ static size_t assert_narrow(const char *text) {
 
 static void assert_advice(const DoctorFacts *facts, const char *wanted, const char *unwanted) {
     Buffer out = {0};
-    doctor_cures(facts, facts->foreign_proc ? NOTE_OFFLINE : 0, *facts->pmus && !facts->barrier,
+    doctor_cures(facts, facts->foreign_proc ? NOTE_OFFLINE : 0, *facts->pmus && !facts->restriction,
                  &out);
     assert_has(buffer_text(&out), wanted);
     assert_null(strstr(buffer_text(&out), unwanted));
@@ -50,7 +50,7 @@ static void root_on_a_healthy_machine_gets_no_advice(void **state) {
 
 static void at_level_2_a_user_is_offered_sudo_and_setcap_by_the_programs_path(void **state) {
     (void)state;
-    DoctorFacts facts = ordinary_user(BARRIER_NONE);
+    DoctorFacts facts = ordinary_user(RESTRICTION_NONE);
     assert_advice(&facts, "Only your own processes can be counted, in user mode only", "sysctl");
     assert_advice(&facts, "  sudo /home/ana/pmutop/build/release/pmutop  #", "sysctl");
     assert_advice(&facts, "  sudo setcap cap_perfmon=ep /home/ana/pmutop/build/release/pmutop\n",
@@ -61,7 +61,7 @@ static void at_level_2_a_user_is_offered_sudo_and_setcap_by_the_programs_path(vo
 
 static void above_level_2_setcap_is_not_offered_since_it_would_not_work(void **state) {
     (void)state;
-    DoctorFacts facts = ordinary_user(BARRIER_PARANOID);
+    DoctorFacts facts = ordinary_user(RESTRICTION_PARANOID);
     facts.paranoid = 4;
     assert_advice(&facts, "sudo sysctl kernel.perf_event_paranoid=2", "setcap");
     facts.capabilities.perfmon = true;
@@ -73,7 +73,7 @@ static void above_level_2_setcap_is_not_offered_since_it_would_not_work(void **s
 
 static void a_filter_gets_the_cure_of_its_container(void **state) {
     (void)state;
-    DoctorFacts facts = ordinary_user(BARRIER_FILTER);
+    DoctorFacts facts = ordinary_user(RESTRICTION_FILTER);
     assert_advice(&facts, "SystemCallFilter=perf_event_open", "sysctl");
     facts.container = "Docker";
     assert_advice(&facts, "docker run --cap-add PERFMON", "SystemCallFilter");
@@ -115,7 +115,8 @@ static void the_report_names_every_event_once_and_fits_a_screen(void **state) {
         Buffer out = {0};
         DoctorFacts facts;
         doctor_gather(pmu, &facts);
-        doctor_report(&facts, &(Ability){.scope = pmu_scope(pmu), .obstacle = pmu_obstacle(pmu)},
+        doctor_report(&facts,
+                      &(CountingSupport){.scope = pmu_scope(pmu), .obstacle = pmu_obstacle(pmu)},
                       pmu->builtins, &(Event){.notes = NOTE_APPROXIMATE}, &out);
         assert_has(out.data, cases[i].line);
         /* The advice depends on who runs the test. */

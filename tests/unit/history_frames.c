@@ -178,7 +178,7 @@ static void tick(Steady *steady, int seconds, FrameRole role) {
         tally_accumulate(&count->total, &count->delta, true);
         const Snapshot *sealed = snapshot_seal(snapshot);
         history_ring_add(steady->ring,
-                         &(FrameInput){sealed, &drifter->needs, &drifter->ability, NULL, role});
+                         &(FrameInput){sealed, &drifter->needs, &drifter->support, NULL, role});
         snapshot_release(sealed);
     }
 }

@@ -17,7 +17,7 @@ typedef struct {
     Cgroup cgroups[2];
     Events events;
     Needs needs;
-    Ability ability;
+    CountingSupport support;
     int32_t last_pid;
 } Drifter;
 
@@ -252,7 +252,7 @@ static inline void drift_list(Drifter *drifter, TaskList *list, const Task *proc
 }
 
 static inline void drifter_start(Drifter *drifter, uint64_t seed) {
-    *drifter = (Drifter){.seed = seed, .ability = {.scope = SCOPE_USER}};
+    *drifter = (Drifter){.seed = seed, .support = {.scope = SCOPE_USER}};
     drifter->events.count = ADDED_EVENT + 1;
     drifter->events.memory_wait.notes = NOTE_APPROXIMATE;
     for (size_t i = 0; i < drifter->events.count; i++) {
@@ -297,7 +297,7 @@ static inline FrameInput drifter_next(Drifter *drifter) {
     shared_text_release(drifter->cgroups[0].path);
     shared_text_release(drifter->cgroups[1].path);
     snapshot->cgroup_count = 0;
-    return (FrameInput){drifter->sealed, &drifter->needs, &drifter->ability, NULL, FRAME_INTERVAL};
+    return (FrameInput){drifter->sealed, &drifter->needs, &drifter->support, NULL, FRAME_INTERVAL};
 }
 
 static inline void drifter_free(Drifter *drifter) {

@@ -135,14 +135,14 @@ static void a_verdict_near_a_threshold_stays(void **state) {
 static void the_largest_share_must_be_clearly_overtaken(void **state) {
     (void)state;
     Evidence evidence = {0};
-    evidence.clues[CLUE_ACTIVE].number = 100;
-    evidence.clues[CLUE_RETIRING].number = 42;
-    evidence.clues[CLUE_BACKEND].number = 40;
-    evidence.clues[CLUE_MEMORY].number = 45;
+    evidence.indicators[INDICATOR_ACTIVE].number = 100;
+    evidence.indicators[INDICATOR_RETIRING].number = 42;
+    evidence.indicators[INDICATOR_BACKEND].number = 40;
+    evidence.indicators[INDICATOR_MEMORY].number = 45;
     assert_int_equal(verdict_bound(rules_judge(&evidence, BOUND_UNKNOWN)), BOUND_RETIRING);
     assert_int_equal(verdict_bound(rules_judge(&evidence, BOUND_MEMORY)), BOUND_MEMORY);
     assert_int_equal(verdict_bound(rules_judge(&evidence, BOUND_CORE)), BOUND_CORE);
-    evidence.clues[CLUE_RETIRING].number = 55;
+    evidence.indicators[INDICATOR_RETIRING].number = 55;
     assert_int_equal(verdict_bound(rules_judge(&evidence, BOUND_MEMORY)), BOUND_RETIRING);
 }
 
@@ -156,13 +156,13 @@ static void the_manual_has_each_rule_in_order(void **state) {
         snprintf(wanted, sizeof wanted, "\n%s%s  ", rule->approximate ? "~" : "",
                  bound_names[rule->bound]);
         at = strstr(at, wanted);
-        for (const Premise *premise = rule->premises;
-             at && premise < rule->premises + PREMISES_MAX && premise->test; premise++) {
+        for (const RuleCondition *condition = rule->conditions;
+             at && condition < rule->conditions + CONDITIONS_MAX && condition->test; condition++) {
             snprintf(wanted, sizeof wanted,
-                     premise->test == TEST_LARGEST ? "largest"
-                     : premise->test == TEST_BELOW ? " < %.0f"
-                                                   : " >= %.0f",
-                     premise->threshold);
+                     condition->test == TEST_LARGEST ? "largest"
+                     : condition->test == TEST_BELOW ? " < %.0f"
+                                                     : " >= %.0f",
+                     condition->threshold);
             at = strstr(at, wanted);
         }
     }

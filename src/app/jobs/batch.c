@@ -41,15 +41,15 @@ void job_adapt_plan(App *app) {
 /* A service that counts nothing looks healthy, since neither an export nor a silent recorder has a
  * place for the reason. A recorder is of use without a PMU, so it warns only of a refusal. */
 static void warn_if_nothing_is_counted(App *app) {
-    const Ability *ability = engine_ability(app->engine);
+    const CountingSupport *support = engine_counting_support(app->engine);
     const EventSet wanted = engine_needs(app->engine)->wants.events;
     const bool denied = engine_events(app->engine)->items[EVENT_CYCLES].notes & NOTE_DENIED;
     const bool unattended =
         app->options.format->exports || (app->options.job == JOB_RECORD && denied);
-    if (!unattended || ability->off || !ability->obstacle ||
+    if (!unattended || support->off || !support->obstacle ||
         !(wanted & ~events_countable(engine_events(app->engine))))
         return;
-    char *warning = alloc_format("no hardware event can be counted: %s", ability->obstacle);
+    char *warning = alloc_format("no hardware event can be counted: %s", support->obstacle);
     string_list_add(&app->warnings, warning);
     free(warning);
 }
@@ -93,7 +93,7 @@ static bool attach_ahead(App *app) {
     Engine *engine = app->engine;
     if (!wait_until(app, clock_steady() + attach_timeout, WAIT_FOR_COUNTERS))
         return false;
-    if (!engine_needs(engine)->wants.events || engine_ability(engine)->off)
+    if (!engine_needs(engine)->wants.events || engine_counting_support(engine)->off)
         return true;
     engine_restart_totals(engine);
     return engine_refresh(engine, read_timeout, &app->error);

@@ -44,7 +44,7 @@ Status job_doctor(App *app) {
     live_feed_try_system_wide(app->feed);
     Events *events = &engine_catalog(app->engine)->events;
     calibration_check(&events->memory_wait);
-    doctor_report(&facts, engine_ability(app->engine), events->items, &events->memory_wait,
+    doctor_report(&facts, engine_counting_support(app->engine), events->items, &events->memory_wait,
                   &app->text);
     return write_text(app);
 }

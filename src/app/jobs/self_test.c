@@ -164,7 +164,7 @@ static bool run_all_checks(SelfTestRun *run) {
 
 static void list_checks(SelfTestRun *run) {
     run->results = alloc_array(run->site_count * check_count, sizeof(CheckResult));
-    const bool system_wide = engine_ability(run->app->engine)->system_wide;
+    const bool system_wide = engine_counting_support(run->app->engine)->system_wide;
     for (size_t site = 0; site < run->site_count; site++)
         for (size_t i = 0; i < check_count; i++)
             run->results[run->count++] = (CheckResult){
@@ -195,7 +195,7 @@ static bool write_results(const SelfTestRun *run) {
     const SelfTest test = {
         .facts = &facts,
         .events = engine_events(app->engine),
-        .obstacle = engine_ability(app->engine)->obstacle,
+        .obstacle = engine_counting_support(app->engine)->obstacle,
         .sites = run->sites,
         .site_count = run->site_count,
         .results = run->results,

@@ -18,13 +18,14 @@ static void add_figure(Buffer *out, Value value, bool percent) {
 }
 
 void advice_add_sentence(Buffer *out, const Rule *rule, const Evidence *evidence) {
-    const Premise *premise = rule->premises;
-    const bool always = evidence->clues[CLUE_ACTIVE].number >= always_active;
-    const bool sleeps =
-        evidence->clues[CLUE_LOCK].number + evidence->clues[CLUE_BEHIND].number >= 1;
+    const RuleCondition *condition = rule->conditions;
+    const bool always = evidence->indicators[INDICATOR_ACTIVE].number >= always_active;
+    const bool sleeps = evidence->indicators[INDICATOR_LOCK].number +
+                            evidence->indicators[INDICATOR_BEHIND].number >=
+                        1;
     for (const char *next = rule->sentence; *next; next++) {
         if (*next == '{')
-            add_figure(out, evidence->clues[premise++->clue], next[2] == '%');
+            add_figure(out, evidence->indicators[condition++->indicator], next[2] == '%');
         else if (*next == '@')
             buffer_add(out, always ? "the time" : sleeps ? "its active time" : "its time awake");
         else if (*next != '}')
@@ -33,22 +34,23 @@ void advice_add_sentence(Buffer *out, const Rule *rule, const Evidence *evidence
 }
 
 void advice_add_second_cause(Buffer *out, const Rule *rule, const Evidence *evidence) {
-    static const char *const causes[] = {[CLUE_WAIT] = "a CPU",
-                                         [CLUE_LOCK] = "locks",
-                                         [CLUE_BEHIND] = "other processes",
-                                         [CLUE_DISK] = "disk",
-                                         [CLUE_BLOCKED] = "disk, it seems"};
-    const Value *clues = evidence->clues;
+    static const char *const causes[] = {[INDICATOR_WAIT] = "a CPU",
+                                         [INDICATOR_LOCK] = "locks",
+                                         [INDICATOR_BEHIND] = "other processes",
+                                         [INDICATOR_DISK] = "disk",
+                                         [INDICATOR_BLOCKED] = "disk, it seems"};
+    const Value *indicators = evidence->indicators;
     const char *second = NULL;
     double share = least_second_cause;
-    for (Clue clue = CLUE_WAIT; rule->bound != BOUND_IDLE && clue < LENGTH(causes); clue++) {
-        if (clue != rule->premises->clue && !value_missing(clues[clue]) &&
-            clues[clue].number >= share) {
-            second = causes[clue];
-            share = clues[clue].number;
+    for (Indicator indicator = INDICATOR_WAIT;
+         rule->bound != BOUND_IDLE && indicator < LENGTH(causes); indicator++) {
+        if (indicator != rule->conditions->indicator && !value_missing(indicators[indicator]) &&
+            indicators[indicator].number >= share) {
+            second = causes[indicator];
+            share = indicators[indicator].number;
         }
     }
-    const double active = clues[CLUE_ACTIVE].number;
+    const double active = indicators[INDICATOR_ACTIVE].number;
     if (second)
         buffer_format(out, ". Also waits %.0f%% for %s", share * (active < 100 ? active / 100 : 1),
                       second);

@@ -46,10 +46,10 @@ static bool is_in(const Chain *chain, int32_t pid) {
 
 /* Processes that take turns at one lock all wait for each other. What holds them up is what each
  * does in its turn, so its wait for the others is passed over. */
-static Doing doing_of(const Chain *chain, const Task *process) {
+static LinkState state_of(const Chain *chain, const Task *process) {
     const Extras *sleep = task_sleep(process);
     if (!sleep)
-        return DOING_UNKNOWN;
+        return LINK_STATE_UNKNOWN;
     const Extras *waiter = chain->links[chain->count - 1].task->extras;
     const bool takes_turns =
         !has_text(sleep->deadlock) && next_pid(process) &&
@@ -60,19 +60,19 @@ static Doing doing_of(const Chain *chain, const Task *process) {
     const double run = task_rate_percent(process, ACTIVITY_CPU);
     const bool lone = process->thread_count == 1 && !process->born && !sleep->sleep_notes;
     const double percents[] = {
-        [DOING_RUN] = run,
-        [DOING_CPU_WAIT] =
+        [LINK_STATE_RUN] = run,
+        [LINK_STATE_CPU_WAIT] =
             lone ? 100 - sleep->sleep_percent - run : task_rate_percent(process, ACTIVITY_WAIT),
         /* Idle threads say nothing of a process that also works. */
-        [DOING_CAUSE] = takes_turns || (!is_held_up && !lone && run >= least_held_up)
-                            ? 0
-                            : sleep->cause_percent,
-        [DOING_OWN_SLEEP] =
+        [LINK_STATE_CAUSE] = takes_turns || (!is_held_up && !lone && run >= least_held_up)
+                                 ? 0
+                                 : sleep->cause_percent,
+        [LINK_STATE_OWN_SLEEP] =
             takes_turns && sleep->own_sleep != sleep->cause ? sleep->own_sleep_percent : 0,
     };
-    Doing most = DOING_UNKNOWN;
-    for (Doing doing = DOING_RUN; doing <= DOING_OWN_SLEEP; doing++)
-        most = percents[doing] > percents[most] ? doing : most;
+    LinkState most = LINK_STATE_UNKNOWN;
+    for (LinkState state = LINK_STATE_RUN; state <= LINK_STATE_OWN_SLEEP; state++)
+        most = percents[state] > percents[most] ? state : most;
     return most;
 }
 
@@ -96,14 +96,15 @@ Chain chain_follow(const Snapshot *snapshot, const Task *task, Bound bound) {
     Chain chain = {0};
     if (!task_sleep(task) || !is_about(task->extras, bound))
         return chain;
-    chain.links[chain.count++] = (ChainLink){task, DOING_CAUSE};
-    while (chain.count < SLEEP_CHAIN_MAX && chain.links[chain.count - 1].doing == DOING_CAUSE) {
+    chain.links[chain.count++] = (ChainLink){task, LINK_STATE_CAUSE};
+    while (chain.count < SLEEP_CHAIN_MAX &&
+           chain.links[chain.count - 1].state == LINK_STATE_CAUSE) {
         const int32_t pid = next_pid(chain.links[chain.count - 1].task);
         const Task *next = is_in(&chain, pid) ? NULL : find_process(snapshot, pid);
         if (!next)
             break;
-        const Doing doing = doing_of(&chain, next);
-        chain.links[chain.count++] = (ChainLink){next, doing};
+        const LinkState state = state_of(&chain, next);
+        chain.links[chain.count++] = (ChainLink){next, state};
     }
     return chain;
 }
@@ -139,17 +140,17 @@ static void add_cause(Buffer *out, const Task *task, WordsLength length) {
 
 void chain_add_doing(Buffer *out, const ChainLink *link, WordsLength length) {
     const Extras *sleep = link->task->extras;
-    if (link->doing == DOING_RUN) {
+    if (link->state == LINK_STATE_RUN) {
         buffer_add(out, "is busy on a CPU");
-    } else if (link->doing == DOING_CPU_WAIT) {
+    } else if (link->state == LINK_STATE_CPU_WAIT) {
         buffer_add(out, "waits for a CPU");
-    } else if (link->doing == DOING_OWN_SLEEP) {
+    } else if (link->state == LINK_STATE_OWN_SLEEP) {
         const SleepKind kind = sleep_kind_known(sleep->own_sleep);
         buffer_add(out, kind_words[kind].verb);
         add_sleep(out, kind, sleep->own_sleep_call, NULL, length);
-    } else if (link->doing == DOING_CAUSE && has_text(sleep->deadlock)) {
+    } else if (link->state == LINK_STATE_CAUSE && has_text(sleep->deadlock)) {
         buffer_add(out, "is in a deadlock");
-    } else if (link->doing == DOING_CAUSE) {
+    } else if (link->state == LINK_STATE_CAUSE) {
         buffer_add(out, kind_words[sleep_kind_known(sleep->cause)].verb);
         add_cause(out, link->task, length);
     }
@@ -191,7 +192,7 @@ void chain_add_sentence(Buffer *out, const Chain *chain, Bound bound, WordsLengt
     else
         add_cause(out, task, length);
     for (const ChainLink *link = skips_middle ? end : chain->links + 1; link <= end; link++) {
-        if (link->doing == DOING_UNKNOWN)
+        if (link->state == LINK_STATE_UNKNOWN)
             continue;
         buffer_add(out, ", which ");
         chain_add_doing(out, link, length);

@@ -7,16 +7,16 @@
 
 /* What a link does with most of its time. */
 typedef enum {
-    DOING_UNKNOWN,
-    DOING_RUN,
-    DOING_CPU_WAIT,
-    DOING_CAUSE,     /* It sleeps on its `cause`, which may lead to another link. */
-    DOING_OWN_SLEEP, /* It sleeps on its `own_sleep`. */
-} Doing;
+    LINK_STATE_UNKNOWN,
+    LINK_STATE_RUN,
+    LINK_STATE_CPU_WAIT,
+    LINK_STATE_CAUSE,     /* It sleeps on its `cause`, which may lead to another link. */
+    LINK_STATE_OWN_SLEEP, /* It sleeps on its `own_sleep`. */
+} LinkState;
 
 typedef struct {
     const Task *task;
-    Doing doing;
+    LinkState state;
 } ChainLink;
 
 /* The first link is the task itself. Each other is the process that the one before waits for. */

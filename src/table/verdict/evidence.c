@@ -11,18 +11,18 @@ typedef struct {
     FormulaOperand *operand;
     const void *context;
     EventSet counted;
-} Gatherer;
+} EvidenceInput;
 
 static const Value unknown = {0, NOTE_UNSUPPORTED};
 
-static Value rate(const Gatherer *from, ActivityId id) {
+static Value rate(const EvidenceInput *from, ActivityId id) {
     const Column column = {
         .kind = COLUMN_RATE, .metric = (Metric)(METRIC_ACTIVITY + id), .scale = 1};
     return from->operand(from->context, &column).value;
 }
 
 /* In threads, as rate() gives. */
-static Value asleep(const Gatherer *from, TaskFieldId field) {
+static Value asleep(const EvidenceInput *from, TaskFieldId field) {
     const Column column = {
         .field = field, .source = SOURCE_SLEEP, .summed = true, .format = FORMAT_PERCENT};
     const Value value = from->operand(from->context, &column).value;
@@ -30,19 +30,19 @@ static Value asleep(const Gatherer *from, TaskFieldId field) {
 }
 
 /* A sleep that was not measured is left out of the verdict, as if there had been none. */
-static Value held_asleep(const Gatherer *from, TaskFieldId field) {
+static Value held_asleep(const EvidenceInput *from, TaskFieldId field) {
     const Value value = asleep(from, field);
     return value_missing(value) || value.number == 0 ? (Value){0, 0} : value;
 }
 
-static Value ratio(const Gatherer *from, EventId event, EventId divisor, double scale) {
+static Value ratio(const EvidenceInput *from, EventId event, EventId divisor, double scale) {
     const Column column = {
         .kind = COLUMN_RATIO, .metric = (Metric)event, .divisor = (Metric)divisor, .scale = scale};
     const EventSet needed = event_bit(event) | event_bit(divisor);
     return needed & ~from->counted ? unknown : from->operand(from->context, &column).value;
 }
 
-static Value share(const Gatherer *from, Share which) {
+static Value share(const EvidenceInput *from, Share which) {
     const Metric lead = which == SHARE_MEMORY ? EVENT_TOPDOWN_MEMORY : EVENT_TOPDOWN;
     const Column column = {.kind = COLUMN_RATIO,
                            .metric = lead,
@@ -93,7 +93,7 @@ static Value active_time(Value cpu, Value wait, Value blocked) {
     return (Value){cpu.number + wait.number + blocked.number, notes_merge(cpu.notes, waits)};
 }
 
-static void gather_times(const Gatherer *from, Value *clues) {
+static void gather_times(const EvidenceInput *from, Value *indicators) {
     const Value cpu = rate(from, ACTIVITY_CPU);
     const Value wait = rate(from, ACTIVITY_WAIT);
     const Value disk = asleep(from, TASK_FIELD_disk_percent);
@@ -104,23 +104,23 @@ static void gather_times(const Gatherer *from, Value *clues) {
     Value active = active_time(cpu, wait, blocked);
     active = (Value){active.number + lock.number + behind.number,
                      notes_merge(active.notes, lock.notes | behind.notes)};
-    clues[CLUE_ACTIVE] = (Value){100 * active.number, active.notes};
+    indicators[INDICATOR_ACTIVE] = (Value){100 * active.number, active.notes};
     if (active.number < least_active)
         return;
     const Value system = rate(from, ACTIVITY_SYSTEM);
-    clues[CLUE_WAIT] = value_percent(wait, active);
-    clues[CLUE_THROTTLED] = value_percent(rate(from, ACTIVITY_THROTTLED), wait);
-    clues[CLUE_WAIT_TIME] = (Value){100 * wait.number, wait.notes};
-    clues[CLUE_LOCK] = value_percent(lock, active);
-    clues[CLUE_BEHIND] = value_percent(behind, active);
-    clues[knows_disk ? CLUE_DISK : CLUE_BLOCKED] = value_percent(blocked, active);
-    clues[CLUE_MAJOR_FAULTS] = value_divide(rate(from, ACTIVITY_MAJOR_FAULTS), blocked);
-    clues[CLUE_SYSTEM] = value_percent(system, cpu);
-    clues[CLUE_FAULTS] = value_divide(rate(from, ACTIVITY_FAULTS), system);
+    indicators[INDICATOR_WAIT] = value_percent(wait, active);
+    indicators[INDICATOR_THROTTLED] = value_percent(rate(from, ACTIVITY_THROTTLED), wait);
+    indicators[INDICATOR_WAIT_TIME] = (Value){100 * wait.number, wait.notes};
+    indicators[INDICATOR_LOCK] = value_percent(lock, active);
+    indicators[INDICATOR_BEHIND] = value_percent(behind, active);
+    indicators[knows_disk ? INDICATOR_DISK : INDICATOR_BLOCKED] = value_percent(blocked, active);
+    indicators[INDICATOR_MAJOR_FAULTS] = value_divide(rate(from, ACTIVITY_MAJOR_FAULTS), blocked);
+    indicators[INDICATOR_SYSTEM] = value_percent(system, cpu);
+    indicators[INDICATOR_FAULTS] = value_divide(rate(from, ACTIVITY_FAULTS), system);
 }
 
 /* Returns whether there is any. With no slots counted, every share is 0. */
-static bool gather_topdown(const Gatherer *from, Value *clues) {
+static bool gather_topdown(const EvidenceInput *from, Value *indicators) {
     Value shares[SHARE_COUNT];
     double sum = 0;
     Notes notes = 0;
@@ -132,48 +132,51 @@ static bool gather_topdown(const Gatherer *from, Value *clues) {
     if (notes != NOTE_PENDING && (notes & NOTES_MISSING || sum == 0))
         return false;
     for (Share i = SHARE_RETIRING; i <= SHARE_BACKEND; i++)
-        clues[CLUE_RETIRING + i - SHARE_RETIRING] = (Value){shares[i].number, notes};
+        indicators[INDICATOR_RETIRING + i - SHARE_RETIRING] = (Value){shares[i].number, notes};
     const Value memory = share(from, SHARE_MEMORY);
     /* A lower bound, as when it ran on a core type that cannot say, would blame the core. */
     if (!(memory.notes & ~notes & NOTE_PARTIAL))
-        clues[CLUE_MEMORY] = value_percent(memory, shares[SHARE_BACKEND]);
+        indicators[INDICATOR_MEMORY] = value_percent(memory, shares[SHARE_BACKEND]);
     return true;
 }
 
-static void gather_ratios(const Gatherer *from, Value *clues) {
+static void gather_ratios(const EvidenceInput *from, Value *indicators) {
     const Value ipc = ratio(from, EVENT_INSTRUCTIONS, EVENT_CYCLES, 1);
     if (!value_missing(ipc) && ipc.number == 0)
         return;
-    clues[CLUE_IPC] = ipc;
-    clues[CLUE_BRANCH_MISSES] = ratio(from, EVENT_BRANCH_MISSES, EVENT_INSTRUCTIONS, 1000);
-    clues[CLUE_FRONTEND_STALLS] = ratio(from, EVENT_FRONTEND_STALLS, EVENT_CYCLES, 100);
+    indicators[INDICATOR_IPC] = ipc;
+    indicators[INDICATOR_BRANCH_MISSES] =
+        ratio(from, EVENT_BRANCH_MISSES, EVENT_INSTRUCTIONS, 1000);
+    indicators[INDICATOR_FRONTEND_STALLS] = ratio(from, EVENT_FRONTEND_STALLS, EVENT_CYCLES, 100);
 }
 
 /* An estimate that is yet to come holds up no verdict, and a lower bound is enough for one. */
-static void gather_memory_wait(const Gatherer *from, Value *clues) {
+static void gather_memory_wait(const EvidenceInput *from, Value *indicators) {
     const Column user = {.kind = COLUMN_RATE, .metric = METRIC_USER, .scale = 1};
     const Value share =
         value_percent(rate(from, ACTIVITY_MEMORY_WAIT), from->operand(from->context, &user).value);
     if (!value_missing(share))
-        clues[CLUE_MEMORY_WAIT] = (Value){share.number, NOTE_APPROXIMATE};
+        indicators[INDICATOR_MEMORY_WAIT] = (Value){share.number, NOTE_APPROXIMATE};
 }
 
 Evidence evidence_gather(FormulaOperand *operand, const void *context, const Events *events,
                          EventSet counted) {
-    const Gatherer from = {operand, context, counted};
+    const EvidenceInput from = {operand, context, counted};
     Evidence evidence;
-    Value *clues = evidence.clues;
-    for (size_t i = 0; i < CLUE_COUNT; i++)
-        clues[i] = unknown;
-    gather_times(&from, clues);
-    if (value_missing(clues[CLUE_SYSTEM]))
+    Value *indicators = evidence.indicators;
+    for (size_t i = 0; i < INDICATOR_COUNT; i++)
+        indicators[i] = unknown;
+    gather_times(&from, indicators);
+    if (value_missing(indicators[INDICATOR_SYSTEM]))
         return evidence;
-    if (!gather_topdown(&from, clues))
-        gather_ratios(&from, clues);
-    if (value_missing(clues[CLUE_MEMORY]))
-        clues[CLUE_CACHE_MISSES] = ratio(&from, cache_event(events), EVENT_INSTRUCTIONS, 1000);
-    if (value_missing(clues[CLUE_MEMORY]) && clues[CLUE_CACHE_MISSES].notes != NOTE_PENDING &&
-        value_missing(clues[CLUE_CACHE_MISSES]))
-        gather_memory_wait(&from, clues);
+    if (!gather_topdown(&from, indicators))
+        gather_ratios(&from, indicators);
+    if (value_missing(indicators[INDICATOR_MEMORY]))
+        indicators[INDICATOR_CACHE_MISSES] =
+            ratio(&from, cache_event(events), EVENT_INSTRUCTIONS, 1000);
+    if (value_missing(indicators[INDICATOR_MEMORY]) &&
+        indicators[INDICATOR_CACHE_MISSES].notes != NOTE_PENDING &&
+        value_missing(indicators[INDICATOR_CACHE_MISSES]))
+        gather_memory_wait(&from, indicators);
     return evidence;
 }

@@ -10,14 +10,14 @@ const char *const bound_names[BOUND_COUNT] = {
     "kernel", "user",     "memory",    "core", "frontend", "branches", "retiring",
 };
 
-#define AT_LEAST(clue, threshold)                                                                  \
-    { CLUE_##clue, TEST_AT_LEAST, threshold }
-#define BELOW(clue, threshold)                                                                     \
-    { CLUE_##clue, TEST_BELOW, threshold }
-#define LONGEST(clue, threshold)                                                                   \
-    { CLUE_##clue, TEST_LONGEST, threshold }
-#define LARGEST(clue)                                                                              \
-    { CLUE_##clue, TEST_LARGEST, 0 }
+#define AT_LEAST(indicator, threshold)                                                             \
+    { INDICATOR_##indicator, TEST_AT_LEAST, threshold }
+#define BELOW(indicator, threshold)                                                                \
+    { INDICATOR_##indicator, TEST_BELOW, threshold }
+#define LONGEST(indicator, threshold)                                                              \
+    { INDICATOR_##indicator, TEST_LONGEST, threshold }
+#define LARGEST(indicator)                                                                         \
+    { INDICATOR_##indicator, TEST_LARGEST, 0 }
 
 /* clang-format off */
 const Rule rule_table[] = {
@@ -85,46 +85,48 @@ const Rule rule_table[] = {
 const size_t rule_count = LENGTH(rule_table);
 
 /* The share that gave the previous verdict counts for more. */
-static double weighted_share(const Evidence *evidence, Clue clue, Bound previous) {
-    const double share = evidence->clues[clue].number;
+static double weighted_share(const Evidence *evidence, Indicator indicator, Bound previous) {
+    const double share = evidence->indicators[indicator].number;
     for (const Rule *rule = rule_table; rule < rule_table + rule_count; rule++)
-        if (rule->bound == previous && rule->premises->clue == clue)
+        if (rule->bound == previous && rule->conditions->indicator == indicator)
             return share / slack;
     return share;
 }
 
-static bool is_largest(const Evidence *evidence, Clue clue, Clue first, Clue last, Bound previous) {
-    const double share = weighted_share(evidence, clue, previous);
-    for (Clue other = first; other <= last; other++)
-        if (!value_missing(evidence->clues[other]) &&
+static bool is_largest(const Evidence *evidence, Indicator indicator, Indicator first,
+                       Indicator last, Bound previous) {
+    const double share = weighted_share(evidence, indicator, previous);
+    for (Indicator other = first; other <= last; other++)
+        if (!value_missing(evidence->indicators[other]) &&
             weighted_share(evidence, other, previous) > share)
             return false;
     return true;
 }
 
-static bool holds(const Rule *rule, const Premise *premise, const Evidence *evidence,
+static bool holds(const Rule *rule, const RuleCondition *condition, const Evidence *evidence,
                   Bound previous) {
-    const Value value = evidence->clues[premise->clue];
+    const Value value = evidence->indicators[condition->indicator];
     const double ease = rule->bound == previous ? slack : 1;
     if (value_missing(value))
         return false;
-    if (premise->test == TEST_LARGEST)
-        return is_largest(evidence, premise->clue, CLUE_RETIRING, CLUE_BACKEND, previous);
-    if (premise->test == TEST_LONGEST &&
-        !is_largest(evidence, premise->clue, CLUE_WAIT, CLUE_BLOCKED, previous))
+    if (condition->test == TEST_LARGEST)
+        return is_largest(evidence, condition->indicator, INDICATOR_RETIRING, INDICATOR_BACKEND,
+                          previous);
+    if (condition->test == TEST_LONGEST &&
+        !is_largest(evidence, condition->indicator, INDICATOR_WAIT, INDICATOR_BLOCKED, previous))
         return false;
-    return premise->test == TEST_BELOW ? value.number < premise->threshold / ease
-                                       : value.number >= premise->threshold * ease;
+    return condition->test == TEST_BELOW ? value.number < condition->threshold / ease
+                                         : value.number >= condition->threshold * ease;
 }
 
 /* Returns the verdict's notes: NOTE_PENDING if a figure is yet to come that could make the rule
  * hold, and NOTE_BLANK if it does not hold. */
 static Notes apply(const Rule *rule, const Evidence *evidence, Bound previous) {
     Notes notes = rule->approximate ? NOTE_APPROXIMATE : 0;
-    for (size_t i = 0; i < PREMISES_MAX && rule->premises[i].test; i++) {
-        const Premise *premise = &rule->premises[i];
-        const Notes own = evidence->clues[premise->clue].notes;
-        if (own != NOTE_PENDING && !holds(rule, premise, evidence, previous))
+    for (size_t i = 0; i < CONDITIONS_MAX && rule->conditions[i].test; i++) {
+        const RuleCondition *condition = &rule->conditions[i];
+        const Notes own = evidence->indicators[condition->indicator].notes;
+        if (own != NOTE_PENDING && !holds(rule, condition, evidence, previous))
             return NOTE_BLANK;
         notes |= own & (NOTE_PENDING | NOTE_APPROXIMATE | NOTE_PARTIAL);
     }
@@ -132,7 +134,7 @@ static Notes apply(const Rule *rule, const Evidence *evidence, Bound previous) {
 }
 
 Verdict rules_judge(const Evidence *evidence, Bound previous) {
-    const Value active = evidence->clues[CLUE_ACTIVE];
+    const Value active = evidence->indicators[INDICATOR_ACTIVE];
     if (value_missing(active))
         return (Verdict){NULL, active.notes};
     for (const Rule *rule = rule_table; rule < rule_table + rule_count; rule++) {
@@ -140,15 +142,15 @@ Verdict rules_judge(const Evidence *evidence, Bound previous) {
         if (notes != NOTE_BLANK)
             return (Verdict){notes == NOTE_PENDING ? NULL : rule, notes_merge(notes, active.notes)};
     }
-    return (Verdict){NULL, evidence->clues[CLUE_SYSTEM].notes};
+    return (Verdict){NULL, evidence->indicators[INDICATOR_SYSTEM].notes};
 }
 
 Verdict rules_judge_pipeline(Evidence evidence) {
-    Value *clues = evidence.clues;
-    if (value_missing(clues[CLUE_RETIRING]) && value_missing(clues[CLUE_IPC]))
+    Value *indicators = evidence.indicators;
+    if (value_missing(indicators[INDICATOR_RETIRING]) && value_missing(indicators[INDICATOR_IPC]))
         return (Verdict){NULL, NOTE_NOT_COUNTED};
-    clues[CLUE_ACTIVE] = (Value){100, 0};
-    for (Clue clue = CLUE_WAIT; clue <= CLUE_SYSTEM; clue++)
-        clues[clue] = (Value){0, 0};
+    indicators[INDICATOR_ACTIVE] = (Value){100, 0};
+    for (Indicator indicator = INDICATOR_WAIT; indicator <= INDICATOR_SYSTEM; indicator++)
+        indicators[indicator] = (Value){0, 0};
     return rules_judge(&evidence, BOUND_UNKNOWN);
 }

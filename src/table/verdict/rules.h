@@ -30,32 +30,33 @@ extern const char *const bound_names[BOUND_COUNT];
 /* Shares are in percent. A thread is active while it has work: it runs, or waits for a CPU, a disk,
  * a lock or a process that is itself held up. */
 typedef enum {
-    CLUE_ACTIVE, /* 100 for each thread. */
-    CLUE_WAIT,   /* These five of the active time. This one is for a CPU. */
-    CLUE_LOCK,
-    CLUE_BEHIND, /* Another process. */
-    CLUE_DISK,
-    CLUE_BLOCKED,      /* In state D. It stands in where the wait for a disk is not measured. */
-    CLUE_WAIT_TIME,    /* For a CPU, 100 for each thread. */
-    CLUE_THROTTLED,    /* Of that wait. */
-    CLUE_MAJOR_FAULTS, /* For each second of waiting for a disk. */
-    CLUE_SYSTEM,       /* Of the CPU time. */
-    CLUE_FAULTS,       /* For each second in the kernel. */
-    CLUE_RETIRING,     /* These four of the pipeline's slots. */
-    CLUE_BAD_SPECULATION,
-    CLUE_FRONTEND,
-    CLUE_BACKEND,
-    CLUE_MEMORY,       /* Of the backend's share. */
-    CLUE_CACHE_MISSES, /* For each thousand instructions. */
-    CLUE_MEMORY_WAIT,  /* Of the user time. It is estimated, where neither of those two is known. */
-    CLUE_IPC,          /* From here on, only where there is no top-down. */
-    CLUE_BRANCH_MISSES,
-    CLUE_FRONTEND_STALLS, /* Of the cycles. */
-    CLUE_COUNT,
-} Clue;
+    INDICATOR_ACTIVE, /* 100 for each thread. */
+    INDICATOR_WAIT,   /* These five of the active time. This one is for a CPU. */
+    INDICATOR_LOCK,
+    INDICATOR_BEHIND, /* Another process. */
+    INDICATOR_DISK,
+    INDICATOR_BLOCKED,   /* In state D. It stands in where the wait for a disk is not measured. */
+    INDICATOR_WAIT_TIME, /* For a CPU, 100 for each thread. */
+    INDICATOR_THROTTLED, /* Of that wait. */
+    INDICATOR_MAJOR_FAULTS, /* For each second of waiting for a disk. */
+    INDICATOR_SYSTEM,       /* Of the CPU time. */
+    INDICATOR_FAULTS,       /* For each second in the kernel. */
+    INDICATOR_RETIRING,     /* These four of the pipeline's slots. */
+    INDICATOR_BAD_SPECULATION,
+    INDICATOR_FRONTEND,
+    INDICATOR_BACKEND,
+    INDICATOR_MEMORY,       /* Of the backend's share. */
+    INDICATOR_CACHE_MISSES, /* For each thousand instructions. */
+    INDICATOR_MEMORY_WAIT,  /* Of the user time. It is estimated, where neither of those two is
+                               known. */
+    INDICATOR_IPC,          /* From here on, only where there is no top-down. */
+    INDICATOR_BRANCH_MISSES,
+    INDICATOR_FRONTEND_STALLS, /* Of the cycles. */
+    INDICATOR_COUNT,
+} Indicator;
 
 typedef struct {
-    Value clues[CLUE_COUNT];
+    Value indicators[INDICATOR_COUNT];
 } Evidence;
 
 typedef enum {
@@ -64,21 +65,21 @@ typedef enum {
     TEST_BELOW,
     TEST_LARGEST, /* Of the four top-down shares. */
     TEST_LONGEST, /* At least the threshold, and the longest of the waits. */
-} ClueTest;
+} IndicatorTest;
 
 typedef struct {
-    Clue clue;
-    ClueTest test;
+    Indicator indicator;
+    IndicatorTest test;
     double threshold;
-} Premise;
+} RuleCondition;
 
-enum { PREMISES_MAX = 4 };
+enum { CONDITIONS_MAX = 4 };
 
 typedef struct {
     Bound bound;
-    Premise premises[PREMISES_MAX];
+    RuleCondition conditions[CONDITIONS_MAX];
     bool approximate;
-    /* With a {} for each premise's figure, in order, and an @ for the active time. */
+    /* With a {} for each condition's figure, in order, and an @ for the active time. */
     const char *sentence;
 } Rule;
 

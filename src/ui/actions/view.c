@@ -65,16 +65,16 @@ ACTION(action_cycle_group) {
 
 /* The change is for this run. Setup has the setting that is saved. */
 ACTION(action_switch_counting) {
-    const Ability *ability = engine_ability(ui->engine);
+    const CountingSupport *support = engine_counting_support(ui->engine);
     int32_t *option = &ui->settings->options[OPTION_SYSTEM_WIDE];
     const int32_t before = *option;
     if (engine_plan(ui->engine)->paused || engine_snapshot(ui->engine)->past) {
         ui_say(ui, LOOK_WARNING, "The way of counting cannot change in a pause, or in the past.");
         return;
     }
-    *option = !ability->system_wide;
+    *option = !support->system_wide;
     ui_apply(ui);
-    if (*option == ability->system_wide) {
+    if (*option == support->system_wide) {
         ui->saved->options[OPTION_SYSTEM_WIDE] = *option;
         ui_say(ui, LOOK_PLAIN, "Counting %s. Totals start again.",
                *option ? "system-wide" : "per process");
@@ -83,7 +83,7 @@ ACTION(action_switch_counting) {
     *option = before;
     ui_apply(ui);
     ui_say(ui, LOOK_WARNING, "Cannot count system-wide: %s.",
-           ability->system_wide_obstacle ? ability->system_wide_obstacle
+           support->system_wide_obstacle ? support->system_wide_obstacle
                                          : "this is not the live machine");
 }
 

@@ -25,9 +25,9 @@ static bool lacks_descriptors(const Snapshot *snapshot) {
 }
 
 static bool can_switch(const Ui *ui) {
-    const Ability *ability = engine_ability(ui->engine);
-    return !engine_snapshot(ui->engine)->past && ability->offers_system_wide &&
-           !ability->system_wide;
+    const CountingSupport *support = engine_counting_support(ui->engine);
+    return !engine_snapshot(ui->engine)->past && support->offers_system_wide &&
+           !support->system_wide;
 }
 
 const char *coverage_offer(const Ui *ui) {
@@ -57,7 +57,7 @@ static const char *coverage_advice(const Ui *ui, double coverage) {
 void coverage_draw_line(const Ui *ui, Pen pen) {
     const Snapshot *snapshot = engine_snapshot(ui->engine);
     const bool wide =
-        snapshot->past ? snapshot->system_wide : engine_ability(ui->engine)->system_wide;
+        snapshot->past ? snapshot->system_wide : engine_counting_support(ui->engine)->system_wide;
     if (coverage_offer(ui) && lacks_descriptors(snapshot)) {
         pen_take(&pen, 1);
         wording_write_whole(&pen, LOOK_WARNING, coverage_offer(ui));

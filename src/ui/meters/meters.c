@@ -7,15 +7,15 @@
 #include <math.h>
 
 static GaugeContext gauge_context(const Ui *ui) {
-    const Ability *ability = engine_ability(ui->engine);
+    const CountingSupport *support = engine_counting_support(ui->engine);
     const Selection *selection = &engine_needs(ui->engine)->selection;
     const bool narrowed = selection->pid_count || selection->by_user || selection->command;
     return (GaugeContext){
         .selection = narrowed ? selection : NULL,
         .values = engine_context(ui->engine),
         .counted = engine_needs(ui->engine)->wants.events,
-        .scope = ability->scope,
-        .no_hardware_events = ability->obstacle != NULL,
+        .scope = support->scope,
+        .no_hardware_events = support->obstacle != NULL,
         .kernel_threads = ui_option(ui, OPTION_KERNEL_THREADS),
         .cpus_from_one = ui_option(ui, OPTION_CPUS_FROM_ONE),
         .cpu_frequency = ui_option(ui, OPTION_CPU_FREQUENCY),

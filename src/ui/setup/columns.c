@@ -44,7 +44,7 @@ static void list_counters(Ui *ui, Setup *setup) {
     const Column **columns = setup->columns.items;
     for (size_t i = 0, working = 0; i < setup->columns.count; i++) {
         const Column *column = columns[i];
-        if (status_why_missing(ui, column) && !engine_ability(ui->engine)->off)
+        if (status_why_missing(ui, column) && !engine_counting_support(ui->engine)->off)
             continue;
         for (size_t j = i; j > working; j--)
             columns[j] = columns[j - 1];

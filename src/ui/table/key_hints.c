@@ -6,16 +6,16 @@
 #include "ui/widgets/wording.h"
 
 bool key_hints_may_sample(const Ui *ui, const Task *task) {
-    const Ability *ability = engine_ability(ui->engine);
+    const CountingSupport *support = engine_counting_support(ui->engine);
     if (engine_time_mode(ui->engine) == TIME_MODE_REPLAY)
         return true;
-    if (ability->off || engine_events(ui->engine)->items[EVENT_CYCLES].notes & NOTE_DENIED)
+    if (support->off || engine_events(ui->engine)->items[EVENT_CYCLES].notes & NOTE_DENIED)
         return false;
     /* A user who may not see into the kernel has no capability for other users' processes either.
      */
     const bool foreign =
         task && task->process->known & SOURCE_OWNER && task->process->uid != ui->uid;
-    return !foreign || ui->uid == 0 || ability->scope != SCOPE_USER;
+    return !foreign || ui->uid == 0 || support->scope != SCOPE_USER;
 }
 
 /* Whether L has a column to sort by. */

@@ -139,7 +139,7 @@ static bool lacks_pipeline_shares(const TableState *state) {
  * room where the estimate stands in for them, where they are the five shares of the pipeline, and
  * where the rows are groups, whose names are long. */
 static int room_wanted(const Ui *ui, const LaneLayout *layout, int room) {
-    if (!layout->stretched || engine_ability(ui->engine)->off)
+    if (!layout->stretched || engine_counting_support(ui->engine)->off)
         return 0;
     if (ui->table.has_stand_in || lacks_pipeline_shares(&ui->table) ||
         engine_plan(ui->engine)->group_by)

@@ -80,11 +80,12 @@ void sentence_follow_selection(Ui *ui) {
 /* Measuring waits loads a BPF probe, which the first screen must not pay for. Without them, the
  * figures in hand still say where the CPU time goes. */
 static Verdict judge_cpu_time(Value cpu, Evidence *evidence) {
-    static const Clue waits[] = {CLUE_WAIT,   CLUE_THROTTLED, CLUE_WAIT_TIME, CLUE_LOCK,
-                                 CLUE_BEHIND, CLUE_DISK,      CLUE_BLOCKED,   CLUE_MAJOR_FAULTS};
+    static const Indicator waits[] = {INDICATOR_WAIT,    INDICATOR_THROTTLED,   INDICATOR_WAIT_TIME,
+                                      INDICATOR_LOCK,    INDICATOR_BEHIND,      INDICATOR_DISK,
+                                      INDICATOR_BLOCKED, INDICATOR_MAJOR_FAULTS};
     for (size_t i = 0; i < LENGTH(waits); i++)
-        evidence->clues[waits[i]] = (Value){0, NOTE_UNSUPPORTED};
-    evidence->clues[CLUE_ACTIVE] = cpu;
+        evidence->indicators[waits[i]] = (Value){0, NOTE_UNSUPPORTED};
+    evidence->indicators[INDICATOR_ACTIVE] = cpu;
     return rules_judge(evidence, BOUND_UNKNOWN);
 }
 
@@ -134,7 +135,7 @@ static const BoundAdvice *lead_of(const Ui *ui, Bound bound) {
     const BoundAdvice *lead = &bound_advice[bound];
     /* Threads block in the kernel. */
     if (lead->off_cpu)
-        return engine_ability(ui->engine)->scope == SCOPE_USER_KERNEL ? lead : NULL;
+        return engine_counting_support(ui->engine)->scope == SCOPE_USER_KERNEL ? lead : NULL;
     return sentence_lead_column(ui, lead) ? lead : NULL;
 }
 

@@ -21,7 +21,7 @@ const char *status_why_missing(const Ui *ui, const Column *column) {
     if (obstacle)
         return obstacle;
     return column_why_missing(column, engine_events(ui->engine),
-                              engine_ability(ui->engine)->obstacle);
+                              engine_counting_support(ui->engine)->obstacle);
 }
 
 static void name_refuge(const Ui *ui, Buffer *out) {
@@ -88,7 +88,7 @@ static bool explain_notes(Ui *ui, Pen *pen) {
     for (size_t i = 0; i < ui->table.lane_count; i++)
         all |= notes_to_explain(ui, &ui->table.lanes[i]);
     const char *why = missing ? status_why_missing(ui, missing->column) : NULL;
-    if (why && why == engine_ability(ui->engine)->obstacle) {
+    if (why && why == engine_counting_support(ui->engine)->obstacle) {
         explain_obstacle(ui, pen, why, missing);
         return true;
     }

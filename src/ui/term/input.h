@@ -40,11 +40,11 @@ typedef enum {
     ARRIVAL_TYPED,
     ARRIVAL_BURST, /* Among lines that came all at once: pasted, or typed ahead on a slow link. */
     ARRIVAL_PASTE, /* The terminal has said so. */
-} Arrival;
+} InputOrigin;
 
 typedef struct {
     uint32_t code;
-    Arrival arrival;
+    InputOrigin arrival;
     int x, y;
     uint32_t pane, index;
 } Input;

@@ -55,12 +55,12 @@ typedef enum {
     INK_CYAN,
     INK_WHITE,
     INK_GREY
-} Ink;
+} TerminalColor;
 
 typedef enum { EFFECT_BOLD = 1, EFFECT_DIM = 2, EFFECT_REVERSE = 4, EFFECT_UNDERLINE = 8 } Effect;
 
 typedef struct {
-    Ink foreground, background;
+    TerminalColor foreground, background;
     unsigned effects;
 } Paint;
 

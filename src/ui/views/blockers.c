@@ -41,7 +41,7 @@ bool blockers_update(Blockers *blockers, Ui *ui, View *view) {
         end_inspection(blockers);
     } else if (!blockers->inspection && !still &&
                clock_steady() - blockers->asked_at >= least_interval) {
-        blockers->inspection = engine_inspect(ui->engine, plan->focus, ASPECT_BLOCKED_CALLS);
+        blockers->inspection = engine_inspect(ui->engine, plan->focus, TOPIC_BLOCKED_CALLS);
         blockers->asked_at = clock_steady();
     }
     view->tick_seconds = blockers->inspection ? poll_seconds : 0;

@@ -125,7 +125,7 @@ static void draw_counter_titles(const Detail *detail, Pen *pen, Look look) {
 
 static void draw_folded(const Ui *ui, const Detail *detail, Pen pen) {
     pen_format(&pen, LOOK_DIM, " %zu more are -1: %s", detail->folded,
-               engine_ability(ui->engine)->obstacle);
+               engine_counting_support(ui->engine)->obstacle);
 }
 
 /* SLEEP% has no column here: it is 100 - RUN% - WAIT%. */
@@ -228,7 +228,7 @@ static void draw_heading(Ui *ui, Pen pen, const Task *process) {
     static const char *const modes[COUNTS_MODE_COUNT] = {"", "deltas  ", "totals  "};
     pen_format(&pen, LOOK_VALUE, " %d ", process->key.pid);
     pen_format(&pen, LOOK_LABEL, " %s  nice %d  (%s)  ", process->user ? process->user : "",
-               process->nice, scope_name(engine_ability(ui->engine)->scope));
+               process->nice, scope_name(engine_counting_support(ui->engine)->scope));
     pen_write(&pen, LOOK_WARNING, modes[engine_plan(ui->engine)->mode]);
     pen_write(&pen, LOOK_WARNING,
               process->ended                      ? "ENDED  "
@@ -385,7 +385,7 @@ static bool is_detailed(const Ui *ui, const Column *column) {
 
 /* Those that work here come first. */
 static void list_counters(Ui *ui, Detail *detail) {
-    const Ability *ability = engine_ability(ui->engine);
+    const CountingSupport *support = engine_counting_support(ui->engine);
     ColumnList all = {0};
     catalog_list(engine_catalog(ui->engine), &all);
     ui->detailed.count = 0;
@@ -394,7 +394,7 @@ static void list_counters(Ui *ui, Detail *detail) {
             const char *why = status_why_missing(ui, all.items[i]);
             if (!is_detailed(ui, all.items[i]) || (why != NULL) != missing)
                 continue;
-            if (why && why == ability->obstacle && !ability->off)
+            if (why && why == support->obstacle && !support->off)
                 detail->folded++;
             else
                 column_list_add(&ui->detailed, all.items[i]);

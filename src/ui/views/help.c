@@ -23,7 +23,7 @@ static void add_notes(Pager *pager, const char *heading, Notes notes) {
 
 static void add_events(Pager *pager, const Engine *engine) {
     add_heading(pager, "What each event counts on this machine");
-    add_entry(pager, "scope", scope_name(engine_ability(engine)->scope));
+    add_entry(pager, "scope", scope_name(engine_counting_support(engine)->scope));
     for (size_t i = 0; i < engine_events(engine)->count; i++) {
         const Event *event = &engine_events(engine)->items[i];
         if (i > EVENT_TOPDOWN && i < EVENT_BUILTIN_COUNT && i != EVENT_TOPDOWN_MEMORY)

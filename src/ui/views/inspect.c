@@ -23,27 +23,27 @@ ACTION(action_show_command) {
 }
 
 ACTION(action_show_environment) {
-    static const PagerSource source = {ASPECT_ENVIRONMENT, NULL,
+    static const PagerSource source = {TOPIC_ENVIRONMENT, NULL,
                                        "Waiting for the process's memory map...", "Cannot read it",
                                        false};
     open_for_selection(ui, "Environment", &source);
 }
 
 ACTION(action_show_files) {
-    static const PagerSource source = {ASPECT_FILES, "    FD MODE       OFFSET  FILE", "Reading...",
+    static const PagerSource source = {TOPIC_FILES, "    FD MODE       OFFSET  FILE", "Reading...",
                                        "Cannot list them", false};
     open_for_selection(ui, "Open files", &source);
 }
 
 ACTION(action_show_locks) {
-    static const PagerSource source = {ASPECT_LOCKS,
+    static const PagerSource source = {TOPIC_LOCKS,
                                        "    FD KIND   MODE         START          END  FILE",
                                        "Reading...", "Cannot list them", false};
     open_for_selection(ui, "File locks", &source);
 }
 
 ACTION(action_trace) {
-    static const PagerSource source = {ASPECT_TRACE, NULL,
+    static const PagerSource source = {TOPIC_TRACE, NULL,
                                        "strace slows the process down until you leave.",
                                        "Cannot trace it", true};
     open_for_selection(ui, "System calls", &source);

@@ -48,7 +48,7 @@ static void describe_modes(const Ui *ui, Buffer *out) {
     if (snapshot->system_wide && !ui_option(ui, OPTION_SHOW_METERS))
         buffer_add(out, "  system-wide");
     if (!ui->header_shows_scope)
-        buffer_format(out, "  (%s)", scope_name(engine_ability(ui->engine)->scope));
+        buffer_format(out, "  (%s)", scope_name(engine_counting_support(ui->engine)->scope));
 }
 
 void chrome_draw_screens(Ui *ui, Rect *area) {

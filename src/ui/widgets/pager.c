@@ -198,7 +198,7 @@ void pager_load(Ui *ui, Pager *pager, const PagerSource *source) {
     }
     if (source->heading)
         pager_add(pager, "%s", source->heading);
-    pager->inspection = engine_inspect(ui->engine, pager->process, source->aspect);
+    pager->inspection = engine_inspect(ui->engine, pager->process, source->topic);
     pager->view.tick_seconds = poll_seconds;
 }
 

@@ -6,7 +6,7 @@
 
 /* Lines about a process that are read in the background. */
 typedef struct {
-    Aspect aspect;
+    InspectionTopic topic;
     const char *heading; /* The first line; or NULL. */
     const char *waiting; /* For the status line, until all have come. */
     const char *failure; /* Leads the cause of one. */

@@ -16,7 +16,7 @@ static bool add_figure(App *app, Comparison *comparison, const Column *column, s
         return error_set(&app->error, "%s is not a number that a command's run has", column->name);
     *index = comparison_add_figure(comparison, column);
     comparison->figures[*index].why_missing = column_why_missing(
-        column, engine_events(app->engine), engine_ability(app->engine)->obstacle);
+        column, engine_events(app->engine), engine_counting_support(app->engine)->obstacle);
     return true;
 }
 
