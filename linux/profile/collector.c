@@ -108,15 +108,6 @@ static int begin_attaching(Collector *collector) {
     return selection->by_user && result != -EMFILE ? 0 : result;
 }
 
-static int64_t read_clock_offset(Procfs *procfs) {
-    const char *offset = procfs_read(procfs, "self/timens_offsets") == 0
-                             ? parse_find_field(buffer_text(&procfs->text), "monotonic")
-                             : NULL;
-    char *fraction = NULL;
-    const int64_t seconds = offset ? strtoll(offset, &fraction, 10) : 0;
-    return offset ? seconds * NANOSECONDS + strtoll(fraction, NULL, 10) : 0;
-}
-
 /* A clock on a CPU counts its idle time too. */
 static double idle_nanoseconds(Collector *collector) {
     if (!collector->attachment.whole_machine || !generic_is_clock(collector->event.codes[0]))
@@ -185,7 +176,7 @@ int collector_open(Collector *collector, const SamplingPlan *given, Error *error
         return refuse(plan, result, describe(result), error);
     if (plan->request.off_cpu && procfs_read(&collector->procfs, "self/schedstat") != 0)
         collector->notices |= NOTICE_NO_RUN_DELAY;
-    collector->rings.clock_offset = read_clock_offset(&collector->procfs);
+    sample_rings_find_clock(&collector->rings, &collector->procfs);
     collector->last_counted = NAN;
     measure_coverage(collector);
     /* A command may do all its work in its first moments. Events such as page faults are too rare
