@@ -51,9 +51,9 @@ PMUTOP_OPTIONAL([libdw], [HAVE_LIBDW], [elfutils/libdwfl.h], [libdw-dev], [elfut
   [stacks without frame pointers, and source lines])
 PMUTOP_OPTIONAL([liblzma], [HAVE_LIBLZMA], [lzma.h], [liblzma-dev], [xz-devel],
   [the function names that Fedora leaves in stripped programs])
-dnl There is no shared libiberty, so the one file that is needed of it is linked in.
+dnl There is no shared libiberty, so its two demanglers are linked in.
 dnl Distributions put its header in different places, so demangler.c declares that function itself.
-AC_ARG_WITH([libiberty], [AS_HELP_STRING([--without-libiberty], [do without demangled Rust names])],
+AC_ARG_WITH([libiberty], [AS_HELP_STRING([--without-libiberty], [do without demangled Rust and very long C++ names])],
   [], [with_libiberty=check])
 AS_IF([test "$with_libiberty" != no],
   [AC_SEARCH_LIBS([rust_demangle_callback], [iberty], [AC_DEFINE([HAVE_LIBIBERTY], [1])],

@@ -19,6 +19,7 @@ enum {
     THREADS_TRIED_MAX = 512,
     FEW_THREADS = 4,
     FEW_ADDRESSES = 8,
+    STRAY_SAMPLES = 2, /* In one interval. */
 };
 
 /* Samples a second. A prime number keeps step with no timer of the program's. */
@@ -162,8 +163,10 @@ static void take_record(void *context, const RingRecord *record, size_t ring) {
     const RawSample *sample = &record->sample.raw;
     process = process_of(estimator, pid);
     process->last_heard = clock_steady();
+    /* A process with hardly any samples gets no estimate, so its code is not worth reading. */
+    const bool is_busy = process->stalls.sites.count > 0 || process->stalls.taken >= STRAY_SAMPLES;
     /* The sample of a 32-bit program has no registers. */
-    if (estimator->judging && sample->user.registers.size &&
+    if (estimator->judging && is_busy && sample->user.registers.size &&
         stalls_lacks_code(&process->stalls, sample->address) && has_room(estimator, process))
         learn_code(estimator, process, sample->address);
     stalls_add(&process->stalls, (int32_t)record->tid, sample->address, sample->user.registers);
