@@ -30,10 +30,14 @@ static Sources needed_sources(const Scanner *scanner, const Task *task) {
     return sources;
 }
 
+/* The order and the sums of a report must be exact. What is only recorded may lag. */
+static Sources sources_that_may_lag(const Needs *needs) {
+    return needs->responsive ? SOURCES_ALL : needs->kept;
+}
+
 /* Those of a sleeper's stale sources that keep their old value for now, with a mark. */
 static Sources postponed_sources(Scanner *scanner, const Task *task, Sources stale) {
-    /* The order and the sums of a report must be exact. What is only recorded may lag. */
-    const Sources may_lag = scanner->needs->responsive ? SOURCES_ALL : scanner->needs->kept;
+    const Sources may_lag = sources_that_may_lag(scanner->needs);
     const Sources tried = (task->known | task->denied | task->absent) & ~(Sources)SOURCE_STAT;
     const Sources lagging = stale & tried & may_lag;
     if (!lagging || task->ran || scanner_has_turn(scanner, task, scanner->idle_rate))
@@ -48,8 +52,14 @@ static Sources postponed_sources(Scanner *scanner, const Task *task, Sources sta
 
 static void read_needed(Scanner *scanner, Entry *entry, Sources left_out) {
     const Sources stale = needed_sources(scanner, entry->task) & entry->stale & ~left_out;
-    task_files_fill(&scanner->files, entry,
-                    stale & ~postponed_sources(scanner, entry->task, stale));
+    /* These would lose their mark for one refresh only. Keeping it leaves a sleeper's record
+     * unchanged, so that history need not write it twice for each turn. */
+    const Sources unsure = entry->task->ran || scanner->idle_rate == 1
+                               ? 0
+                               : stale & entry->task->unconfirmed & SOURCES_CHANGING_ANY_TIME &
+                                     sources_that_may_lag(scanner->needs);
+    task_files_fill_unsure(&scanner->files, entry,
+                           stale & ~postponed_sources(scanner, entry->task, stale), unsure);
 }
 
 void fill_process(Scanner *scanner, Entry *entry) {

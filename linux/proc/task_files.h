@@ -40,6 +40,8 @@ int task_files_read_description(TaskFiles *files, Entry *entry);
 
 /* Reads those of `sources` that are stale, and then calls task_files_mark_unconfirmed(). */
 void task_files_fill(TaskFiles *files, Entry *entry, Sources sources);
+/* The same, but those in `unsure` stay stale and marked afterwards. */
+void task_files_fill_unsure(TaskFiles *files, Entry *entry, Sources sources, Sources unsure);
 
 /* Makes the record say which of its values may have changed since they were read. */
 void task_files_mark_unconfirmed(Entry *entry);

@@ -13,6 +13,10 @@ void task_files_mark_unconfirmed(Entry *entry) {
 }
 
 void task_files_fill(TaskFiles *files, Entry *entry, Sources sources) {
+    task_files_fill_unsure(files, entry, sources, 0);
+}
+
+void task_files_fill_unsure(TaskFiles *files, Entry *entry, Sources sources, Sources unsure) {
     Entry *process = entry->process;
     if (entry->task->ended)
         return;
@@ -24,6 +28,7 @@ void task_files_fill(TaskFiles *files, Entry *entry, Sources sources) {
         if (read && holder->stale & source)
             task_files_note_result(files, holder, source, read(files, holder));
     }
+    entry->stale |= unsure;
     task_files_mark_unconfirmed(entry);
     if (entry != process && sources & SOURCES_PER_PROCESS)
         task_files_mark_unconfirmed(process);

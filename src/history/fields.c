@@ -76,13 +76,6 @@ static void set_text(void *structure, const Field *field, const char *text) {
         shared_text_assign(place, text);
 }
 
-static void copy(void *to, const void *from, const Field *field) {
-    if (field->type == FIELD_TEXT)
-        shared_text_share(place_of(to, field), *(const char *const *)field_place(from, field));
-    else
-        memcpy(place_of(to, field), field_place(from, field), field->size);
-}
-
 /* A fast test for 64-bit fields: with a constant size, memcmp() compiles to one comparison. */
 static bool has_same_word(const void *a, const void *b, const Field *field) {
     return field->size == sizeof(uint64_t) &&
@@ -266,7 +259,7 @@ void fields_merge(RecordTypeId record, void *whole, const void *part, double wei
         if (field->merge == MERGE_APART)
             continue;
         if (field->merge == MERGE_LAST || weight >= 1)
-            copy(whole, part, field);
+            field_copy(whole, part, field);
         else if (field->merge == MERGE_ANY)
             *(bool *)place = *(bool *)place || get_number(part, field);
         else if (field->merge == MERGE_SUM)

@@ -1,18 +1,10 @@
 #include "history/sleep_join.h"
 
-#include <string.h>
-
 static const double least_held_up = 10; /* Percent. */
 
 static void copy_fields(Extras *to, const Extras *from, size_t first, size_t last) {
-    for (size_t id = first; to != from && id <= last; id++) {
-        const Field *field = &task_field_table[id];
-        void *place = (char *)to + field->offset;
-        if (field->type == FIELD_TEXT)
-            shared_text_share(place, *(const char *const *)field_place(from, field));
-        else
-            memcpy(place, field_place(from, field), field->size);
-    }
+    for (size_t id = first; to != from && id <= last; id++)
+        field_copy(to, from, &task_field_table[id]);
 }
 
 static void add_to_mean(double *mean, double part, double weight) {

@@ -1,9 +1,12 @@
 /* Describes one member of a structure, so that generic code can read, record and join it. */
 #pragma once
 
+#include "base/shared_text.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 typedef enum {
     FIELD_UNSIGNED, /* Of any size. */
@@ -54,3 +57,17 @@ uint64_t field_bits(const void *structure, const Field *field);
 double field_number(const void *structure, const Field *field);
 /* The value of a FIELD_CHARS or a FIELD_TEXT; never NULL. */
 const char *field_text(const void *structure, const Field *field);
+
+/* Joining intervals does this for every field, so the usual sizes are copied without a call. */
+static inline void field_copy(void *to, const void *from, const Field *field) {
+    void *place = (char *)to + field->offset;
+    const void *value = field_place(from, field);
+    if (field->type == FIELD_TEXT)
+        shared_text_share(place, *(const char *const *)value);
+    else if (field->size == sizeof(uint64_t))
+        memcpy(place, value, sizeof(uint64_t));
+    else if (field->size == sizeof(uint32_t))
+        memcpy(place, value, sizeof(uint32_t));
+    else
+        memcpy(place, value, field->size);
+}

@@ -36,9 +36,11 @@ time_summary() {
   echo $(($(milliseconds) - start))
 }
 
-slowest_key() {
-  "$SUPPORT/time_monitor" 0.5 0 0 "$1" "$PMUTOP" --replay="$scratch/crowd" "${@:2}" |
-    awk '$1 == "key_ms" { printf "%.0f\n", $2 }'
+# slowest FIGURE KEYS [OPTION...]: key_ms includes the timeline's work in the background, until the
+# screen stands still. answer_ms ends when the screen begins to change.
+slowest() {
+  "$SUPPORT/time_monitor" 0.5 0 0 "$2" "$PMUTOP" --replay="$scratch/crowd" "${@:3}" |
+    awk -v figure="$1" '$1 == figure { printf "%.0f\n", $2 }'
 }
 
 failed=0
@@ -57,6 +59,7 @@ screen new-session -d -s idle sleep 120
 printf '%-58s %8s %8s\n' '' ms 'at most'
 row 'Opening a week with its whole timeline' 500 time_opening
 row '--summary of it' 5000 time_summary
-row 'The slowest key in a replay of 3,000 processes' 50 slowest_key 'MT}(g'
-row 'The same with half an hour joined' 50 slowest_key '))(' -d 30m
+row 'The slowest key in a replay of 3,000 processes' 50 slowest key_ms 'MT}(g'
+row 'The same, until the screen answers' 50 slowest answer_ms 'MT}(g'
+row 'The same with half an hour joined' 50 slowest key_ms '))(' -d 30m
 ((failed == 0))

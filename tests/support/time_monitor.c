@@ -203,19 +203,21 @@ static void print_descriptors(pid_t pid) {
 
 /* Keys are pressed just after a refresh, so that the next one is not charged to them. */
 static void print_slowest_key(Monitor *monitor, const char *keys) {
-    double slowest = 0;
+    double slowest = 0, slowest_answer = 0;
     for (size_t i = 0; keys[i]; i++) {
         if (i > 0 && i % KEYS_PER_REFRESH == 0)
             wait_for_refresh(monitor);
         const double before = milliseconds(monitor->cpu_clock);
         if (write(monitor->terminal, &keys[i], 1) != 1 || !take_output(monitor, KEY_PATIENCE_MS))
             errx(1, "the key '%c' drew nothing", keys[i]);
+        const double answer = milliseconds(monitor->cpu_clock) - before;
+        slowest_answer = answer > slowest_answer ? answer : slowest_answer;
         finish_frame(monitor);
         const double cost = milliseconds(monitor->cpu_clock) - before;
         printf("key_%c_ms %.3f\n", keys[i], cost);
         slowest = cost > slowest ? cost : slowest;
     }
-    printf("key_ms %.3f\n", slowest);
+    printf("key_ms %.3f\nanswer_ms %.3f\n", slowest, slowest_answer);
 }
 
 int main(int count, char **arguments) {
