@@ -8,7 +8,7 @@
 
 /* These return whether the result is worth showing. */
 
-static bool take_command(Entry *entry, SlowJob *job) {
+static bool take_command(TaskFiles *files, Entry *entry, SlowJob *job) {
     const bool outdated = entry->command_outdated;
     entry->command_outdated = outdated && entry->stale & SOURCE_COMMAND;
     /* A process that is exiting has none. It keeps the one that it had, unless that was another
@@ -26,7 +26,8 @@ static bool take_command(Entry *entry, SlowJob *job) {
         buffer_add(&job->text, "...");
     if (entry->task->command && strcmp(entry->task->command, job->text.data) == 0)
         return false;
-    shared_text_assign(&entry_edit(entry)->command, job->text.data);
+    shared_text_assign(&files->last_command, job->text.data);
+    shared_text_share(&entry_edit(entry)->command, files->last_command);
     return true;
 }
 
@@ -65,7 +66,7 @@ static bool take_result(Scanner *scanner, SlowJob *job) {
         return false;
     entry->awaited &= ~(Sources)job->source;
     if (job->source == SOURCE_COMMAND) {
-        const bool changed = take_command(entry, job);
+        const bool changed = take_command(&scanner->files, entry, job);
         /* If the process has run since the request, a new one could not be made until now. */
         const bool stale = entry->stale & SOURCE_COMMAND;
         task_files_fill(&scanner->files, entry, SOURCE_COMMAND);

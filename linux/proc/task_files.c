@@ -15,6 +15,7 @@ void task_files_close(TaskFiles *files) {
     names_free(&files->terminals);
     buffer_free(&files->scratch);
     shared_text_release(files->last_cgroup);
+    shared_text_release(files->last_command);
 }
 
 ProcPath task_files_path(const TaskFiles *files, pid_t pid, pid_t tid, const char *name) {

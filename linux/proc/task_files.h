@@ -10,8 +10,9 @@
 typedef struct {
     Procfs procfs;
     SlowReader *slow;
-    Map users, terminals;    /* Names by UID and by device number. */
-    const char *last_cgroup; /* Shared, since the next process is often in the same cgroup. */
+    Map users, terminals; /* Names by UID and by device number. */
+    /* The last that were read. The next process often has the same, and then shares the text. */
+    const char *last_cgroup, *last_command;
     Buffer scratch;
     size_t kept, kept_limit; /* Descriptors held in entries. */
     uint64_t page_bytes;
