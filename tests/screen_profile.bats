@@ -110,6 +110,11 @@ save_as() {
   tui_type missing/x.svg
   tui_keys Enter
   tui_wait 'missing/x.svg: No such file'
+  tui_keys C-u
+  tui_type night.pmu
+  tui_keys Enter
+  tui_wait 'for a recording, run pmutop --record'
+  [[ ! -e night.pmu ]]
 }
 
 @test "a file that cannot be written is removed, and told of on the screen and on leaving" {

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/thread.h"
 #include "platform/privileges.h"
 #include "report/formats.h"
@@ -26,6 +27,10 @@ struct ProfileSaving {
 
 static const OutputFormat *choose_format(const char *path, Error *error) {
     static const OutputFormat folded = {.write_profile = profile_folded};
+    if (text_ends_with(path, ".pmu") || text_ends_with(path, ".pmutop")) {
+        error_set(error, "for a recording, run pmutop --record=FILE --hotspots=PID");
+        return NULL;
+    }
     const OutputFormat *format = format_for_path(path, &folded, error);
     if (!format || format->write_profile)
         return format && (!format->load || format->load(error)) ? format : NULL;

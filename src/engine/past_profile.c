@@ -1,6 +1,7 @@
 #include "engine/past_profile.h"
 
 #include "base/clock.h"
+#include "platform/leaf_naming.h"
 
 #include <stdlib.h>
 #include <string.h>

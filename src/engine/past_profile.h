@@ -2,7 +2,7 @@
 #pragma once
 
 #include "history/sample_player.h"
-#include "platform/leaf_naming.h"
+#include "model/feed.h"
 #include "table/profile/focus.h"
 #include "table/profile/sample_filter.h"
 
@@ -13,7 +13,7 @@ typedef struct {
     bool has_other_events; /* Their samples are left out. */
     /* Set it before reading, if the samples are this feed's Needs.leaf_samples. */
     Feed *leaf_source;
-    LeafNaming *naming;
+    struct LeafNaming *naming;
 } PastProfile;
 
 /* The period is in seconds since 1970. The source must outlast it. */
