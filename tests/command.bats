@@ -115,8 +115,10 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
 @test "giving up root leaves the summary exact" {
   require_root "to change user"
   require_perf
-  count_command -d 20ms --columns=PID -e page-faults -- \
-    setpriv --reuid="$ORDINARY_UID" --regid="$ORDINARY_UID" --clear-groups sleep 0.3
+  # Between its change of user and its exec, setpriv looks like a setuid program. The first refresh
+  # comes after that.
+  count_command -d 400ms --columns=PID -e page-faults -- \
+    setpriv --reuid="$ORDINARY_UID" --regid="$ORDINARY_UID" --clear-groups sleep 1
   assert_equal "$(summary .notes)" null
 }
 

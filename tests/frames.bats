@@ -413,7 +413,7 @@ launch_jit() {
     start "$PMUTOP" --hotspots=all -e cpu-clock:u --batch=json --output="$REPORTS" -- \
       sh -c 'read -r _ <"$0"; ./program compile detach; read -r _ <"$0"' "$expected"
     MONITOR=$PID
-    wait_attached "$MONITOR"
+    wait_until pgrep -xP "$MONITOR" sh >/dev/null
     kill -STOP "$MONITOR"
     echo >&5
     wait_until test -s last

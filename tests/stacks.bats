@@ -358,7 +358,7 @@ has_two_children() { (($(pgrep -cP "$PID") == 2)); }
 has_open() { [[ $(find "/proc/$1/fd" -lname "$2") ]]; }
 
 @test "the process that reads symbols is not counted as part of a command" {
-  tui_start 100x30 --columns=PID,COMMAND -- "$HOT" major
+  tui_start 250x30 --columns=PID,COMMAND -- "$HOT" major
   tui_wait 'hot_workload major'
   tui_keys f
   tui_wait burn_major

@@ -145,7 +145,7 @@ has_no_holder() { "$SUPPORT/bpf_program" "$1"; (($? == 1)); }
   require_tracepoint
   use_shim
   start_workload name root spawn [ name stays sleep 60000 ]
-  tui_open -a -d 500ms -t -p "$PID" --descendants --counts=total --columns=CYCLES,STATE,COMMAND -s CYCLES
+  SIZE=250x24 tui_open -a -d 500ms -t -p "$PID" --descendants --counts=total --columns=CYCLES,STATE,COMMAND -s CYCLES
   tui_wait '^ +~?0 S '
   tell "$PID" repeat 40 child [ name driver child [ name brief fire cycles 5 ] ]
   tui_keys -
