@@ -172,7 +172,8 @@ steps_back() { tui_keys '(' && tui_shows PAST; }
 @test "the Linux console gets only characters that its fonts have" {
   infocmp linux >/dev/null || skip "needs the console's terminfo entry"
   printf '[pmutop]\nheader_layout = one_100\nleft_meters = memory:graph\n' >"$PMUTOPRC"
-  tui_run 80x25 TERM=linux "$PMUTOP" --proc-root="$FIXTURES/proc" --delay=50ms
+  # For that terminal ncurses would load libgpm, which leaks.
+  tui_run 80x25 TERM=linux NCURSES_GPM_TERMS=none "$PMUTOP" --proc-root="$FIXTURES/proc" --delay=50ms
   tui_wait 'CPU%▼'
   tui_wait ':{3}│$'
   assert_equal "$(tui_capture | grep -oP '[^\x00-\x7F]' | sort -u | xargs)" '│ ▼'
