@@ -111,7 +111,7 @@ void table_build(Table *table, const Query *asked, const GroupTotals *grouping, 
     whole.ended = context->snapshot->system_wide ? ENDED_SHOWN : asked->ended;
     const Query *query = &whole;
     Tree *tree = &table->tree;
-    tree->count = 0;
+    tree_clear(tree);
     Baseline *baseline = table->baseline.snapshot ? &table->baseline : NULL;
     if (baseline)
         baseline_match(baseline, context, query->ended == ENDED_SHOWN);

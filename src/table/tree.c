@@ -12,11 +12,20 @@ struct Relative {
     bool matches, kept;
 };
 
-uint32_t tree_add(Tree *tree, Row row, uint32_t parent) {
+static void make_room_for_row(Tree *tree) {
     if (tree->count >= tree->row_capacity) {
         RESERVE(tree->rows, tree->row_capacity, tree->count + 1);
         RESERVE(tree->links, tree->link_capacity, tree->count + 1);
     }
+}
+
+void tree_clear(Tree *tree) {
+    tree->count = 0;
+    make_room_for_row(tree);
+}
+
+uint32_t tree_add(Tree *tree, Row row, uint32_t parent) {
+    make_room_for_row(tree);
     tree->rows[tree->count] = row;
     tree->links[tree->count] = (Links){parent, TREE_NONE, TREE_NONE};
     return (uint32_t)tree->count++;

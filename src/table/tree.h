@@ -26,6 +26,8 @@ typedef struct {
     TaskList preorder;
 } Tree;
 
+/* Removes every row. `rows` is not NULL afterwards, so it can be walked. */
+void tree_clear(Tree *tree);
 /* Returns the row's index. */
 uint32_t tree_add(Tree *tree, Row row, uint32_t parent);
 
