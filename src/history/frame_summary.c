@@ -210,3 +210,26 @@ void frame_summary_unpack(const Buffer *bytes, int64_t start, SummaryVisitor *vi
     }
     unpacker_free(&unpacker);
 }
+
+void frame_summary_join(FrameSummary *sum, const FrameSummary *next) {
+    const float seconds = sum->interval + next->interval;
+    for (SummaryFigure figure = 0; figure < SUMMARY_FIGURE_COUNT; figure++) {
+        float *value = &sum->figures[figure];
+        const float added = next->figures[figure];
+        const bool is_level = figure == SUMMARY_MEMORY || figure == SUMMARY_TOP_RESIDENT ||
+                              figure == SUMMARY_USED_MEMORY;
+        if (isnan(added))
+            continue;
+        if (is_level || isnan(*value))
+            *value = added;
+        else if (figure == SUMMARY_OOM_KILLS)
+            *value += added;
+        else if (seconds > 0)
+            *value += (added - *value) * next->interval / seconds;
+    }
+    sum->joined += (uint16_t)(next->number - sum->number);
+    sum->number = next->number;
+    sum->time = next->time;
+    sum->interval = seconds;
+    sum->estimates |= next->estimates;
+}

@@ -38,6 +38,7 @@ typedef struct {
     uint8_t role;                        /* A FrameRole. */
     bool whole_machine;                  /* Every process of the machine was recorded. */
     Breaks breaks;                       /* It is not stored, but worked out by the reader. */
+    uint16_t joined; /* Earlier frames that frame_summary_join() has added. It is not stored. */
 } FrameSummary;
 
 _Static_assert(SUMMARY_FIGURE_COUNT <= 16, "`estimates` has a bit for each figure");
@@ -45,6 +46,9 @@ _Static_assert(SUMMARY_FIGURE_COUNT <= 16, "`estimates` has a bit for each figur
 /* Of the processes that `selection` covers. The caller sets the number and the role. */
 FrameSummary frame_summary_of(const Snapshot *snapshot, const Selection *selection);
 Value frame_summary_value(const FrameSummary *summary, SummaryFigure figure);
+
+/* Extends `sum` by the interval that follows it. */
+void frame_summary_join(FrameSummary *sum, const FrameSummary *next);
 
 /* What one process adds to a figure from SUMMARY_USED_CPU on. */
 Value frame_summary_share(const Task *process, SummaryFigure figure);

@@ -33,6 +33,10 @@ static const double full_percent = 90, roomy_percent = 75;
 /* A dip of up to two intervals, or of up to this long, does not end an incident. */
 static const double dip_seconds = 2;
 
+/* The kernel counts CPU time in ticks, which makes a shorter interval look like a spike or a dip.
+ */
+static const double least_seconds = 0.95;
+
 enum { DIP_INTERVALS = 2, INTERVALS_BEFORE = 12, INTERVALS_JOINED_MAX = 720 };
 
 /* What is usual for one kind in this recording. */
@@ -71,7 +75,7 @@ static double median_distance(const SummaryList *summaries, SummaryFigure figure
     return median;
 }
 
-static UsualLevel find_norm(const SummaryList *summaries, IncidentKind kind) {
+static UsualLevel find_usual_level(const SummaryList *summaries, IncidentKind kind) {
     const IncidentRule *rule = &rules[kind];
     if (kind == INCIDENT_OOM_KILL) /* No number of those is usual. */
         return (UsualLevel){rule, 0, rule->least_rise, false};
@@ -83,19 +87,19 @@ static UsualLevel find_norm(const SummaryList *summaries, IncidentKind kind) {
                             median_distance(summaries, rule->percent, 0) < roomy_percent};
 }
 
-static bool is_high(const FrameSummary *summary, const UsualLevel *norm) {
-    const double rise = summary->figures[norm->rule->figure] - norm->median;
-    const bool full = norm->usually_roomy && summary->whole_machine &&
-                      summary->figures[norm->rule->percent] >= full_percent;
-    return rise >= norm->least_rise || (full && rise > 0);
+static bool is_high(const FrameSummary *summary, const UsualLevel *usual) {
+    const double rise = summary->figures[usual->rule->figure] - usual->median;
+    const bool full = usual->usually_roomy && summary->whole_machine &&
+                      summary->figures[usual->rule->percent] >= full_percent;
+    return rise >= usual->least_rise || (full && rise > 0);
 }
 
 /* The place of the last high interval of the incident that begins at `first`. */
-static size_t find_end(const SummaryList *summaries, size_t first, const UsualLevel *norm) {
+static size_t find_end(const SummaryList *summaries, size_t first, const UsualLevel *usual) {
     const FrameSummary *items = summaries->items;
     size_t last = first;
     for (size_t i = first + 1; i < summaries->count && !items[i].breaks; i++) {
-        if (is_high(&items[i], norm))
+        if (is_high(&items[i], usual))
             last = i;
         else if (i - last > DIP_INTERVALS && items[i].time - items[last].time > dip_seconds)
             break;
@@ -103,16 +107,16 @@ static size_t find_end(const SummaryList *summaries, size_t first, const UsualLe
     return last;
 }
 
-static Candidate measure(const SummaryList *summaries, IncidentKind kind, const UsualLevel *norm,
+static Candidate measure(const SummaryList *summaries, IncidentKind kind, const UsualLevel *usual,
                          size_t first) {
     const FrameSummary *items = summaries->items;
-    const IncidentRule *rule = norm->rule;
-    Candidate found = {.first = first, .peak = first, .last = find_end(summaries, first, norm)};
+    const IncidentRule *rule = usual->rule;
+    Candidate found = {.first = first, .peak = first, .last = find_end(summaries, first, usual)};
     double area = 0;
     double sum = 0;
     for (size_t i = first; i <= found.last; i++) {
         const double value = frame_summary_value(&items[i], rule->figure).number;
-        area += fmax(value - norm->median, 0) * items[i].interval;
+        area += fmax(value - usual->median, 0) * items[i].interval;
         sum += value;
         if (value > items[found.peak].figures[rule->figure])
             found.peak = i;
@@ -123,19 +127,20 @@ static Candidate measure(const SummaryList *summaries, IncidentKind kind, const 
         .from = items[first].time - items[first].interval,
         .to = items[found.last].time,
         .peak = kind == INCIDENT_OOM_KILL ? (Value){sum, 0} : peak,
-        .usual = norm->median,
-        .severity = rule->least_area > 0 ? area / rule->least_area
-                                         : fmax((peak.number - norm->median) / norm->least_rise, 1),
+        .usual = usual->median,
+        .severity = rule->least_area > 0
+                        ? area / rule->least_area
+                        : fmax((peak.number - usual->median) / usual->least_rise, 1),
     };
     return found;
 }
 
 static void add_candidates(const SummaryList *summaries, IncidentKind kind, CandidateList *list) {
-    const UsualLevel norm = find_norm(summaries, kind);
+    const UsualLevel usual = find_usual_level(summaries, kind);
     for (size_t i = 0; i < summaries->count; i++) {
-        if (!is_high(&summaries->items[i], &norm))
+        if (!is_high(&summaries->items[i], &usual))
             continue;
-        const Candidate found = measure(summaries, kind, &norm, i);
+        const Candidate found = measure(summaries, kind, &usual, i);
         i = found.last;
         if (found.incident.severity < 1)
             continue;
@@ -162,7 +167,7 @@ static void name_culprits(const SummaryList *summaries, Candidate *found) {
     const size_t reach = incident->kind == INCIDENT_MEMORY ? 0 : INTERVALS_JOINED_MAX / 2;
     const size_t first = found->peak - found->first > reach ? found->peak - reach : found->first;
     const size_t last = found->last - found->peak > reach ? found->peak + reach : found->last;
-    incident->first_frame = items[first].number;
+    incident->first_frame = items[first].number - items[first].joined;
     /* The victim of an OOM kill may take a while to end, and is known only then. */
     incident->last_frame =
         items[last].number + (incident->kind == INCIDENT_OOM_KILL ? DIP_INTERVALS : 0);
@@ -176,9 +181,10 @@ static void name_culprits(const SummaryList *summaries, Candidate *found) {
     while (earlier > 0 && found->first - earlier < INTERVALS_BEFORE && !items[earlier].breaks)
         earlier--;
     /* For memory the earliest alone is taken, since the rise began before it was high. */
-    const FrameRange before = {items[earlier].number, reach == 0 && earlier < found->first
-                                                          ? items[earlier].number
-                                                          : items[found->first].number - 1};
+    const FrameRange before = {items[earlier].number,
+                               reach == 0 && earlier < found->first
+                                   ? items[earlier].number
+                                   : items[found->first].number - items[found->first].joined - 1};
     const bool compares = earlier < found->first && incident->kind != INCIDENT_OOM_KILL;
     const double rise = seconds > 0 ? amount / seconds - incident->usual : 0;
     culprits_find(summaries->reader, figure, compares ? &before : NULL,
@@ -200,10 +206,27 @@ static bool is_side_effect(const Incident *lesser, const IncidentList *listed) {
     return false;
 }
 
-IncidentList incidents_find(const SummaryList *summaries, size_t limit) {
-    IncidentList list = {.intervals = summaries->count};
-    if (summaries->count == 0)
+/* The result shares the reader, and the caller frees its `items`. */
+static SummaryList join_short_intervals(const SummaryList *recorded) {
+    SummaryList list = {.reader = recorded->reader,
+                        .items = alloc_array(recorded->count, sizeof(FrameSummary))};
+    for (const FrameSummary *next = recorded->items; next < recorded->items + recorded->count;
+         next++) {
+        if (list.count > 0 && !next->breaks &&
+            list.items[list.count - 1].interval < least_seconds && next->interval < least_seconds)
+            frame_summary_join(&list.items[list.count - 1], next);
+        else
+            list.items[list.count++] = *next;
+    }
+    return list;
+}
+
+IncidentList incidents_find(const SummaryList *recorded, size_t limit) {
+    IncidentList list = {.intervals = recorded->count};
+    if (recorded->count == 0)
         return list;
+    const SummaryList joined = join_short_intervals(recorded);
+    const SummaryList *summaries = &joined;
     list.from = summaries->items[0].time - summaries->items[0].interval;
     list.to = summaries->items[summaries->count - 1].time;
     for (size_t i = 1; i < summaries->count; i++)
@@ -223,5 +246,6 @@ IncidentList incidents_find(const SummaryList *summaries, size_t limit) {
     }
     list.omitted = candidates.count - next;
     free(candidates.items);
+    free(joined.items);
     return list;
 }
