@@ -154,6 +154,8 @@ compare 'opening, ms (one day: at most 200)' "$(figure first_frame_ms <"$scratch
   "$(figure first_frame_ms <"$scratch/replay.1")" 2
 compare 'the slowest step, ms of CPU (one day: at most 16)' "$(figure key_ms <"$scratch/replay.10")" \
   "$(figure key_ms <"$scratch/replay.1")" 2
+compare 'the same, until the screen answers' "$(figure answer_ms <"$scratch/replay.10")" \
+  "$(figure answer_ms <"$scratch/replay.1")" 2
 echo
 row 'The live screen at 4,800 processes' history without ratio 'at most'
 compare 'CPU a refresh, ms' "$(figure refresh_ms <"$scratch/live.32")" \
