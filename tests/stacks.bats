@@ -83,7 +83,7 @@ assert_split() {
 @test "any event has stacks" {
   start_hot ready faults
   require_tables
-  fold --hotspots="$PID" -e page-faults:u --delay=1s
+  fold --hotspots="$PID" -e page-faults:u --delay=3s
   assert_share ';main;.*;faults;fault_often;$' 65 95
 }
 
