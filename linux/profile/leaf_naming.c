@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "process/helper.h"
 #include "profile/leaf_samples.h"
 #include "profile/proc_thread.h"
 #include "stacks/symbolizer.h"
@@ -67,7 +66,8 @@ static SymbolReply find_function(Resolver *resolver, Procfs *procfs, const LeafC
     return resolver_reply(resolver, &request);
 }
 
-static _Noreturn void name_all(const LeafNaming *naming, int socket) {
+static _Noreturn void name_all(const void *context, int socket) {
+    const LeafNaming *naming = context;
     Resolver *resolver = alloc_array(1, sizeof *resolver);
     Map files = {0};
     Procfs procfs;
@@ -89,24 +89,6 @@ static _Noreturn void name_all(const LeafNaming *naming, int socket) {
     _exit(0);
 }
 
-static bool start_helper(LeafNaming *naming) {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
-        return false;
-    const pid_t parent = getpid();
-    const pid_t child = helper_fork();
-    if (child == 0) {
-        helper_detach("pmutop-names", parent, ends[1]);
-        name_all(naming, ends[1]);
-    }
-    close(ends[1]);
-    if (child < 0)
-        close(ends[0]);
-    else
-        naming->helper = (Symbolizer){child, ends[0]};
-    return child > 0;
-}
-
 LeafNaming *leaf_naming_start(Feed *live, const StackTable *table) {
     LeafNaming *naming = alloc_array(1, sizeof *naming);
     naming->codes = alloc_array(table->location_count, sizeof *naming->codes);
@@ -115,7 +97,7 @@ LeafNaming *leaf_naming_start(Feed *live, const StackTable *table) {
         const uint64_t id = table->locations[i]->jit_id;
         naming->count += id && leaf_samples_find(live->leaves, id, &naming->codes[naming->count]);
     }
-    if (naming->count > 0 && start_helper(naming))
+    if (naming->count > 0 && symbolizer_start_with(&naming->helper, name_all, naming))
         return naming;
     leaf_naming_close(naming);
     return NULL;

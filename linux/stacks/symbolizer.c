@@ -40,7 +40,8 @@ static void flush(int socket, Buffer *out) {
     buffer_truncate(out, 0);
 }
 
-static _Noreturn void serve(int socket) {
+static _Noreturn void serve(const void *context, int socket) {
+    (void)context;
     Resolver *resolver = alloc_array(1, sizeof *resolver);
     Buffer in = {0};
     Buffer out = {0};
@@ -62,6 +63,10 @@ static _Noreturn void serve(int socket) {
 }
 
 bool symbolizer_start(Symbolizer *symbolizer) {
+    return symbolizer_start_with(symbolizer, serve, NULL);
+}
+
+bool symbolizer_start_with(Symbolizer *symbolizer, SymbolizerMain *run, const void *context) {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         return false;
@@ -70,7 +75,7 @@ bool symbolizer_start(Symbolizer *symbolizer) {
     if (child == 0) {
         close(ends[0]);
         helper_detach("pmutop-names", parent, ends[1]);
-        serve(ends[1]);
+        run(context, ends[1]);
     }
     close(ends[1]);
     if (child < 0)

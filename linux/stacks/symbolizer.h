@@ -13,7 +13,12 @@ typedef struct {
     int socket;
 } Symbolizer;
 
+/* What the child process runs. It must end the process, and not return. */
+typedef void SymbolizerMain(const void *context, int socket);
+
 bool symbolizer_start(Symbolizer *symbolizer);
+/* The same, but the child runs `run` instead of replying to requests. */
+bool symbolizer_start_with(Symbolizer *symbolizer, SymbolizerMain *run, const void *context);
 void symbolizer_stop(Symbolizer *symbolizer);
 
 /* Drops the first `used` bytes of `in`, and appends what recv() gives. False once the other end is
