@@ -54,19 +54,24 @@ void usage_free(Usage *usage) {
     free((Count *)usage->counts);
 }
 
-/* Whether both have no amounts, and the same notes. */
-static bool are_equal_and_zero(const Activity *left, const Activity *right) {
+static bool has_only_zeros(const Activity *summed) {
     for (size_t i = 0; i < SUMMED_COUNT; i++)
-        if (left[i].delta != 0 || left[i].total != 0 || left[i].notes != right[i].notes ||
-            left[i].total_notes != right[i].total_notes)
+        if (summed[i].delta != 0 || summed[i].total != 0)
+            return false;
+    return true;
+}
+
+static bool have_same_notes(const Activity *left, const Activity *right) {
+    for (size_t i = 0; i < SUMMED_COUNT; i++)
+        if (left[i].notes != right[i].notes || left[i].total_notes != right[i].total_notes)
             return false;
     return true;
 }
 
 void usage_share_zeros(Usage *usage, Usage *last_zeros) {
-    if (!usage->summed || !are_equal_and_zero(usage->summed, usage->summed))
+    if (!usage->summed || !has_only_zeros(usage->summed))
         return;
-    if (last_zeros->summed && are_equal_and_zero(last_zeros->summed, usage->summed))
+    if (last_zeros->summed && have_same_notes(last_zeros->summed, usage->summed))
         assign_summed(&usage->summed, last_zeros->summed);
     else
         assign_summed(&last_zeros->summed, usage->summed);
