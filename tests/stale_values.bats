@@ -85,14 +85,17 @@ adjust_oom() { echo 700 >"/proc/$SLEEPER/oom_score_adj"; }
 }
 
 @test "rewinding from Main, the I/O screen has what a process wrote" {
+  start sleep 60
+  local sleeper=$PID
   start bash -c 'while ((SECONDS < 60)); do printf %4096s x >"$0"; read -rt 0.02 <>"$1"; done' \
     "$TEST_DIR/written" "$(mkfifo "$TEST_DIR/never" && echo "$TEST_DIR/never")"
   has_written() { grep -q '^write_bytes: [1-9]' "/proc/$PID/io"; }
   wait_until has_written || skip "needs a file system that accounts for writes"
-  SIZE=120x24 tui_open --per-process -p "$PID"
+  SIZE=120x24 tui_open --per-process -p "$PID,$sleeper"
+  # These let refreshes pass. At so high a nice value the writer itself would starve under load.
   for nice in 15 16 17 18 19; do
-    renice -n "$nice" -p "$PID"
-    tui_wait "^ *$PID .* $((20 + nice)) +$nice "
+    renice -n "$nice" -p "$sleeper"
+    tui_wait "^ *$sleeper .* $((20 + nice)) +$nice "
   done
   tui_keys '('
   tui_wait PAST
