@@ -7,6 +7,7 @@ load support/helpers
 load support/fake_proc
 load support/batch
 load support/perf_stat
+load support/screen
 
 count_command() { "$PMUTOP" --batch=json --output="$REPORTS" "$@"; }
 summary() { report -c "select(.summary) | .rows[] | $1"; }
@@ -258,9 +259,11 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
 @test "the profile of a command on the screen outlasts it, and leaves its summary exact" {
   require_perf
   mkfifo "$TEST_DIR/pipe"
-  tui_start 100x30 -d 100ms -- sh -c '"$0" forever burn 10 & read -r _ <"$1"; kill $!; wait' \
-    "$WORKLOAD" "$TEST_DIR/pipe"
-  tui_wait '^ *[0-9]+ .* R '
+  tui_start 100x30 -d 100ms -- sh -c '"$0" forever burn 10 & echo $! >"$1.pid"
+    read -r _ <"$1"; kill $!; wait' "$WORKLOAD" "$TEST_DIR/pipe"
+  wait_until test -s "$TEST_DIR/pipe.pid"
+  tui_wait "^ *$(<"$TEST_DIR/pipe.pid") .* R "
+  select_process "$(<"$TEST_DIR/pipe.pid")"
   tui_keys f
   wait_until pgrep -P "$TUI" pmutop-names
   tui_wait ' burn '

@@ -127,7 +127,7 @@ has_lines() { [[ -f $1 ]] && (($(wc -l <"$1") >= $2)); }
 @test "a terminal shows progress, and Ctrl-C reports what there is" {
   tui_run 80x24 sh -c 'trap : INT; "$@"; echo "status $?"; read -r _' - \
     "$PMUTOP" --runs=1000 --baseline='sleep 0.01' -- sleep 0.02
-  tui_wait 'Timing .* [1-9][0-9]* of 1000, .* left'
+  tui_wait 'Timing .* [1-9][0-9]+ of 1000, .* left'
   tui_keys C-c
   tui_wait 'status 130'
   tui_shows 'interrupted after [0-9]+ of 1000 pairs'

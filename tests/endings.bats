@@ -130,10 +130,8 @@ count_oom_kill() {
   local child
   child=$(pgrep -P "$PID")
   monitor_start -p "$child,$$" --columns=PID,EXIT
-  kill -STOP "$MONITOR"
-  count_oom_kill
-  kill -KILL "$child"
-  kill -CONT "$MONITOR"
+  kill_for_memory() { count_oom_kill && kill -KILL "$child" && wait_until state_is "$child" Z; }
+  frozen kill_for_memory
   assert_cell "$child" EXIT oom-kill approximate
   assert_equal "$(jq -s 'map(.oom_kills // 0) | add' "$REPORTS")" 1
 }

@@ -152,7 +152,7 @@ counts_a_miss() {
   local before
   require_tracepoint
   use_shim
-  open_totals
+  open_totals --sample-rate=0
   tell "$PID" fire read-misses 700
   tui_wait "^ *$PID +700 "
   before=$(perf_descriptors "$TUI")

@@ -39,6 +39,8 @@ require_tracing() {
   tui_wait 'is in the code of walk_large'
 }
 
+# Under load the verdict can change between the look at the screen and the key.
+# bats test_tags=alone
 @test "f opens the data view when the verdict is memory" {
   open_tables --screen=Bottleneck
   tui_keys Down

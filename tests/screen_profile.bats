@@ -55,7 +55,8 @@ save_as() {
 }
 
 @test "the flame graph reads in ASCII and monochrome, and zooms by key, search and mouse" {
-  open_profile callers --no-unicode --no-color
+  # An interrupt's frames would stand on top of the leaf, and change where End leads.
+  open_profile callers --no-unicode --no-color --scope=user
   click 'Flame graph'
   tui_wait '^\|call_often -{40,52}\|call_seldom -{2,12}$'
   tui_keys Home End Up Right

@@ -61,8 +61,11 @@ load support/system_wide
   start_workload background forever [ burn 1 sleep 5 ]
   other=$PID
   start_workload background forever [ burn 1 sleep 5 ]
-  tui_open -p "$PID,$other"
-  select_process "$PID"
+  # No key may select the other process on the way, so End goes straight to the last row.
+  if ((PID < other)); then read -r PID other <<<"$other $PID"; fi
+  tui_open -p "$PID,$other" -s PID
+  assert_rows "$other" "$PID"
+  tui_keys End
   wait_until grep -q " tid=$PID .*config=0x1000001a0 " "$SHIM_LOG"
   run -1 grep " tid=$other .*config=0x1000001a0 " "$SHIM_LOG"
 }

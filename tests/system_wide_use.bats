@@ -184,6 +184,8 @@ has_no_holder() { "$SUPPORT/bpf_program" "$1"; (($? == 1)); }
   use_ordinary_user --inh-caps=+perfmon,+bpf --ambient-caps=+perfmon,+bpf
   options=$(sed -n "s|/run/pmutop|$HOME|; s|^ExecStart=/usr/bin/pmutop ||p" "$unit")
   local workload=$PID
+  # Other tests' processes could fill the 500 groups.
+  options+=" -p $workload --descendants"
   start bash -c "GROUP_BY=comm EVENTS=PAGE_FAULTS; exec '$PMUTOP' $options --delay=100ms"
   wait_until test -s "$HOME/pmutop.prom"
   tell "$workload" repeat 100 child [ name cron-job touch 100 ]
