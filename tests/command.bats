@@ -223,6 +223,16 @@ summary() { report -c "select(.summary) | .rows[] | $1"; }
   assert_equal "$(jq -sr '.[0].rows[0].COMMAND' <<<"$stderr")" true
 }
 
+@test "nor is the command's row ever drawn with pmutop's name" {
+  tui_run 80x24 TMPDIR="$TEST_DIR" sh -c 'read -r _ && exec "$@"' sh "$PMUTOP" --columns=COMM,PID -- sleep 60
+  tui pipe-pane "cat >'$TEST_DIR/written'"
+  tui_keys Enter
+  tui_wait '^sleep +[0-9]'
+  wait_until grep -aq sleep "$TEST_DIR/written"
+  # The name of the command's log file begins with "pmutop-".
+  run -1 grep -aE 'pmutop([^-]|$)' "$TEST_DIR/written"
+}
+
 @test "the summary's page faults from the kernel's accounts start at the exec" {
   require_perf
   run -0 --separate-stderr "$PMUTOP" --batch=json --columns=PAGE_FAULTS -e page-faults -- true

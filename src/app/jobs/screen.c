@@ -40,6 +40,9 @@ typedef struct {
     double played_at;   /* When a replay last stepped on. */
     bool attaching;     /* Counters are still being attached. */
     bool dirty;         /* The screen must be drawn again. */
+    /* The first snapshot of a command is from before its exec, so its row has pmutop's own name.
+     * Nothing is drawn until a refresh replaces that snapshot, or a key asks for an answer. */
+    bool before_exec;
 } Loop;
 
 static bool save_settings(Loop *loop, Error *error) {
@@ -69,6 +72,8 @@ static void render(Loop *loop) {
 
 static void show(Loop *loop) {
     const int32_t *options = loop->app->settings.options;
+    if (loop->before_exec)
+        return;
     render(loop);
     terminal_configure(loop->terminal, (ColorScheme)options[OPTION_COLORS], options[OPTION_MOUSE]);
     terminal_show(loop->terminal, &loop->ui.canvas);
@@ -123,6 +128,7 @@ static void refresh_table(Loop *loop) {
     if (limit > 0 && loop->refreshes >= limit)
         loop->ui.quit = true;
     advance(loop);
+    loop->before_exec = false;
     if (loop->early_left > 0 && !loop->ui.refresh_now)
         loop->early_left--;
     loop->ui.refresh_now = false;
@@ -154,6 +160,7 @@ static bool take_keys(Loop *loop) {
         if (input.code == INPUT_CLICK && count > 0)
             render(loop);
         ui_input(&loop->ui, input);
+        loop->before_exec = false;
         loop->dirty = true;
     }
     return count == KEYS_PER_FRAME_MAX;
@@ -259,6 +266,7 @@ Status job_screen(App *app) {
     Loop *loop = alloc_array(1, sizeof *loop);
     loop->app = app;
     loop->terminal = terminal;
+    loop->before_exec = app->command != NULL;
     settings_copy(&loop->saved, &app->settings);
     settings_copy(&loop->unsavable, &app->settings);
     /* The first frame does not wait for counters, unless a command must be counted from its start.
