@@ -74,6 +74,14 @@ samples_sharing() {
   assert_equal "$(report -c '[.data[0].name, .data[1].kind]')" '["big_array","anonymous"]'
 }
 
+@test "a command's data profile has no sample of pmutop's, or of a stranger that maps memory" {
+  install "$SUPPORT/data_workload" "$TEST_DIR/stranger"
+  DATA_PROGRAM=$TEST_DIR/stranger start_data faults
+  "$PMUTOP" --hotspots=all --data -e cpu-clock:u --batch=json --output="$REPORTS" -- "$WORKLOAD" loop 1000000000
+  assert_hottest known_loop
+  assert_equal "$(report -c '[.functions[].object | select(test("/(pmutop|stranger)$"))] | unique')" '[]'
+}
+
 @test "threads that write neighbouring fields share a line falsely" {
   require_two_cpus
   start_data neighbours

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "profile/proc_thread.h"
+#include "profile/ring_record.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -30,8 +31,8 @@ static struct perf_event_attr attributes_for(const Attachment *attachment, const
     if (tid == EVERY_THREAD)
         attributes.inherit = attributes.inherit_thread = 0;
     if (tid == EVERY_THREAD && !attachment->whole_machine) {
-        attributes.mmap = attributes.mmap2 = attributes.task = 0;
-        attributes.comm = attributes.comm_exec = 0;
+        /* Any other record about a process would make it one of those that are sampled. */
+        ring_record_samples_only(&attributes);
     } else if (tid != EVERY_THREAD && attachment->on_cpus.count) {
         attributes.freq = 0;
         attributes.precise_ip = 0;

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "events/perf_open.h"
 #include "model/count.h"
+#include "profile/ring_record.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -38,7 +39,7 @@ int lock_releases_open(LockReleases *releases, struct perf_event_attr like, pid_
                        int ring) {
     like.type = PERF_TYPE_TRACEPOINT;
     like.config = releases->tracepoint;
-    like.mmap = like.mmap2 = like.task = like.comm = like.comm_exec = like.context_switch = 0;
+    ring_record_samples_only(&like);
     const int descriptor = perf_open(&like, tid, cpu, -1);
     if (descriptor < 0)
         return -1;

@@ -152,3 +152,8 @@ size_t ring_record_parse(const char *bytes, size_t length, uint64_t sample_type,
                        : parse_other(header, body, record);
     return header.size;
 }
+
+void ring_record_samples_only(struct perf_event_attr *attributes) {
+    attributes->mmap = attributes->mmap2 = attributes->mmap_data = 0;
+    attributes->comm = attributes->comm_exec = attributes->task = attributes->context_switch = 0;
+}

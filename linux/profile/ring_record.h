@@ -48,3 +48,6 @@ typedef struct {
  * `sample_type` is the event's. */
 size_t ring_record_parse(const char *bytes, size_t length, uint64_t sample_type,
                          RingRecord *record);
+
+/* Turns off every kind of record but samples. */
+void ring_record_samples_only(struct perf_event_attr *attributes);
