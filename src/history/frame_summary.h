@@ -1,5 +1,5 @@
 /* A few figures for each frame. A recording keeps them beside its frames, so that the timeline and
- * --summary can cover a week without decoding it. docs/recordings.md gives the format. */
+ * --summary can cover a week without decoding it. docs/file-format.md gives the format. */
 #pragma once
 
 #include "base/buffer.h"

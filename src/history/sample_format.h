@@ -1,4 +1,4 @@
-/* The samples at the end of a frame. docs/recordings.md describes them. */
+/* The samples at the end of a frame. docs/file-format.md describes them. */
 #pragma once
 
 /* Each item starts with one of these. The first three define the next number of their kind. */

@@ -1,4 +1,4 @@
-/* Numbers and texts as bytes. docs/recordings.md describes them. */
+/* Numbers and texts as bytes. docs/file-format.md describes them. */
 #pragma once
 
 #include "base/buffer.h"

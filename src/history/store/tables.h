@@ -1,4 +1,4 @@
-/* The tables of a recording, and every change to them. docs/recordings.md describes them. */
+/* The tables of a recording, and every change to them. docs/file-format.md describes them. */
 #pragma once
 
 #include "history/store/database.h"
