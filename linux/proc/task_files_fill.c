@@ -7,7 +7,7 @@ void task_files_mark_unconfirmed(Entry *entry) {
     Sources unconfirmed =
         entry->task->known & entry->stale & ~(Sources)(SOURCE_STAT | SOURCE_REPLACED);
     for (Sources rest = unconfirmed; rest; rest &= rest - 1)
-        if (!source_readers[__builtin_ctz(rest)])
+        if (!source_readers[sources_first(rest)])
             unconfirmed &= ~(rest & -rest);
     ENTRY_SET(entry, unconfirmed, unconfirmed);
 }
@@ -23,7 +23,7 @@ void task_files_fill_unsure(TaskFiles *files, Entry *entry, Sources sources, Sou
     sources |= sources & SOURCE_CONTAINER ? SOURCE_CGROUP : 0;
     for (Sources rest = sources; rest; rest &= rest - 1) {
         const Source source = (Source)(rest & -rest);
-        SourceReader *read = source_readers[__builtin_ctz(rest)];
+        SourceReader *read = source_readers[sources_first(rest)];
         Entry *holder = (Sources)source & SOURCES_PER_PROCESS ? process : entry;
         if (read && holder->stale & source)
             task_files_note_result(files, holder, source, read(files, holder));

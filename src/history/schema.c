@@ -147,6 +147,7 @@ static const Field conditions_fields[] = {
 /* clang-format on */
 
 _Static_assert(FACET_STALL_IRQ == 1 << 13, "recordings hold these bits, so a new Facet goes last");
+_Static_assert((int)SOURCE_COUNT <= WORDS_MAX, "older releases read no more names of sources");
 _Static_assert(CORE_TYPES_MAX == 4, "count_fields has rows for each core type");
 
 const RecordType record_types[RECORD_TYPE_COUNT] = {

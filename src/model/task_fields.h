@@ -215,7 +215,7 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
 #define ALL_FIELDS(FIELD) TASK_FIELDS(SKIP_ROW, FIELD) EXTRAS_FIELDS(SKIP_ROW, FIELD)
 
 #define AS_SOURCE_NUMBER(id, name, traits) SOURCE_NUMBER_##id,
-#define AS_SOURCE_BIT(id, name, traits) SOURCE_##id = 1 << SOURCE_NUMBER_##id,
+#define AS_SOURCE_BIT(id, name, traits) SOURCE_##id = (Sources)1 << SOURCE_NUMBER_##id,
 #define OR_SOURCE(id, name, traits) | SOURCE_##id
 #define OR_SOURCE_IF(trait, id, traits) | ((traits) & (trait) ? SOURCE_##id : 0)
 #define OR_PER_PROCESS(id, name, traits) OR_SOURCE_IF(PER_PROCESS, id, traits)
@@ -230,9 +230,10 @@ typedef enum { REPLACED_NOTHING, REPLACED_LIBRARY, REPLACED_PROGRAM } Replaced;
 #define OR_OPTIONAL(id, name, traits) OR_SOURCE_IF(KERNEL_OPTION, id, traits)
 
 enum { ALL_SOURCES(AS_SOURCE_NUMBER) SOURCE_COUNT };
+typedef uint64_t Sources; /* A set of Source. */
+_Static_assert(SOURCE_COUNT <= 8 * sizeof(Sources), "a Sources has a bit for each source");
+/* gcc and clang widen an enumeration whose values do not fit an int, as C23 does. */
 typedef enum { SOURCE_NONE = 0, ALL_SOURCES(AS_SOURCE_BIT) } Source;
-typedef uint32_t Sources; /* A set of Source. */
-_Static_assert(SOURCE_COUNT < 8 * sizeof(Sources), "an enumeration has a bit for each source");
 
 enum {
     SOURCES_ALL = 0 ALL_SOURCES(OR_SOURCE),
@@ -272,3 +273,8 @@ enum { SLEEP_FIELDS_FIRST = TASK_FIELD_sleep_notes, SLEEP_FIELDS_LAST = TASK_FIE
 
 extern const Field task_field_table[EXTRAS_FIELDS_END];
 extern const char *const source_names[SOURCE_COUNT];
+
+/* The number of the lowest source of a set that is not empty. */
+static inline size_t sources_first(Sources sources) {
+    return (size_t)__builtin_ctzll(sources);
+}
