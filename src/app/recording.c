@@ -33,7 +33,7 @@ static EndedProcesses ended_processes(const App *app) {
     return *options->filter ? ENDED_MERGED_BY_COMMAND : ENDED_MERGED;
 }
 
-bool recording_open_feed(App *app) {
+bool recording_open_replay(App *app) {
     const Options *options = &app->options;
     if (!open_store(app, options->replay, STORE_READ))
         return false;

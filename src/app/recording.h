@@ -3,8 +3,8 @@
 
 #include "app/app.h"
 
-/* Opens the file of --replay, and makes the feed. */
-bool recording_open_feed(App *app);
+/* Opens the file of --replay, and sets `app->replay`. */
+bool recording_open_replay(App *app);
 /* Opens the file of --record, and has the engine measure all that is to be kept. */
 bool recording_start(App *app);
 

@@ -7,6 +7,7 @@
 #include "app/jobs/jobs.h"
 #include "app/prepare.h"
 #include "app/recording.h"
+#include "app/uses.h"
 #include "platform/privileges.h"
 
 #include <errno.h>
@@ -35,33 +36,17 @@ static const struct {
     [JOB_COMPARE] = {job_compare, true, true},
 };
 
-/* Returns a set of Use. */
-static unsigned privileges_needed(const App *app, bool columns_need_bpf) {
-    const Options *options = &app->options;
-    const bool live = !options->proc_root && !options->replay && jobs[options->job].needs_engine;
-    const bool counts = live && !options->no_counters;
-    /* A key or the settings may turn on system-wide counting, and the doctor tries it. */
-    const bool monitors = options->job == JOB_MONITOR || options->job == JOB_RECORD;
-    const bool may_switch =
-        options->job == JOB_DOCTOR || (monitors && (app->interactive || options->config));
-    const bool may_probe = monitors && (columns_need_bpf || options->record);
-    const bool bpf =
-        (live && cli_wants_system_wide(options)) || (counts && (may_switch || may_probe));
-    const bool controls = options->command || (live && app->interactive && !options->readonly);
-    const bool samples =
-        counts && (app->interactive || options->samples || options->sample_rate > 0 ||
-                   (options->record && options->sample_rate == UNSET));
-    const bool writes =
-        app->interactive || options->output || options->record || options->job == JOB_IMPORT_HTOPRC;
-    return (live ? USE_LIVE_PROC : 0U) | (counts ? USE_COUNTERS : 0U) | (bpf ? USE_BPF : 0U) |
-           (controls ? USE_CONTROL : 0U) | (samples ? USE_SAMPLING : 0U) |
-           (writes ? USE_WRITING : 0U);
+static unsigned uses_of_app(const App *app, bool columns_need_bpf) {
+    return uses_of(&(RunFacts){.options = &app->options,
+                               .interactive = app->interactive,
+                               .has_engine = jobs[app->options.job].needs_engine,
+                               .columns_need_bpf = columns_need_bpf});
 }
 
 /* CAP_BPF is kept until the columns are known. No thread has started by then. */
 static void drop_unneeded_bpf(App *app) {
-    const unsigned without = privileges_needed(app, false);
-    if (without == privileges_needed(app, true))
+    const unsigned without = uses_of_app(app, false);
+    if (without == uses_of_app(app, true))
         return;
     const Needs needs = plan_needs(engine_plan(app->engine), engine_events(app->engine));
     if (!((needs.wants.sources | needs.shown) & SOURCES_OF_BPF))
@@ -70,14 +55,18 @@ static void drop_unneeded_bpf(App *app) {
 
 static bool open_engine(App *app) {
     const Options *options = &app->options;
-    if (options->replay)
-        recording_open_feed(app);
-    else
-        app->feed = live_feed_open(
-            (LiveOptions){options->proc_root, options->scope, options->no_counters}, &app->error);
-    if (app->feed || app->replay)
-        app->engine = app->feed ? engine_open(app->feed) : engine_open_replay(app->replay);
-    return app->engine != NULL;
+    if (options->replay) {
+        if (!recording_open_replay(app))
+            return false;
+        app->engine = engine_open_replay(app->replay);
+        return true;
+    }
+    app->feed = live_feed_open(
+        (LiveOptions){options->proc_root, options->scope, options->no_counters}, &app->error);
+    if (!app->feed)
+        return false;
+    app->engine = engine_open(app->feed);
+    return true;
 }
 
 /* Chooses between the screen and reports, and where reports go without --output. */
@@ -120,7 +109,7 @@ static Status start(App *app) {
     if (options->command && !app->runner &&
         !(app->command = command_start(options->command, app->interactive, &app->error)))
         return STATUS_FAILED;
-    privileges_settle(privileges_needed(app, true));
+    privileges_settle(uses_of_app(app, true));
     if (!files_check(app))
         return STATUS_WRONG_CALL;
     if (options->format->load && !options->format->load(&app->error))
