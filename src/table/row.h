@@ -45,6 +45,3 @@ Verdict row_verdict(const Row *row, const Context *context, EventSet counted, Ev
 
 /* Whether a condition from catalog_condition() is known to hold. NULL always does. */
 bool row_meets(const Row *row, const Column *condition, const Context *context);
-
-/* How many events a ratio column's value rests on. */
-double row_evidence(const Row *row, const Column *column, const Context *context);

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "table/baseline/change.h"
+#include "table/count_cells.h"
 #include "table/groups/group.h"
 
 #include <stdlib.h>

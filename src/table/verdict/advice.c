@@ -1,6 +1,7 @@
 #include "table/verdict/advice.h"
 
 #include "base/alloc.h"
+#include "table/count_cells.h"
 #include "table/format.h"
 
 #include <string.h>
