@@ -50,8 +50,8 @@ void engine_want_facets(Engine *engine, Facets facets);
 
 /* Reads ahead for a refresh until `deadline`, on the steady clock. Returns whether more is left. */
 bool engine_prepare(Engine *engine, double deadline);
-/* Waits up to `patience` seconds for a command line that the filter or the order needs. */
-bool engine_refresh(Engine *engine, double patience, Error *error);
+/* Waits up to `timeout` seconds for a command line that the filter or the order needs. */
+bool engine_refresh(Engine *engine, double timeout, Error *error);
 
 /* Reads the sources that are needed only for visible rows, for this range of rows and for the
  * focused process. The range may extend past the table's end. */
@@ -63,7 +63,7 @@ void engine_fill_tasks(Engine *engine, const Task *const *tasks, size_t count, S
 bool engine_work(Engine *engine, double deadline);
 /* -1 while nothing is to be waited for. */
 int engine_descriptor(Engine *engine);
-bool engine_collect(Engine *engine, double patience);
+bool engine_collect(Engine *engine, double timeout);
 
 /* Restarts the totals at the next refresh, since an interval cannot be split. While the engine is
  * paused, it restarts them at once. */

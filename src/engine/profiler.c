@@ -7,12 +7,12 @@
 #include <poll.h>
 #include <stdlib.h>
 
-static const double command_line_patience = 0.1;
+static const double command_line_timeout = 0.1;
 /* A recording is read for this long at first, and then for this long at each poll. */
 static const double first_read_seconds = 0.2, read_seconds = 0.05;
 
 /* This works while the table is paused too, since it leaves the shown snapshot alone. */
-static const SampleSets *tell_feed(Engine *engine, const SamplingRequest *request) {
+static const SampleSets *request_sampling(Engine *engine, const SamplingRequest *request) {
     engine->needs.sampling = *request;
     engine->live->kind->want(engine->live, &engine->needs);
     return engine->live->kind->new_samples(engine->live);
@@ -52,14 +52,14 @@ static bool start_run(Engine *engine, const SamplingRequest *request, ProfileWor
     SamplingRequest new = *request;
     new.run = ++profiler->last_run;
     new.selection.pids = alloc_copy(new.selection.pids, new.selection.pid_count, sizeof(int32_t));
-    const SampleSet *first = first_set(tell_feed(engine, &new), new.run);
+    const SampleSet *first = first_set(request_sampling(engine, &new), new.run);
     if (first->state.failure)
         error_set(error, "%s", first->state.failure);
     else if (worker)
         *worker = profile_worker_start(first, profiler->detail, error);
     const bool started = !first->state.failure && (!worker || *worker);
     if (!started)
-        tell_feed(engine, &old);
+        request_sampling(engine, &old);
     free(started ? old.selection.pids : new.selection.pids);
     return started;
 }
@@ -97,7 +97,7 @@ bool profiler_start_keeping(Engine *engine, const SamplingRequest *request, Erro
 const SampleSets *profiler_finish_keeping(Engine *engine) {
     SamplingRequest request = engine->needs.sampling;
     request.finished = true;
-    return tell_feed(engine, &request);
+    return request_sampling(engine, &request);
 }
 
 bool profiler_start_past(Engine *engine, const SampleQuery *query, ProfileFocus focus,
@@ -132,7 +132,7 @@ void profiler_stop(Engine *engine) {
     if (!engine->profiler.worker)
         return;
     int32_t *pids = engine->needs.sampling.selection.pids;
-    tell_feed(engine, &(SamplingRequest){0});
+    request_sampling(engine, &(SamplingRequest){0});
     free(pids);
     dismiss_worker(&engine->profiler);
     if (engine->profiler.kept.kept)
@@ -188,7 +188,7 @@ void profiler_finish(Engine *engine) {
     const SampleSets *sets = profiler_finish_keeping(engine);
     Error ignored;
     if (sample_filter_needs_processes(&engine->profiler.filter) &&
-        engine_refresh(engine, command_line_patience, &ignored))
+        engine_refresh(engine, command_line_timeout, &ignored))
         sets = &engine->present.snapshot->samples;
     engine_add_samples(engine, sets);
     profile_worker_finish(engine->profiler.worker);

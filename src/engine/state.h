@@ -50,6 +50,11 @@ static inline GroupedSnapshot *engine_shown(Engine *engine) {
     return engine->past ? &engine->replayed : &engine->present;
 }
 
+/* The live feed, unless there is none or the engine is paused. */
+static inline Feed *engine_running_feed(const Engine *engine) {
+    return engine->plan.paused ? NULL : engine->live;
+}
+
 /* Adds the sets of the present run to its profile, unless they have been added already. */
 void engine_add_samples(Engine *engine, const SampleSets *sets);
 void engine_close_profiler(Engine *engine);
@@ -58,5 +63,11 @@ void engine_build_table(Engine *engine);
 /* Shows the snapshot at which `past` stands, with groups that start from its totals. */
 void engine_show_past(Engine *engine);
 
+/* Takes the feed's newest snapshot of the present interval. Returns whether that is a new one. */
+bool engine_revise_present(Engine *engine);
+/* The same, and rebuilds the table if the present is shown and has changed. */
+void engine_show_revision(Engine *engine);
+/* Restarts the totals of the live feed and of its groups, without waiting for a refresh. */
+void engine_restart_now(Engine *engine);
 /* Another replay of the same history, which the caller closes. */
 Replay *engine_open_history(Engine *engine, int32_t only);

@@ -35,9 +35,9 @@ typedef struct {
     bool (*work)(Feed *feed, double deadline);
     /* Command lines are read in the background. This descriptor is readable when some have come. */
     int (*descriptor)(Feed *feed);
-    /* Takes what has come until nothing is outstanding, or nothing has come for `patience` seconds.
+    /* Takes what has come until nothing is outstanding, or nothing has come for `timeout` seconds.
      * Returns whether any of it is worth showing. */
-    bool (*collect)(Feed *feed, double patience);
+    bool (*collect)(Feed *feed, double timeout);
 
     void (*builtin_event)(Feed *feed, EventId id, Event *event);
     /* Fails only for a spec that is wrong. A valid one that the machine lacks gets a note. */
