@@ -23,7 +23,8 @@ static Engine *open_on(Feed *live, Replay *recording) {
         if (live)
             live->kind->builtin_event(live, (EventId)events->count, &events->items[events->count]);
         else
-            replay_builtin_event(recording, (EventId)events->count, &events->items[events->count]);
+            recorded_events_builtin(replay_recorded_events(recording), (EventId)events->count,
+                                    &events->items[events->count]);
     }
     events->memory_wait = live ? *live->memory_wait : (Event){.notes = NOTE_APPROXIMATE};
     snapshot_assign(&engine_shown(engine)->snapshot,
@@ -110,15 +111,16 @@ Catalog *engine_catalog(Engine *engine) {
 }
 
 bool engine_parse_event(Engine *engine, const char *spec, Event *event, Error *error) {
-    return engine->live ? engine->live->kind->parse_event(engine->live, spec, event, error)
-                        : replay_parse_event(engine->past, spec, event, error);
+    if (engine->live)
+        return engine->live->kind->parse_event(engine->live, spec, event, error);
+    return recorded_events_parse(replay_recorded_events(engine->past), spec, event, error);
 }
 
 void engine_list_events(Engine *engine, EventVisitor *visit, void *context) {
     if (engine->live)
         engine->live->kind->list_events(engine->live, visit, context);
     else
-        replay_list_events(engine->past, visit, context);
+        recorded_events_list(replay_recorded_events(engine->past), visit, context);
 }
 
 void engine_build_table(Engine *engine) {

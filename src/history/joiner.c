@@ -1,9 +1,9 @@
 #include "history/joiner.h"
 
 #include "base/alloc.h"
-#include "base/buffer.h"
 #include "history/fields.h"
 #include "history/sleep_join.h"
+#include "history/usage_join.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -65,51 +65,6 @@ void joiner_begin(Joiner *joiner) {
     joiner->parts = joiner->draft.cgroup_count = joiner->newly_ended = 0;
 }
 
-/* Makes the deltas or the totals lower bounds. */
-static void mark_partial(Usage *usage, UsagePart part) {
-    const Usage missing = usage_pending();
-    usage_add(usage, part, &missing, USAGE_DELTAS, usage->counted, true);
-}
-
-static void clear_deltas(Usage *usage) {
-    for (size_t id = 0; id < (usage->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED); id++) {
-        Activity *activity = usage_edit_activity(usage, id);
-        activity->delta = 0;
-        activity->notes = NOTE_PENDING;
-    }
-    for (EventSet rest = usage->counted; rest; rest &= rest - 1)
-        usage_edit_count(usage, events_first(rest))->delta = (Tally){.notes = NOTE_PENDING};
-    usage->uncounted = NOTE_PENDING;
-}
-
-static void copy_totals(Usage *usage, const Usage *part) {
-    for (size_t id = 0; id < (usage->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED); id++) {
-        Activity *activity = usage_edit_activity(usage, id);
-        activity->total = usage_activity(part, id)->total;
-        activity->total_notes = usage_activity(part, id)->total_notes;
-    }
-    for (EventSet rest = usage->counted; rest; rest &= rest - 1)
-        usage_edit_count(usage, events_first(rest))->total =
-            usage_tally(part, events_first(rest), true);
-    usage->gaps = part->gaps;
-}
-
-static void add_usage(Usage *sum, const Task *part, bool own_totals) {
-    const Usage *term = &part->usage;
-    const EventSet events = sum->counted | term->counted;
-    usage_add(sum, USAGE_DELTAS, term, USAGE_DELTAS, events, part->ran);
-    for (EventSet rest = term->counted; rest; rest &= rest - 1)
-        usage_edit_count(sum, events_first(rest))->seconds =
-            usage_count(term, events_first(rest))->seconds;
-    if (own_totals) {
-        usage_add(sum, USAGE_TOTALS, term, USAGE_DELTAS, events, part->ran);
-        sum->gaps |= part->ran && term->uncounted ? ~term->counted : 0;
-    } else {
-        copy_totals(sum, term);
-    }
-    sum->uncounted = notes_accumulate(sum->uncounted, term->uncounted, part->ran);
-}
-
 /* WAITS_FOR comes from the part in which the task waited longest. */
 static void add_waits_for(JoinedTask *joined, const Task *part) {
     const bool named = part->waits_for && *part->waits_for;
@@ -120,8 +75,9 @@ static void add_waits_for(JoinedTask *joined, const Task *part) {
     shared_text_share(&joined->sum->waits_for, part->waits_for);
 }
 
-/* Descendants that leave after the first part keep rows of their own, and must not count twice. So
- * only the first part's `departed` is taken. It cannot be cut to totals that began later. */
+/* Only the first part's `departed` is taken: descendants that leave later keep rows of their own,
+ * and must not count twice. If the joiner's totals began later than the recorded ones, `departed`
+ * cannot be used at all, and the branch becomes a lower bound. */
 static void add_departed(const Joiner *joiner, const JoinedTask *joined, const Task *part) {
     if (part->departed && joiner->own_totals)
         joined->sum->ever_lost_children = true;
@@ -145,19 +101,20 @@ static JoinedTask *add_task(Joiner *joiner, const Task *part, const JoinedTask *
         list->items[list->count++] = joined;
     }
     Task *sum = joined->sum;
-    const bool returns =
+    /* An earlier part of a selective recording left the task out while it was alive. */
+    const bool reappears =
         joiner->draft.selective && (known ? joined->seen_at + 1 < joiner->serial : !part->born);
-    joined->was_absent |= returns && joiner->parts > 1;
+    joined->was_absent |= reappears && joiner->parts > 1;
     /* A task that started after the joiner's totals did can keep the totals that were recorded. */
-    const bool own_totals = joiner->own_totals && (known || returns);
+    const bool own_totals = joiner->own_totals && (known || reappears);
     if (joined->parts == 0)
-        clear_deltas(&sum->usage);
+        usage_join_begin(&sum->usage);
     fields_merge(RECORD_TASK, sum, part, joined->parts == 0 ? 1 : 0);
     if (part->extras)
         fields_merge(RECORD_EXTRAS, task_edit_extras(sum), part->extras, 1);
-    add_usage(&sum->usage, part, own_totals);
-    if (own_totals && returns)
-        mark_partial(&sum->usage, USAGE_TOTALS);
+    usage_join_add(&sum->usage, part, own_totals);
+    if (own_totals && reappears)
+        usage_join_mark_partial(&sum->usage, USAGE_TOTALS);
     if (own_totals) {
         sum->ever_lost_children |= part->lost_children;
         sum->counted_since = known ? sum->counted_since : joiner->draft.totals_since;
@@ -198,29 +155,27 @@ static void add_cgroup(Joiner *joiner, const Cgroup *part, double weight) {
         fields_merge(RECORD_CGROUP, sum, part, sum->parts == part->parts ? weight : 1);
 }
 
-/* Writes all that decides which group a process is in, and whether a query lists it. */
-static void write_merge_key(Buffer *key, const Task *process, EndedProcesses rule) {
-    const bool by_command = rule == ENDED_MERGED_BY_COMMAND;
-    const char *const texts[] = {process->comm, process->user, process->cgroup,
-                                 by_command ? task_command(process) : NULL};
-    buffer_truncate(key, 0);
-    buffer_format(key, "%u %d %d %d", process->uid, (process->known & SOURCE_OWNER) != 0,
-                  process->kernel, process->extras && process->extras->in_namespace);
-    for (size_t i = 0; i < LENGTH(texts); i++)
-        buffer_format(key, " %zu:%s", texts[i] ? strlen(texts[i]) : 0, texts[i] ? texts[i] : "");
-}
-
-static void merge_process(Task *sum, const Task *term) {
-    const EventSet events = sum->usage.counted | term->usage.counted;
-    usage_add(&sum->usage, USAGE_DELTAS, &term->usage, USAGE_DELTAS, events, term->ran);
-    usage_add(&sum->usage, USAGE_TOTALS, &term->usage, USAGE_TOTALS, events,
-              task_activity(term, ACTIVITY_CPU)->total > 0);
-    sum->usage.uncounted = notes_accumulate(sum->usage.uncounted, term->usage.uncounted, term->ran);
-    sum->usage.gaps |= term->usage.gaps;
-    sum->cpu_seconds += term->cpu_seconds;
-    sum->ran |= term->ran;
-    sum->lost_children |= term->lost_children;
-    sum->ever_lost_children |= term->ever_lost_children;
+/* Joins all of the part except its tasks. */
+static void add_machine(Joiner *joiner, const Snapshot *part, bool first) {
+    Snapshot *draft = &joiner->draft;
+    const bool timed = draft->interval > 0 && part->interval > 0;
+    const double share = timed ? part->interval / (draft->interval + part->interval) : 0;
+    const double weight = first ? 1 : share;
+    const MachineFigures before = draft->system.machine;
+    fields_merge(RECORD_SNAPSHOT, draft, part, weight);
+    if (!first)
+        machine_join_notes(&draft->system.machine, &before);
+    draft->system.pressure_notes =
+        notes_merge(first ? 0 : draft->system.pressure_notes, part->system.pressure_notes);
+    if (!joiner->own_totals) {
+        draft->totals_since = part->totals_since;
+        draft->totals_lost = part->totals_lost;
+    }
+    if (first || *part->oom_victim)
+        memcpy(draft->oom_victim, part->oom_victim, sizeof draft->oom_victim);
+    add_cpus(joiner, &part->system.cpus, weight);
+    for (size_t i = 0; i < part->cgroup_count; i++)
+        add_cgroup(joiner, &part->cgroups[i], weight);
 }
 
 /* Adds each process that ended in an earlier part to the first one that has the same key. */
@@ -234,10 +189,10 @@ static void merge_ended(Joiner *joiner) {
         JoinedTask *joined = list->items[i];
         if (joined->sum->ended && joined->parts > 0 && joined->seen_at < joiner->serial &&
             !joined->was_absent && !joined->sum->oom_killed) {
-            write_merge_key(&key, joined->sum, joiner->ended);
+            ended_merge_key(&key, joined->sum, joiner->ended);
             Task **first = &firsts[text_index_add(&keys, key.data)];
             if (*first) {
-                merge_process(*first, joined->sum);
+                ended_merge(*first, joined->sum);
                 free_task(joiner, joined);
                 continue;
             }
@@ -255,30 +210,13 @@ static void merge_ended(Joiner *joiner) {
 void joiner_add(Joiner *joiner, const Snapshot *part) {
     Snapshot *draft = &joiner->draft;
     const bool first = joiner->parts++ == 0;
-    const bool timed = draft->interval > 0 && part->interval > 0;
-    const double weight = first   ? 1
-                          : timed ? part->interval / (draft->interval + part->interval)
-                                  : 0;
+
     joiner->serial++;
     joiner->part_start = first ? 0 : draft->interval;
     if (joiner->ended != ENDED_KEPT_APART && joiner->newly_ended >= MERGE_BATCH_MIN &&
         joiner->newly_ended >= joiner->processes.count / 4)
         merge_ended(joiner);
-    const MachineFigures before = draft->system.machine;
-    fields_merge(RECORD_SNAPSHOT, draft, part, weight);
-    if (!first)
-        machine_join_notes(&draft->system.machine, &before);
-    draft->system.pressure_notes =
-        notes_merge(first ? 0 : draft->system.pressure_notes, part->system.pressure_notes);
-    if (!joiner->own_totals) {
-        draft->totals_since = part->totals_since;
-        draft->totals_lost = part->totals_lost;
-    }
-    if (first || *part->oom_victim)
-        memcpy(draft->oom_victim, part->oom_victim, sizeof draft->oom_victim);
-    add_cpus(joiner, &part->system.cpus, weight);
-    for (size_t i = 0; i < part->cgroup_count; i++)
-        add_cgroup(joiner, &part->cgroups[i], weight);
+    add_machine(joiner, part, first);
     for (size_t i = 0; i < part->processes.count; i++) {
         const Task *process = part->processes.items[i];
         JoinedTask *joined =
@@ -310,9 +248,9 @@ static Task *make_record(const Joiner *joiner, const JoinedTask *joined, const T
     const bool left_alive =
         joiner->draft.selective && joined->seen_at < joiner->serial && !record->ended;
     if (joined->was_absent || left_alive)
-        mark_partial(usage, USAGE_DELTAS);
+        usage_join_mark_partial(usage, USAGE_DELTAS);
     if (left_alive)
-        mark_partial(usage, USAGE_TOTALS);
+        usage_join_mark_partial(usage, USAGE_TOTALS);
     for (size_t i = 0; i < joined->threads.count; i++)
         if (joined->threads.items[i]->parts > 0)
             task_list_add(&record->threads, make_record(joiner, joined->threads.items[i], record));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/text_index.h"
+#include "history/ended_merge.h"
 #include "model/snapshot.h"
 
 typedef struct JoinedTask JoinedTask;
@@ -10,15 +11,6 @@ typedef struct {
     JoinedTask **items;
     size_t count, capacity;
 } JoinedList;
-
-/* What becomes of the processes that end within a joined interval. Where only groups are reported,
- * those that fall in the same group can share one record, so that memory does not grow with them.
- */
-typedef enum {
-    ENDED_KEPT_APART,
-    ENDED_MERGED,            /* If they have the same name, user and cgroup. */
-    ENDED_MERGED_BY_COMMAND, /* If their command lines are equal too, as a filter needs. */
-} EndedProcesses;
 
 /* Zero-initialise it. */
 typedef struct {

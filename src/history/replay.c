@@ -1,13 +1,11 @@
 #include "history/replay.h"
 
 #include "base/alloc.h"
-#include "base/string_list.h"
 #include "history/joiner.h"
 #include "history/player.h"
 #include "model/selection.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,7 +21,7 @@ struct Replay {
     Player player;
     bool ahead; /* The player stands on a frame that has not been shown yet. */
     Joiner joiner;
-    Map followed; /* The processes that have been chosen. */
+    Map followed; /* For selection_follow(). */
 
     /* These describe the shown snapshot. They are copies, since the player may have moved on. */
     const Snapshot *frames; /* As they were recorded or joined, with every process; or NULL. */
@@ -32,38 +30,19 @@ struct Replay {
     Conditions conditions;
     Events recorded; /* The recorded events, numbered as the needs number them. */
 
-    Player first_frame; /* It stays at the first frame, which lists the events' spellings. */
-    StringList names;   /* The events asked for. An event's code is its index here. */
+    RecordedEvents by_name;
 };
 
-static uint64_t hash_of(TaskKey key) {
-    return key.start_ticks << 24 ^ (uint64_t)key.pid;
-}
-
-/* Adds to `pids` the processes that -p names, and with --descendants what descends from those. A
- * descendant stays one when its parent has ended. */
-static void choose_processes(Replay *replay, const TaskList *processes, Map *pids) {
-    for (size_t i = 0; i < processes->count; i++)
-        if (map_get(&replay->followed, hash_of(processes->items[i]->key)))
-            map_put(pids, (uint32_t)processes->items[i]->key.pid, replay);
-    selection_find_named(&replay->needs.selection, processes, pids);
-    for (size_t i = 0; i < processes->count; i++)
-        if (map_get(pids, (uint32_t)processes->items[i]->key.pid))
-            map_put(&replay->followed, hash_of(processes->items[i]->key), replay);
-}
-
+/* The caller frees the list. */
 static TaskList chosen_processes(Replay *replay, const TaskList *processes) {
+    const Selection *selection = &replay->needs.selection;
     /* The live screen's history holds just what its own selection has chosen. */
-    const bool all = replay->needs.selection.pid_count == 0 || replay->options.selected;
-    Map pids = {0};
-    if (!all)
-        choose_processes(replay, processes, &pids);
-    TaskList chosen = {0};
+    if (selection->pid_count > 0 && !replay->options.selected)
+        return selection_follow(selection, processes, &replay->followed);
+    TaskList all = {0};
     for (size_t i = 0; i < processes->count; i++)
-        if (all || map_get(&pids, (uint32_t)processes->items[i]->key.pid))
-            task_list_add(&chosen, processes->items[i]);
-    map_free(&pids);
-    return chosen;
+        task_list_add(&all, processes->items[i]);
+    return all;
 }
 
 static EventSet measured_events(const Replay *replay) {
@@ -75,7 +54,7 @@ static EventSet measured_events(const Replay *replay) {
 }
 
 /* Makes the state's events and snapshot, which depend on the needs as well as on the frames. */
-static void adapt(Replay *replay) {
+static void apply_needs(Replay *replay) {
     const EventSet measured = measured_events(replay);
     replay->state.events.count = replay->event_count;
     for (size_t i = 0; i < replay->event_count; i++) {
@@ -131,7 +110,7 @@ static void take_conditions(Replay *replay) {
 static void publish(Replay *replay, const Snapshot *frames) {
     snapshot_release(replay->frames);
     replay->frames = frames;
-    adapt(replay);
+    apply_needs(replay);
 }
 
 static const Snapshot *frame_of(const Player *player) {
@@ -167,7 +146,7 @@ static void join_frame(Replay *replay) {
 
 /* Joins further frames, up to number `last`, for as long as each brings the interval nearer to the
  * wanted length. */
-static void join_on(Replay *replay, int64_t last) {
+static void join_following(Replay *replay, int64_t last) {
     Player *player = &replay->player;
     const Snapshot *joined = &replay->joiner.draft;
     while (joined->interval + frame_of(player)->interval / 2 < replay->options.length &&
@@ -194,7 +173,7 @@ static void show(Replay *replay, int64_t last) {
     joiner_begin(joiner);
     joiner->ended = replay->options.ended;
     join_frame(replay);
-    join_on(replay, last);
+    join_following(replay, last);
     publish(replay, joiner_snapshot(joiner));
 }
 
@@ -251,6 +230,7 @@ bool replay_next(Replay *replay, Error *error) {
     return error_set(error, "there are no more frames");
 }
 
+/* Shows the first interval from frame `number` on. */
 static bool go_on(Replay *replay, int64_t number) {
     Player *player = &replay->player;
     bool found = player_go(player, number > replay->range.first ? number : replay->range.first,
@@ -292,15 +272,26 @@ static bool go_to_time(Replay *replay, double time) {
            go_back(replay, replay->range.last);
 }
 
+static bool go_to(Replay *replay, SeekGoal where) {
+    switch (where.kind) {
+    case SEEK_BACK:
+        return go_back(replay, replay->begins - 1);
+    case SEEK_ON:
+        return go_on(replay, replay->state.moment.number + 1);
+    case SEEK_FROM:
+        return go_on(replay, where.number);
+    case SEEK_UP_TO:
+        return go_back(replay, where.number);
+    default:
+        return go_to_time(replay, where.time);
+    }
+}
+
 bool replay_seek(Replay *replay, SeekGoal where) {
     const int64_t begins = replay->begins;
     const int64_t ends = replay->state.moment.number;
     joiner_free(&replay->joiner);
-    const bool found = where.kind == SEEK_TO_TIME ? go_to_time(replay, where.time)
-                       : where.kind == SEEK_ON    ? go_on(replay, ends + 1)
-                       : where.kind == SEEK_BACK  ? go_back(replay, begins - 1)
-                       : where.kind == SEEK_FROM  ? go_on(replay, where.number)
-                                                  : go_back(replay, where.number);
+    const bool found = go_to(replay, where);
     if (!found)
         restore(replay, begins, ends);
     return found;
@@ -309,7 +300,7 @@ bool replay_seek(Replay *replay, SeekGoal where) {
 void replay_want(Replay *replay, const Needs *needs) {
     replay->needs = *needs;
     if (replay->player.decoder && replay->event_count == needs->events->count) {
-        adapt(replay);
+        apply_needs(replay);
         return;
     }
     /* The decoder has passed over the counts of events that it did not know of. */
@@ -326,52 +317,6 @@ void replay_want_all(Replay *replay) {
     replay_want(replay, &(Needs){.events = &none});
 }
 
-/* The decoded first frame; NULL if no frame can be decoded. */
-static const Decoded *first_frame(Replay *replay) {
-    if (!replay->first_frame.decoder) {
-        player_open(&replay->first_frame, replay->player.source, NULL);
-        player_go(&replay->first_frame, replay->range.first, replay->range.last);
-    }
-    return replay->first_frame.decoded ? decoder_state(replay->first_frame.decoder) : NULL;
-}
-
-/* Two spellings of one event get one code, by which the catalog knows them to be the same. */
-static void name_event(Replay *replay, const char *name, Event *event) {
-    const size_t place = string_list_find(&replay->names, name);
-    if (place == replay->names.count)
-        string_list_add(&replay->names, name);
-    *event = (Event){.codes = {{.config = place}}, .counted_on = 1, .runs_on = 1};
-    snprintf(event->name, sizeof event->name, "%s", name);
-    strcpy(event->meaning, "an event of the recording");
-}
-
-void replay_builtin_event(Replay *replay, EventId id, Event *event) {
-    name_event(replay, schema_event_key(id, "").text, event);
-}
-
-bool replay_parse_event(Replay *replay, const char *spec, Event *event, Error *error) {
-    if (!*spec || strlen(spec) > EVENT_SPEC_MAX)
-        return error_set(error, "an event is spelled with 1 to %d bytes", EVENT_SPEC_MAX);
-    const Decoded *state = first_frame(replay);
-    for (size_t i = 0; state && i < state->spellings.count; i++) {
-        if (strcmp(state->spellings.items[i].spec, spec) == 0) {
-            spec = state->keys[state->spellings.items[i].event].text;
-            break;
-        }
-    }
-    name_event(replay, spec, event);
-    return true;
-}
-
-void replay_list_events(Replay *replay, EventVisitor *visit, void *context) {
-    const Decoded *state = first_frame(replay);
-    for (size_t i = 0; state && i < state->spellings.count; i++) {
-        const Spelling *spelling = &state->spellings.items[i];
-        visit(context,
-              &(EventListing){spelling->spec, "recording", state->events[spelling->event].meaning});
-    }
-}
-
 void replay_close(Replay *replay) {
     if (!replay)
         return;
@@ -379,38 +324,42 @@ void replay_close(Replay *replay) {
     snapshot_release(replay->state.snapshot);
     joiner_free(&replay->joiner);
     player_close(&replay->player);
-    player_close(&replay->first_frame);
-    string_list_free(&replay->names);
+    recorded_events_free(&replay->by_name);
     map_free(&replay->followed);
     free(replay);
 }
 
-Replay *replay_open(FrameSource *source, ReplayOptions options) {
+static Replay *open_range(FrameSource *source, ReplayOptions options, FrameRange range) {
     Replay *replay = alloc_array(1, sizeof *replay);
     replay->state.snapshot = snapshot_seal(&(Snapshot){0});
     replay->options = options;
+    replay->range = range;
     replay->player.source = source;
-    replay->range = (FrameRange){1, FRAME_NUMBER_MAX};
-    if (options.bounded && !source->kind->span(source, options.from, options.to, &replay->range))
-        replay->range = (FrameRange){0, 0};
-    else if (isinf(options.to))
-        replay->range.last = FRAME_NUMBER_MAX;
+    replay->by_name = (RecordedEvents){.source = source, .range = range};
     return replay;
 }
 
+Replay *replay_open(FrameSource *source, ReplayOptions options) {
+    FrameRange range = {1, FRAME_NUMBER_MAX};
+    if (options.bounded && !source->kind->span(source, options.from, options.to, &range))
+        range = (FrameRange){0, 0};
+    else if (isinf(options.to))
+        range.last = FRAME_NUMBER_MAX;
+    return open_range(source, options, range);
+}
+
 Replay *replay_fork(const Replay *replay, int32_t only) {
-    Replay *fork = replay_open(replay_frames(replay), (ReplayOptions){0});
-    fork->options = replay->options;
-    fork->options.length = 0;
-    fork->options.only = only;
-    fork->range = replay->range;
-    return fork;
+    ReplayOptions options = replay->options;
+    options.length = 0;
+    options.only = only;
+    return open_range(replay_frames(replay), options, replay->range);
 }
 
 Replay *replay_fork_joined(const Replay *replay, FrameRange frames) {
-    Replay *fork = replay_fork(replay, 0);
-    fork->options.length = INFINITY;
-    fork->range = frames;
+    ReplayOptions options = replay->options;
+    options.length = INFINITY;
+    options.only = 0;
+    Replay *fork = open_range(replay_frames(replay), options, frames);
     replay_want_all(fork);
     if (go_on(fork, frames.first))
         return fork;
@@ -428,6 +377,10 @@ const ReplayState *replay_state(const Replay *replay) {
 
 FrameSource *replay_frames(const Replay *replay) {
     return replay->player.source;
+}
+
+RecordedEvents *replay_recorded_events(Replay *replay) {
+    return &replay->by_name;
 }
 
 uint64_t replay_lost(const Replay *replay) {

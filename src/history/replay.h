@@ -3,6 +3,7 @@
 
 #include "history/frame_source.h"
 #include "history/joiner.h"
+#include "history/recorded_events.h"
 #include "model/feed.h"
 #include "model/moment.h"
 
@@ -38,6 +39,7 @@ void replay_close(Replay *replay);
 
 const ReplayState *replay_state(const Replay *replay);
 FrameSource *replay_frames(const Replay *replay);
+RecordedEvents *replay_recorded_events(Replay *replay);
 /* The numbers of the frames that it plays. After a clock was put back, that range also holds frames
  * of other times, which replay_covers() tells apart. */
 FrameRange replay_range(const Replay *replay);
@@ -55,9 +57,3 @@ void replay_want_all(Replay *replay);
 bool replay_next(Replay *replay, Error *error);
 /* With no interval there, it fails and stays at the same time. */
 bool replay_seek(Replay *replay, SeekGoal where);
-
-/* These replace the live feed's functions of the same names, so that a replay never probes this
- * machine. */
-void replay_builtin_event(Replay *replay, EventId id, Event *event);
-bool replay_parse_event(Replay *replay, const char *spec, Event *event, Error *error);
-void replay_list_events(Replay *replay, EventVisitor *visit, void *context);

@@ -14,3 +14,25 @@ void selection_find_named(const Selection *selection, const TaskList *processes,
                 map_put(found, (uint32_t)processes->items[i]->key.pid, found);
     }
 }
+
+static uint64_t hash_of(TaskKey key) {
+    return key.start_ticks << 24 ^ (uint64_t)key.pid;
+}
+
+TaskList selection_follow(const Selection *selection, const TaskList *processes, Map *followed) {
+    Map pids = {0};
+    for (size_t i = 0; i < processes->count; i++)
+        if (map_get(followed, hash_of(processes->items[i]->key)))
+            map_put(&pids, (uint32_t)processes->items[i]->key.pid, followed);
+    selection_find_named(selection, processes, &pids);
+    TaskList found = {0};
+    for (size_t i = 0; i < processes->count; i++) {
+        const Task *process = processes->items[i];
+        if (!map_get(&pids, (uint32_t)process->key.pid))
+            continue;
+        map_put(followed, hash_of(process->key), followed);
+        task_list_add(&found, process);
+    }
+    map_free(&pids);
+    return found;
+}

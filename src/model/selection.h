@@ -17,3 +17,7 @@ static inline bool selection_follows_forks(const Selection *selection) {
 /* Adds to `found`, by PID, the processes that the selection names and, if it follows forks, what
  * descends from those. Those already in `found` count as named. It does not look at the user. */
 void selection_find_named(const Selection *selection, const TaskList *processes, Map *found);
+
+/* The same for one interval of a series, as a list that the caller frees. `followed` starts empty,
+ * and remembers the processes found, so a descendant stays one when its parent has ended. */
+TaskList selection_follow(const Selection *selection, const TaskList *processes, Map *followed);

@@ -77,10 +77,6 @@ void usage_share_zeros(Usage *usage, Usage *last_zeros) {
         assign_summed(&last_zeros->summed, usage->summed);
 }
 
-static size_t activities_held(const Usage *usage) {
-    return usage->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED;
-}
-
 const Activity *usage_activity(const Usage *usage, size_t id) {
     if (id < ACTIVITY_FIRST_SUMMED)
         return &usage->activities[id];
@@ -100,7 +96,7 @@ Activity *usage_edit_activity(Usage *usage, size_t id) {
 }
 
 void usage_add_interval(Usage *usage, size_t id, double delta, Notes notes, bool ran) {
-    if (id >= activities_held(usage) && notes == NOTE_PENDING && !ran)
+    if (id >= usage_activities_held(usage) && notes == NOTE_PENDING && !ran)
         return;
     Activity *activity = usage_edit_activity(usage, id);
     activity->delta = delta;
@@ -161,7 +157,7 @@ void usage_keep_counts(Usage *usage, EventSet events) {
 }
 
 void usage_restart_totals(Usage *usage) {
-    for (size_t id = 0; id < activities_held(usage); id++) {
+    for (size_t id = 0; id < usage_activities_held(usage); id++) {
         Activity *activity = usage_edit_activity(usage, id);
         activity->total = 0;
         activity->total_notes = activity->notes & NOTES_MISSING;
@@ -175,7 +171,7 @@ void usage_restart_totals(Usage *usage) {
 void usage_add(Usage *sum, UsagePart into, const Usage *term, UsagePart from, EventSet events,
                bool ran) {
     const bool of_totals = from == USAGE_TOTALS;
-    const size_t held = sum->summed ? ACTIVITY_COUNT : activities_held(term);
+    const size_t held = sum->summed ? ACTIVITY_COUNT : usage_activities_held(term);
     for (size_t id = 0; id < held; id++) {
         const Activity *added = usage_activity(term, id);
         Activity *activity = usage_edit_activity(sum, id);

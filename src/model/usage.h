@@ -65,6 +65,11 @@ void usage_free(Usage *usage);
  * share one array. `last_zeros` starts zeroed, and remembers that array between calls. */
 void usage_share_zeros(Usage *usage, Usage *last_zeros);
 
+/* How many activities it has room for. The rest read as pending. */
+static inline size_t usage_activities_held(const Usage *usage) {
+    return usage->summed ? ACTIVITY_COUNT : ACTIVITY_FIRST_SUMMED;
+}
+
 const Activity *usage_activity(const Usage *usage, size_t id);
 Activity *usage_edit_activity(Usage *usage, size_t id);
 /* Sets an activity's delta, and adds it to the total. `ran` says that a missing delta leaves a gap
