@@ -4,16 +4,17 @@
 #include "app/recording.h"
 #include "base/text.h"
 #include "engine/past.h"
+#include "report/top.h"
 
 #include <unistd.h>
 
 Report app_report(const App *app) {
     Engine *engine = app->engine;
-    const size_t top = (size_t)app->options.top;
+
     return (Report){
         .columns = &engine_plan(engine)->columns,
         .rows = engine_table(engine)->rows,
-        .row_count = top && top < engine_table(engine)->count ? top : engine_table(engine)->count,
+        .row_count = top_count(engine_table(engine)->count, (size_t)app->options.top),
         .context = engine_context(engine),
         .baseline = engine_baseline(engine),
         .scope = engine_counting_support(engine)->scope,

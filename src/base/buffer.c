@@ -47,6 +47,11 @@ void buffer_format(Buffer *buffer, const char *format, ...) {
     }
 }
 
+void buffer_trim_spaces(Buffer *buffer) {
+    while (buffer->length > 0 && buffer->data[buffer->length - 1] == ' ')
+        buffer_truncate(buffer, buffer->length - 1);
+}
+
 const char *buffer_text(const Buffer *buffer) {
     return buffer->data ? buffer->data : "";
 }

@@ -17,6 +17,9 @@ void buffer_append(Buffer *buffer, const char *bytes, size_t length);
 void buffer_add(Buffer *buffer, const char *text);
 void buffer_repeat(Buffer *buffer, char byte, size_t count);
 void buffer_format(Buffer *buffer, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* Removes the spaces at its end. */
+void buffer_trim_spaces(Buffer *buffer);
+
 /* Never NULL. */
 const char *buffer_text(const Buffer *buffer);
 void buffer_free(Buffer *buffer);

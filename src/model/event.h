@@ -143,3 +143,10 @@ static inline bool events_lack_misses(const Events *events) {
 static inline const char *scope_name(Scope scope) {
     return scope == SCOPE_USER_KERNEL ? "user+kernel" : "user";
 }
+
+/* The modes that the event is counted in: "user", "kernel" or "user+kernel". */
+static inline const char *event_scope_name(const Event *event) {
+    if (event->exclude_user)
+        return "kernel";
+    return scope_name(event->exclude_kernel ? SCOPE_USER : SCOPE_USER_KERNEL);
+}

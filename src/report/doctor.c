@@ -1,49 +1,23 @@
 #include "report/doctor.h"
 
-#include "base/text.h"
 #include "report/doctor_cures.h"
+#include "report/facts.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum { COLUMNS = 80, LABEL_WIDTH = 12 };
 
 /* These events mean different things on different CPUs, so the meaning is always shown. */
 static const EventSet cpu_specific_events =
     1U << EVENT_CACHE_REFS | 1U << EVENT_CACHE_MISSES | 1U << EVENT_L2_MISSES;
 
-/* Adds the text in `value`, wrapped at spaces, and empties it. */
-static void add_row(Buffer *out, const char *label, Buffer *value) {
-    Buffer clean = {0};
-    text_clean(&clean, buffer_text(value));
-    buffer_format(out, "%-*s", LABEL_WIDTH, label);
-    size_t column = LABEL_WIDTH;
-    for (const char *word = buffer_text(&clean); *word; word += strspn(word, " ")) {
-        const size_t length = strcspn(word, " ");
-        if (column > LABEL_WIDTH && column + 1 + length >= COLUMNS) {
-            buffer_format(out, "\n%*s", LABEL_WIDTH, "");
-            column = LABEL_WIDTH;
-        }
-        buffer_format(out, " %.*s", (int)length, word);
-        column += 1 + length;
-        word += length;
-    }
-    buffer_add(out, "\n");
-    buffer_free(&clean);
-    buffer_truncate(value, 0);
-}
-
 static void add_machine(const DoctorFacts *facts, Buffer *value, Buffer *out) {
     buffer_add(value, facts->cpu);
-    add_row(out, "CPU", value);
+    facts_add_row(out, "CPU", value);
 
-    buffer_format(value, "%s; %s", *facts->pmus ? facts->pmus : "none",
-                  facts->virtual ? "virtual machine" : "no hypervisor seen");
-    if (facts->hypervisor)
-        buffer_format(value, " (%s)", facts->hypervisor);
+    facts_describe_pmus(facts, value);
     if (facts->container)
         buffer_format(value, "; in %s", facts->container);
-    add_row(out, "PMU", value);
+    facts_add_row(out, "PMU", value);
 
     if (facts->has_paranoid)
         buffer_format(value, "perf_event_paranoid %ld", facts->paranoid);
@@ -51,7 +25,7 @@ static void add_machine(const DoctorFacts *facts, Buffer *value, Buffer *out) {
         buffer_add(value, "no perf_event_paranoid");
     buffer_format(value, "; NMI watchdog %s; %s seccomp filter", facts->watchdog ? "on" : "off",
                   facts->filtered || facts->restriction == RESTRICTION_FILTER ? "a" : "no");
-    add_row(out, "Kernel", value);
+    facts_add_row(out, "Kernel", value);
 }
 
 static void add_user(const DoctorFacts *facts, Buffer *value, Buffer *out) {
@@ -67,7 +41,7 @@ static void add_user(const DoctorFacts *facts, Buffer *value, Buffer *out) {
                       held->from_file ? " from the program's file" : "");
     else
         buffer_add(value, " with no capabilities for counting");
-    add_row(out, "User", value);
+    facts_add_row(out, "User", value);
 }
 
 /* Events that simply work are listed together, and others if their notes and meanings agree. */
@@ -99,7 +73,7 @@ static EventSet add_events(const Event *events, size_t first, Buffer *value, Buf
     if (one_meaning)
         buffer_format(value, ": %s", event->meaning);
     const char *works = event->notes ? "approximate" : "working";
-    add_row(out, missing ? "missing" : works, value);
+    facts_add_row(out, missing ? "missing" : works, value);
     return covered;
 }
 
@@ -130,7 +104,7 @@ static void add_topdown(const Event *events, Buffer *value, Buffer *out) {
     else
         buffer_format(value, "works, %s the memory share",
                       events[EVENT_TOPDOWN_MEMORY].notes & NOTES_MISSING ? "without" : "with");
-    add_row(out, "Top-down", value);
+    facts_add_row(out, "Top-down", value);
 }
 
 void doctor_report(const DoctorFacts *facts, const CountingSupport *support, const Event *events,
@@ -141,11 +115,11 @@ void doctor_report(const DoctorFacts *facts, const CountingSupport *support, con
     buffer_format(&value, "scope %s; up to %" PRIu64 " descriptors",
                   support->off || facts->restriction ? "none" : scope_name(support->scope),
                   facts->descriptor_limit);
-    add_row(out, "Counting", &value);
+    facts_add_row(out, "Counting", &value);
     if (support->offers_system_wide || support->system_wide_obstacle) {
         buffer_add(&value, support->system_wide_obstacle ? support->system_wide_obstacle
                                                          : "works, with -a or the key A");
-        add_row(out, "System-wide", &value);
+        facts_add_row(out, "System-wide", &value);
     }
     add_all_events(events, &value, out);
     add_topdown(events, &value, out);
@@ -153,7 +127,7 @@ void doctor_report(const DoctorFacts *facts, const CountingSupport *support, con
         buffer_format(&value, "PERCENT_MEMORY_WAIT is -1: %s", memory_wait->meaning);
     else
         buffer_add(&value, "PERCENT_MEMORY_WAIT works: this CPU passed its calibration");
-    add_row(out, "Estimate", &value);
+    facts_add_row(out, "Estimate", &value);
 
     doctor_cures(facts, support->off, events[EVENT_CYCLES].counted_on || !support->obstacle,
                  &value);

@@ -84,12 +84,6 @@ static void add_text_code(const EventCode *code, Buffer *out) {
         buffer_format(out, ", config2 0x%" PRIx64, code->config2);
 }
 
-static const char *modes_name(const Event *event) {
-    if (event->exclude_user)
-        return "kernel";
-    return scope_name(event->exclude_kernel ? SCOPE_USER : SCOPE_USER_KERNEL);
-}
-
 void event_explain_text(const Event *event, Buffer *out) {
     buffer_add(out, "event     ");
     text_clean(out, event->name);
@@ -105,7 +99,7 @@ void event_explain_text(const Event *event, Buffer *out) {
         else
             buffer_add(out, "none");
     }
-    buffer_format(out, "\nscope     %s\nprecise   ", modes_name(event));
+    buffer_format(out, "\nscope     %s\nprecise   ", event_scope_name(event));
     if (event->precise == EVENT_PRECISE_MOST)
         buffer_add(out, "the most that the CPU allows\n");
     else

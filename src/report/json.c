@@ -1,6 +1,7 @@
 #include "report/json.h"
 
 #include "base/text.h"
+#include "table/format.h"
 
 void json_string(Buffer *out, const char *text) {
     buffer_add(out, "\"");
@@ -14,4 +15,19 @@ void json_string(Buffer *out, const char *text) {
             text_append(out, character);
     }
     buffer_add(out, "\"");
+}
+
+void json_text_member(Buffer *out, const char *key, const char *text) {
+    if (!text)
+        return;
+    buffer_format(out, ",\"%s\":", key);
+    json_string(out, text);
+}
+
+void json_notes_member(Buffer *out, Notes notes) {
+    if (!notes)
+        return;
+    buffer_add(out, ",\"notes\":[\"");
+    format_notes(out, notes, "\",\"");
+    buffer_add(out, "\"]");
 }

@@ -92,11 +92,7 @@ static void add_figures(Buffer *out, const char *name, const FigureKey *keys, si
                       value_missing(value) ? -1 : rint(100 * keys[i].scale * value.number) / 100);
         estimates |= value.notes & NOTES_ESTIMATE;
     }
-    if (estimates) {
-        buffer_add(out, ",\"notes\":[\"");
-        format_notes(out, estimates, "\",\"");
-        buffer_add(out, "\"]");
-    }
+    json_notes_member(out, estimates);
     buffer_add(out, "}");
 }
 

@@ -22,11 +22,7 @@ static void add_heading(Buffer *out, const char *metric, const char *type, const
 }
 
 static const char *scope_of(const Column *column, const Events *events) {
-    if (column->metric >= EVENT_MAX)
-        return "";
-    const Event *event = &events->items[column->metric];
-    return event->exclude_user ? "kernel"
-                               : scope_name(event->exclude_kernel ? SCOPE_USER : SCOPE_USER_KERNEL);
+    return column->metric < EVENT_MAX ? event_scope_name(&events->items[column->metric]) : "";
 }
 
 /* Adds one event's series for each group. Returns the notes that apply to it in any of them. */

@@ -2,14 +2,13 @@
 
 #include "base/string_list.h"
 #include "base/text.h"
+#include "report/facts.h"
 #include "report/json.h"
 #include "report/report.h"
 #include "table/format.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum { COLUMNS = 80, LABEL_WIDTH = 13 };
 
 size_t self_test_tally(const SelfTest *test, CheckOutcome outcome) {
     size_t count = 0;
@@ -46,11 +45,7 @@ static void add_json_check(const CheckResult *result, Buffer *out) {
         buffer_add(out, ",\"pmu\":");
         json_string(out, result->site->pmu);
     }
-    if (result->measured.notes) {
-        buffer_add(out, ",\"notes\":[\"");
-        format_notes(out, result->measured.notes, "\",\"");
-        buffer_add(out, "\"]");
-    }
+    json_notes_member(out, result->measured.notes);
     buffer_add(out, "}");
 }
 
@@ -61,22 +56,6 @@ void self_test_json(const SelfTest *test, Buffer *out) {
         add_json_check(&test->results[i], out);
     }
     buffer_add(out, "]}\n");
-}
-
-/* Adds the text in `value`, wrapped, and empties it. */
-static void add_fact(Buffer *out, const char *label, Buffer *value) {
-    Buffer clean = {0};
-    text_clean(&clean, buffer_text(value));
-    for (const char *rest = buffer_text(&clean); *rest; rest += strspn(rest, " ")) {
-        size_t length = text_wrap(rest, COLUMNS - LABEL_WIDTH - 1, true);
-        while (length > 1 && rest[length - 1] == ' ')
-            length--;
-        buffer_format(out, "%-*s %.*s\n", LABEL_WIDTH - 1, label, (int)length, rest);
-        rest += length;
-        label = ""; /* Only the first line has it. */
-    }
-    buffer_free(&clean);
-    buffer_truncate(value, 0);
 }
 
 static void add_codes(const Event *event, Buffer *value) {
@@ -95,26 +74,23 @@ static void add_codes(const Event *event, Buffer *value) {
 static void add_machine(const SelfTest *test, Buffer *value, Buffer *out) {
     const DoctorFacts *facts = test->facts;
     buffer_add(value, PACKAGE_VERSION);
-    add_fact(out, "pmutop", value);
+    facts_add_row(out, "pmutop", value);
     buffer_add(value, facts->cpu);
-    add_fact(out, "CPU", value);
-    buffer_format(value, "%s; %s", *facts->pmus ? facts->pmus : "none",
-                  facts->virtual ? "virtual machine" : "no hypervisor seen");
-    if (facts->hypervisor)
-        buffer_format(value, " (%s)", facts->hypervisor);
-    add_fact(out, "PMU", value);
+    facts_add_row(out, "CPU", value);
+    facts_describe_pmus(facts, value);
+    facts_add_row(out, "PMU", value);
     buffer_format(value, "%s; NMI watchdog %s", facts->kernel, facts->watchdog ? "on" : "off");
-    add_fact(out, "Kernel", value);
+    facts_add_row(out, "Kernel", value);
     for (const LoopSite *site = test->sites; site < test->sites + test->site_count; site++) {
         buffer_format(value, "%s%sL1D %zuK, L2 %zuK, lines of %zu bytes%s", site->pmu,
                       *site->pmu ? ": " : "", site->caches.l1 >> 10, site->caches.l2 >> 10,
                       site->caches.line, site->guessed ? " (guessed)" : "");
-        add_fact(out, site == test->sites ? "Caches" : "", value);
+        facts_add_row(out, site == test->sites ? "Caches" : "", value);
     }
     for (size_t i = 0; i < EVENT_BUILTIN_COUNT; i++)
         if (events_countable(test->events) & event_bit(i))
             add_codes(&test->events->items[i], value);
-    add_fact(out, "Codes", value);
+    facts_add_row(out, "Codes", value);
 }
 
 static void add_row(const CheckResult *result, Buffer *value, Buffer *out) {
@@ -156,7 +132,7 @@ static void add_uncounted(const CheckResult *first, const CheckResult *end, cons
         string_list_add(&named, column);
     }
     string_list_free(&named);
-    add_fact(out, reason->name, value);
+    facts_add_row(out, reason->name, value);
 }
 
 static void add_section(const CheckResult *first, const CheckResult *end, Buffer *value,

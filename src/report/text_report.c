@@ -33,8 +33,7 @@ static void add_padded(Buffer *out, const Column *column, const char *text, int 
 }
 
 static void end_line(Buffer *out) {
-    while (out->length > 0 && out->data[out->length - 1] == ' ')
-        out->length--;
+    buffer_trim_spaces(out);
     buffer_add(out, "\n");
 }
 

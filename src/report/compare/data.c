@@ -4,6 +4,7 @@
 #include "base/alloc.h"
 #include "report/json.h"
 #include "report/report.h"
+#include "report/top.h"
 #include "table/format.h"
 
 #include <math.h>
@@ -32,8 +33,7 @@ static size_t list_length(const ComparisonReport *report, ListId list) {
     const Comparison *comparison = report->comparison;
     if (list != LIST_FUNCTIONS)
         return list == LIST_FIGURES ? comparison->figure_count : SPLIT_COUNT;
-    return report->top && report->top < comparison->functions.count ? report->top
-                                                                    : comparison->functions.count;
+    return top_count(comparison->functions.count, report->top);
 }
 
 /* NULL for a part of the time that is not shown. */
@@ -112,11 +112,7 @@ static void add_json_item(Buffer *out, const Comparison *comparison, ListId list
         add_number(out, numbers.items[i], "null");
     }
     buffer_format(out, ",\"significant\":%s", significance(comparison, change, "null"));
-    if (change->notes) {
-        buffer_add(out, ",\"notes\":[\"");
-        format_notes(out, change->notes, "\",\"");
-        buffer_add(out, "\"]");
-    }
+    json_notes_member(out, change->notes);
     buffer_add(out, "}");
 }
 
@@ -132,22 +128,15 @@ static void add_json_list(Buffer *out, const ComparisonReport *report, ListId li
     buffer_add(out, "]");
 }
 
-static void add_json_text(Buffer *out, const char *key, const char *text) {
-    if (!text)
-        return;
-    buffer_format(out, ",\"%s\":", key);
-    json_string(out, text);
-}
-
 void comparison_json(const ComparisonReport *report, Buffer *out) {
     const Comparison *comparison = report->comparison;
     buffer_format(out, "{\"version\":%d,\"runs\":%zu", REPORT_VERSION, comparison->rounds);
-    add_json_text(out, "main", comparison->figures[comparison->main].change.name);
-    add_json_text(out, "baseline", comparison->commands[SIDE_BASELINE]);
-    add_json_text(out, "command", comparison->commands[SIDE_COMMAND]);
+    json_text_member(out, "main", comparison->figures[comparison->main].change.name);
+    json_text_member(out, "baseline", comparison->commands[SIDE_BASELINE]);
+    json_text_member(out, "command", comparison->commands[SIDE_COMMAND]);
     add_json_list(out, report, LIST_FIGURES);
     add_json_list(out, report, LIST_SPLIT);
-    add_json_text(out, "event", comparison->functions.event);
+    json_text_member(out, "event", comparison->functions.event);
     if (comparison->functions.event)
         add_json_list(out, report, LIST_FUNCTIONS);
     buffer_format(out, ",\"interrupted\":%s,\"warnings\":[",
@@ -157,6 +146,6 @@ void comparison_json(const ComparisonReport *report, Buffer *out) {
         json_string(out, comparison->warnings.items[i]);
     }
     buffer_add(out, "]");
-    add_json_text(out, "sentence", buffer_text(&comparison->sentence));
+    json_text_member(out, "sentence", buffer_text(&comparison->sentence));
     buffer_add(out, "}\n");
 }

@@ -89,8 +89,7 @@ static void add_row(const TextTable *table, const char *indent, const Change *ch
 }
 
 static void end_line(Buffer *out) {
-    while (out->length > 0 && out->data[out->length - 1] == ' ')
-        buffer_truncate(out, out->length - 1);
+    buffer_trim_spaces(out);
     buffer_add(out, "\n");
 }
 

@@ -1,6 +1,7 @@
 #include "report/profile/data.h"
 
 #include "report/json.h"
+#include "report/top.h"
 #include "table/profile/annotation.h"
 #include "table/profile/data_words.h"
 
@@ -62,12 +63,12 @@ void profile_data_json(const Profile *profile, size_t top, Buffer *out) {
         add_bytes(level ? "," : ",\"caches\":[", data->caches[level], out);
     buffer_format(out, "],\"untraced_percent\":%.2f,\"data\":[",
                   weight_percent(data->untraced, profile->weight));
-    for (size_t i = 0; i < data->count && (!top || i < top); i++) {
+    for (size_t i = 0; i < top_count(data->count, top); i++) {
         buffer_add(out, i ? ",{\"name\":" : "{\"name\":");
         add_item(profile, &data->items[i], out);
     }
     buffer_add(out, "],\"shared_lines\":[");
-    for (size_t i = 0; i < data->line_count && (!top || i < top); i++) {
+    for (size_t i = 0; i < top_count(data->line_count, top); i++) {
         buffer_add(out, i ? "," : "");
         add_line(profile, &data->lines[i], out);
     }

@@ -1,6 +1,7 @@
 #include "report/profile/data.h"
 
 #include "base/text.h"
+#include "report/top.h"
 #include "table/profile/annotation.h"
 #include "table/profile/data_words.h"
 #include "table/profile/weight.h"
@@ -11,8 +12,7 @@ enum { USERS_SHOWN = 3, SOURCE_WIDTH_MAX = 40 };
 
 /* Moves the line to `out`, as harmless text. */
 static void end_line(Buffer *line, Buffer *out) {
-    while (line->length && line->data[line->length - 1] == ' ')
-        buffer_truncate(line, line->length - 1);
+    buffer_trim_spaces(line);
     text_show(out, buffer_text(line), text_locale_is_utf8());
     buffer_add(out, "\n");
     buffer_free(line);
@@ -55,13 +55,13 @@ void profile_data_text(const Profile *profile, size_t top, Buffer *out) {
         return;
     buffer_format(out, "  SHARE%s ~REACH FITS   SIZE  KIND       DATA\n",
                   weight_wait_title(profile));
-    for (size_t i = 0; i < data->count && (!top || i < top); i++)
+    for (size_t i = 0; i < top_count(data->count, top); i++)
         add_item(profile, &data->items[i], out);
     data_add_footnote(profile, &line);
     end_line(&line, out);
     if (data->line_count)
         buffer_add(out, "\n  SHARE  SHARING  THREADS  CACHE LINE OF\n");
-    for (size_t i = 0; i < data->line_count && (!top || i < top); i++) {
+    for (size_t i = 0; i < top_count(data->line_count, top); i++) {
         const SharedLine *shared = &data->lines[i];
         buffer_format(&line, "%6.1f%%  %-7s  %7zu  ",
                       weight_percent(shared->weight, profile->weight),

@@ -3,6 +3,7 @@
 #include "report/json.h"
 #include "report/profile/data.h"
 #include "report/profile/waits.h"
+#include "report/top.h"
 #include "table/profile/annotation.h"
 #include "table/profile/calls.h"
 #include "table/profile/weight.h"
@@ -14,13 +15,6 @@ static const char *const unit_names[] = {[WEIGHT_EVENTS] = "events",
                                          [WEIGHT_NANOSECONDS] = "nanoseconds",
                                          [WEIGHT_MICROSECONDS] = "microseconds"};
 
-static void add_member(Buffer *out, const char *prefix, const char *text) {
-    if (!text)
-        return;
-    buffer_add(out, prefix);
-    json_string(out, text);
-}
-
 /* Takes the function's calls off the list at `*next`. */
 static void add_callers(const HotFunction *function, const CallEdges *calls, size_t *next,
                         Buffer *out) {
@@ -28,7 +22,8 @@ static void add_callers(const HotFunction *function, const CallEdges *calls, siz
     for (const size_t first = *next; *next < calls->count && calls->items[*next].callee == function;
          ++*next) {
         const CallEdge *call = &calls->items[*next];
-        add_member(out, *next > first ? ",{\"name\":" : "{\"name\":", call->caller->name);
+        buffer_add(out, *next > first ? ",{\"name\":" : "{\"name\":");
+        json_string(out, call->caller->name);
         buffer_format(out, ",\"percent\":%.2f}", weight_percent(call->weight, function->total));
     }
     buffer_add(out, "]");
@@ -36,13 +31,14 @@ static void add_callers(const HotFunction *function, const CallEdges *calls, siz
 
 void profile_json(const Profile *profile, size_t top, Buffer *out) {
     const bool has_calls = profile->call_graph != CALL_GRAPH_NONE;
-    if (profile->pid)
+    if (profile->pid) {
         buffer_format(out, "{\"version\":1,\"pid\":%" PRId32, profile->pid);
-    else
-        add_member(
-            out, "{\"version\":1,\"pid\":null,\"target\":", profile->target ? profile->target : "");
-    add_member(out, ",\"event\":", profile->event);
-    add_member(out, ",\"scope\":", profile->scope);
+    } else {
+        buffer_add(out, "{\"version\":1,\"pid\":null");
+        json_text_member(out, "target", profile->target ? profile->target : "");
+    }
+    json_text_member(out, "event", profile->event);
+    json_text_member(out, "scope", profile->scope);
     buffer_format(out, ",\"precise\":%d,\"samples\":%" PRIu64 ",\"lost\":%" PRIu64,
                   profile->precise, profile->samples, profile->lost);
     if (profile->counted > 0)
@@ -50,15 +46,16 @@ void profile_json(const Profile *profile, size_t top, Buffer *out) {
     if (has_calls || profile->off_cpu)
         buffer_format(out, ",\"weight\":%" PRIu64 ",\"unit\":\"%s\"", profile->weight,
                       unit_names[profile->unit]);
-    add_member(out, ",\"fallback\":", profile->fallback);
-    add_member(out, ",\"caveat\":", profile->notices);
+    json_text_member(out, "fallback", profile->fallback);
+    json_text_member(out, "caveat", profile->notices);
     buffer_add(out, ",\"functions\":[");
     const CallEdges calls = has_calls ? calls_list(profile) : (CallEdges){0};
-    for (size_t i = 0, call = 0; i < profile_top(profile, top); i++) {
+    for (size_t i = 0, call = 0; i < top_count(profile->function_count, top); i++) {
         const HotFunction *function = &profile->functions[i];
-        add_member(out, i ? ",{\"name\":" : "{\"name\":", function->name);
-        add_member(out, ",\"object\":", function->object);
-        add_member(out, ",\"source\":", function->source);
+        buffer_add(out, i ? ",{\"name\":" : "{\"name\":");
+        json_string(out, function->name);
+        json_text_member(out, "object", function->object);
+        json_text_member(out, "source", function->source);
         buffer_format(out, ",\"samples\":%" PRIu64 ",\"percent\":%.2f", function->samples,
                       function->percent);
         if (profile->data.source == ACCESSES_OF_TIME)

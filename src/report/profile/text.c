@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "report/profile/data.h"
 #include "report/profile/waits.h"
+#include "report/top.h"
 #include "table/profile/annotation.h"
 #include "table/profile/calls.h"
 #include "table/profile/weight.h"
@@ -106,7 +107,7 @@ void profile_text(const Profile *profile, size_t top, Buffer *out) {
     add_line(out, "Note: ", profile->notices, unicode);
     buffer_free(&headline);
     if (profile->function_count)
-        add_table(profile, profile_top(profile, top), unicode, out);
+        add_table(profile, top_count(profile->function_count, top), unicode, out);
     else if (profile->off_cpu)
         buffer_add(out, "No samples: no thread left its CPU.\n");
     else

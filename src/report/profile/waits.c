@@ -2,16 +2,13 @@
 
 #include "base/text.h"
 #include "report/json.h"
+#include "report/top.h"
 #include "table/profile/wait_words.h"
 #include "table/profile/weight.h"
 
 #include <inttypes.h>
 
 enum { TEXT_STACKS = 3, JSON_STACKS = 20, STACK_INDENT = 18 };
-
-static size_t count_shown(const Profile *profile, size_t top) {
-    return top && top < profile->waits.count ? top : profile->waits.count;
-}
 
 /* Ends a line with the words, and empties them. */
 static void end_line(Buffer *words, Buffer *out) {
@@ -39,7 +36,7 @@ void profile_waits_text(const Profile *profile, size_t top, Buffer *out) {
     if (words.length)
         end_line(&words, out);
     buffer_add(out, "  SHARE     TIME  KIND     WAITED FOR\n");
-    for (size_t i = 0; i < count_shown(profile, top); i++) {
+    for (size_t i = 0; i < top_count(profile->waits.count, top); i++) {
         const HotWait *wait = &profile->waits.items[i];
         const uint64_t weight = wait->sides[WAIT_WAITERS].weight;
         buffer_format(out, "%6.1f%% %8s  %-7s  ", weight_percent(weight, profile->weight),
@@ -74,7 +71,7 @@ static void add_json_stacks(const WaitStacks *stacks, const char *name, Buffer *
 
 void profile_waits_json(const Profile *profile, size_t top, Buffer *out) {
     buffer_add(out, ",\"waits\":[");
-    for (size_t i = 0; i < count_shown(profile, top); i++) {
+    for (size_t i = 0; i < top_count(profile->waits.count, top); i++) {
         const HotWait *wait = &profile->waits.items[i];
         const uint64_t weight = wait->sides[WAIT_WAITERS].weight;
         buffer_format(out, "%s{\"pid\":%" PRId32 ",\"kind\":\"%s\",\"name\":", i ? "," : "",

@@ -17,9 +17,5 @@ void profile_pprof(const Profile *profile, size_t top, Buffer *out);
 /* `notice` is a paragraph for the top of the page, or NULL. */
 void profile_diff_svg(const ProfileDiff *diff, const char *notice, Buffer *out);
 
-static inline size_t profile_top(const Profile *profile, size_t top) {
-    return top && top < profile->function_count ? top : profile->function_count;
-}
-
 /* One line with no newline: what was sampled, on what, and how often. It is not cleaned. */
 void profile_headline(const Profile *profile, Buffer *out);
