@@ -108,6 +108,11 @@ bool app_check_counting(App *app) {
     return true;
 }
 
+bool app_check_proc_is_live(App *app) {
+    return !engine_snapshot(app->engine)->offline ||
+           error_set(&app->error, "cannot watch a command: %s", notes_first(NOTE_OFFLINE)->meaning);
+}
+
 Status app_start(App *app) {
     app->command_released = app->command != NULL;
     if (app->command)
@@ -127,12 +132,19 @@ Status app_begin(App *app) {
         return STATUS_FAILED;
     if (!app->command)
         return app_start(app);
-    if (engine_snapshot(engine)->offline) {
-        error_set(&app->error, "cannot watch a command: %s", notes_first(NOTE_OFFLINE)->meaning);
+    if (!app_check_proc_is_live(app))
         return STATUS_FAILED;
-    }
     for (size_t i = 0; i < engine_plan(engine)->columns.count; i++)
         column_list_add(&app->command_columns, engine_plan(engine)->columns.items[i]);
     live_feed_count_command(app->feed, command_pid(app->command));
     return app_start(app);
+}
+
+Selection app_sampled_processes(const App *app) {
+    if (app->command)
+        return (Selection){.command = command_pid(app->command)};
+    const Options *options = &app->options;
+    Selection selection = options->hotspots.pid_count ? options->hotspots : options->selection;
+    selection.descendants = options->selection.descendants;
+    return selection;
 }

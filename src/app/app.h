@@ -76,14 +76,21 @@ bool app_write(App *app, const Buffer *text);
  * warning, unless it was only the default of --record. */
 bool app_check_counting(App *app);
 
+/* After a refresh: fails if /proc is a copy or another namespace's, and so lacks our command. */
+bool app_check_proc_is_live(App *app);
 /* Lets the command go, if there is one, and empties the output file once it runs. */
 Status app_start(App *app);
 
 /* Makes the first refresh, checks -p against it, and calls app_start(). */
 Status app_begin(App *app);
 
+/* The processes to sample: the command, or else those of --hotspots, or else those of -p and -u. */
+Selection app_sampled_processes(const App *app);
+
 /* A report of the engine's table. */
 Report app_report(const App *app);
 /* With --record and no --batch, the report counts towards -n but is not written. */
 bool app_write_report(App *app, const Report *report);
+/* Adds a warning, which the screen shows or app_print_warnings() prints. */
+void app_warn(App *app, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void app_print_warnings(App *app);

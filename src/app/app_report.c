@@ -2,10 +2,11 @@
 #include "app/app.h"
 
 #include "app/recording.h"
-#include "base/text.h"
 #include "engine/past.h"
 #include "report/top.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <unistd.h>
 
 Report app_report(const App *app) {
@@ -24,7 +25,7 @@ Report app_report(const App *app) {
         .obstacle = engine_counting_support(engine)->obstacle,
         .on_terminal = isatty(app->output.descriptor),
         .first = app->reports == 0,
-        .unicode = text_locale_is_utf8() && !app->options.no_unicode,
+        .unicode = cli_allows_unicode(&app->options),
     };
 }
 
@@ -38,6 +39,15 @@ bool app_write_report(App *app, const Report *report) {
     buffer_truncate(&app->text, 0);
     app->options.format->write_table(report, &app->text);
     return app_write(app, &app->text);
+}
+
+void app_warn(App *app, const char *format, ...) {
+    Error warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    string_list_add(&app->warnings, warning.message);
 }
 
 void app_print_warnings(App *app) {

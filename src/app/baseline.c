@@ -36,11 +36,9 @@ static void warn_if_cut_short(App *app, const Replay *replay) {
     const ReplayState *state = replay_state(replay);
     Replay *rest = replay_fork(replay, 0);
     replay_want_all(rest);
-    if (replay_seek(rest, (SeekGoal){SEEK_FROM, state->moment.number + 1, 0})) {
-        error_set(&app->error, "the baseline ends at %s, where the recording has a break",
-                  format_date_and_time(state->snapshot->timestamp).text);
-        string_list_add(&app->warnings, app->error.message);
-    }
+    if (replay_seek(rest, (SeekGoal){SEEK_FROM, state->moment.number + 1, 0}))
+        app_warn(app, "the baseline ends at %s, where the recording has a break",
+                 format_date_and_time(state->snapshot->timestamp).text);
     replay_close(rest);
 }
 

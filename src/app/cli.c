@@ -156,6 +156,10 @@ void cli_free(Options *options) {
     free(options->hotspots.pids);
 }
 
+bool cli_allows_unicode(const Options *options) {
+    return text_locale_is_utf8() && !options->no_unicode;
+}
+
 bool cli_wants_system_wide(const Options *options) {
     /* A recording should hold the processes that live for less than a refresh. */
     const bool by_default = options->record && !options->no_counters && !options->proc_root;

@@ -55,7 +55,8 @@ typedef struct {
     const char *baseline_from, *baseline_to, *baseline_file;
     KeepLimit keep;
 
-    const char *config, *proc_root, *screen, *columns, *sort, *filter, *where;
+    const char *config, *proc_root, *screen, *columns, *sort, *where;
+    const char *filter; /* Never NULL. */
     StringList events, formulas;
     Selection selection;
     GroupBy group_by;
@@ -71,6 +72,9 @@ typedef struct {
 bool cli_parse(char *const *arguments, Options *options, Error *error);
 void cli_free(Options *options);
 void cli_help(Buffer *out);
+
+/* Whether the locale and the options allow more than ASCII in the output. */
+bool cli_allows_unicode(const Options *options);
 
 /* Whether the options choose system-wide counting, as a demand or as a preference. */
 bool cli_wants_system_wide(const Options *options);

@@ -29,10 +29,8 @@ static bool load_settings(App *app) {
     privileges_resume();
     if (!loaded && (options->config || options->screen))
         return false;
-    if (!loaded) {
-        error_set(&app->error, "%s; the whole file is ignored", app->error.message);
-        string_list_add(&app->warnings, app->error.message);
-    }
+    if (!loaded)
+        app_warn(app, "%s; the whole file is ignored", app->error.message);
     if (!app->interactive && !options->config) {
         app->settings.options[OPTION_COUNTS] = option_table[OPTION_COUNTS].initial;
         app->settings.options[OPTION_SYSTEM_WIDE] = option_table[OPTION_SYSTEM_WIDE].initial;
@@ -49,8 +47,7 @@ static bool load_settings(App *app) {
 
 static void warn_of_settings(App *app, const char *problem) {
     char *warning = alloc_format("%s: %s", app->settings_path, problem);
-    if (string_list_find(&app->warnings, warning) == app->warnings.count)
-        string_list_add(&app->warnings, warning);
+    string_list_add_once(&app->warnings, warning);
     free(warning);
 }
 
@@ -155,10 +152,8 @@ static bool choose_condition(App *app) {
     if (!*where)
         return error_set(&app->error, "--where: %s", app->error.message);
     const char *why = column_why_missing(*where, engine_events(app->engine), NULL);
-    if (why) {
-        error_set(&app->error, "--where names a column that is -1 in every row: %s", why);
-        string_list_add(&app->warnings, app->error.message);
-    }
+    if (why)
+        app_warn(app, "--where names a column that is -1 in every row: %s", why);
     return true;
 }
 

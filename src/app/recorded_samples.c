@@ -5,13 +5,6 @@
 /* Samples a second on each CPU. It is prime, so that it keeps step with no timer. */
 enum { RECORDED_RATE = 19 };
 
-static Selection sampled_processes(const App *app) {
-    const Options *options = &app->options;
-    Selection selection = options->hotspots.pid_count ? options->hotspots : options->selection;
-    selection.descendants = options->selection.descendants;
-    return app->command ? (Selection){.command = command_pid(app->command)} : selection;
-}
-
 bool recorded_samples_start(App *app) {
     const Options *options = &app->options;
     const bool asked = options->samples || options->sample_rate > 0;
@@ -21,7 +14,7 @@ bool recorded_samples_start(App *app) {
     if (!asked && !by_default)
         return true;
     SamplingRequest request = {
-        .selection = sampled_processes(app),
+        .selection = app_sampled_processes(app),
         .call_graph =
             options->call_graph == UNSET ? CALL_GRAPH_AUTO : (CallGraph)options->call_graph,
         .off_cpu = options->off_cpu,
@@ -37,9 +30,7 @@ bool recorded_samples_start(App *app) {
     if (profiler_start_keeping(app->engine, &request, &app->error) &&
         (!(app->command || options->samples) || profiler_await_start(app->engine, &app->error)))
         return true;
-    if (!asked) {
-        error_set(&app->error, "the recording will have no stacks: %s", app->error.message);
-        string_list_add(&app->warnings, app->error.message);
-    }
+    if (!asked)
+        app_warn(app, "the recording will have no stacks: %s", app->error.message);
     return !asked;
 }

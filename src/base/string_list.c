@@ -16,6 +16,11 @@ void string_list_insert(StringList *list, size_t index, const char *text) {
     list->count++;
 }
 
+void string_list_add_once(StringList *list, const char *text) {
+    if (string_list_find(list, text) == list->count)
+        string_list_add(list, text);
+}
+
 void string_list_remove(StringList *list, size_t index) {
     free(list->items[index]);
     list->count--;

@@ -13,6 +13,8 @@ typedef struct {
 /* Both copy the text. */
 void string_list_add(StringList *list, const char *text);
 void string_list_insert(StringList *list, size_t index, const char *text);
+/* Adds a copy, unless the list has that text. */
+void string_list_add_once(StringList *list, const char *text);
 void string_list_remove(StringList *list, size_t index);
 /* Returns the index, or the list's count if the text is not in it. */
 size_t string_list_find(const StringList *list, const char *text);

@@ -126,8 +126,8 @@ static StringList import_columns(Import *import, const HtopScreen *htop) {
         const Column *column = find_column(name);
         if (!column)
             htoprc_leave_out(import->left_out, "column %.80s of screen %.80s", name, htop->name);
-        else if (string_list_find(&columns, column->name) == columns.count)
-            string_list_add(&columns, column->name);
+        else
+            string_list_add_once(&columns, column->name);
     }
     string_list_free(&fields);
     return columns;

@@ -7,8 +7,8 @@
 static const Column *resolve(Catalog *catalog, const char *name, StringList *problems) {
     Error error;
     const Column *column = catalog_find(catalog, name, &error);
-    if (!column && problems && string_list_find(problems, error.message) == problems->count)
-        string_list_add(problems, error.message);
+    if (!column && problems)
+        string_list_add_once(problems, error.message);
     return column;
 }
 

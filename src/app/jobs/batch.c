@@ -1,12 +1,10 @@
 #include "app/jobs/jobs.h"
 
 #include "app/recording.h"
-#include "base/alloc.h"
 #include "base/clock.h"
 #include "table/limits.h"
 
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Seconds that a report waits for command lines, which can be slow to read. */
@@ -49,9 +47,7 @@ static void warn_if_nothing_is_counted(App *app) {
     if (!unattended || support->off || !support->obstacle ||
         !(wanted & ~events_countable(engine_events(app->engine))))
         return;
-    char *warning = alloc_format("no hardware event can be counted: %s", support->obstacle);
-    string_list_add(&app->warnings, warning);
-    free(warning);
+    app_warn(app, "no hardware event can be counted: %s", support->obstacle);
 }
 
 /* Only a text report has a place for the cure. */
@@ -61,9 +57,7 @@ static void warn_if_network_is_missing(App *app) {
                                           engine_snapshot(app->engine), engine_events(app->engine));
     if (!obstacle || !(needs.wants.sources & SOURCE_NETWORK) || app->options.format == format_table)
         return;
-    char *warning = alloc_format("cannot count network bytes: %s", obstacle);
-    string_list_add(&app->warnings, warning);
-    free(warning);
+    app_warn(app, "cannot count network bytes: %s", obstacle);
 }
 
 typedef enum {

@@ -20,12 +20,6 @@ static const double scan_seconds = 1, filtered_scan_seconds = 0.2;
 /* An ended process stays in the snapshots until its last samples have been named and filtered. */
 static const double linger_seconds = 15;
 
-Selection hotspots_selection(const Options *options) {
-    Selection selection = options->hotspots.pid_count ? options->hotspots : options->selection;
-    selection.descendants = selection.pid_count && options->selection.descendants;
-    return selection;
-}
-
 void hotspots_choose_characters(const Options *options) {
     if (options->no_unicode)
         setlocale(LC_CTYPE, "C");
@@ -33,8 +27,8 @@ void hotspots_choose_characters(const Options *options) {
 
 static SamplingRequest request_of(const App *app, const Event *event) {
     const Options *options = &app->options;
-    SamplingRequest request = {
-        .selection = hotspots_selection(options),
+    return (SamplingRequest){
+        .selection = app_sampled_processes(app),
         .event = *event,
         .call_graph = options->call_graph == UNSET ? options->format->call_graph
                                                    : (CallGraph)options->call_graph,
@@ -43,14 +37,11 @@ static SamplingRequest request_of(const App *app, const Event *event) {
         .listings = options->annotate != NULL,
         .rate = options->sample_rate > 0 ? (uint32_t)options->sample_rate : 0,
     };
-    if (app->command)
-        request.selection = (Selection){.command = command_pid(app->command)};
-    return request;
 }
 
 /* The seconds between scans of /proc. A fixed list of processes needs none. */
 static double scan_interval(const App *app, const Selection *selection) {
-    if (app->options.filter && *app->options.filter)
+    if (*app->options.filter)
         return filtered_scan_seconds;
     const bool fixed = selection->pid_count && !selection->descendants && !selection->by_user;
     return fixed ? INFINITY : scan_seconds;
@@ -121,7 +112,7 @@ static Status sample(App *app, double seconds, double interval) {
     }
     Buffer target = {0};
     buffer_add(&target, profile.target);
-    if (options->filter && *options->filter)
+    if (*options->filter)
         buffer_format(&target, " (filtered by '%s')", options->filter);
     if (options->format->write_profile == profile_svg)
         add_program_and_time(app, &profile, &target);
@@ -179,7 +170,7 @@ Status job_hotspots(App *app) {
         return STATUS_WRONG_CALL;
     Plan *plan = engine_plan(app->engine);
     plan->query.sort = column_find_builtin("PID");
-    plan->query.filter = options->filter ? options->filter : "";
+    plan->query.filter = options->filter;
     plan->linger_seconds = *plan->query.filter ? linger_seconds : 0;
     engine_apply(app->engine);
     hotspots_choose_characters(options);

@@ -3,9 +3,6 @@
 
 #include "app/app.h"
 
-/* The processes of --hotspots, or else those of -p and -u. */
-Selection hotspots_selection(const Options *options);
-
 /* The writers of profiles choose their characters by the locale. */
 void hotspots_choose_characters(const Options *options);
 /* For a format that has no place for them. */

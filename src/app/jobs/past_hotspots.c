@@ -47,7 +47,7 @@ static bool write_profile(App *app, const SampleQuery *query, PastProfile *past)
 
 Status job_past_hotspots(App *app) {
     const Options *options = &app->options;
-    const SampleQuery query = {.selection = hotspots_selection(options), .text = options->filter};
+    const SampleQuery query = {.selection = app_sampled_processes(app), .text = options->filter};
     PastProfile *past =
         past_profile_open(replay_frames(app->replay), replay_period(app->replay), &query);
     past->builder.detail.threads = options->format->labels_threads;

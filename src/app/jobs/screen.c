@@ -4,7 +4,6 @@
 #include "app/profile_file.h"
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/text.h"
 #include "config/settings_file.h"
 #include "engine/past.h"
 #include "platform/privileges.h"
@@ -226,7 +225,7 @@ static Status start_ui(Loop *loop) {
         snprintf(ui->user_name, sizeof ui->user_name, "%s", name ? name : user->pw_name);
     else
         snprintf(ui->user_name, sizeof ui->user_name, "%u", options->selection.uid);
-    ui_start(ui, text_locale_is_utf8() && !options->no_unicode);
+    ui_start(ui, cli_allows_unicode(options));
     if (app->warnings.count > 0)
         ui_say(ui, LOOK_WARNING, "%s%s", app->warnings.items[0],
                app->warnings.count > 1 ? " (more on leaving)" : "");

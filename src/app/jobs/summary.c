@@ -2,7 +2,6 @@
 #include "app/jobs/jobs.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "engine/incident_functions.h"
 #include "history/incidents.h"
 
@@ -24,8 +23,7 @@ static bool write_incidents(App *app, const SummaryList *summaries) {
         incidents_find(summaries, options->top ? (size_t)options->top : INCIDENTS_LISTED);
     for (size_t i = 0; i < list.count; i++)
         incident_find_functions(replay_frames(app->replay), &list.items[i]);
-    options->format->write_incidents(&list, text_locale_is_utf8() && !options->no_unicode,
-                                     &app->text);
+    options->format->write_incidents(&list, cli_allows_unicode(options), &app->text);
     for (size_t i = 0; i < list.count; i++)
         for (size_t j = 0; j < list.items[i].function_count; j++)
             free(list.items[i].functions[j].name);

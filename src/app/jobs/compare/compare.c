@@ -5,7 +5,6 @@
 #include "app/jobs/compare/rounds.h"
 #include "app/jobs/compare/runner.h"
 #include "base/clock.h"
-#include "base/text.h"
 
 #include <stdio.h>
 
@@ -15,7 +14,7 @@ static bool write_report(CompareJob *job) {
     App *app = job->app;
     const Options *options = &app->options;
     const ComparisonReport report = {&job->comparison, &job->diff, (size_t)options->top,
-                                     text_locale_is_utf8() && !options->no_unicode};
+                                     cli_allows_unicode(options)};
     buffer_truncate(&app->text, 0);
     options->format->write_comparison(&report, &app->text);
     app->stopping = false;
@@ -67,12 +66,8 @@ static Status prepare_engine(CompareJob *job) {
     plan->query.selection.command = -1; /* Only our later children are watched. */
     plan->system_wide = false;
     engine_apply(app->engine);
-    if (!engine_refresh(app->engine, 0, &app->error))
+    if (!engine_refresh(app->engine, 0, &app->error) || !app_check_proc_is_live(app))
         return STATUS_FAILED;
-    if (engine_snapshot(app->engine)->offline) {
-        error_set(&app->error, "cannot watch a command: %s", notes_first(NOTE_OFFLINE)->meaning);
-        return STATUS_FAILED;
-    }
     const Options *options = &app->options;
     job->rotation = figures_rotation(&job->comparison, engine_events(app->engine));
     job->request = (SamplingRequest){

@@ -63,8 +63,8 @@ static Status run_counted_round(CompareJob *job, bool kept) {
 }
 
 static void add_notice(StringList *warnings, const char *notice) {
-    if (notice && string_list_find(warnings, notice) == warnings->count)
-        string_list_add(warnings, notice);
+    if (notice)
+        string_list_add_once(warnings, notice);
 }
 
 static void add_profile(CompareJob *job, Side side, const Profile *profile) {
