@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/number.h"
+#include "table/catalog.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,8 +10,6 @@
 
 const char *const settings_meter_keys[HEADER_COLUMNS_MAX] = {"left_meters", "right_meters",
                                                              "third_meters", "fourth_meters"};
-
-enum { COLUMN_NAME_BYTES = 64 };
 
 typedef enum { IN_NOTHING, IN_OPTIONS, IN_SCREEN, IN_COLUMN, IN_UNKNOWN } SectionKind;
 
@@ -217,13 +216,11 @@ static const char *section_subject_of(const char *section, const char *kind) {
 }
 
 static bool check_column_name(const char *name, Error *error) {
-    static const char characters[] =
-        "0123456789_ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-    const size_t length = strspn(name, characters);
-    if (length > 0 && length <= COLUMN_NAME_BYTES && !name[length] && !strchr("0123456789_", *name))
+    const size_t length = formula_name_length(name);
+    if (length > 0 && length <= FORMULA_NAME_MAX && !name[length])
         return true;
     return error_set(error, "a column's name is a letter and up to %d more letters, digits or _",
-                     COLUMN_NAME_BYTES - 1);
+                     FORMULA_NAME_MAX - 1);
 }
 
 static bool read_section(Reader *reader) {

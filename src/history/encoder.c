@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "history/fields.h"
 #include "history/sample_encoder.h"
+#include "model/selection.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -250,9 +251,9 @@ static void pack_conditions(FrameEncoder *encoder, const FrameInput *input) {
 
 static void pack_machine(FrameEncoder *encoder, const FrameInput *input) {
     Packer *packer = &encoder->packer;
-    const Selection *selection = &input->needs->selection;
+
     Snapshot snapshot = *input->snapshot;
-    if (selection->pid_count > 0 || selection->command || selection->by_user)
+    if (!selection_is_all(&input->needs->selection))
         snapshot.selective = true;
     fields_pack(packer, RECORD_SNAPSHOT, &encoder->snapshot, &snapshot, 0);
     encoder->snapshot = snapshot;

@@ -1,6 +1,7 @@
 #include "history/frame_summary.h"
 
 #include "history/wire.h"
+#include "model/selection.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,10 +21,6 @@ static Value activity_rate(const Task *process, ActivityId id, double scale) {
     return (Value){seconds > 0 ? scale * activity->delta / seconds : 0, activity->notes};
 }
 
-static Value sum_of(Value a, Value b) {
-    return (Value){a.number + b.number, notes_merge(a.notes, b.notes)};
-}
-
 Value frame_summary_share(const Task *process, SummaryFigure figure) {
     switch (figure) {
     case SUMMARY_USED_CPU:
@@ -31,11 +28,11 @@ Value frame_summary_share(const Task *process, SummaryFigure figure) {
     case SUMMARY_USED_MEMORY:
         return (Value){process->ended ? 0 : (double)process->resident_bytes, 0};
     case SUMMARY_USED_IO:
-        return sum_of(activity_rate(process, ACTIVITY_READ, 1),
-                      activity_rate(process, ACTIVITY_WRITE, 1));
+        return value_add(activity_rate(process, ACTIVITY_READ, 1),
+                         activity_rate(process, ACTIVITY_WRITE, 1));
     case SUMMARY_USED_NETWORK:
-        return sum_of(activity_rate(process, ACTIVITY_NET_IN, 1),
-                      activity_rate(process, ACTIVITY_NET_OUT, 1));
+        return value_add(activity_rate(process, ACTIVITY_NET_IN, 1),
+                         activity_rate(process, ACTIVITY_NET_OUT, 1));
     case SUMMARY_OOM_KILLS:
         return (Value){process->oom_killed, 0};
     case SUMMARY_THROTTLED:
@@ -72,7 +69,7 @@ static Value tallied_top(const FigureTotal *all) {
 }
 
 static Value traffic(const System *system, FigureId in, FigureId out) {
-    return sum_of(machine_figure(&system->machine, in), machine_figure(&system->machine, out));
+    return value_add(machine_figure(&system->machine, in), machine_figure(&system->machine, out));
 }
 
 static double busy_percent(const System *system) {
@@ -100,8 +97,7 @@ FrameSummary frame_summary_of(const Snapshot *snapshot, const Selection *selecti
     }
     const System *system = &snapshot->system;
     const Memory memory = system_memory(system);
-    const bool selective =
-        snapshot->selective || selection->pid_count > 0 || selection->command || selection->by_user;
+    const bool selective = snapshot->selective || !selection_is_all(selection);
     const bool whole = !selective && !snapshot->contained;
     Value values[SUMMARY_FIGURE_COUNT] = {
         [SUMMARY_CPU] = {busy_percent(system), 0},

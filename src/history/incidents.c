@@ -222,7 +222,7 @@ static SummaryList join_short_intervals(const SummaryList *recorded) {
 }
 
 IncidentList incidents_find(const SummaryList *recorded, size_t limit) {
-    IncidentList list = {.intervals = recorded->count};
+    IncidentList list = {0};
     if (recorded->count == 0)
         return list;
     const SummaryList joined = join_short_intervals(recorded);

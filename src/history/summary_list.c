@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 
@@ -87,14 +88,10 @@ double summary_list_progress(const SummaryList *list) {
     return (double)list->count / ((double)list->count + (double)(list->last - list->next + 1));
 }
 
+static bool is_before(const void *summary, const void *number) {
+    return ((const FrameSummary *)summary)->number < *(const int64_t *)number;
+}
+
 size_t summary_list_find(const SummaryList *list, int64_t number) {
-    size_t low = 0;
-    for (size_t high = list->count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (list->items[middle].number < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return search_place(list->items, list->count, sizeof *list->items, is_before, &number);
 }

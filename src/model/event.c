@@ -20,12 +20,12 @@
                    name " has too many members");
 EVENT_GROUPS(CHECK)
 
-#define ROW(name, members) {name, members},
-static const EventGroup event_group_table[] = {EVENT_GROUPS(ROW)};
+#define ROW(name, members) (members),
+static const EventSet event_group_table[] = {EVENT_GROUPS(ROW)};
 
 EventSet events_with_groups(EventSet events) {
     for (size_t i = 0; i < LENGTH(event_group_table); i++)
-        if (events & event_group_table[i].members)
-            events |= event_group_table[i].members;
+        if (events & event_group_table[i])
+            events |= event_group_table[i];
     return events;
 }

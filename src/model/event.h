@@ -111,14 +111,8 @@ static inline size_t events_count(EventSet events) {
            (high ? (size_t)__builtin_popcountll(high) : 0);
 }
 
-/* Events that are counted together, so that their ratios hold even while counters are shared.
- * Needing one opens them all, and the lowest leads. Any other event stands alone. */
-typedef struct {
-    const char *name;
-    EventSet members;
-} EventGroup;
-
-/* Adds the other members of each one's group. */
+/* Adds the other members of each one's group. A group is counted together, so that its ratios hold
+ * even while counters are shared. Its lowest event leads it. */
 EventSet events_with_groups(EventSet events);
 
 /* The lowest event of a set, with those of its group that are in the set too. */

@@ -51,5 +51,5 @@ typedef struct {
     size_t count, capacity;
     size_t omitted;  /* Lesser ones that are not listed. */
     double from, to; /* What the recording covers. */
-    size_t intervals, gaps;
+    size_t gaps;
 } IncidentList;

@@ -5,9 +5,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Larger blocks collide sooner, and so answer with fewer samples. Smaller ones see through data
- * that is spread thinly. Each overstates the reach, so the least of their answers is taken. */
-enum { LINE_BITS = 6, PAGE_BITS = 12, CHUNK_BITS = 18 };
+/* Collisions are counted in cache lines, pages and chunks. Larger blocks collide sooner, and so
+ * answer with fewer samples. Smaller ones see through data that is spread thinly. Each overstates
+ * the reach, so the least of their answers is taken. */
+enum { CHUNK_BITS = 18 };
 
 enum {
     SURE_COLLISIONS = 3,     /* Fewer can be chance. */
@@ -42,6 +43,20 @@ static size_t run_length(const uint64_t *sorted, size_t count, unsigned bits) {
     return length;
 }
 
+void addresses_sort(uint64_t *addresses, size_t count) {
+    qsort(addresses, count, sizeof *addresses, compare_addresses);
+}
+
+size_t addresses_drop_popular(uint64_t *sorted, size_t count, unsigned bits, double popular) {
+    size_t kept = 0;
+    for (size_t i = 0, length; i < count; i += length) {
+        length = run_length(sorted + i, count - i, bits);
+        for (size_t j = 0; (double)length < popular && j < length; j++)
+            sorted[kept++] = sorted[i + j];
+    }
+    return kept;
+}
+
 static double pairs_among(size_t count) {
     return (double)count * ((double)count - 1) / 2;
 }
@@ -58,8 +73,8 @@ static double reach_by_blocks(const uint64_t *sorted, size_t count, unsigned bit
 
 static double reach_of_sorted(const uint64_t *sorted, size_t count, double least,
                               double line_margin) {
-    const double by_lines = reach_by_blocks(sorted, count, LINE_BITS, least);
-    const double by_pages = reach_by_blocks(sorted, count, PAGE_BITS, least);
+    const double by_lines = reach_by_blocks(sorted, count, CACHE_LINE_BITS, least);
+    const double by_pages = reach_by_blocks(sorted, count, SMALL_PAGE_BITS, least);
     const double by_chunks = reach_by_blocks(sorted, count, CHUNK_BITS, 1);
     return fmin(line_margin * by_lines, fmin(by_pages, by_chunks));
 }
@@ -68,7 +83,7 @@ uint64_t reach_estimate(const uint64_t *addresses, size_t count) {
     if (count < 2)
         return count * CACHE_LINE_BYTES;
     uint64_t *sorted = alloc_copy(addresses, count, sizeof *addresses);
-    qsort(sorted, count, sizeof *sorted, compare_addresses);
+    addresses_sort(sorted, count);
     const double span = (double)(sorted[count - 1] - sorted[0]) + CACHE_LINE_BYTES;
     const double reach = fmin(reach_of_sorted(sorted, count, PRECISE_COLLISIONS, 1), span);
     free(sorted);
@@ -78,18 +93,12 @@ uint64_t reach_estimate(const uint64_t *addresses, size_t count) {
 /* One instruction can serve both small and large data, as the lookup of a hash table does. This
  * drops the addresses of each block that is used so often that it must stay in the cache, and
  * returns how many are left. */
-static size_t drop_popular(uint64_t *sorted, size_t count, unsigned bits, size_t all,
-                           uint64_t cache_bytes) {
+static size_t drop_cached(uint64_t *sorted, size_t count, unsigned bits, size_t all,
+                          uint64_t cache_bytes) {
     /* What a block would get if data that just fills the cache were used evenly. */
     const double even = ldexp((double)all, (int)bits) / (double)cache_bytes;
     const double popular = fmax(SURE_COLLISIONS, even + 2 * sqrt(even) + 1);
-    size_t kept = 0;
-    for (size_t i = 0, length; i < count; i += length) {
-        length = run_length(sorted + i, count - i, bits);
-        for (size_t j = 0; (double)length < popular && j < length; j++)
-            sorted[kept++] = sorted[i + j];
-    }
-    return kept;
+    return addresses_drop_popular(sorted, count, bits, popular);
 }
 
 static bool are_close(uint64_t a, uint64_t b) {
@@ -157,14 +166,14 @@ double reach_share_beyond(const AddressHistory *history, uint64_t cache_bytes, i
     uint64_t sorted[ADDRESSES_MAX];
     for (size_t i = 0; i < count; i++)
         sorted[i] = history->items[i];
-    qsort(sorted, count, sizeof *sorted, compare_addresses);
+    addresses_sort(sorted, count);
     /* A few samples on one page already tell a stack slot or a global variable. */
     if (count < ADDRESSES_MIN)
-        return run_length(sorted, count, PAGE_BITS) == count ? 0 : NAN;
+        return run_length(sorted, count, SMALL_PAGE_BITS) == count ? 0 : NAN;
 
-    size_t cold = drop_popular(sorted, count, CHUNK_BITS, count, cache_bytes);
-    cold = drop_popular(sorted, cold, PAGE_BITS, count, cache_bytes);
-    cold = drop_popular(sorted, cold, LINE_BITS, count, cache_bytes);
+    size_t cold = drop_cached(sorted, count, CHUNK_BITS, count, cache_bytes);
+    cold = drop_cached(sorted, cold, SMALL_PAGE_BITS, count, cache_bytes);
+    cold = drop_cached(sorted, cold, CACHE_LINE_BITS, count, cache_bytes);
     /* At twice the cache's size half of the accesses miss, and those take most of the time. */
     const double reach = reach_of_sorted(sorted, cold, SURE_COLLISIONS, LINE_MARGIN);
     const double beyond = fmax(0, fmin(1, reach / (double)cache_bytes - 1));

@@ -9,7 +9,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { CACHE_LINE_BYTES = 64, ADDRESSES_MIN = 10, ADDRESSES_MAX = 256 };
+enum { CACHE_LINE_BITS = 6, SMALL_PAGE_BITS = 12 };
+enum { CACHE_LINE_BYTES = 1 << CACHE_LINE_BITS, ADDRESSES_MIN = 10, ADDRESSES_MAX = 256 };
 
 /* The newest ADDRESSES_MAX addresses. Zero-initialise it. */
 typedef struct {
@@ -20,6 +21,11 @@ typedef struct {
 
 void address_history_add(AddressHistory *history, uint64_t address);
 void address_history_free(AddressHistory *history);
+
+void addresses_sort(uint64_t *addresses, size_t count);
+/* Drops the addresses of each block of 2^`bits` bytes that has at least `popular` of them, and
+ * returns how many are left. */
+size_t addresses_drop_popular(uint64_t *sorted, size_t count, unsigned bits, double popular);
 
 /* The bytes that the addresses range over. With no collision at all it is a lower bound. */
 uint64_t reach_estimate(const uint64_t *addresses, size_t count);

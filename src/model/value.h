@@ -53,6 +53,10 @@ static inline bool value_missing(Value value) {
     return (value.notes & NOTES_MISSING) != 0;
 }
 
+static inline Value value_add(Value a, Value b) {
+    return (Value){a.number + b.number, notes_merge(a.notes, b.notes)};
+}
+
 /* 0 where the denominator is 0. */
 Value value_divide(Value numerator, Value denominator);
 Value value_percent(Value part, Value whole);

@@ -46,9 +46,8 @@ static Fraction usage_fraction(const Usage *usage, const Column *column, const E
     Value first;
     Value second = {0};
     if (column->metric == METRIC_IO) {
-        first = activity_amount(usage, ACTIVITY_READ, mode);
-        const Value written = activity_amount(usage, ACTIVITY_WRITE, mode);
-        first = (Value){first.number + written.number, notes_merge(first.notes, written.notes)};
+        first = value_add(activity_amount(usage, ACTIVITY_READ, mode),
+                          activity_amount(usage, ACTIVITY_WRITE, mode));
     } else if (column->metric == METRIC_USER) {
         first = activity_amount(usage, ACTIVITY_CPU, mode);
         const Value system = activity_amount(usage, ACTIVITY_SYSTEM, mode);

@@ -65,10 +65,8 @@ static void add_group_rows(Tree *tree, const GroupTotals *grouping, const Query 
         const TaskList *members = &group->members;
         if (!has_row(group, context))
             continue;
-        const Row row = {.group = group,
-                         .members = members->items,
-                         .member_count = (uint32_t)members->count,
-                         .has_children = members->count > 0 && group->kind != GROUP_OF_CPU};
+        Row row = group_row(group);
+        row.has_children = members->count > 0 && group->kind != GROUP_OF_CPU;
         if (!row_meets(&row, query->where, context))
             continue;
         const uint32_t parent = tree_add(tree, row, TREE_NONE);

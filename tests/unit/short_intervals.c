@@ -31,7 +31,7 @@ static void a_steady_load_in_very_short_intervals_has_no_incident(void **state) 
     for (int64_t i = 0; i < COUNT; i++)
         items[i] = interval_with(i + 1, 0.01F, i % 5 == 0 ? 100 : 0, 1);
     const IncidentList list = incidents_find(&(SummaryList){.items = items, .count = COUNT}, 20);
-    assert_int_equal(list.intervals, COUNT);
+    assert_float_equal((float)(list.to - list.from), COUNT * 0.01F, 0.001);
     assert_int_equal(list.count, 0);
 }
 

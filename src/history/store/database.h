@@ -43,10 +43,6 @@ SqlResult database_commit(Database *database);
 /* Describes the last failure as "cannot VERB PATH: CAUSE". Returns false. */
 bool database_explain(const Database *database, const char *verb, Error *error);
 
-static inline bool sql_succeeded(SqlResult result) {
-    return result == SQL_ROW || result == SQL_DONE;
-}
-
 /* Times are stored as whole milliseconds. */
 static inline int64_t sql_milliseconds(double seconds) {
     const double far = 1e12;

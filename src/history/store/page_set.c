@@ -1,22 +1,18 @@
 #include "history/store/page_set.h"
 
 #include "base/alloc.h"
+#include "base/search.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_before(const void *page, const void *number) {
+    return ((const StorePage *)page)->number < *(const uint32_t *)number;
+}
+
 /* The index of the first page whose number is at least `number`. */
 static size_t lower_bound(const PageSet *set, uint32_t number) {
-    size_t low = 0;
-    size_t high = set->count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (set->items[middle].number < number)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return search_place(set->items, set->count, sizeof *set->items, is_before, &number);
 }
 
 const char *page_set_get(const PageSet *set, uint32_t number) {

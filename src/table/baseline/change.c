@@ -15,7 +15,9 @@ static const Group *old_group(const Row *row) {
                : group_totals_find(&row->baseline->grouping, row->group->name);
 }
 
-RowPresence row_presence(const Row *row) {
+typedef enum { ROW_IN_BOTH, ROW_NEW, ROW_VANISHED } RowPresence;
+
+static RowPresence row_presence(const Row *row) {
     if (!row->baseline)
         return ROW_IN_BOTH;
     if (!row->task) {
@@ -82,10 +84,7 @@ static Value value_before(const Row *row, const Column *column, const Context *o
     if (row_presence(row) == ROW_NEW)
         return value_of_nothing(column);
     if (row->group) {
-        const Group *group = old_group(row);
-        const Row sum = {.group = group,
-                         .members = group->members.items,
-                         .member_count = (uint32_t)group->members.count};
+        const Row sum = group_row(old_group(row));
         return row_cell(&sum, column, old).value;
     }
     const Row single = {.task = baseline_counterpart(row->baseline, row->task)};

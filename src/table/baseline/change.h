@@ -3,9 +3,6 @@
 
 #include "table/format.h"
 
-typedef enum { ROW_IN_BOTH, ROW_NEW, ROW_VANISHED } RowPresence;
-
-RowPresence row_presence(const Row *row);
 /* "new" or "vanished"; NULL for a row that is neither. */
 const char *row_presence_name(const Row *row);
 

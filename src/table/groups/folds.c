@@ -71,10 +71,8 @@ void folds_apply(Folds *folds, Tree *tree, const Snapshot *snapshot) {
         }
         const Group *group = group_totals_find(&folds->grouping, name_of(folds, row->task));
         const uint32_t *place = map_get(&rows_by_group, group->serial);
-        const Row sum = {.group = group,
-                         .members = group->members.items,
-                         .member_count = (uint32_t)group->members.count,
-                         .has_children = true};
+        Row sum = group_row(group);
+        sum.has_children = true;
         places[i] = place ? *place : tree_add(folded, sum, parent);
         map_put(&rows_by_group, group->serial, &places[i]);
         if (group->opened)

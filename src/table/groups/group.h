@@ -53,6 +53,13 @@ struct Group {
     bool is_short, ever_short;
 };
 
+/* The row that sums the group's members. */
+static inline Row group_row(const Group *group) {
+    return (Row){.group = group,
+                 .members = group->members.items,
+                 .member_count = (uint32_t)group->members.count};
+}
+
 /* What the screen calls it. */
 const char *group_title(const Group *group);
 

@@ -11,7 +11,7 @@ enum {
     ITEMS_MAX = 4096, /* Past this many, new data counts as untraced. */
     USERS_MAX = 1024,
     KEPT_ADDRESSES = 1024,
-    PAGE_BYTES = 4096,
+    PAGE_BYTES = 1 << SMALL_PAGE_BITS,
     WAITS_ONE_IN = 5, /* With this much waiting, the reach is that of the accesses that waited. */
     POPULAR_LINE = 3, /* Samples, of those that are kept. */
     POPULAR_PAGE = 12,
@@ -123,23 +123,6 @@ void data_sums_add(DataSums *sums, StackTable *texts, const SampleSet *set, cons
         sharing_add(&sums->sharing, texts, task, sample);
 }
 
-static int lowest_first(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
-/* Drops the addresses of each block that has `popular` of them, and returns how many are left. */
-static size_t drop_blocks(uint64_t *sorted, size_t count, uint64_t block_bytes, size_t popular) {
-    size_t kept = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && sorted[end] / block_bytes == sorted[first] / block_bytes)
-            end++;
-        for (size_t i = first; end - first < popular && i < end; i++)
-            sorted[kept++] = sorted[i];
-    }
-    return kept;
-}
-
 /* A few popular lines would hide a large table in the same mapping, since reach follows from
  * collisions. Faults do not collide by chance, so their span is taken. */
 static uint64_t reach_of(const DataSum *item, AccessSource source) {
@@ -150,11 +133,12 @@ static uint64_t reach_of(const DataSum *item, AccessSource source) {
     if (count < ADDRESSES_MIN)
         return 0;
     uint64_t *sorted = alloc_copy(choice->items, count, sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, lowest_first);
+    addresses_sort(sorted, count);
     uint64_t reach = (sorted[count - 1] / PAGE_BYTES - sorted[0] / PAGE_BYTES + 1) * PAGE_BYTES;
-    if (waits)
-        count = drop_blocks(sorted, drop_blocks(sorted, count, CACHE_LINE_BYTES, POPULAR_LINE),
-                            PAGE_BYTES, POPULAR_PAGE);
+    if (waits) {
+        count = addresses_drop_popular(sorted, count, CACHE_LINE_BITS, POPULAR_LINE);
+        count = addresses_drop_popular(sorted, count, SMALL_PAGE_BITS, POPULAR_PAGE);
+    }
     if (source != ACCESSES_OF_FAULTS)
         reach = count >= ADDRESSES_MIN ? reach_estimate(sorted, count)
                                        : reach_estimate(choice->items, choice->count);

@@ -22,10 +22,7 @@ void last_verdicts_advance(LastVerdicts *verdicts, const GroupTotals *grouping,
             judge_task(verdicts, process->threads.items[j], context);
     }
     for (size_t i = 0; i < grouping->count; i++) {
-        const Group *group = grouping->groups[i];
-        const Row row = {.group = group,
-                         .members = group->members.items,
-                         .member_count = (uint32_t)group->members.count};
+        const Row row = group_row(grouping->groups[i]);
         judge(verdicts, &row, context);
     }
     last_verdicts_commit(verdicts);
