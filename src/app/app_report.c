@@ -11,7 +11,6 @@
 
 Report app_report(const App *app) {
     Engine *engine = app->engine;
-
     return (Report){
         .columns = &engine_plan(engine)->columns,
         .rows = engine_table(engine)->rows,

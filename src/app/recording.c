@@ -44,8 +44,8 @@ bool recording_open_replay(App *app) {
                             .length = options->delay / 1000.0,
                             .ended = ended_processes(app)};
     Period held = {0, 0};
-    if (!frame_source_period(source, &held) && *source->trouble.message)
-        return error_set(&app->error, "%s", source->trouble.message);
+    if (!frame_source_period(source, &held) && *source->failure.message)
+        return error_set(&app->error, "%s", source->failure.message);
     if (!replay_times_choose(options, source, &replay.from, &replay.to, &app->error))
         return false;
     FrameRange range;

@@ -22,8 +22,8 @@ static bool choose_end(const TimeChoice *choice, double from, double *to, Error 
     return calendar_choose(choice->to, choice->now, search, to, error);
 }
 
-/* With --to, the best start is one that was recorded, and the next best any that leaves something
- * to replay. */
+/* Ranks the moments that --from can mean. With --to, a moment at which the recorder ran is best,
+ * and next best is one that has any frame between it and --to. */
 static double distance_of_start(double from, const void *context) {
     const TimeChoice *choice = context;
     const double distance = frame_source_distance(choice->source, from);

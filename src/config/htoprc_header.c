@@ -91,7 +91,7 @@ void htoprc_apply_header(const Ini *ini, Settings *settings, StringList *left_ou
     for (size_t row = 0; row < LENGTH(htop_columns); row++) {
         const IniLine *names_line = find_entry(ini, htop_columns[row].names);
         const IniLine *modes_line = find_entry(ini, htop_columns[row].modes);
-        found = found || names_line;
+        found |= names_line != NULL;
         StringList names = {0}, modes = {0};
         string_list_split(&names, names_line ? names_line->value : "");
         string_list_split(&modes, modes_line ? modes_line->value : "");

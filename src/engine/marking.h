@@ -1,5 +1,4 @@
-/* Tagging tasks, and opening and closing branches and groups. Call engine_apply() after the latter.
- * */
+/* Tagging tasks, and opening and closing branches and groups. */
 #pragma once
 
 #include "engine/engine.h"
@@ -9,7 +8,7 @@ void engine_tag(Engine *engine, const Task *task, bool tagged);
 void engine_tag_family(Engine *engine, const Task *ancestor);
 void engine_untag_all(Engine *engine);
 
-/* Opens or closes a branch or a group. */
+/* Opens or closes a branch or a group. Call engine_apply() after this and the next. */
 void engine_fold(Engine *engine, const Row *row);
 /* Opens everything if anything is closed. Otherwise it closes all but the roots of a tree. */
 void engine_fold_all(Engine *engine);

@@ -13,8 +13,7 @@ typedef enum { TIME_MODE_LIVE, TIME_MODE_REWOUND, TIME_MODE_REPLAY } TimeMode;
 TimeMode engine_time_mode(const Engine *engine);
 /* The position of the shown snapshot in history. The past must be shown. */
 const Moment *engine_moment(const Engine *engine);
-/* The live feed's newest snapshot, even while the past is shown. In a replay it is the shown one.
- * */
+/* The live feed's newest snapshot, even while rewound. In a replay it is the shown one. */
 const Snapshot *engine_present(const Engine *engine);
 
 /* The frames of the recording, or of the live screen's history. */

@@ -67,9 +67,9 @@ bool past_profile_read(PastProfile *past, double deadline) {
 }
 
 bool past_profile_check(const PastProfile *past, Error *error) {
-    const Error *trouble = &past->player.player.source->trouble;
-    if (*trouble->message)
-        return error_set(error, "%s", trouble->message);
+    const Error *failure = &past->player.player.source->failure;
+    if (*failure->message)
+        return error_set(error, "%s", failure->message);
     if (past->builder.state.event)
         return true;
     if (past->player.damaged)

@@ -90,8 +90,10 @@ Needs plan_needs(const Plan *plan, const Events *events) {
         /* A screen with no counter column opens no counter. */
         needs.focus_events = needs.wants.events ? evidence_events(events) : 0;
     }
-    const bool order_waits = needs.wants.sources & SOURCE_STATM && !plan->query.sort->has_fallback;
-    needs.deferred = needs.responsive && !order_waits ? SOURCE_STATM : 0;
+    /* Reading `statm` can wait, unless the order needs it and `stat` has no fallback for that. */
+    const bool order_needs_statm =
+        needs.wants.sources & SOURCE_STATM && !plan->query.sort->has_fallback;
+    needs.deferred = needs.responsive && !order_needs_statm ? SOURCE_STATM : 0;
     column_add_wants(column_find_builtin(group_by_table[plan->group_by].column), &needs.wants);
     if (plan->cpu_ipc && needs.system_wide)
         column_add_wants(column_find_builtin("IPC"), &needs.wants);

@@ -148,7 +148,7 @@ const Profile *profile_worker_profile(ProfileWorker *worker) {
     return worker->shown;
 }
 
-void profile_worker_dismiss(ProfileWorker *worker) {
+void profile_worker_stop_async(ProfileWorker *worker) {
     worker->order = WORKER_QUITTING;
     sem_post(&worker->wake);
 }

@@ -17,9 +17,10 @@ void profile_worker_focus(ProfileWorker *worker, ProfileFocus focus);
 void profile_worker_ask(ProfileWorker *worker);
 /* Waits for the profile of all that has been added. Nothing more can be added. */
 void profile_worker_finish(ProfileWorker *worker);
-/* The newest profile. It is valid until this is called again, or the worker is dismissed. */
+/* The newest profile. It is valid until this is called again, or the worker is stopped. */
 const Profile *profile_worker_profile(ProfileWorker *worker);
-/* Has it free its memory in the background. Only profile_worker_close() may follow. */
-void profile_worker_dismiss(ProfileWorker *worker);
+/* Returns at once, and the thread frees its memory and ends. Only profile_worker_close() may
+ * follow. */
+void profile_worker_stop_async(ProfileWorker *worker);
 /* It accepts NULL. */
 void profile_worker_close(ProfileWorker *worker);

@@ -18,12 +18,12 @@ static const SampleSets *request_sampling(Engine *engine, const SamplingRequest 
     return engine->live->kind->new_samples(engine->live);
 }
 
-static void dismiss_worker(Profiler *profiler) {
+static void stop_worker(Profiler *profiler) {
     if (!profiler->worker)
         return;
-    profile_worker_close(profiler->dismissed);
-    profile_worker_dismiss(profiler->worker);
-    profiler->dismissed = profiler->worker;
+    profile_worker_close(profiler->stopping);
+    profile_worker_stop_async(profiler->worker);
+    profiler->stopping = profiler->worker;
     profiler->worker = NULL;
 }
 
@@ -74,7 +74,7 @@ bool profiler_start(Engine *engine, const SamplingRequest *request, const char *
     ProfileWorker *worker = NULL;
     if (!start_run(engine, request, &worker, error))
         return false;
-    dismiss_worker(profiler);
+    stop_worker(profiler);
     close_past(profiler);
     profiler->worker = worker;
     profiler->next_set = 1;
@@ -134,7 +134,7 @@ void profiler_stop(Engine *engine) {
     int32_t *pids = engine->needs.sampling.selection.pids;
     request_sampling(engine, &(SamplingRequest){0});
     free(pids);
-    dismiss_worker(&engine->profiler);
+    stop_worker(&engine->profiler);
     if (engine->profiler.kept.kept)
         start_run(engine, &engine->profiler.kept, NULL, &(Error){0});
 }

@@ -5,7 +5,7 @@
 
 void engine_close_profiler(Engine *engine) {
     profile_worker_close(engine->profiler.worker);
-    profile_worker_close(engine->profiler.dismissed);
+    profile_worker_close(engine->profiler.stopping);
     sample_filter_free(&engine->profiler.filter);
     profile_free(engine->profiler.past_profile);
     past_profile_close(engine->profiler.past);

@@ -14,9 +14,9 @@ typedef struct {
     uint64_t next_set; /* The sequence number of the first set that has not been added. */
     SampleFilter filter;
     ProfileDetail detail;
-    SamplingRequest kept;     /* For history. It runs whenever no live profile does. */
-    ProfileWorker *worker;    /* NULL while nothing is sampled. */
-    ProfileWorker *dismissed; /* The one before, which may still be freeing its memory. */
+    SamplingRequest kept;    /* For history. It runs whenever no live profile does. */
+    ProfileWorker *worker;   /* NULL while nothing is sampled. */
+    ProfileWorker *stopping; /* The one before, which may still be freeing its memory. */
     /* In place of a worker, for the profile of a period of history. */
     PastProfile *past;
     Profile *past_profile; /* As last built. */

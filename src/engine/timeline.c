@@ -106,7 +106,7 @@ static bool read_values(Engine *engine, Timeline *timeline, double deadline) {
 }
 
 /* Drops the points whose frames the live history no longer has. */
-static void drop_forgotten(const Engine *engine, Timeline *timeline) {
+static void drop_expired(const Engine *engine, Timeline *timeline) {
     SummaryList *points = &timeline->points;
     const size_t gone = summary_list_find(points, history_ring_range(engine->ring).first);
     if (gone == 0)
@@ -125,7 +125,7 @@ bool engine_timeline(Engine *engine, Timeline *timeline, const Column *column, d
     choose_column(engine, timeline, column);
     timeline->is_whole = !summary_list_extend(points, deadline);
     if (engine->live)
-        drop_forgotten(engine, timeline);
+        drop_expired(engine, timeline);
     const size_t shown = summary_list_find(points, engine_moment(engine)->number);
     timeline->cursor = shown == points->count && shown > 0 ? shown - 1 : shown;
     return !timeline->is_whole || read_values(engine, timeline, deadline);

@@ -39,8 +39,8 @@ static void add_point(TimeTrace *trace) {
                              : (Value){0, NOTE_BLANK};
 }
 
-static bool still_serves(const TimeTrace *trace, const Engine *engine, const ColumnList *columns,
-                         TaskKey process, int64_t shown) {
+static bool can_extend(const TimeTrace *trace, const Engine *engine, const ColumnList *columns,
+                       TaskKey process, int64_t shown) {
     return trace->count > 0 && task_key_equal(trace->process, process) &&
            replay_state(trace->reader)->events.count == engine->catalog.events.count &&
            trace->columns.count == columns->count &&
@@ -66,7 +66,7 @@ void engine_trace(Engine *engine, TimeTrace *trace, const ColumnList *columns, T
     const FrameRange kept = history_ring_range(engine->ring);
     const int64_t shown =
         engine_time_mode(engine) == TIME_MODE_LIVE ? kept.last : engine_moment(engine)->number;
-    if (!still_serves(trace, engine, columns, process, shown))
+    if (!can_extend(trace, engine, columns, process, shown))
         start(engine, trace, columns, process, shown);
     trace->unfinished = false;
     while (trace->count > 0 && trace->points[trace->count - 1].number < shown) {

@@ -21,8 +21,8 @@ enum { SMALL_WINDOW_LOG = 14 };
 
 struct Compression {
     ZSTD_CALLS(LIBRARY_MEMBER)
-    ZSTD_CCtx *shrinker;
-    ZSTD_DCtx *expander;
+    ZSTD_CCtx *compressor;
+    ZSTD_DCtx *decompressor;
 };
 
 Compression *compression_open(CompressionUse use, Error *error) {
@@ -35,13 +35,13 @@ Compression *compression_open(CompressionUse use, Error *error) {
                   "recordings need zstd: install libzstd1 (Debian, Ubuntu) or libzstd (Fedora)");
         return NULL;
     }
-    calls->shrinker = calls->ZSTD_createCCtx();
-    calls->expander = calls->ZSTD_createDCtx();
+    calls->compressor = calls->ZSTD_createCCtx();
+    calls->decompressor = calls->ZSTD_createDCtx();
     if (use == COMPRESS_FOR_FILE) {
-        calls->ZSTD_CCtx_setParameter(calls->shrinker, ZSTD_c_checksumFlag, 1);
+        calls->ZSTD_CCtx_setParameter(calls->compressor, ZSTD_c_checksumFlag, 1);
     } else {
-        calls->ZSTD_CCtx_setParameter(calls->shrinker, ZSTD_c_compressionLevel, 1);
-        calls->ZSTD_CCtx_setParameter(calls->shrinker, ZSTD_c_windowLog, SMALL_WINDOW_LOG);
+        calls->ZSTD_CCtx_setParameter(calls->compressor, ZSTD_c_compressionLevel, 1);
+        calls->ZSTD_CCtx_setParameter(calls->compressor, ZSTD_c_windowLog, SMALL_WINDOW_LOG);
     }
     return calls;
 }
@@ -49,8 +49,8 @@ Compression *compression_open(CompressionUse use, Error *error) {
 void compression_close(Compression *zstd) {
     if (!zstd)
         return;
-    zstd->ZSTD_freeCCtx(zstd->shrinker);
-    zstd->ZSTD_freeDCtx(zstd->expander);
+    zstd->ZSTD_freeCCtx(zstd->compressor);
+    zstd->ZSTD_freeDCtx(zstd->decompressor);
     free(zstd);
 }
 
@@ -60,23 +60,24 @@ static bool take_result(const Compression *zstd, size_t result, Buffer *out) {
     return !failed;
 }
 
-bool compression_shrink(Compression *zstd, const Buffer *frame, Buffer *out) {
+bool compression_compress(Compression *zstd, const Buffer *frame, Buffer *out) {
     const size_t room = zstd->ZSTD_compressBound(frame->length);
     buffer_truncate(out, 0);
     return frame->length <= FRAME_BYTES_MAX &&
            take_result(zstd,
-                       zstd->ZSTD_compress2(zstd->shrinker, buffer_room(out, room), room,
+                       zstd->ZSTD_compress2(zstd->compressor, buffer_room(out, room), room,
                                             frame->data, frame->length),
                        out);
 }
 
-bool compression_expand(Compression *zstd, const void *bytes, size_t size, Buffer *out) {
+bool compression_decompress(Compression *zstd, const void *bytes, size_t size, Buffer *out) {
     const unsigned long long length = zstd->ZSTD_getFrameContentSize(bytes, size);
     buffer_truncate(out, 0);
     return length <= FRAME_BYTES_MAX &&
            take_result(zstd,
-                       zstd->ZSTD_decompressDCtx(zstd->expander, buffer_room(out, (size_t)length),
-                                                 (size_t)length, bytes, size),
+                       zstd->ZSTD_decompressDCtx(zstd->decompressor,
+                                                 buffer_room(out, (size_t)length), (size_t)length,
+                                                 bytes, size),
                        out);
 }
 
@@ -92,14 +93,14 @@ void compression_close(Compression *zstd) {
     (void)zstd;
 }
 
-bool compression_shrink(Compression *zstd, const Buffer *frame, Buffer *out) {
+bool compression_compress(Compression *zstd, const Buffer *frame, Buffer *out) {
     (void)zstd;
     (void)frame;
     (void)out;
     return false;
 }
 
-bool compression_expand(Compression *zstd, const void *bytes, size_t size, Buffer *out) {
+bool compression_decompress(Compression *zstd, const void *bytes, size_t size, Buffer *out) {
     (void)zstd;
     (void)bytes;
     (void)size;

@@ -17,5 +17,5 @@ void compression_close(Compression *zstd);
 
 /* Both replace what `out` holds. A frame over FRAME_BYTES_MAX fails, and so does a damaged one,
  * which leaves `out` empty. */
-bool compression_shrink(Compression *zstd, const Buffer *frame, Buffer *out);
-bool compression_expand(Compression *zstd, const void *bytes, size_t size, Buffer *out);
+bool compression_compress(Compression *zstd, const Buffer *frame, Buffer *out);
+bool compression_decompress(Compression *zstd, const void *bytes, size_t size, Buffer *out);

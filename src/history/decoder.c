@@ -57,7 +57,7 @@ static void drop_cgroups(FrameDecoder *decoder) {
     decoder->state.snapshot.cgroup_count = 0;
 }
 
-static void forget(FrameDecoder *decoder) {
+static void reset(FrameDecoder *decoder) {
     for (size_t i = 0; i < decoder->listed.count; i++)
         drop(decoder, decoder->listed.items[i].task);
     decoder->listed.count = decoder->changed_count = 0;
@@ -71,7 +71,7 @@ static void forget(FrameDecoder *decoder) {
 void decoder_close(FrameDecoder *decoder) {
     if (!decoder)
         return;
-    forget(decoder);
+    reset(decoder);
     unpacker_free(&decoder->unpacker);
     free(decoder->listed.items);
     free(decoder->earlier.items);
@@ -81,7 +81,7 @@ void decoder_close(FrameDecoder *decoder) {
     free(decoder);
 }
 
-static bool goes_by(const Decoded *state, size_t event, const char *name) {
+static bool has_name(const Decoded *state, size_t event, const char *name) {
     bool found = strcmp(state->keys[event].text, name) == 0;
     for (size_t i = 0; !found && i < state->spellings.count; i++)
         found = state->spellings.items[i].event == event &&
@@ -98,7 +98,7 @@ static void match_events(FrameDecoder *decoder) {
         const EventKey key = schema_event_key(i, own->items[i].name);
         size_t event = 0;
         while (event < state->event_count &&
-               (state->event_numbers[event] >= 0 || !goes_by(state, event, key.text)))
+               (state->event_numbers[event] >= 0 || !has_name(state, event, key.text)))
             event++;
         if (event < state->event_count)
             state->event_numbers[event] = (int)i;
@@ -120,7 +120,7 @@ static void unpack_preamble(FrameDecoder *decoder) {
     }
     for (size_t lead; (lead = unpack_count(unpacker, state->event_count));) {
         spelling_list_add(&state->spellings, unpack_text(unpacker), lead - 1);
-        unpacker->failed = unpacker->failed || state->spellings.count > FRAME_SPELLINGS_MAX;
+        unpack_require(unpacker, state->spellings.count <= FRAME_SPELLINGS_MAX);
     }
     match_events(decoder);
 }
@@ -139,7 +139,7 @@ static void unpack_machine(FrameDecoder *decoder) {
     for (size_t i = 0; i < count; i++) {
         Cpu *cpu = &decoder->cpus[i];
         fields_unpack(unpacker, &decoder->schema, RECORD_CPU, cpu);
-        unpacker->failed = unpacker->failed || cpu->number == INT32_MAX;
+        unpack_require(unpacker, cpu->number != INT32_MAX);
     }
 
     drop_cgroups(decoder);
@@ -165,7 +165,7 @@ static void unpack_counts(FrameDecoder *decoder, Task *task) {
     Unpacker *unpacker = &decoder->unpacker;
     const EventSet counted = task->usage.counted ^ fields_unpack_events(unpacker, &decoder->schema);
     decoder->counts += events_count(counted) - events_count(task->usage.counted);
-    unpacker->failed = unpacker->failed || decoder->counts > FRAME_COUNTS_MAX;
+    unpack_require(unpacker, decoder->counts <= FRAME_COUNTS_MAX);
     usage_keep_counts(&task->usage, counted);
     for (EventSet rest = counted & ~task->usage.counted; rest; rest &= rest - 1)
         *usage_edit_count(&task->usage, events_first(rest)) = (Count){0};
@@ -240,12 +240,13 @@ static void unpack_tasks(FrameDecoder *decoder) {
             unpack_task(decoder, add_items(listed, &earlier.items[passed], 1));
         } else if (step == LIST_KEEP) {
             add_items(listed, &earlier.items[passed], (size_t)taken);
+        } else {
+            for (size_t i = 0; i < taken; i++)
+                drop(decoder, earlier.items[passed + i].task);
         }
-        for (size_t i = 0; step == LIST_DROP && i < taken; i++)
-            drop(decoder, earlier.items[passed + i].task);
         passed += (size_t)taken;
     }
-    unpacker->failed = unpacker->failed || passed < earlier.count;
+    unpack_require(unpacker, passed == earlier.count);
     for (; passed < earlier.count; passed++)
         drop(decoder, earlier.items[passed].task);
 }
@@ -256,17 +257,17 @@ bool decoder_decode(FrameDecoder *decoder, const Buffer *bytes) {
     unpack_begin(unpacker, bytes, whole);
     const uint64_t place = unpack_number(unpacker);
     if (whole) {
-        forget(decoder);
+        reset(decoder);
         unpack_preamble(decoder);
     }
-    unpacker->failed = unpacker->failed || (!whole && (place == 0 || place != decoder->expected));
+    unpack_require(unpacker, whole || (place != 0 && place == decoder->expected));
     decoder->expected = place + 1;
     fields_unpack(unpacker, &decoder->schema, RECORD_CONDITIONS, &decoder->state.conditions);
     unpack_machine(decoder);
     unpack_tasks(decoder);
     decoder->state.unread_bytes = (size_t)(unpacker->end - unpacker->next);
     if (unpacker->failed)
-        forget(decoder);
+        reset(decoder);
     return !unpacker->failed;
 }
 

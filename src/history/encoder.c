@@ -10,17 +10,17 @@
 
 enum { STRETCH_BYTES_MIN = 512 * 1024, STRETCH_BYTES_FACTOR = 4 };
 
-/* A task as a reader of the last frame knows it. */
+/* An item of a frame's list of tasks. The next frame is encoded against it. */
 typedef struct {
     const Task *process; /* A reference, which keeps `task` alive. */
     const Task *task;    /* For ROLE_DEPARTED, the process. */
     TaskRole role;
-} Known;
+} EncodedTask;
 
 typedef struct {
-    Known *items;
+    EncodedTask *items;
     size_t count, capacity;
-} KnownList;
+} EncodedList;
 
 struct FrameEncoder {
     Packer packer;
@@ -34,9 +34,9 @@ struct FrameEncoder {
     Snapshot snapshot; /* Only its own fields are valid, and not its lists. */
     Cpu *cpus;
     size_t cpu_count;
-    KnownList known, earlier; /* Of this frame so far, and of the one before. */
-    size_t passed;            /* Of `earlier`: those that this frame has dealt with. */
-    size_t kept;              /* Unchanged tasks for which no step has been written yet. */
+    EncodedList known, earlier; /* Of this frame so far, and of the one before. */
+    size_t passed;              /* How many items of `earlier` this frame has dealt with. */
+    size_t kept;                /* Unchanged tasks for which no step has been written yet. */
 };
 
 FrameEncoder *encoder_open(size_t stretch_frames) {
@@ -46,7 +46,7 @@ FrameEncoder *encoder_open(size_t stretch_frames) {
     return encoder;
 }
 
-static void forget(FrameEncoder *encoder) {
+static void reset(FrameEncoder *encoder) {
     for (size_t i = 0; i < encoder->known.count; i++)
         task_release(encoder->known.items[i].process);
     encoder->known.count = encoder->cpu_count = 0;
@@ -58,7 +58,7 @@ static void forget(FrameEncoder *encoder) {
 void encoder_close(FrameEncoder *encoder) {
     if (!encoder)
         return;
-    forget(encoder);
+    reset(encoder);
     task_release(encoder->blank);
     packer_free(&encoder->packer);
     sample_encoder_free(&encoder->samples);
@@ -101,12 +101,12 @@ static bool pack_changes(Packer *packer, const Task *old, const Task *new) {
     return pack_usage(packer, &old->usage, &new->usage) || any;
 }
 
-/* The format has a process's departed totals as a task of their own, which is made in `room`. */
-static const Task *frame_task(Known known, Task *room) {
+/* The format has a process's departed totals as a task of their own, which is made in `scratch`. */
+static const Task *frame_task(EncodedTask known, Task *scratch) {
     if (known.role != ROLE_DEPARTED)
         return known.task;
-    *room = (Task){.usage = *known.task->departed};
-    return room;
+    *scratch = (Task){.usage = *known.task->departed};
+    return scratch;
 }
 
 static void pack_step(FrameEncoder *encoder, ListStep step, uint64_t argument) {
@@ -127,17 +127,16 @@ static bool belongs_to_process(TaskRole role) {
     return role == ROLE_THREAD || role == ROLE_DEPARTED;
 }
 
-/* The format cannot remove a task's extras, so a task that has lost them is written as a new one.
- * */
-static bool is_same_task(Known old, Known new) {
+/* A frame cannot remove a task's extras, so a task that has lost them is written anew. */
+static bool is_same_task(EncodedTask old, EncodedTask new) {
     return old.role == new.role &&task_key_equal(old.task->key, new.task->key) &&
            (new.task->extras || !old.task->extras);
 }
 
 /* Looks for the task in the last frame's list, and drops the tasks before it. Tasks keep their
  * order, so the search is short. A task that is not found is simply written in full. */
-static bool find_earlier(FrameEncoder *encoder, Known task) {
-    const KnownList *earlier = &encoder->earlier;
+static bool find_earlier(FrameEncoder *encoder, EncodedTask task) {
+    const EncodedList *earlier = &encoder->earlier;
     for (size_t i = encoder->passed; i < earlier->count; i++) {
         if (is_same_task(earlier->items[i], task)) {
             drop_until(encoder, i);
@@ -151,36 +150,36 @@ static bool find_earlier(FrameEncoder *encoder, Known task) {
 }
 
 /* Writes the LIST_CHANGE step first, and removes it again if no field turns out to differ. */
-static void pack_changed(FrameEncoder *encoder, Known old, Known new) {
+static void pack_changed(FrameEncoder *encoder, EncodedTask old, EncodedTask new) {
     const size_t length = encoder->packer.bytes.length;
     const size_t kept = encoder->kept;
-    Task rooms[2];
+    Task scratch[2];
     pack_step(encoder, LIST_CHANGE, 0);
-    if (pack_changes(&encoder->packer, frame_task(old, &rooms[0]), frame_task(new, &rooms[1])))
+    if (pack_changes(&encoder->packer, frame_task(old, &scratch[0]), frame_task(new, &scratch[1])))
         return;
     buffer_truncate(&encoder->packer.bytes, length);
     encoder->kept = kept + 1;
 }
 
 static void pack_task(FrameEncoder *encoder, const Task *process, const Task *task, TaskRole role) {
-    const Known new = {process, task, role};
-    const Known *next = &encoder->earlier.items[encoder->passed];
+    const EncodedTask new = {process, task, role};
+    const EncodedTask *next = &encoder->earlier.items[encoder->passed];
     if (encoder->passed < encoder->earlier.count && next->task == task && next->role == role) {
         /* A record never changes, so the same record needs no comparing. */
         encoder->kept++;
         encoder->passed++;
     } else if (find_earlier(encoder, new)) {
-        const Known old = encoder->earlier.items[encoder->passed++];
+        const EncodedTask old = encoder->earlier.items[encoder->passed++];
         pack_changed(encoder, old, new);
         task_hold(process);
         task_release(old.process);
     } else {
-        Task room;
+        Task scratch;
         pack_step(encoder, LIST_ADD, role);
-        pack_changes(&encoder->packer, encoder->blank, frame_task(new, &room));
+        pack_changes(&encoder->packer, encoder->blank, frame_task(new, &scratch));
         task_hold(process);
     }
-    KnownList *known = &encoder->known;
+    EncodedList *known = &encoder->known;
     if (known->count == known->capacity)
         RESERVE(known->items, known->capacity, known->count + 1);
     known->items[known->count++] = new;
@@ -188,7 +187,7 @@ static void pack_task(FrameEncoder *encoder, const Task *process, const Task *ta
 
 static void pack_tasks(FrameEncoder *encoder, const FrameInput *input) {
     const Needs *needs = input->needs;
-    const KnownList spare = encoder->earlier;
+    const EncodedList spare = encoder->earlier;
     encoder->earlier = encoder->known;
     encoder->known = spare;
     encoder->known.count = encoder->passed = 0;
@@ -251,7 +250,6 @@ static void pack_conditions(FrameEncoder *encoder, const FrameInput *input) {
 
 static void pack_machine(FrameEncoder *encoder, const FrameInput *input) {
     Packer *packer = &encoder->packer;
-
     Snapshot snapshot = *input->snapshot;
     if (!selection_is_all(&input->needs->selection))
         snapshot.selective = true;
@@ -286,9 +284,10 @@ static bool whole_is_due(const FrameEncoder *encoder, const FrameInput *input) {
 
 Encoded encoder_encode(FrameEncoder *encoder, const FrameInput *input, bool whole) {
     Packer *packer = &encoder->packer;
-    whole = whole || whole_is_due(encoder, input);
+    if (whole_is_due(encoder, input))
+        whole = true;
     if (whole)
-        forget(encoder);
+        reset(encoder);
     /* The room that a whole frame took is not needed again for a long while. */
     if (encoder->frames == 1)
         buffer_free(&packer->bytes);

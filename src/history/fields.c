@@ -192,7 +192,7 @@ static void unpack_words(Unpacker *unpacker, Vocabulary vocabulary, int *numbers
             if (strcmp(schema_word(vocabulary, own), word) == 0)
                 numbers[i] = (int)own;
     }
-    unpacker->failed = unpacker->failed || *word;
+    unpack_require(unpacker, !*word);
 }
 
 void fields_unpack_schema(Unpacker *unpacker, FileSchema *schema) {

@@ -38,7 +38,7 @@ typedef struct {
 /* The first member of each frame source's own structure. */
 struct FrameSource {
     const FrameSourceKind *kind;
-    Error trouble; /* Why frames could not be read at all; else empty. */
+    Error failure; /* Why frames could not be read at all; else empty. */
 };
 
 /* The earliest and the latest time of any frame. False if there is none. */

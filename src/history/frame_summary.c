@@ -142,14 +142,14 @@ Value frame_summary_value(const FrameSummary *summary, SummaryFigure figure) {
 }
 
 /* The float's leading bits, rounded. */
-static uint32_t shorten(float number) {
+static uint32_t float_to_leading_bits(float number) {
     uint32_t bits;
     memcpy(&bits, &number, sizeof bits);
     return (bits + (1U << (DROPPED_BITS - 1))) >> DROPPED_BITS;
 }
 
 /* What no figure can be, such as a negative or an infinite number, reads as not measured. */
-static float lengthen(uint32_t leading_bits) {
+static float float_from_leading_bits(uint32_t leading_bits) {
     const uint32_t bits = leading_bits << DROPPED_BITS;
     float number;
     memcpy(&number, &bits, sizeof number);
@@ -170,10 +170,12 @@ void frame_summary_pack(PackedSummaries *packed, const FrameSummary *summary, bo
     }
     pack_number(&packer, summary->role | (summary->whole_machine ? WHOLE_MACHINE_BIT : 0U));
     pack_number(&packer, milliseconds(summary->time) ^ milliseconds(last->time));
-    pack_number(&packer, shorten(summary->interval) ^ shorten(last->interval));
+    pack_number(&packer,
+                float_to_leading_bits(summary->interval) ^ float_to_leading_bits(last->interval));
     pack_number(&packer, summary->estimates);
     for (size_t i = 0; i < SUMMARY_FIGURE_COUNT; i++)
-        pack_number(&packer, shorten(summary->figures[i]) ^ shorten(last->figures[i]));
+        pack_number(&packer, float_to_leading_bits(summary->figures[i]) ^
+                                 float_to_leading_bits(last->figures[i]));
     packed->bytes = packer.bytes;
     packed->last = *summary;
 }
@@ -192,14 +194,14 @@ void frame_summary_unpack(const Buffer *bytes, int64_t start, SummaryVisitor *vi
         interval ^= (uint32_t)unpack_number(&unpacker);
         FrameSummary summary = {.number = number,
                                 .time = fmin((double)time / 1000, time_max),
-                                .interval = fmaxf(lengthen(interval), 0),
+                                .interval = fmaxf(float_from_leading_bits(interval), 0),
                                 .estimates = (uint16_t)unpack_number(&unpacker),
                                 .role = flags & ROLE_MAX,
                                 .whole_machine = flags & WHOLE_MACHINE_BIT};
         for (size_t i = 0; i < count; i++)
             figures[i] ^= (uint32_t)unpack_number(&unpacker);
         for (size_t i = 0; i < SUMMARY_FIGURE_COUNT; i++)
-            summary.figures[i] = i < count ? lengthen(figures[i]) : NAN;
+            summary.figures[i] = i < count ? float_from_leading_bits(figures[i]) : NAN;
         if (unpacker.failed)
             break;
         visit(context, &summary);

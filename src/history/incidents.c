@@ -27,9 +27,9 @@ static const IncidentRule rules[INCIDENT_KIND_COUNT] = {
 
 /* A rise must also be this many median deviations, so that a noisy figure needs a larger one. */
 static const double least_deviations = 6;
-/* Reaching the first percentage counts in any case, on a machine that is usually below the second.
- */
-static const double full_percent = 90, roomy_percent = 75;
+/* On a machine whose usual use is below `spare_percent`, reaching `full_percent` is high, however
+ * small the rise. */
+static const double full_percent = 90, spare_percent = 75;
 /* A dip of up to two intervals, or of up to this long, does not end an incident. */
 static const double dip_seconds = 2;
 
@@ -43,7 +43,7 @@ enum { DIP_INTERVALS = 2, INTERVALS_BEFORE = 12, INTERVALS_JOINED_MAX = 720 };
 typedef struct {
     const IncidentRule *rule;
     double median, least_rise;
-    bool usually_roomy;
+    bool usually_has_spare;
 } UsualLevel;
 
 /* An incident, with the places of its first, highest and last interval among the summaries. */
@@ -84,12 +84,12 @@ static UsualLevel find_usual_level(const SummaryList *summaries, IncidentKind ki
     return (UsualLevel){rule, median,
                         fmax(fmax(rule->least_rise, rule->least_increase * median), noise),
                         rule->percent != SUMMARY_FIGURE_COUNT &&
-                            median_distance(summaries, rule->percent, 0) < roomy_percent};
+                            median_distance(summaries, rule->percent, 0) < spare_percent};
 }
 
 static bool is_high(const FrameSummary *summary, const UsualLevel *usual) {
     const double rise = summary->figures[usual->rule->figure] - usual->median;
-    const bool full = usual->usually_roomy && summary->whole_machine &&
+    const bool full = usual->usually_has_spare && summary->whole_machine &&
                       summary->figures[usual->rule->percent] >= full_percent;
     return rise >= usual->least_rise || (full && rise > 0);
 }
@@ -180,7 +180,8 @@ static void name_culprits(const SummaryList *summaries, Candidate *found) {
     size_t earlier = found->first;
     while (earlier > 0 && found->first - earlier < INTERVALS_BEFORE && !items[earlier].breaks)
         earlier--;
-    /* For memory the earliest alone is taken, since the rise began before it was high. */
+    /* Memory is compared with the earliest of those intervals alone, since it began to rise before
+     * it passed the threshold. */
     const FrameRange before = {items[earlier].number,
                                reach == 0 && earlier < found->first
                                    ? items[earlier].number

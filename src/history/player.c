@@ -53,7 +53,7 @@ static Breaks find_breaks(const PreviousFrame *last, const PreviousFrame *next,
     return events | (fabs(passed - lived) <= clock_slack ? BREAK_GAP : BREAK_CLOCK);
 }
 
-static void arrive(Player *player, bool skipped) {
+static void note_breaks(Player *player, bool skipped) {
     const Decoded *state = decoder_state(player->decoder);
     const FrameRole role = player_role(player);
     const Snapshot *snapshot = &state->snapshot;
@@ -79,7 +79,7 @@ bool player_step(Player *player, int64_t last) {
         player->number = label.number;
         player->decoded = (follows || whole) && decoder_decode(player->decoder, &player->bytes);
         if (player->decoded) {
-            arrive(player, !follows);
+            note_breaks(player, !follows);
             return true;
         }
         player->lost++;

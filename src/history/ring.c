@@ -54,7 +54,7 @@ static bool read_frame(FrameSource *source, int64_t number, FrameDirection way, 
     const RingFrame *frame = &ring->frames[number - first];
     *label = frame->label;
     if (bytes && frame->compressed) {
-        compression_expand(ring->compression, frame->bytes, frame->length, bytes);
+        compression_decompress(ring->compression, frame->bytes, frame->length, bytes);
     } else if (bytes) {
         buffer_truncate(bytes, 0);
         buffer_append(bytes, frame->bytes, frame->length);
@@ -150,14 +150,14 @@ static void keep(HistoryRing *ring, const Buffer *plain, RingFrame *frame) {
         ring->compression = compression_open(COMPRESS_FOR_MEMORY, &(Error){0});
         privileges_resume();
     }
-    Buffer shrunk = {0};
+    Buffer smaller = {0};
     const bool compressed =
-        ring->compression && compression_shrink(ring->compression, plain, &shrunk);
-    const Buffer *kept = compressed ? &shrunk : plain;
+        ring->compression && compression_compress(ring->compression, plain, &smaller);
+    const Buffer *kept = compressed ? &smaller : plain;
     frame->length = kept->length;
     frame->bytes = alloc_copy(kept->data, kept->length, 1);
     frame->compressed = compressed;
-    buffer_free(&shrunk);
+    buffer_free(&smaller);
 }
 
 static void encode_newest(HistoryRing *ring) {

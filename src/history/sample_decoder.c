@@ -19,7 +19,7 @@ typedef struct {
 /* Reads a number below `count`. Check `failed` before using it. */
 static size_t unpack_index(Unpacker *unpacker, size_t count) {
     const size_t index = unpack_count(unpacker, count);
-    unpacker->failed = unpacker->failed || index == count;
+    unpack_require(unpacker, index < count);
     return index;
 }
 
@@ -77,7 +77,7 @@ static void read_sample(FrameReading *frame) {
     const uint64_t distance = step / 2 + step % 2;
     const size_t samples = unpack_count(unpacker, UINT32_MAX);
     const uint64_t events = unpack_number(unpacker);
-    unpacker->failed = unpacker->failed || set->count == FRAME_SAMPLES_MAX;
+    unpack_require(unpacker, set->count < FRAME_SAMPLES_MAX);
     if (unpacker->failed)
         return;
     frame->offset += step % 2 ? -(double)distance : (double)distance;
@@ -94,7 +94,7 @@ static void read_jit_name(FrameReading *frame) {
     SampleSet *set = &frame->decoder->set;
     const uint64_t id = unpack_number(frame->unpacker);
     const size_t location = unpack_index(frame->unpacker, frame->decoder->location_count);
-    frame->unpacker->failed = frame->unpacker->failed || set->jit_name_count == FRAME_SAMPLES_MAX;
+    unpack_require(frame->unpacker, set->jit_name_count < FRAME_SAMPLES_MAX);
     if (frame->unpacker->failed)
         return;
     RESERVE(set->jit_names, set->jit_name_capacity, set->jit_name_count + 1);

@@ -8,7 +8,7 @@
 
 /* Zero-initialise it. */
 typedef struct {
-    Packer packer; /* Its texts are numbered apart from the frame's, which older releases read. */
+    Packer packer; /* It numbers its texts separately, since older releases skip the samples. */
     StackTable table;
     Map task_index;
     size_t task_count;

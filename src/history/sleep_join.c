@@ -17,7 +17,7 @@ static void add_latest(SleepJoin *join, Task *sum, double end) {
     const Task *part = join->latest ? join->latest : sum;
     const Extras *added = task_sleep(part);
     const double seconds = end - join->latest_start;
-    join->has_gap = join->has_gap || !added;
+    join->has_gap |= !added;
     if (!added || seconds <= 0)
         return;
     Extras *whole = task_edit_extras(sum);

@@ -125,7 +125,7 @@ void unpack_begin(Unpacker *unpacker, const Buffer *bytes, bool whole) {
 
 /* Consumes that many bytes and returns them; NULL if fewer are left. */
 static const uint8_t *take(Unpacker *unpacker, size_t length) {
-    unpacker->failed = unpacker->failed || length > (size_t)(unpacker->end - unpacker->next);
+    unpack_require(unpacker, length <= (size_t)(unpacker->end - unpacker->next));
     if (unpacker->failed)
         return NULL;
     unpacker->next += length;
@@ -146,7 +146,7 @@ uint64_t unpack_number(Unpacker *unpacker) {
 
 size_t unpack_count(Unpacker *unpacker, size_t most) {
     const uint64_t number = unpack_number(unpacker);
-    unpacker->failed = unpacker->failed || number > most;
+    unpack_require(unpacker, number <= most);
     return unpacker->failed ? 0 : (size_t)number;
 }
 

@@ -42,6 +42,12 @@ void pack_real(Packer *packer, double real, double expected);
 void pack_text(Packer *packer, const char *text);
 void packer_free(Packer *packer);
 
+/* Makes the unpacker fail unless the input is `valid`. */
+static inline void unpack_require(Unpacker *unpacker, bool valid) {
+    if (!valid)
+        unpacker->failed = true;
+}
+
 void unpack_begin(Unpacker *unpacker, const Buffer *bytes, bool whole);
 uint64_t unpack_number(Unpacker *unpacker);
 /* Fails if it is more than `most`. */

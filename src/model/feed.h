@@ -44,7 +44,7 @@ typedef struct {
     bool (*parse_event)(Feed *feed, const char *spec, Event *event, Error *error);
     void (*list_events)(Feed *feed, EventVisitor *visit, void *context);
     /* The sets of samples that have come since the last interval, and that the next one will have.
-     * If that is long in coming, old sets that this has returned before are dropped. */
+     * If no refresh comes for a long time, the sets that this has already returned are dropped. */
     const SampleSets *(*new_samples)(Feed *feed);
 
     void (*close)(Feed *feed);

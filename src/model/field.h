@@ -41,7 +41,8 @@ typedef struct {
     FieldType type;
     size_t offset, size;
     MergeRule merge;
-    bool grows; /* A total, which has probably grown by the field in the row above. */
+    bool grows; /* It is a total, and the row above is its delta. A frame stores it in one byte if
+                 * it has grown by just that. */
 } Field;
 
 /* The `offset` and `size` of a Field. */

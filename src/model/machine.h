@@ -108,7 +108,7 @@ Notes machine_lacks(const MachineFigures *machine, Facet facet);
 Value machine_figure(const MachineFigures *machine, FigureId id);
 Value machine_frequency(const MachineFigures *machine, size_t cpu_index);
 
-/* For figures that are means with those of `earlier`: what either lacks, the mean lacks. */
+/* Call it after joining the figures of `earlier`. A figure is then missing if either lacked it. */
 void machine_join_notes(MachineFigures *machine, const MachineFigures *earlier);
 
 /* The bytes that ZFS would give back, which the kernel counts as used. */

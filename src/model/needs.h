@@ -26,7 +26,7 @@ typedef struct {
 typedef struct {
     Sources sources;
     EventSet events;
-    bool verdict; /* What that needs depends on the CPU, so the plan adds its events. */
+    bool verdict; /* BOUND is needed. Its events depend on the CPU, so the plan adds them. */
 } Wants;
 
 /* What the profiler samples. */
@@ -57,7 +57,7 @@ typedef struct {
     /* One process whose threads are followed, and which also counts `focus_events`. */
     TaskKey focus;
     EventSet focus_events;
-    /* Someone is waiting at the keys, so what takes long is done in slices between them. */
+    /* The run is interactive, so slow work is done in slices between key presses. */
     bool responsive;
     Sources deferred;    /* These can wait for such slices. */
     bool cgroup_times;   /* Each cgroup's own account of its CPU time. */

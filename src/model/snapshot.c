@@ -137,7 +137,7 @@ double snapshot_coverage(const Snapshot *snapshot, const Needs *needs, EventSet 
 Memory system_memory(const System *system) {
     Memory memory = system->memory;
     const uint64_t cache = machine_hidden_cache(&system->machine);
-    /* More is the host's cache, seen beside a container's own memory. */
+    /* A container can see its own use beside the host's larger cache, which is then left alone. */
     if (cache < memory.used) {
         memory.used -= cache;
         memory.cache += cache;

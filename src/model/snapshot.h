@@ -54,7 +54,7 @@ typedef struct {
     uint32_t running;
 } System;
 
-/* With what ZFS can give back as cache, if that has been read. */
+/* The memory, with the part of ZFS's cache that can be reclaimed moved from `used` to `cache`. */
 Memory system_memory(const System *system);
 
 /* When the task started, on the boot clock. */

@@ -39,7 +39,8 @@ struct Task {
     TaskList threads;    /* In the order of their IDs. Empty unless something needs them. */
     TASK_FIELDS(SKIP_ROW, AS_MEMBER)
     Usage usage;
-    /* Counting system-wide, the totals of its descendants that have left the snapshot; or NULL. */
+    /* The totals of its descendants that have left the snapshot. Only system-wide counting keeps
+     * them; otherwise NULL. */
     const Usage *departed;
     const Extras *extras;    /* Or NULL. */
     const Task *only_thread; /* Room for a `threads` of one, which saves an allocation. */

@@ -8,28 +8,31 @@
 #include <string.h>
 #include <strings.h>
 
-typedef enum { UNCOMPILED, COMPILING, READY } Progress;
+typedef enum { UNCOMPILED, COMPILING, READY } CompileState;
 
-struct Added {
+struct AddedColumn {
     Column column;
     char *name, *text;
     Formula formula;
-    Progress progress;
+    CompileState state;
 };
 
-static Added *find_added(const Catalog *catalog, const char *name) {
-    for (size_t i = 0; i < catalog->added_count; i++)
-        if ((*name == '{' ? strcmp : strcasecmp)(catalog->added[i]->name, name) == 0)
+static AddedColumn *find_added(const Catalog *catalog, const char *name) {
+    /* The case of an event's spec matters, and that of a formula's name does not. */
+    for (size_t i = 0; i < catalog->added_count; i++) {
+        const char *own = catalog->added[i]->name;
+        if (*name == '{' ? strcmp(own, name) == 0 : strcasecmp(own, name) == 0)
             return catalog->added[i];
+    }
     return NULL;
 }
 
-static Added *add(Catalog *catalog, Column column, const char *name, const char *text) {
-    Added *added = find_added(catalog, name);
+static AddedColumn *add(Catalog *catalog, Column column, const char *name, const char *text) {
+    AddedColumn *added = find_added(catalog, name);
     if (!added) {
         added = alloc_array(1, sizeof *added);
         catalog->added = alloc_reserve(catalog->added, &catalog->added_capacity,
-                                       catalog->added_count + 1, sizeof(Added *));
+                                       catalog->added_count + 1, sizeof(AddedColumn *));
         catalog->added[catalog->added_count++] = added;
     }
     alloc_assign(&added->name, name);
@@ -44,7 +47,7 @@ static Added *add(Catalog *catalog, Column column, const char *name, const char 
 
 void catalog_free(Catalog *catalog) {
     for (size_t i = 0; i < catalog->added_count; i++) {
-        Added *added = catalog->added[i];
+        AddedColumn *added = catalog->added[i];
         formula_free(&added->formula);
         free(added->name);
         free(added->text);
@@ -58,7 +61,7 @@ const char *catalog_define(Catalog *catalog, const char *definition, Error *erro
     const size_t length = formula_name_length(definition);
     const char *sign = definition + length + strspn(definition + length, " \t");
     char *name = alloc_substring(definition, length);
-    Added *added = NULL;
+    AddedColumn *added = NULL;
     if (length == 0 || *sign != '=')
         error_at(error, definition, (size_t)(sign - definition),
                  "expected NAME=EXPR, where NAME is a letter and then letters, digits or _");
@@ -84,25 +87,25 @@ static const Column *look_up(void *catalog, const char *name, Error *error) {
     return find_named(catalog, name, error);
 }
 
-static bool compile(Catalog *catalog, Added *added, Error *error) {
-    if (added->progress == COMPILING)
+static bool compile(Catalog *catalog, AddedColumn *added, Error *error) {
+    if (added->state == COMPILING)
         return error_set(error, "%s depends on itself, which is a cycle", added->name);
     if (catalog->depth >= FORMULA_NESTING_MAX)
         return error_set(error, "formulas nest more than %d deep", FORMULA_NESTING_MAX);
-    added->progress = COMPILING;
-    *catalog->fault.message = '\0';
+    added->state = COMPILING;
+    *catalog->innermost_error.message = '\0';
     catalog->depth++;
     const bool compiled = formula_compile(&added->formula, added->text, look_up, catalog, error);
     catalog->depth--;
-    added->progress = compiled ? READY : UNCOMPILED;
+    added->state = compiled ? READY : UNCOMPILED;
     if (compiled)
         return true;
     formula_free(&added->formula);
     /* Only the innermost formula's error is reported. Naming every enclosing formula too would
      * truncate the cause. */
-    if (!*catalog->fault.message)
-        error_set(&catalog->fault, "formula %s: %s", added->name, error->message);
-    *error = catalog->fault;
+    if (!*catalog->innermost_error.message)
+        error_set(&catalog->innermost_error, "formula %s: %s", added->name, error->message);
+    *error = catalog->innermost_error;
     return false;
 }
 
@@ -146,17 +149,17 @@ static const Column *add_event(Catalog *catalog, const char *name, Error *error)
     }
     if (number == events->count)
         events->items[events->count++] = event;
-    Added *added = add(
+    AddedColumn *added = add(
         catalog, (Column){.kind = COLUMN_COUNT, .format = FORMAT_COUNT, .metric = (Metric)number},
         name, event.meaning);
-    added->progress = READY;
+    added->state = READY;
     return &added->column;
 }
 
 static const Column *find_named(Catalog *catalog, const char *name, Error *error) {
-    Added *added = find_added(catalog, name);
+    AddedColumn *added = find_added(catalog, name);
     if (added)
-        return added->progress == READY || compile(catalog, added, error) ? &added->column : NULL;
+        return added->state == READY || compile(catalog, added, error) ? &added->column : NULL;
     if (*name == '{')
         return add_event(catalog, name, error);
     const Column *column = column_find_builtin(name);

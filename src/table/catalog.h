@@ -8,18 +8,18 @@ enum { FORMULAS_MAX = 256, FORMULA_NAME_MAX = 64 };
 
 typedef bool EventParser(void *context, const char *spec, Event *event, Error *error);
 
-typedef struct Added Added;
+typedef struct AddedColumn AddedColumn;
 
 typedef struct {
     Events events; /* The owner fills in the built-in ones. */
-    Added **added;
+    AddedColumn **added;
     size_t added_count, added_capacity;
     Column condition;
     Formula condition_formula;
     EventParser *parse_event;
     void *context;
-    size_t depth; /* Of the formulas being compiled. */
-    Error fault;  /* The error of the innermost formula that failed. */
+    size_t depth;          /* Of the formulas being compiled. */
+    Error innermost_error; /* The error of the innermost formula that failed. */
 } Catalog;
 
 void catalog_free(Catalog *catalog);

@@ -31,8 +31,10 @@ static EventSet events_of(const Column *column) {
 void column_add_wants(const Column *column, Wants *wants) {
     wants->sources |= column->source | (column->changes_asleep ? (Sources)SOURCE_STAT : 0);
     wants->events |= events_of(column) | (column->share ? EVENTS_TOPDOWN : 0);
-    wants->sources |= column->kind == COLUMN_VERDICT ? (Sources)SOURCE_SLEEP : 0;
-    wants->verdict = wants->verdict || column->kind == COLUMN_VERDICT;
+    if (column->kind == COLUMN_VERDICT) {
+        wants->sources |= SOURCE_SLEEP;
+        wants->verdict = true;
+    }
     for (size_t i = 0; column->formula && i < column->formula->count; i++)
         if (column->formula->steps[i].column)
             column_add_wants(column->formula->steps[i].column, wants);

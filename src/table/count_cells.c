@@ -142,7 +142,7 @@ static Fraction row_fraction(const Row *row, const Column *column, const Events 
         fraction = member_fraction(row, column, events, mode);
     else
         fraction = usage_fraction(&row->task->usage, column, events, mode);
-    if (row->group && (mode == COUNTS_TOTAL ? row->group->ever_short : row->group->is_short))
+    if (row->group && (mode == COUNTS_TOTAL ? row->group->ever_incomplete : row->group->incomplete))
         fraction.notes |= NOTE_PARTIAL;
     if (row->task && row->members && misses_descendants(row, mode))
         fraction.notes |= NOTE_PARTIAL;

@@ -58,8 +58,8 @@ static Cell task_cell(const Task *task, const Column *column, const Snapshot *sn
 static Value field_sum(const Row *row, const Column *column, const Snapshot *snapshot) {
     double sum = 0;
     SumNotes notes = {0};
-    /* A fold has only ended members, so it sums those. It leaves out the fields that have a
-     * source, such as memory, since the members' peaks do not add up. */
+    /* Ended members are left out, except in a fold, which has no others. Even there they are left
+     * out of a field that has a source, such as memory, since their peaks do not add up. */
     const bool with_ended = row->group && row->group->kind == GROUP_FOLD && !column->source;
     for (size_t i = 0; i < row->member_count; i++) {
         if (row->members[i]->ended && !with_ended)
@@ -80,9 +80,9 @@ static bool shows_first_member(const Group *group, const Column *column) {
 
 Cell field_cell(const Row *row, const Column *column, const Context *context) {
     if (row->group && column->field == TASK_FIELD_cpu_seconds && context->mode == COUNTS_TOTAL)
-        return (Cell){
-            .value = {row->group->cpu_seconds, cpu_time_notes(&row->group->sum) |
-                                                   (row->group->ever_short ? NOTE_PARTIAL : 0)}};
+        return (Cell){.value = {row->group->cpu_seconds,
+                                cpu_time_notes(&row->group->sum) |
+                                    (row->group->ever_incomplete ? NOTE_PARTIAL : 0)}};
     if (row->group && row->member_count > 0 && shows_first_member(row->group, column))
         return task_cell(row->members[0], column, context->snapshot);
     if (row->group && row->group->kind == GROUP_OF_CPU && column != row->group->column)

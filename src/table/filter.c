@@ -32,8 +32,10 @@ static bool matches(const char *pattern, const char *text, const char *other) {
             length > 0 && (contains(text, pattern, length) || contains(other, pattern, length));
         if (excludes && present)
             return false;
-        asked = asked || (!excludes && length > 0);
-        found = found || (!excludes && present);
+        if (!excludes) {
+            asked |= length > 0;
+            found |= present;
+        }
         pattern += length + (pattern[length] != '\0');
     }
     return found || !asked;

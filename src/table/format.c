@@ -1,6 +1,7 @@
 #include "table/format.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <time.h>
@@ -19,12 +20,8 @@ __attribute__((format(printf, 1, 2))) static Formatted print(const char *format,
     return out;
 }
 
-static double magnitude(double number) {
-    return number < 0 ? -number : number;
-}
-
 static int64_t whole(double number) {
-    return magnitude(number) < whole_max ? (int64_t)number : (int64_t)whole_max;
+    return fabs(number) < whole_max ? (int64_t)number : (int64_t)whole_max;
 }
 
 static bool is_whole(double number) {
@@ -37,11 +34,11 @@ static Formatted integer(double number) {
 
 /* Three digits and a prefix. */
 static Formatted scaled(double number, double base, const char *prefix) {
-    for (; magnitude(number) >= 999.5 && prefix[1]; prefix++)
+    for (; fabs(number) >= 999.5 && prefix[1]; prefix++)
         number /= base;
-    if (magnitude(number) >= 999.5)
+    if (fabs(number) >= 999.5)
         return print("huge");
-    const int decimals = magnitude(number) >= 99.95 ? 0 : magnitude(number) >= 9.995 ? 1 : 2;
+    const int decimals = fabs(number) >= 99.95 ? 0 : fabs(number) >= 9.995 ? 1 : 2;
     return print("%.*f%c", decimals, number, *prefix);
 }
 
@@ -73,7 +70,7 @@ static Formatted percent(double number) {
 }
 
 static Formatted ratio(double number) {
-    const double size = magnitude(number);
+    const double size = fabs(number);
     if (size >= 9999.5)
         return scaled(number / 1000, 1000, "KMGTPE");
     if (size > 0 && size < 0.005)
@@ -82,7 +79,7 @@ static Formatted ratio(double number) {
 }
 
 static Formatted long_ratio(double number) {
-    const double size = magnitude(number);
+    const double size = fabs(number);
     return size < 9999.5 ? ratio(number) : print(size < whole_max ? "%.0f" : "%g", number);
 }
 
@@ -108,7 +105,7 @@ static Formatted calendar(double number, const char *format, bool local) {
     Formatted out = {""};
     const time_t seconds = (time_t)whole(number);
     struct tm parts;
-    if ((local ? localtime_r : gmtime_r)(&seconds, &parts))
+    if (local ? localtime_r(&seconds, &parts) : gmtime_r(&seconds, &parts))
         strftime(out.text, sizeof out.text, format, &parts);
     return out;
 }
@@ -131,7 +128,8 @@ Formatted format_value(Value value, Format format, FormatStyle style) {
     if (value_missing(value))
         return value.notes & NOTE_BLANK ? (Formatted){""} : (Formatted){"-1"};
     const bool in_full = style == STYLE_LONG && long_formatters[format];
-    const Formatted text = (in_full ? long_formatters : formatters)[format](value.number);
+    const Formatted text =
+        in_full ? long_formatters[format](value.number) : formatters[format](value.number);
     return value.notes ? print("~%.46s", text.text) : text;
 }
 
@@ -151,10 +149,9 @@ Formatted format_plain(Value value, Format format) {
         return format_value(value, format, STYLE_LONG);
     if (format == FORMAT_DATE)
         return format_timestamp(value.number);
-    if (is_whole(value.number) || magnitude(value.number) >= whole_max)
+    if (is_whole(value.number) || fabs(value.number) >= whole_max)
         return integer(value.number);
-    return magnitude(value.number) >= 1e6 ? print("%.3f", value.number)
-                                          : print("%.9g", value.number);
+    return fabs(value.number) >= 1e6 ? print("%.3f", value.number) : print("%.9g", value.number);
 }
 
 Formatted format_timestamp(double seconds) {

@@ -183,7 +183,7 @@ Nearness limit_add_warning(Buffer *out, TaskSpan tasks, const Snapshot *snapshot
 }
 
 const char *limit_obstacle(const Column *column, const Snapshot *snapshot, const Events *events) {
-    /* The probe blames a lack of capabilities, but that option has had pmutop drop them. */
+    /* With --no-counters pmutop drops CAP_BPF itself, so the probe's own reason would mislead. */
     if (column->source == SOURCE_NETWORK && *snapshot->network_obstacle &&
         events->items[EVENT_CYCLES].notes & NOTE_DISABLED)
         return "it takes BPF, which --no-counters turns off";

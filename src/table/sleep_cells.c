@@ -10,8 +10,8 @@ Notes sleep_cell_notes(const Task *task, const Column *column, const Snapshot *s
     return notes_merge(task->extras->sleep_notes, names_waker ? task->extras->waker_notes : 0);
 }
 
-/* As among a process's threads, idle members would outweigh the others. So only those of the
- * highest rank count. */
+/* Idle members sleep the most, and would outweigh those that work or are held up. So only the
+ * members of the highest rank count. */
 typedef enum { MEMBER_UNKNOWN, MEMBER_IDLE, MEMBER_RAN, MEMBER_HELD_UP } MemberRank;
 
 static MemberRank rank_of(const Task *member) {

@@ -61,9 +61,9 @@ static void sort_items(SortItem *items, size_t count, Order *order) {
     free(others);
 }
 
-/* Among missing values the busiest come first, so a table sorted by an absent event is still of
- * use. So they do among those that have no wait for memory, which are most. */
-static uint64_t tie_of(const Row *row, bool by_cpu) {
+/* Equal rows go by PID or, with `by_cpu`, by CPU time. That keeps a table useful if its sort column
+ * is missing in every row, or is 0 in most, as the wait for memory is. */
+static uint64_t tie_breaker(const Row *row, bool by_cpu) {
     const uint64_t identity = row->task ? task_slot(row->task) : row->group->place;
     const double busy =
         by_cpu && row->task ? row->task->usage.activities[ACTIVITY_CPU].delta * 1e4 : 0;
@@ -94,15 +94,16 @@ const SortItem *sort_rows(Sorter *sorter, Row *rows, size_t count, const Column 
         const bool missing = value_missing(cell.value);
         const bool weak = !missing && least > 0 && row_evidence(&rows[i], column, context) < least;
         SortItem *item = &sorter->items[i];
-        *item = (SortItem){.number = cell.value.number,
-                           .tie = tie_of(&rows[i], missing || column->source == SOURCE_MEMORY_WAIT),
-                           .index = (uint32_t)i,
-                           .rank = missing ? RANK_MISSING
-                                   : weak  ? RANK_WEAK
-                                           : RANK_NORMAL};
+        *item = (SortItem){
+            .number = cell.value.number,
+            .tie = tie_breaker(&rows[i], missing || column->source == SOURCE_MEMORY_WAIT),
+            .index = (uint32_t)i,
+            .rank = missing ? RANK_MISSING
+                    : weak  ? RANK_WEAK
+                            : RANK_NORMAL};
         if (order.text)
             item->text = cell.text;
-        rows[i].dimmed = rows[i].dimmed || weak;
+        rows[i].dimmed |= weak;
     }
     sort_items(sorter->items, count, &order);
     return sorter->items;

@@ -15,22 +15,25 @@ static bool is_listed(const Task *process, const Query *query) {
 void table_select_members(const Query *query, GroupBy by, const Snapshot *snapshot,
                           TaskList *members) {
     members->count = 0;
-    for (size_t i = 0; by == GROUP_BY_CPU && i < snapshot->processors.count; i++)
-        task_list_add(members, snapshot->processors.items[i]);
-    for (size_t i = 0; by != GROUP_BY_CPU && i < snapshot->processes.count; i++) {
+    if (by == GROUP_BY_CPU) {
+        for (size_t i = 0; i < snapshot->processors.count; i++)
+            task_list_add(members, snapshot->processors.items[i]);
+        return;
+    }
+    for (size_t i = 0; i < snapshot->processes.count; i++) {
         const Task *process = task_list_walk(&snapshot->processes, i);
         if (is_listed(process, query) && filter_matches_task(query->filter, process))
             task_list_add(members, process);
     }
 }
 
-static void offer(TaskList *tasks, const Task *task, const Query *query) {
+static void add_if_shown(TaskList *tasks, const Task *task, const Query *query) {
     if ((!task->ended || query->ended == ENDED_SHOWN) &&
         (query->tree || filter_matches_task(query->filter, task)))
         task_list_add(tasks, task);
 }
 
-static void keep_meeting(TaskList *tasks, const Column *condition, const Context *context) {
+static void keep_matching(TaskList *tasks, const Column *condition, const Context *context) {
     size_t kept = 0;
     for (size_t i = 0; i < tasks->count; i++)
         if (row_meets(&(Row){.task = tasks->items[i]}, condition, context))
@@ -46,16 +49,16 @@ static void select_tasks(TaskList *tasks, const Query *query, const Snapshot *sn
         if (!is_listed(process, query))
             continue;
         if (query->threads != THREADS_ONLY)
-            offer(tasks, process, query);
-        for (size_t j = 0; query->threads != THREADS_HIDDEN && j < process->threads.count; j++)
-            if (threads_have_rows(process, query->threads))
-                offer(tasks, process->threads.items[j], query);
+            add_if_shown(tasks, process, query);
+        if (threads_have_rows(process, query->threads))
+            for (size_t j = 0; j < process->threads.count; j++)
+                add_if_shown(tasks, process->threads.items[j], query);
     }
 }
 
 /* A group with no members is listed for its totals, or for work that no member accounts for. */
 static bool has_row(const Group *group, const Context *context) {
-    return group->members.count > 0 || context->mode == COUNTS_TOTAL || group->is_short;
+    return group->members.count > 0 || context->mode == COUNTS_TOTAL || group->incomplete;
 }
 
 static void add_group_rows(Tree *tree, const GroupTotals *grouping, const Query *query,
@@ -70,14 +73,18 @@ static void add_group_rows(Tree *tree, const GroupTotals *grouping, const Query 
         if (!row_meets(&row, query->where, context))
             continue;
         const uint32_t parent = tree_add(tree, row, TREE_NONE);
-        for (size_t j = 0; group->opened && row.has_children && j < members->count; j++)
+        if (!group->opened || !row.has_children)
+            continue;
+        for (size_t j = 0; j < members->count; j++)
             if (!members->items[j]->ended || query->ended == ENDED_SHOWN)
                 tree_add(tree, (Row){.task = members->items[j]}, parent);
     }
 }
 
 static void select_vanished(TaskList *tasks, const Query *query, const Baseline *baseline) {
-    for (size_t i = 0; query->threads != THREADS_ONLY && i < baseline->vanished.count; i++) {
+    if (query->threads == THREADS_ONLY)
+        return;
+    for (size_t i = 0; i < baseline->vanished.count; i++) {
         const Task *process = baseline->vanished.items[i];
         if (is_listed(process, query) &&
             (query->tree || filter_matches_task(query->filter, process)))
@@ -122,11 +129,12 @@ void table_build(Table *table, const Query *asked, const GroupTotals *grouping, 
         if (baseline)
             select_vanished(&table->tasks, query, baseline);
         if (query->where)
-            keep_meeting(&table->tasks, query->where, context);
+            keep_matching(&table->tasks, query->where, context);
         if (query->tree)
             tree_add_by_parent(tree, &table->tasks, query->filter, marks);
-        for (size_t i = 0; !query->tree && i < table->tasks.count; i++)
-            tree_add(tree, (Row){.task = table->tasks.items[i]}, TREE_NONE);
+        else
+            for (size_t i = 0; i < table->tasks.count; i++)
+                tree_add(tree, (Row){.task = table->tasks.items[i]}, TREE_NONE);
     }
     if (query->folds && context->snapshot->system_wide)
         folds_apply(&table->folds, tree, context->snapshot);

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-struct Relative {
+struct TaskNode {
     uint32_t walk;        /* For break_loops(): the first walk to the root that passed here. */
     uint32_t row;         /* TREE_NONE if its children are not shown. */
     uint32_t first, size; /* Its subtree's processes, in `preorder`. */
@@ -59,20 +59,20 @@ static void find_parents(Tree *tree, const TaskList *tasks) {
             parent = map_get(&tree->by_pid, (uint64_t)task->process->ppid);
         /* A process that started after the child is not its parent, but has reused the PID. */
         const bool real = parent && task_key_start((*parent)->key) <= task_key_start(task->key);
-        tree->kin[i] =
+        tree->task_links[i] =
             (Links){real ? (uint32_t)(parent - tasks->items) : TREE_NONE, TREE_NONE, TREE_NONE};
-        tree->relatives[i] = (Relative){.walk = TREE_NONE, .row = TREE_NONE};
+        tree->task_nodes[i] = (TaskNode){.walk = TREE_NONE, .row = TREE_NONE};
     }
 }
 
 static void break_loops(Tree *tree, uint32_t count) {
     for (uint32_t walk = 0; walk < count; walk++) {
         uint32_t node = walk;
-        for (; node != TREE_NONE && tree->relatives[node].walk == TREE_NONE;
-             node = tree->kin[node].parent)
-            tree->relatives[node].walk = walk;
-        if (node != TREE_NONE && tree->relatives[node].walk == walk)
-            tree->kin[node].parent = TREE_NONE;
+        for (; node != TREE_NONE && tree->task_nodes[node].walk == TREE_NONE;
+             node = tree->task_links[node].parent)
+            tree->task_nodes[node].walk = walk;
+        if (node != TREE_NONE && tree->task_nodes[node].walk == walk)
+            tree->task_links[node].parent = TREE_NONE;
     }
 }
 
@@ -80,10 +80,10 @@ static void keep_matches(Tree *tree, const TaskList *tasks, const char *filter) 
     for (uint32_t i = 0; i < tasks->count; i++) {
         if (!filter_matches_task(filter, tasks->items[i]))
             continue;
-        tree->relatives[i].matches = true;
-        for (uint32_t node = i; node != TREE_NONE && !tree->relatives[node].kept;
-             node = tree->kin[node].parent)
-            tree->relatives[node].kept = true;
+        tree->task_nodes[i].matches = true;
+        for (uint32_t node = i; node != TREE_NONE && !tree->task_nodes[node].kept;
+             node = tree->task_links[node].parent)
+            tree->task_nodes[node].kept = true;
     }
 }
 
@@ -91,62 +91,61 @@ static void keep_matches(Tree *tree, const TaskList *tasks, const char *filter) 
 static void measure_subtrees(Tree *tree, const TaskList *tasks, uint32_t root) {
     tree->preorder.count = 0;
     for (uint32_t node = root; node != TREE_NONE;) {
-        tree->relatives[node].first = (uint32_t)tree->preorder.count;
+        tree->task_nodes[node].first = (uint32_t)tree->preorder.count;
         if (!task_is_thread(tasks->items[node]))
             task_list_add(&tree->preorder, tasks->items[node]);
-        const uint32_t next = next_in_preorder(tree->kin, node);
-        const uint32_t open = next == TREE_NONE ? TREE_NONE : tree->kin[next].parent;
-        for (; node != open; node = tree->kin[node].parent)
-            tree->relatives[node].size =
-                (uint32_t)tree->preorder.count - tree->relatives[node].first;
+        const uint32_t next = next_in_preorder(tree->task_links, node);
+        const uint32_t open = next == TREE_NONE ? TREE_NONE : tree->task_links[next].parent;
+        for (; node != open; node = tree->task_links[node].parent)
+            tree->task_nodes[node].size =
+                (uint32_t)tree->preorder.count - tree->task_nodes[node].first;
         node = next;
     }
 }
 
 /* Returns the first root. */
-static uint32_t relate(Tree *tree, const TaskList *tasks) {
-    RESERVE(tree->relatives, tree->relative_capacity, tasks->count);
-    RESERVE(tree->kin, tree->kin_capacity, tasks->count);
+static uint32_t link_tasks(Tree *tree, const TaskList *tasks) {
+    RESERVE(tree->task_nodes, tree->task_node_capacity, tasks->count);
+    RESERVE(tree->task_links, tree->task_link_capacity, tasks->count);
     find_parents(tree, tasks);
     break_loops(tree, (uint32_t)tasks->count);
     uint32_t root = TREE_NONE;
     for (uint32_t node = (uint32_t)tasks->count; node-- > 0;)
-        prepend(tree->kin, node, &root);
+        prepend(tree->task_links, node, &root);
     measure_subtrees(tree, tasks, root);
     return root;
 }
 
 void tree_list_descendants(const TaskList *tasks, const Task *ancestor, TaskList *family) {
     Tree tree = {0};
-    relate(&tree, tasks);
+    link_tasks(&tree, tasks);
     for (size_t i = 0; i < tasks->count; i++)
-        for (size_t j = 0; tasks->items[i] == ancestor && j < tree.relatives[i].size; j++)
-            task_list_add(family, tree.preorder.items[tree.relatives[i].first + j]);
+        for (size_t j = 0; tasks->items[i] == ancestor && j < tree.task_nodes[i].size; j++)
+            task_list_add(family, tree.preorder.items[tree.task_nodes[i].first + j]);
     tree_free(&tree);
 }
 
 void tree_add_by_parent(Tree *tree, const TaskList *tasks, const char *filter, const Marks *marks) {
-    const uint32_t root = relate(tree, tasks);
+    const uint32_t root = link_tasks(tree, tasks);
     keep_matches(tree, tasks, filter);
-    for (uint32_t node = root; node != TREE_NONE; node = next_in_preorder(tree->kin, node)) {
-        Relative *relative = &tree->relatives[node];
-        const uint32_t parent = tree->kin[node].parent;
-        const uint32_t parent_row = parent == TREE_NONE ? TREE_NONE : tree->relatives[parent].row;
-        if (!relative->kept || (parent != TREE_NONE && parent_row == TREE_NONE))
+    for (uint32_t node = root; node != TREE_NONE; node = next_in_preorder(tree->task_links, node)) {
+        TaskNode *task_node = &tree->task_nodes[node];
+        const uint32_t parent = tree->task_links[node].parent;
+        const uint32_t parent_row = parent == TREE_NONE ? TREE_NONE : tree->task_nodes[parent].row;
+        if (!task_node->kept || (parent != TREE_NONE && parent_row == TREE_NONE))
             continue;
         Row row = {.task = tasks->items[node],
-                   .has_children = tree->kin[node].child != TREE_NONE,
-                   .dimmed = !relative->matches};
-        /* A process that is listed only as the ancestor of a match stays open, to show the match.
-         * */
+                   .has_children = tree->task_links[node].child != TREE_NONE,
+                   .dimmed = !task_node->matches};
+        /* An ancestor that does not match stays open, so that the match below it is shown. */
         const bool collapsed =
-            row.has_children && relative->matches && marks_has(marks, MARK_COLLAPSED, row.task);
+            row.has_children && task_node->matches && marks_has(marks, MARK_COLLAPSED, row.task);
         if (collapsed) {
-            row.members = tree->preorder.items + relative->first;
-            row.member_count = relative->size;
+            row.members = tree->preorder.items + task_node->first;
+            row.member_count = task_node->size;
         }
         const uint32_t added = tree_add(tree, row, parent_row);
-        relative->row = collapsed ? TREE_NONE : added;
+        task_node->row = collapsed ? TREE_NONE : added;
     }
 }
 
@@ -187,8 +186,8 @@ void tree_flatten(Tree *tree, const SortItem *order) {
 void tree_free(Tree *tree) {
     free(tree->rows);
     free(tree->links);
-    free(tree->relatives);
-    free(tree->kin);
+    free(tree->task_nodes);
+    free(tree->task_links);
     map_free(&tree->by_pid);
     task_list_free(&tree->preorder);
     *tree = (Tree){0};

@@ -11,7 +11,7 @@ typedef struct {
     uint32_t parent, child, sibling;
 } Links;
 
-typedef struct Relative Relative;
+typedef struct TaskNode TaskNode;
 
 typedef struct {
     Row *rows;
@@ -19,9 +19,9 @@ typedef struct {
     size_t count, row_capacity, link_capacity;
 
     /* Working memory of tree_add_by_parent(). */
-    Relative *relatives;
-    Links *kin;
-    size_t relative_capacity, kin_capacity;
+    TaskNode *task_nodes;
+    Links *task_links;
+    size_t task_node_capacity, task_link_capacity;
     Map by_pid;
     TaskList preorder;
 } Tree;

@@ -94,7 +94,7 @@ static size_t bytes_in(HistoryRing *ring) {
     for (FrameLabel label = {0};
          source->kind->read(source, label.number + 1, FRAMES_FORWARD, &label, &bytes);) {
         const bool helps =
-            zstd && compression_shrink(zstd, &bytes, &shrunk) && shrunk.length < bytes.length;
+            zstd && compression_compress(zstd, &bytes, &shrunk) && shrunk.length < bytes.length;
         sum += helps ? shrunk.length : bytes.length;
     }
     buffer_free(&bytes);

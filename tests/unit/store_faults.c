@@ -122,7 +122,7 @@ static Findings read_file(const char *name) {
         abort();
     }
     const Findings found = read_all(source);
-    assert_string_equal(source->trouble.message, "");
+    assert_string_equal(source->failure.message, "");
     recording_reader_close(source);
     return found;
 }
@@ -343,7 +343,7 @@ static void pause_a_reader(void) {
     const Findings overtaken = read_all(trial.paused_reader);
     trial.reads_to_commit = NEVER;
     assert_int_equal(overtaken.lost, 0);
-    assert_string_equal(trial.paused_reader->trouble.message, "");
+    assert_string_equal(trial.paused_reader->failure.message, "");
     expect_sound(path);
 }
 

@@ -112,8 +112,8 @@ static bool report_once(App *app, double delay, bool last) {
     if (!(ends ? recording_add_last(app) : recording_add(app, FRAME_INTERVAL)))
         return false;
     const Report report = app_report(app);
-    /* A command that has ended by the first report has left only a zombie's row. A person is better
-     * served by the totals alone, and a script may count on the row. */
+    /* A command that has ended by the first report has left only a zombie's row. On a terminal
+     * that report is left out, and only the totals are shown. A script may rely on the row. */
     if (last && report.first && report.on_terminal && app->options.format == format_table &&
         !app->options.fail_on_match)
         return true;
@@ -155,7 +155,8 @@ Status job_batch(App *app) {
         if (!wait_until(app, deadline, WAIT_FULLY))
             return STATUS_FAILED;
         const bool last = app->command && command_ended(app->command);
-        /* The recording of a profile takes the part of an interval that a signal has left. */
+        /* A signal ends the run at once, except that --hotspots with --record keeps the samples of
+         * the unfinished interval. */
         if (app->stopping && !last && !(options->samples && options->job == JOB_RECORD))
             break;
         if (!report_once(app, delay, last))

@@ -30,7 +30,7 @@ static bool write_row(App *app, Task *summary) {
     return app_write_report(app, &report);
 }
 
-/* Metrics have no place for a summary, so their sum is brought up to it. */
+/* Prometheus metrics have no summary row. What the groups lack of the summary goes to "(other)". */
 static bool write_last_groups(App *app, const Task *summary) {
     engine_add_rest(app->engine, summary);
     const Report report = app_report(app);
@@ -84,7 +84,8 @@ void job_add_last_lines(Buffer *tail, Buffer *out) {
     }
 }
 
-/* The screen has hidden it. Returns whether its file is kept. */
+/* Prints the end of the command's output, which the screen sent to a file. Returns whether that
+ * file is kept. */
 static bool show_output(App *app) {
     Buffer tail = {0};
     const bool kept = command_take_output(app->command, &tail);

@@ -84,7 +84,7 @@ static void print_coverage(const Profile *profile) {
         error_print(text.message);
 }
 
-/* A picture is looked at later and elsewhere, where a PID says nothing. */
+/* A flame graph is read later and elsewhere, so its heading also names the program and the time. */
 static void add_program_and_time(const App *app, const Profile *profile, Buffer *target) {
     if (app->command) {
         buffer_add(target, " '");
@@ -117,7 +117,8 @@ static Status sample(App *app, double seconds, double interval) {
     if (options->format->write_profile == profile_svg)
         add_program_and_time(app, &profile, &target);
     profile.target = target.data;
-    /* With no event asked for, time is what was wanted. JSON keeps the reason, for scripts. */
+    /* Without -e, falling back from cycles to CPU time needs no warning. JSON keeps the reason, for
+     * scripts. */
     if (!options->events.count && options->format->write_profile != profile_json)
         profile.fallback = NULL;
     profile.reports_data = options->data;

@@ -82,9 +82,9 @@ Status job_replay(App *app) {
                   options->replay, replay_lost(app->replay));
         error_print(app->error.message);
     }
-    const Error *trouble = &replay_frames(app->replay)->trouble;
-    if (*trouble->message)
-        app->error = *trouble;
+    const Error *failure = &replay_frames(app->replay)->failure;
+    if (*failure->message)
+        app->error = *failure;
     else if (app->reports == 0 && !app->stopping)
         error_set(&app->error, "%s holds no interval to report", options->replay);
     else

@@ -14,10 +14,10 @@ static const double slice_seconds = 0.1;
 
 static bool write_incidents(App *app, const SummaryList *summaries) {
     const Options *options = &app->options;
-    const Error *trouble = &replay_frames(app->replay)->trouble;
+    const Error *failure = &replay_frames(app->replay)->failure;
     if (summaries->count == 0)
-        return *trouble->message
-                   ? error_set(&app->error, "%s", trouble->message)
+        return *failure->message
+                   ? error_set(&app->error, "%s", failure->message)
                    : error_set(&app->error, "%s holds no interval to report", options->replay);
     const IncidentList list =
         incidents_find(summaries, options->top ? (size_t)options->top : INCIDENTS_LISTED);
@@ -29,7 +29,7 @@ static bool write_incidents(App *app, const SummaryList *summaries) {
             free(list.items[i].functions[j].name);
     free(list.items);
     return app_write(app, &app->text) &&
-           (!*trouble->message || error_set(&app->error, "%s", trouble->message));
+           (!*failure->message || error_set(&app->error, "%s", failure->message));
 }
 
 Status job_summary(App *app) {

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* How often a reader's statement may be overtaken by a commit. */
+/* How often a reader starts a statement again because the writer has begun a commit. */
 enum { ATTEMPTS_MAX = 100 };
 
 typedef struct {
@@ -49,7 +49,7 @@ static SqlResult classify(Database *database, int code) {
     }
 }
 
-static bool was_overtaken(const Database *database, int code, int attempt) {
+static bool must_retry(const Database *database, int code, int attempt) {
     return code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE &&
            database->vfs.failure == -EAGAIN && attempt < ATTEMPTS_MAX;
 }
@@ -96,7 +96,7 @@ SqlResult database_query(Database *database, const char *statement, SqlRow param
             code = calls->sqlite3_prepare_v2(database->connection, statement, -1, compiled, NULL);
         if (code == SQLITE_OK)
             code = step(calls, *compiled, parameters, row);
-        if (!was_overtaken(database, code, attempt))
+        if (!must_retry(database, code, attempt))
             return classify(database, code);
     }
 }
@@ -106,7 +106,7 @@ SqlResult database_execute(Database *database, const char *statements) {
         database->vfs.failure = 0;
         const int code =
             database->calls->sqlite3_exec(database->connection, statements, NULL, NULL, NULL);
-        if (!was_overtaken(database, code, attempt))
+        if (!must_retry(database, code, attempt))
             return classify(database, code);
     }
 }

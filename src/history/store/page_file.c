@@ -295,13 +295,13 @@ void page_file_truncate(PageFile *file, off_t size) {
     file->size = size;
 }
 
-PageFileFate page_file_fate(const PageFile *file, const char *path) {
+PageFileStatus page_file_status(const PageFile *file, const char *path) {
     struct stat ours;
     struct stat named;
     if (fstat(file->descriptor, &ours) != 0 || ours.st_nlink == 0)
         return FILE_DELETED;
     if (ours.st_size < file->committed_size)
-        return FILE_CUT;
+        return FILE_TRUNCATED;
     const bool same =
         stat(path, &named) == 0 && named.st_dev == ours.st_dev && named.st_ino == ours.st_ino;
     return same ? FILE_IN_PLACE : FILE_RENAMED;

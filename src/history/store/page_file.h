@@ -39,8 +39,8 @@ typedef enum {
     FILE_IN_PLACE,
     FILE_RENAMED,
     FILE_DELETED,
-    FILE_CUT, /* It is shorter than the database. */
-} PageFileFate;
+    FILE_TRUNCATED, /* It is shorter than the database. */
+} PageFileStatus;
 
 /* For a writer it makes the file if need be, locks it, and completes an interrupted commit. It
  * leaves a file that is not a recording untouched. Call page_file_close() whatever the result. */
@@ -62,4 +62,4 @@ void page_file_truncate(PageFile *file, off_t size);
 int page_file_commit(PageFile *file);
 
 /* What has become of a writer's file, which was opened as `path`. */
-PageFileFate page_file_fate(const PageFile *file, const char *path);
+PageFileStatus page_file_status(const PageFile *file, const char *path);

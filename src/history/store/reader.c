@@ -56,7 +56,7 @@ static SqlResult select_frame(RecordingReader *reader, const char *statement, in
     const SqlResult result = database_query(reader->database, statement,
                                             (SqlRow){.numbers = {bound, bytes != NULL}}, &row);
     if (result == SQL_FAILED)
-        database_explain(reader->database, "read", &reader->source.trouble);
+        database_explain(reader->database, "read", &reader->source.failure);
     if (result != SQL_ROW)
         return result;
     *label = (FrameLabel){row.numbers[0], row.numbers[1],
@@ -64,7 +64,7 @@ static SqlResult select_frame(RecordingReader *reader, const char *statement, in
     if (label->start < 1 || label->start > label->number)
         label->start = label->number;
     if (bytes)
-        compression_expand(reader->compression, row.blob->data, row.blob->length, bytes);
+        compression_decompress(reader->compression, row.blob->data, row.blob->length, bytes);
     return is_valid((FrameRange){label->number, label->number}) ? SQL_ROW : SQL_DAMAGED;
 }
 
@@ -110,10 +110,10 @@ static const DamageSurvey *survey_damage(RecordingReader *reader) {
         return survey;
     survey->done = true;
     find_ends(reader, survey);
-    const int64_t patience = survey->last_sure ? LOST_RUN_MAX : SEARCH_MAX;
+    const int64_t most_missing = survey->last_sure ? LOST_RUN_MAX : SEARCH_MAX;
     int64_t last_readable = survey->range.first - 1;
     int64_t number = survey->range.first;
-    for (; number - last_readable <= patience; number++) {
+    for (; number - last_readable <= most_missing; number++) {
         if (survey->last_sure && number > survey->range.last)
             return survey;
         FrameLabel label;
@@ -134,7 +134,7 @@ static const DamageSurvey *survey_damage(RecordingReader *reader) {
 }
 
 static void report_unknown_loss(RecordingReader *reader) {
-    error_set(&reader->source.trouble,
+    error_set(&reader->source.failure,
               "cannot read all of %s: it is damaged, and the number of frames lost is unknown",
               reader->path);
 }
@@ -194,7 +194,7 @@ static bool span(FrameSource *source, double from, double to, FrameRange *range)
         database_query(reader->database, statement, (SqlRow){.numbers = {low, high}}, &row);
     *range = (FrameRange){row.numbers[0], row.numbers[1]};
     if (result == SQL_FAILED)
-        return database_explain(reader->database, "read", &source->trouble);
+        return database_explain(reader->database, "read", &source->failure);
     const DamageSurvey *survey = result == SQL_DAMAGED ? survey_damage(reader) : NULL;
     for (size_t i = 0; survey && i < survey->count; i++) {
         const FrameLabel *label = &survey->readable[i];
@@ -212,7 +212,7 @@ static bool read_summaries(FrameSource *source, int64_t start, Buffer *bytes) {
     SqlRow row = {.blob = &reader->compressed};
     return database_query(reader->database, statement, (SqlRow){.numbers = {start}}, &row) ==
                SQL_ROW &&
-           compression_expand(reader->compression, row.blob->data, row.blob->length, bytes);
+           compression_decompress(reader->compression, row.blob->data, row.blob->length, bytes);
 }
 
 FrameSource *recording_reader_open(const char *path, Error *error) {

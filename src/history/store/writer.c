@@ -41,7 +41,7 @@ static void close_file(OpenRecording *file) {
 }
 
 /* Gives a damaged file a new name, so that all that it holds can still be replayed. */
-static bool set_aside(const OpenRecording *file, const char *path, Error *error) {
+static bool rename_damaged(const OpenRecording *file, const char *path, Error *error) {
     const char *real_path = database_file(file->database)->real_path;
     char *name = alloc_format("%s.damaged-XXXXXX", real_path);
     const int placeholder = mkstemp(name);
@@ -67,7 +67,7 @@ static SqlResult try_to_open(const RecordingWriter *writer, OpenRecording *file,
                             .committed_at = -INFINITY};
     if (!file->database)
         return SQL_FAILED;
-    if (page_file_fate(database_file(file->database), writer->path) == FILE_CUT)
+    if (page_file_status(database_file(file->database), writer->path) == FILE_TRUNCATED)
         return SQL_DAMAGED;
     SqlResult result = tables_prepare(file->database, &file->end);
     if (result == SQL_DONE)
@@ -79,7 +79,7 @@ static SqlResult try_to_open(const RecordingWriter *writer, OpenRecording *file,
 
 static bool open_file(const RecordingWriter *writer, OpenRecording *file, Error *error) {
     SqlResult result = try_to_open(writer, file, error);
-    if (result == SQL_DAMAGED && set_aside(file, writer->path, error)) {
+    if (result == SQL_DAMAGED && rename_damaged(file, writer->path, error)) {
         close_file(file);
         result = try_to_open(writer, file, error);
     }
@@ -100,17 +100,17 @@ static bool replace_damaged(RecordingWriter *writer, Error *error) {
     if (database_commit(file->database) != SQL_DONE)
         return fail(writer, error);
     const bool has_the_name =
-        page_file_fate(database_file(file->database), writer->path) == FILE_IN_PLACE;
-    const bool vacated = !has_the_name || set_aside(file, writer->path, error);
+        page_file_status(database_file(file->database), writer->path) == FILE_IN_PLACE;
+    const bool vacated = !has_the_name || rename_damaged(file, writer->path, error);
     close_file(file);
     return vacated && open_file(writer, file, error);
 }
 
 /* Log rotation expects a new file under the old name. Until one can be had, the old one will do. */
-static bool leave_renamed(RecordingWriter *writer, Error *error) {
+static bool reopen_after_rename(RecordingWriter *writer, Error *error) {
     OpenRecording next;
-    Error trouble;
-    if (open_file(writer, &next, &trouble)) {
+    Error failure;
+    if (open_file(writer, &next, &failure)) {
         const bool committed =
             database_commit(writer->file.database) == SQL_DONE || fail(writer, error);
         close_file(&writer->file);
@@ -118,9 +118,9 @@ static bool leave_renamed(RecordingWriter *writer, Error *error) {
         return committed;
     }
     if (!writer->file.warned_of_rename) {
-        error_set(&trouble, "%s; the recording goes on in the file that was renamed",
-                  trouble.message);
-        error_print(trouble.message);
+        error_set(&failure, "%s; the recording goes on in the file that was renamed",
+                  failure.message);
+        error_print(failure.message);
     }
     writer->file.warned_of_rename = true;
     return true;
@@ -128,11 +128,12 @@ static bool leave_renamed(RecordingWriter *writer, Error *error) {
 
 /* Moves to the file that the path names now, if ours has been taken away. */
 static bool follow_path(RecordingWriter *writer, Error *error) {
-    const PageFileFate fate = page_file_fate(database_file(writer->file.database), writer->path);
-    if (fate == FILE_IN_PLACE)
+    const PageFileStatus status =
+        page_file_status(database_file(writer->file.database), writer->path);
+    if (status == FILE_IN_PLACE)
         return true;
-    if (fate == FILE_RENAMED)
-        return leave_renamed(writer, error);
+    if (status == FILE_RENAMED)
+        return reopen_after_rename(writer, error);
     close_file(&writer->file);
     return open_file(writer, &writer->file, error);
 }
@@ -148,7 +149,7 @@ static SqlResult append(RecordingWriter *writer, const NewFrame *frame, Error *e
     const bool is_first = file->end.start == 0;
     bool whole = is_first || stretch_is_full(file, writer->keep, now);
     const Buffer *bytes = frame->encode(frame->context, &whole);
-    if (!compression_shrink(writer->compression, bytes, &writer->compressed)) {
+    if (!compression_compress(writer->compression, bytes, &writer->compressed)) {
         error_set(error, "cannot write to %s: a frame of %zu bytes is too large", writer->path,
                   bytes->length);
         return SQL_FAILED;
@@ -165,8 +166,8 @@ static SqlResult append(RecordingWriter *writer, const NewFrame *frame, Error *e
     frame_summary_pack(&writer->summaries, &frame->summary, whole);
     SqlResult result = SQL_DONE;
     /* A reader decodes the frames that have no summary, so a failure to compress loses nothing. */
-    if (compression_shrink(writer->compression, &writer->summaries.bytes,
-                           &writer->compressed_summaries))
+    if (compression_compress(writer->compression, &writer->summaries.bytes,
+                             &writer->compressed_summaries))
         result =
             tables_set_summaries(file->database, file->end.start, &writer->compressed_summaries);
     if (result == SQL_DONE)
@@ -213,7 +214,7 @@ bool recording_writer_close(RecordingWriter *writer, Error *error) {
     const PageFile *file = writer->file.database ? database_file(writer->file.database) : NULL;
     /* A file that was cut must not be written to. */
     const bool has_changes =
-        file && file->changes.count > 0 && page_file_fate(file, writer->path) != FILE_CUT;
+        file && file->changes.count > 0 && page_file_status(file, writer->path) != FILE_TRUNCATED;
     const bool committed = !has_changes || commit(writer, error);
     close_file(&writer->file);
     compression_close(writer->compression);

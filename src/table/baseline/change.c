@@ -58,7 +58,7 @@ Cell change_after(const Row *row, const Column *column, const Context *context) 
     return (Cell){.value = value_of_nothing(column)};
 }
 
-/* A branch is compared with what its present members were, wherever they hung then. */
+/* A branch is compared with what its present members were, whatever their parents were then. */
 static Value branch_before(const Row *row, const Column *column, const Context *old) {
     TaskList members = {0};
     for (size_t i = 0; i < row->member_count; i++) {
@@ -96,7 +96,7 @@ Value change_before(const Row *row, const Column *column, const Context *context
                          .events = row->baseline->events,
                          .mode = context->mode};
     Value value = value_before(row, column, &old);
-    /* What the baseline lacks will never come. */
+    /* The baseline is final, so a value that was pending in it will never be measured. */
     if (value.notes & NOTE_PENDING)
         return (Value){0, NOTE_NOT_RECORDED};
     const double lengths =
@@ -118,7 +118,7 @@ Cell change_cell(const Row *row, const Column *column, const Context *context) {
     const Value before = change_before(row, column, context);
     if (value_missing(before))
         return (Cell){.value.notes = before.notes & NOTES_MISSING};
-    /* Taking away a lower bound leaves no lower bound. */
+    /* If the baseline is a lower bound, the change is not one, and is only approximate. */
     Notes notes = after.value.notes | before.notes;
     if (before.notes & NOTE_PARTIAL)
         notes = (notes & ~(Notes)NOTE_PARTIAL) | NOTE_APPROXIMATE;

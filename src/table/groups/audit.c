@@ -51,7 +51,7 @@ void audit_cgroups(GroupTotals *grouping, const Snapshot *snapshot) {
             continue;
         Group *group = group_totals_find(grouping, group_totals_cgroup_name(grouping, path));
         if (group)
-            group->is_short = group->ever_short = true;
+            group->incomplete = group->ever_incomplete = true;
     }
     text_index_free(&times.paths);
     free(times.seconds);

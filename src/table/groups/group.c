@@ -136,8 +136,8 @@ static void add_member(const GroupTotals *grouping, Group *group, const Task *me
     group->cpu_seconds += time_of(grouping, member, totals);
     group->oom_kills += member->oom_killed;
     /* The unseen children that the member has reaped may have belonged to this group. */
-    group->is_short |= member->lost_children;
-    group->ever_short |= member->ever_lost_children;
+    group->incomplete |= member->lost_children;
+    group->ever_incomplete |= member->ever_lost_children;
 }
 
 static void gather(GroupTotals *grouping, const TaskList *tasks, const Snapshot *snapshot,
@@ -147,8 +147,8 @@ static void gather(GroupTotals *grouping, const TaskList *tasks, const Snapshot 
     const bool lost = snapshot->counts_lost && grouping->by != GROUP_BY_CPU;
     for (size_t i = 0; i < grouping->count; i++) {
         Group *group = grouping->groups[i];
-        group->is_short = lost;
-        group->ever_short |= lost;
+        group->incomplete = lost;
+        group->ever_incomplete |= lost;
         for (size_t j = 0; j < group->members.count; j++)
             add_member(grouping, group, group->members.items[j], part, events);
     }
@@ -171,7 +171,7 @@ static void expire(GroupTotals *grouping, double now) {
     for (size_t i = 0; i < grouping->count; i++) {
         Group *group = grouping->groups[i];
         const bool stale = grouping->limit && now - group->last_seen > GROUP_EXPIRY_SECONDS;
-        /* Such a group is left by a command, which has pmutop's name until its exec. */
+        /* A command has pmutop's name until its exec, which leaves a group with no totals. */
         const bool unmeasured = group->sum.activities[ACTIVITY_CPU].total_notes & NOTES_MISSING;
         if (group->members.count == 0 && (stale || unmeasured || ++empty > GROUPS_EMPTY_MAX))
             destroy(group);
@@ -198,8 +198,8 @@ void group_totals_seed(GroupTotals *grouping, const TaskList *tasks, const Snaps
     for (size_t i = 0; i < grouping->count; i++) {
         Group *group = grouping->groups[i];
         const Group *before = group_totals_find(&old, group->name);
-        group->ever_short =
-            group->ever_short || (snapshot->totals_lost && group->kind == GROUP_OF_PROCESSES);
+        if (snapshot->totals_lost && group->kind == GROUP_OF_PROCESSES)
+            group->ever_incomplete = true;
         if (before && before->column == group->column) {
             group->serial = before->serial;
             group->opened = before->opened;

@@ -50,7 +50,7 @@ struct Group {
 
     /* Some of the group's work was done by processes that no refresh saw: in the last interval, or
      * in any since the totals began. */
-    bool is_short, ever_short;
+    bool incomplete, ever_incomplete;
 };
 
 /* The row that sums the group's members. */

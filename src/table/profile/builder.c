@@ -109,7 +109,8 @@ static bool add_wait(ProfileBuilder *builder, const SampleSet *set, const Sample
     for (size_t i = 0; i + 1 < count; i++)
         if (builder->sums[frames[i]->index].rank == rank)
             own[own_count++] = frames[i];
-    /* Where sleeps have stacks, one without has lasted since before the sampling began. */
+    /* With the kernel in scope, every sleep that began while sampling has a stack. So one without
+     * has lasted since before the sampling began. */
     const Location **outermost = &frames[count - 2];
     const bool idle = strcmp((*outermost)->name, MARKER_ASLEEP) == 0 && wait_is_for_work(wait) &&
                       strcmp(set->state.scope, "user") != 0;

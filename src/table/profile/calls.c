@@ -72,7 +72,8 @@ static int by_callee(const void *a, const void *b) {
 static CallEdges collect(const Profile *profile, const HotFunction *only,
                          int (*compare)(const void *, const void *)) {
     CallWalk walk = {profile, only, alloc_array(profile->node_count, sizeof(bool)), {0}};
-    /* A pass in memory's order spares the walk most of a large tree. */
+    /* A linear pass first marks the branches that have a call to count, so the walk can skip most
+     * of a large tree. */
     for (size_t i = profile->node_count; i-- > 1;) {
         const StackNode *node = &profile->nodes[i];
         if (walk.wanted[i] || is_counted(&walk, node))

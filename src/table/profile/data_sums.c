@@ -17,31 +17,31 @@ enum {
     POPULAR_PAGE = 12,
 };
 
-/* An even choice of all the addresses that were added. */
+/* A uniform random sample of all the addresses that were added. */
 typedef struct {
     uint64_t *items;
     size_t count, capacity;
     uint64_t added;
-} AddressChoice;
+} Reservoir;
 
 typedef struct {
     HotData row;
     uint64_t start_ticks;
-    AddressChoice all, far;
+    Reservoir all, far;
     Map users; /* The weight of each function, by its index. */
 } DataSum;
 
 /* The choice looks random, but the same samples always give the same profile. */
-static void choose(AddressChoice *choice, uint64_t address) {
-    uint64_t mixed = ++choice->added * 0x9E3779B97F4A7C15;
+static void reservoir_add(Reservoir *reservoir, uint64_t address) {
+    uint64_t mixed = ++reservoir->added * 0x9E3779B97F4A7C15;
     mixed = (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15;
-    size_t place = (size_t)((mixed >> 16) % choice->added);
-    if (choice->count < KEPT_ADDRESSES) {
-        place = choice->count++;
-        RESERVE(choice->items, choice->capacity, choice->count);
+    size_t place = (size_t)((mixed >> 16) % reservoir->added);
+    if (reservoir->count < KEPT_ADDRESSES) {
+        place = reservoir->count++;
+        RESERVE(reservoir->items, reservoir->capacity, reservoir->count);
     }
-    if (place < choice->count)
-        choice->items[place] = address;
+    if (place < reservoir->count)
+        reservoir->items[place] = address;
 }
 
 /* All elements of an array are one row: "nodes[3].next" is "nodes[].next", and "table[3]" is
@@ -116,23 +116,23 @@ void data_sums_add(DataSums *sums, StackTable *texts, const SampleSet *set, cons
         *used += weight;
     if (!facts->address)
         return;
-    choose(&item->all, facts->address);
+    reservoir_add(&item->all, facts->address);
     if (facts->waited >= 0.5F)
-        choose(&item->far, facts->address);
+        reservoir_add(&item->far, facts->address);
     if (facts->size && set->state.accesses != ACCESSES_OF_FAULTS)
         sharing_add(&sums->sharing, texts, task, sample);
 }
 
-/* A few popular lines would hide a large table in the same mapping, since reach follows from
- * collisions. Faults do not collide by chance, so their span is taken. */
+/* The reach is estimated from collisions, so a few popular lines would hide a large table in the
+ * same mapping, and are dropped. A page faults only once, so for faults the span is taken. */
 static uint64_t reach_of(const DataSum *item, AccessSource source) {
     const bool waits =
         item->row.waited >= item->row.weight / WAITS_ONE_IN && item->far.count >= ADDRESSES_MIN;
-    const AddressChoice *choice = waits ? &item->far : &item->all;
-    size_t count = choice->count;
+    const Reservoir *reservoir = waits ? &item->far : &item->all;
+    size_t count = reservoir->count;
     if (count < ADDRESSES_MIN)
         return 0;
-    uint64_t *sorted = alloc_copy(choice->items, count, sizeof *sorted);
+    uint64_t *sorted = alloc_copy(reservoir->items, count, sizeof *sorted);
     addresses_sort(sorted, count);
     uint64_t reach = (sorted[count - 1] / PAGE_BYTES - sorted[0] / PAGE_BYTES + 1) * PAGE_BYTES;
     if (waits) {
@@ -141,7 +141,7 @@ static uint64_t reach_of(const DataSum *item, AccessSource source) {
     }
     if (source != ACCESSES_OF_FAULTS)
         reach = count >= ADDRESSES_MIN ? reach_estimate(sorted, count)
-                                       : reach_estimate(choice->items, choice->count);
+                                       : reach_estimate(reservoir->items, reservoir->count);
     free(sorted);
     return item->row.extent && item->row.extent < reach ? item->row.extent : reach;
 }

@@ -11,12 +11,12 @@ enum {
     RECENT_BITS = 12,
     LINES_MAX = 1024,
     THREADS_MAX = 256,
-    MEETINGS_MIN = 3,   /* Fewer can be chance, or a hand-over from one thread to another. */
+    OVERLAPS_MIN = 3,   /* Fewer can be chance, or a hand-over from one thread to another. */
     SHOWN_ONE_IN = 500, /* A line with less of the profile is left out. */
 };
 
-/* A few periods of the sampling. */
-static const double meeting_seconds = 0.005;
+/* Two threads' samples of a line overlap if they are this close: a few periods of the sampling. */
+static const double overlap_seconds = 0.005;
 
 typedef struct LineUse {
     uint64_t key;
@@ -34,7 +34,7 @@ typedef struct {
 
 typedef struct {
     int32_t pid;
-    uint64_t meetings, weight;
+    uint64_t overlaps, weight;
     uint64_t written, contested; /* A bit for each byte: stored to, and used by several threads. */
     int32_t first_users[CACHE_LINE_BYTES];
     LinePlace places[CACHE_LINE_BYTES];
@@ -47,12 +47,12 @@ static void free_line(LineSum *line) {
     free(line);
 }
 
-/* Threads meet by chance in a large table, and those lines give way. */
+/* In a large table, two threads sometimes use a line by chance. Such lines are dropped for room. */
 static void drop_chance_lines(Sharing *sharing) {
     Map kept = {0};
     for (size_t i = 0; i < sharing->lines.capacity; i++) {
         LineSum *line = sharing->lines.slots[i].value;
-        if (line && line->meetings >= MEETINGS_MIN)
+        if (line && line->overlaps >= OVERLAPS_MIN)
             map_put(&kept, sharing->lines.slots[i].key, line);
         else
             free_line(line);
@@ -96,20 +96,21 @@ void sharing_add(Sharing *sharing, StackTable *texts, const SampledTask *task,
     /* The number of a line has at most 42 bits, and a PID 22. */
     const uint64_t key = (uint64_t)task->process.pid << 42 ^ facts->address / CACHE_LINE_BYTES;
     LineUse *last = &sharing->recent[key * 0x9E3779B97F4A7C15 >> (64 - RECENT_BITS)];
-    const bool meets = last->key == key && last->thread != task->thread &&
-                       last->cpu != facts->cpu && fabs(last->time - sample->time) < meeting_seconds;
+    const bool overlaps = last->key == key && last->thread != task->thread &&
+                          last->cpu != facts->cpu &&
+                          fabs(last->time - sample->time) < overlap_seconds;
     *last = (LineUse){key, sample->time, task->thread, facts->cpu};
     LineSum *line = map_get(&sharing->lines, key);
-    if (!line && meets && sharing->lines.count == LINES_MAX)
+    if (!line && overlaps && sharing->lines.count == LINES_MAX)
         drop_chance_lines(sharing);
-    if (!line && meets && sharing->lines.count < LINES_MAX) {
+    if (!line && overlaps && sharing->lines.count < LINES_MAX) {
         line = alloc_array(1, sizeof *line);
         line->pid = task->process.pid;
         map_put(&sharing->lines, key, line);
     }
     if (!line)
         return;
-    line->meetings += meets;
+    line->overlaps += overlaps;
     add_use(line, texts, task->thread, sample);
 }
 
@@ -138,7 +139,7 @@ void sharing_build(const Sharing *sharing, uint64_t weight, Arena *arena, DataPr
     SharedLine *lines = alloc_array(sharing->lines.count + 1, sizeof *lines);
     for (size_t i = 0; i < sharing->lines.capacity; i++) {
         const LineSum *line = sharing->lines.slots[i].value;
-        if (line && line->meetings >= MEETINGS_MIN && line->written && line->threads.count > 1 &&
+        if (line && line->overlaps >= OVERLAPS_MIN && line->written && line->threads.count > 1 &&
             line->weight >= weight / SHOWN_ONE_IN)
             lines[data->line_count++] = describe_line(line);
     }

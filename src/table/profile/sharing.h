@@ -8,7 +8,7 @@
 
 typedef struct {
     struct LineUse *recent; /* The last use of some lines, by a hash of the line. */
-    Map lines;              /* Those on which threads have met. */
+    Map lines;              /* Those that two threads have used at once. */
 } Sharing;
 
 /* The sample's access must have an exact address. Names are kept in `texts`. */

@@ -8,7 +8,7 @@ typedef struct {
     bool folded;
 } AppliedChoice;
 
-/* Where one of the builder's stacks stands. */
+/* The thread that one of the builder's stacks belongs to, and whether that stack is idle. */
 typedef struct {
     const Location *thread;
     bool idle;
@@ -23,7 +23,7 @@ static bool is_shown(const AppliedChoice *choice, StackOrigin origin) {
     return (!choice->thread || origin.thread == choice->thread) && !(origin.idle && choice->folded);
 }
 
-/* Whoever held a lock is of interest to the chosen threads. */
+/* A lock's holders are always shown, even if they are not among the chosen threads. */
 static const char *filter_wait(const void *context, const WaitSum *sum) {
     const AppliedChoice *choice = context;
     const StackOrigin origin = {pool_of(choice->builder, sum->thread), sum->idle};

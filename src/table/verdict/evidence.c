@@ -134,7 +134,8 @@ static bool gather_topdown(const EvidenceInput *from, Value *indicators) {
     for (Share i = SHARE_RETIRING; i <= SHARE_BACKEND; i++)
         indicators[INDICATOR_RETIRING + i - SHARE_RETIRING] = (Value){shares[i].number, notes};
     const Value memory = share(from, SHARE_MEMORY);
-    /* A lower bound, as when it ran on a core type that cannot say, would blame the core. */
+    /* The memory share is a lower bound if the task also ran on a core type that lacks it. It
+     * is then left out, since too low a share would give the verdict "core". */
     if (!(memory.notes & ~notes & NOTE_PARTIAL))
         indicators[INDICATOR_MEMORY] = value_percent(memory, shares[SHARE_BACKEND]);
     return true;
@@ -150,7 +151,7 @@ static void gather_ratios(const EvidenceInput *from, Value *indicators) {
     indicators[INDICATOR_FRONTEND_STALLS] = ratio(from, EVENT_FRONTEND_STALLS, EVENT_CYCLES, 100);
 }
 
-/* An estimate that is yet to come holds up no verdict, and a lower bound is enough for one. */
+/* A verdict does not wait for a pending estimate, and accepts one that is only a lower bound. */
 static void gather_memory_wait(const EvidenceInput *from, Value *indicators) {
     const Column user = {.kind = COLUMN_RATE, .metric = METRIC_USER, .scale = 1};
     const Value share =

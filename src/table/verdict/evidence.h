@@ -4,7 +4,8 @@
 #include "table/formula.h"
 #include "table/verdict/rules.h"
 
-/* Those that this machine has, and that nothing better makes needless. */
+/* The events that verdicts need on this machine. Ratios are needed only where top-down is lacking.
+ */
 EventSet evidence_events(const Events *events);
 
 /* Why the events cannot tell every kind of stall from the others; empty if they can. */

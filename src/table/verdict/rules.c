@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 
 /* A verdict stays until a figure has gone this far past its threshold. */
-static const double slack = 0.8;
+static const double hysteresis = 0.8;
 
 const char *const bound_names[BOUND_COUNT] = {
     "idle",   "cpu-wait", "throttled", "lock", "blocked",  "disk",     "paging",   "faults",
@@ -89,7 +89,7 @@ static double weighted_share(const Evidence *evidence, Indicator indicator, Boun
     const double share = evidence->indicators[indicator].number;
     for (const Rule *rule = rule_table; rule < rule_table + rule_count; rule++)
         if (rule->bound == previous && rule->conditions->indicator == indicator)
-            return share / slack;
+            return share / hysteresis;
     return share;
 }
 
@@ -106,7 +106,7 @@ static bool is_largest(const Evidence *evidence, Indicator indicator, Indicator 
 static bool holds(const Rule *rule, const RuleCondition *condition, const Evidence *evidence,
                   Bound previous) {
     const Value value = evidence->indicators[condition->indicator];
-    const double ease = rule->bound == previous ? slack : 1;
+    const double factor = rule->bound == previous ? hysteresis : 1;
     if (value_missing(value))
         return false;
     if (condition->test == TEST_LARGEST)
@@ -115,8 +115,8 @@ static bool holds(const Rule *rule, const RuleCondition *condition, const Eviden
     if (condition->test == TEST_LONGEST &&
         !is_largest(evidence, condition->indicator, INDICATOR_WAIT, INDICATOR_BLOCKED, previous))
         return false;
-    return condition->test == TEST_BELOW ? value.number < condition->threshold / ease
-                                         : value.number >= condition->threshold * ease;
+    return condition->test == TEST_BELOW ? value.number < condition->threshold / factor
+                                         : value.number >= condition->threshold * factor;
 }
 
 /* Returns the verdict's notes: NOTE_PENDING if a figure is yet to come that could make the rule

@@ -91,7 +91,7 @@ typedef struct {
     Notes notes;
 } Verdict;
 
-/* The first rule that holds. Those for the `previous` verdict are given some slack. */
+/* The first rule that holds. Those for the `previous` verdict have looser thresholds. */
 Verdict rules_judge(const Evidence *evidence, Bound previous);
 
 /* What its counters alone say, as if it had done nothing but run its own code. */
