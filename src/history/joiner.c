@@ -61,8 +61,8 @@ static void drop_gone(Joiner *joiner, JoinedList *list) {
 void joiner_begin(Joiner *joiner) {
     drop_gone(joiner, &joiner->processes);
     drop_gone(joiner, &joiner->processors);
-    text_index_clear(&joiner->cgroup_places);
-    joiner->parts = joiner->draft.cgroup_count = joiner->newly_ended = 0;
+    cgroup_join_begin(&joiner->cgroups);
+    joiner->parts = joiner->newly_ended = 0;
 }
 
 /* WAITS_FOR comes from the part in which the task waited longest. */
@@ -141,20 +141,6 @@ static void add_cpus(Joiner *joiner, const CpuList *part, double weight) {
         fields_merge(RECORD_CPU, &joiner->cpus[i], &part->items[i], same ? weight : 1);
 }
 
-static void add_cgroup(Joiner *joiner, const Cgroup *part, double weight) {
-    Snapshot *draft = &joiner->draft;
-    const size_t place = text_index_add(&joiner->cgroup_places, part->path);
-    if (place == draft->cgroup_count) {
-        draft->cgroups = RESERVE(joiner->cgroups, joiner->cgroup_capacity, place + 1);
-        draft->cgroup_count++;
-        joiner->cgroups[place] = (Cgroup){.path = joiner->cgroup_places.texts[place]};
-    }
-    Cgroup *sum = &joiner->cgroups[place];
-    sum->seconds += part->seconds;
-    if (part->parts)
-        fields_merge(RECORD_CGROUP, sum, part, sum->parts == part->parts ? weight : 1);
-}
-
 /* Joins all of the part except its tasks. */
 static void add_machine(Joiner *joiner, const Snapshot *part, bool first) {
     Snapshot *draft = &joiner->draft;
@@ -174,8 +160,7 @@ static void add_machine(Joiner *joiner, const Snapshot *part, bool first) {
     if (first || *part->oom_victim)
         memcpy(draft->oom_victim, part->oom_victim, sizeof draft->oom_victim);
     add_cpus(joiner, &part->system.cpus, weight);
-    for (size_t i = 0; i < part->cgroup_count; i++)
-        add_cgroup(joiner, &part->cgroups[i], weight);
+    cgroup_join_add(&joiner->cgroups, part);
 }
 
 /* Adds each process that ended in an earlier part to the first one that has the same key. */
@@ -269,6 +254,7 @@ static TaskList make_records(const Joiner *joiner, const JoinedList *list) {
 const Snapshot *joiner_snapshot(Joiner *joiner) {
     joiner->draft.processes = make_records(joiner, &joiner->processes);
     joiner->draft.processors = make_records(joiner, &joiner->processors);
+    cgroup_join_finish(&joiner->cgroups, &joiner->draft);
     return snapshot_seal_and_release(&joiner->draft);
 }
 
@@ -292,8 +278,7 @@ void joiner_free(Joiner *joiner) {
     free_list(joiner, &joiner->processes);
     free_list(joiner, &joiner->processors);
     map_free(&joiner->tasks);
-    text_index_free(&joiner->cgroup_places);
+    cgroup_join_free(&joiner->cgroups);
     free(joiner->cpus);
-    free(joiner->cgroups);
     *joiner = (Joiner){0};
 }

@@ -1,7 +1,7 @@
 /* Makes one snapshot of several consecutive ones, or one whose totals began later than theirs. */
 #pragma once
 
-#include "base/text_index.h"
+#include "history/cgroup_join.h"
 #include "history/ended_merge.h"
 #include "model/snapshot.h"
 
@@ -24,9 +24,7 @@ typedef struct {
     JoinedList processes, processors;
     Map tasks; /* JoinedTask, by slot. */
     Cpu *cpus;
-    Cgroup *cgroups;
-    size_t cgroup_capacity;
-    TextIndex cgroup_places;
+    CgroupJoin cgroups;
 } Joiner;
 
 /* Starts the next joined interval. Tasks that have gone are forgotten. */
