@@ -2,18 +2,19 @@
 #include "app/app.h"
 
 #include "app/recording.h"
-#include "base/text.h"
 #include "engine/past.h"
+#include "report/top.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <unistd.h>
 
 Report app_report(const App *app) {
     Engine *engine = app->engine;
-    const size_t top = (size_t)app->options.top;
     return (Report){
         .columns = &engine_plan(engine)->columns,
         .rows = engine_table(engine)->rows,
-        .row_count = top && top < engine_table(engine)->count ? top : engine_table(engine)->count,
+        .row_count = top_count(engine_table(engine)->count, (size_t)app->options.top),
         .context = engine_context(engine),
         .baseline = engine_baseline(engine),
         .scope = engine_counting_support(engine)->scope,
@@ -23,7 +24,7 @@ Report app_report(const App *app) {
         .obstacle = engine_counting_support(engine)->obstacle,
         .on_terminal = isatty(app->output.descriptor),
         .first = app->reports == 0,
-        .unicode = text_locale_is_utf8() && !app->options.no_unicode,
+        .unicode = cli_allows_unicode(&app->options),
     };
 }
 
@@ -37,6 +38,15 @@ bool app_write_report(App *app, const Report *report) {
     buffer_truncate(&app->text, 0);
     app->options.format->write_table(report, &app->text);
     return app_write(app, &app->text);
+}
+
+void app_warn(App *app, const char *format, ...) {
+    Error warning;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(warning.message, sizeof warning.message, format, arguments);
+    va_end(arguments);
+    string_list_add(&app->warnings, warning.message);
 }
 
 void app_print_warnings(App *app) {

@@ -33,7 +33,7 @@ static EndedProcesses ended_processes(const App *app) {
     return *options->filter ? ENDED_MERGED_BY_COMMAND : ENDED_MERGED;
 }
 
-bool recording_open_feed(App *app) {
+bool recording_open_replay(App *app) {
     const Options *options = &app->options;
     if (!open_store(app, options->replay, STORE_READ))
         return false;
@@ -44,8 +44,8 @@ bool recording_open_feed(App *app) {
                             .length = options->delay / 1000.0,
                             .ended = ended_processes(app)};
     Period held = {0, 0};
-    if (!frame_source_period(source, &held) && *source->trouble.message)
-        return error_set(&app->error, "%s", source->trouble.message);
+    if (!frame_source_period(source, &held) && *source->failure.message)
+        return error_set(&app->error, "%s", source->failure.message);
     if (!replay_times_choose(options, source, &replay.from, &replay.to, &app->error))
         return false;
     FrameRange range;

@@ -1,6 +1,7 @@
 #include "history/frame_summary.h"
 
 #include "history/wire.h"
+#include "model/selection.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,10 +21,6 @@ static Value activity_rate(const Task *process, ActivityId id, double scale) {
     return (Value){seconds > 0 ? scale * activity->delta / seconds : 0, activity->notes};
 }
 
-static Value sum_of(Value a, Value b) {
-    return (Value){a.number + b.number, notes_merge(a.notes, b.notes)};
-}
-
 Value frame_summary_share(const Task *process, SummaryFigure figure) {
     switch (figure) {
     case SUMMARY_USED_CPU:
@@ -31,11 +28,11 @@ Value frame_summary_share(const Task *process, SummaryFigure figure) {
     case SUMMARY_USED_MEMORY:
         return (Value){process->ended ? 0 : (double)process->resident_bytes, 0};
     case SUMMARY_USED_IO:
-        return sum_of(activity_rate(process, ACTIVITY_READ, 1),
-                      activity_rate(process, ACTIVITY_WRITE, 1));
+        return value_add(activity_rate(process, ACTIVITY_READ, 1),
+                         activity_rate(process, ACTIVITY_WRITE, 1));
     case SUMMARY_USED_NETWORK:
-        return sum_of(activity_rate(process, ACTIVITY_NET_IN, 1),
-                      activity_rate(process, ACTIVITY_NET_OUT, 1));
+        return value_add(activity_rate(process, ACTIVITY_NET_IN, 1),
+                         activity_rate(process, ACTIVITY_NET_OUT, 1));
     case SUMMARY_OOM_KILLS:
         return (Value){process->oom_killed, 0};
     case SUMMARY_THROTTLED:
@@ -72,7 +69,7 @@ static Value tallied_top(const FigureTotal *all) {
 }
 
 static Value traffic(const System *system, FigureId in, FigureId out) {
-    return sum_of(machine_figure(&system->machine, in), machine_figure(&system->machine, out));
+    return value_add(machine_figure(&system->machine, in), machine_figure(&system->machine, out));
 }
 
 static double busy_percent(const System *system) {
@@ -100,8 +97,7 @@ FrameSummary frame_summary_of(const Snapshot *snapshot, const Selection *selecti
     }
     const System *system = &snapshot->system;
     const Memory memory = system_memory(system);
-    const bool selective =
-        snapshot->selective || selection->pid_count > 0 || selection->command || selection->by_user;
+    const bool selective = snapshot->selective || !selection_is_all(selection);
     const bool whole = !selective && !snapshot->contained;
     Value values[SUMMARY_FIGURE_COUNT] = {
         [SUMMARY_CPU] = {busy_percent(system), 0},
@@ -146,14 +142,14 @@ Value frame_summary_value(const FrameSummary *summary, SummaryFigure figure) {
 }
 
 /* The float's leading bits, rounded. */
-static uint32_t shorten(float number) {
+static uint32_t float_to_leading_bits(float number) {
     uint32_t bits;
     memcpy(&bits, &number, sizeof bits);
     return (bits + (1U << (DROPPED_BITS - 1))) >> DROPPED_BITS;
 }
 
 /* What no figure can be, such as a negative or an infinite number, reads as not measured. */
-static float lengthen(uint32_t leading_bits) {
+static float float_from_leading_bits(uint32_t leading_bits) {
     const uint32_t bits = leading_bits << DROPPED_BITS;
     float number;
     memcpy(&number, &bits, sizeof number);
@@ -174,10 +170,12 @@ void frame_summary_pack(PackedSummaries *packed, const FrameSummary *summary, bo
     }
     pack_number(&packer, summary->role | (summary->whole_machine ? WHOLE_MACHINE_BIT : 0U));
     pack_number(&packer, milliseconds(summary->time) ^ milliseconds(last->time));
-    pack_number(&packer, shorten(summary->interval) ^ shorten(last->interval));
+    pack_number(&packer,
+                float_to_leading_bits(summary->interval) ^ float_to_leading_bits(last->interval));
     pack_number(&packer, summary->estimates);
     for (size_t i = 0; i < SUMMARY_FIGURE_COUNT; i++)
-        pack_number(&packer, shorten(summary->figures[i]) ^ shorten(last->figures[i]));
+        pack_number(&packer, float_to_leading_bits(summary->figures[i]) ^
+                                 float_to_leading_bits(last->figures[i]));
     packed->bytes = packer.bytes;
     packed->last = *summary;
 }
@@ -196,14 +194,14 @@ void frame_summary_unpack(const Buffer *bytes, int64_t start, SummaryVisitor *vi
         interval ^= (uint32_t)unpack_number(&unpacker);
         FrameSummary summary = {.number = number,
                                 .time = fmin((double)time / 1000, time_max),
-                                .interval = fmaxf(lengthen(interval), 0),
+                                .interval = fmaxf(float_from_leading_bits(interval), 0),
                                 .estimates = (uint16_t)unpack_number(&unpacker),
                                 .role = flags & ROLE_MAX,
                                 .whole_machine = flags & WHOLE_MACHINE_BIT};
         for (size_t i = 0; i < count; i++)
             figures[i] ^= (uint32_t)unpack_number(&unpacker);
         for (size_t i = 0; i < SUMMARY_FIGURE_COUNT; i++)
-            summary.figures[i] = i < count ? lengthen(figures[i]) : NAN;
+            summary.figures[i] = i < count ? float_from_leading_bits(figures[i]) : NAN;
         if (unpacker.failed)
             break;
         visit(context, &summary);

@@ -35,16 +35,16 @@ typedef struct {
     bool (*work)(Feed *feed, double deadline);
     /* Command lines are read in the background. This descriptor is readable when some have come. */
     int (*descriptor)(Feed *feed);
-    /* Takes what has come until nothing is outstanding, or nothing has come for `patience` seconds.
+    /* Takes what has come until nothing is outstanding, or nothing has come for `timeout` seconds.
      * Returns whether any of it is worth showing. */
-    bool (*collect)(Feed *feed, double patience);
+    bool (*collect)(Feed *feed, double timeout);
 
     void (*builtin_event)(Feed *feed, EventId id, Event *event);
     /* Fails only for a spec that is wrong. A valid one that the machine lacks gets a note. */
     bool (*parse_event)(Feed *feed, const char *spec, Event *event, Error *error);
     void (*list_events)(Feed *feed, EventVisitor *visit, void *context);
     /* The sets of samples that have come since the last interval, and that the next one will have.
-     * If that is long in coming, old sets that this has returned before are dropped. */
+     * If no refresh comes for a long time, the sets that this has already returned are dropped. */
     const SampleSets *(*new_samples)(Feed *feed);
 
     void (*close)(Feed *feed);

@@ -15,7 +15,9 @@ static const Group *old_group(const Row *row) {
                : group_totals_find(&row->baseline->grouping, row->group->name);
 }
 
-RowPresence row_presence(const Row *row) {
+typedef enum { ROW_IN_BOTH, ROW_NEW, ROW_VANISHED } RowPresence;
+
+static RowPresence row_presence(const Row *row) {
     if (!row->baseline)
         return ROW_IN_BOTH;
     if (!row->task) {
@@ -56,7 +58,7 @@ Cell change_after(const Row *row, const Column *column, const Context *context) 
     return (Cell){.value = value_of_nothing(column)};
 }
 
-/* A branch is compared with what its present members were, wherever they hung then. */
+/* A branch is compared with what its present members were, whatever their parents were then. */
 static Value branch_before(const Row *row, const Column *column, const Context *old) {
     TaskList members = {0};
     for (size_t i = 0; i < row->member_count; i++) {
@@ -82,10 +84,7 @@ static Value value_before(const Row *row, const Column *column, const Context *o
     if (row_presence(row) == ROW_NEW)
         return value_of_nothing(column);
     if (row->group) {
-        const Group *group = old_group(row);
-        const Row sum = {.group = group,
-                         .members = group->members.items,
-                         .member_count = (uint32_t)group->members.count};
+        const Row sum = group_row(old_group(row));
         return row_cell(&sum, column, old).value;
     }
     const Row single = {.task = baseline_counterpart(row->baseline, row->task)};
@@ -97,7 +96,7 @@ Value change_before(const Row *row, const Column *column, const Context *context
                          .events = row->baseline->events,
                          .mode = context->mode};
     Value value = value_before(row, column, &old);
-    /* What the baseline lacks will never come. */
+    /* The baseline is final, so a value that was pending in it will never be measured. */
     if (value.notes & NOTE_PENDING)
         return (Value){0, NOTE_NOT_RECORDED};
     const double lengths =
@@ -119,7 +118,7 @@ Cell change_cell(const Row *row, const Column *column, const Context *context) {
     const Value before = change_before(row, column, context);
     if (value_missing(before))
         return (Cell){.value.notes = before.notes & NOTES_MISSING};
-    /* Taking away a lower bound leaves no lower bound. */
+    /* If the baseline is a lower bound, the change is not one, and is only approximate. */
     Notes notes = after.value.notes | before.notes;
     if (before.notes & NOTE_PARTIAL)
         notes = (notes & ~(Notes)NOTE_PARTIAL) | NOTE_APPROXIMATE;

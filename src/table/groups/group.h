@@ -50,8 +50,15 @@ struct Group {
 
     /* Some of the group's work was done by processes that no refresh saw: in the last interval, or
      * in any since the totals began. */
-    bool is_short, ever_short;
+    bool incomplete, ever_incomplete;
 };
+
+/* The row that sums the group's members. */
+static inline Row group_row(const Group *group) {
+    return (Row){.group = group,
+                 .members = group->members.items,
+                 .member_count = (uint32_t)group->members.count};
+}
 
 /* What the screen calls it. */
 const char *group_title(const Group *group);

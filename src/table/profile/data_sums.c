@@ -11,37 +11,37 @@ enum {
     ITEMS_MAX = 4096, /* Past this many, new data counts as untraced. */
     USERS_MAX = 1024,
     KEPT_ADDRESSES = 1024,
-    PAGE_BYTES = 4096,
+    PAGE_BYTES = 1 << SMALL_PAGE_BITS,
     WAITS_ONE_IN = 5, /* With this much waiting, the reach is that of the accesses that waited. */
     POPULAR_LINE = 3, /* Samples, of those that are kept. */
     POPULAR_PAGE = 12,
 };
 
-/* An even choice of all the addresses that were added. */
+/* A uniform random sample of all the addresses that were added. */
 typedef struct {
     uint64_t *items;
     size_t count, capacity;
     uint64_t added;
-} AddressChoice;
+} Reservoir;
 
 typedef struct {
     HotData row;
     uint64_t start_ticks;
-    AddressChoice all, far;
+    Reservoir all, far;
     Map users; /* The weight of each function, by its index. */
 } DataSum;
 
 /* The choice looks random, but the same samples always give the same profile. */
-static void choose(AddressChoice *choice, uint64_t address) {
-    uint64_t mixed = ++choice->added * 0x9E3779B97F4A7C15;
+static void reservoir_add(Reservoir *reservoir, uint64_t address) {
+    uint64_t mixed = ++reservoir->added * 0x9E3779B97F4A7C15;
     mixed = (mixed ^ mixed >> 32) * 0x9E3779B97F4A7C15;
-    size_t place = (size_t)((mixed >> 16) % choice->added);
-    if (choice->count < KEPT_ADDRESSES) {
-        place = choice->count++;
-        RESERVE(choice->items, choice->capacity, choice->count);
+    size_t place = (size_t)((mixed >> 16) % reservoir->added);
+    if (reservoir->count < KEPT_ADDRESSES) {
+        place = reservoir->count++;
+        RESERVE(reservoir->items, reservoir->capacity, reservoir->count);
     }
-    if (place < choice->count)
-        choice->items[place] = address;
+    if (place < reservoir->count)
+        reservoir->items[place] = address;
 }
 
 /* All elements of an array are one row: "nodes[3].next" is "nodes[].next", and "table[3]" is
@@ -116,48 +116,32 @@ void data_sums_add(DataSums *sums, StackTable *texts, const SampleSet *set, cons
         *used += weight;
     if (!facts->address)
         return;
-    choose(&item->all, facts->address);
+    reservoir_add(&item->all, facts->address);
     if (facts->waited >= 0.5F)
-        choose(&item->far, facts->address);
+        reservoir_add(&item->far, facts->address);
     if (facts->size && set->state.accesses != ACCESSES_OF_FAULTS)
         sharing_add(&sums->sharing, texts, task, sample);
 }
 
-static int lowest_first(const void *a, const void *b) {
-    return (*(const uint64_t *)a > *(const uint64_t *)b) -
-           (*(const uint64_t *)a < *(const uint64_t *)b);
-}
-
-/* Drops the addresses of each block that has `popular` of them, and returns how many are left. */
-static size_t drop_blocks(uint64_t *sorted, size_t count, uint64_t block_bytes, size_t popular) {
-    size_t kept = 0;
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        while (end < count && sorted[end] / block_bytes == sorted[first] / block_bytes)
-            end++;
-        for (size_t i = first; end - first < popular && i < end; i++)
-            sorted[kept++] = sorted[i];
-    }
-    return kept;
-}
-
-/* A few popular lines would hide a large table in the same mapping, since reach follows from
- * collisions. Faults do not collide by chance, so their span is taken. */
+/* The reach is estimated from collisions, so a few popular lines would hide a large table in the
+ * same mapping, and are dropped. A page faults only once, so for faults the span is taken. */
 static uint64_t reach_of(const DataSum *item, AccessSource source) {
     const bool waits =
         item->row.waited >= item->row.weight / WAITS_ONE_IN && item->far.count >= ADDRESSES_MIN;
-    const AddressChoice *choice = waits ? &item->far : &item->all;
-    size_t count = choice->count;
+    const Reservoir *reservoir = waits ? &item->far : &item->all;
+    size_t count = reservoir->count;
     if (count < ADDRESSES_MIN)
         return 0;
-    uint64_t *sorted = alloc_copy(choice->items, count, sizeof *sorted);
-    qsort(sorted, count, sizeof *sorted, lowest_first);
+    uint64_t *sorted = alloc_copy(reservoir->items, count, sizeof *sorted);
+    addresses_sort(sorted, count);
     uint64_t reach = (sorted[count - 1] / PAGE_BYTES - sorted[0] / PAGE_BYTES + 1) * PAGE_BYTES;
-    if (waits)
-        count = drop_blocks(sorted, drop_blocks(sorted, count, CACHE_LINE_BYTES, POPULAR_LINE),
-                            PAGE_BYTES, POPULAR_PAGE);
+    if (waits) {
+        count = addresses_drop_popular(sorted, count, CACHE_LINE_BITS, POPULAR_LINE);
+        count = addresses_drop_popular(sorted, count, SMALL_PAGE_BITS, POPULAR_PAGE);
+    }
     if (source != ACCESSES_OF_FAULTS)
         reach = count >= ADDRESSES_MIN ? reach_estimate(sorted, count)
-                                       : reach_estimate(choice->items, choice->count);
+                                       : reach_estimate(reservoir->items, reservoir->count);
     free(sorted);
     return item->row.extent && item->row.extent < reach ? item->row.extent : reach;
 }
