@@ -19,7 +19,7 @@ fake_cgroups() {
     echo "30 20 0:26 $root $CGROUPS$directory rw shared:4 - $type none rw,$options"
   done >"$TEST_DIR/mountinfo"
   SHIM_PATHS="/proc/self/mountinfo=$TEST_DIR/mountinfo $PID/cgroup=$TEST_DIR/membership"
-  SHIM_PATHS+=" self/cgroup=$TEST_DIR/membership" use_shim
+  SHIM_PATHS+=" self/cgroup=$TEST_DIR/membership /proc/self/cgroup=$TEST_DIR/membership" use_shim
 }
 
 # put DIRECTORY FILE=TEXT...: each file is replaced in one step.
@@ -38,9 +38,9 @@ nested_v2() {
   put / cgroup.controllers='cpu memory'
   put /pod memory.current=$((390 * M)) memory.max=$((400 * M)) memory.events='oom 9\noom_kill 3' \
     memory.stat="anon 1\nactive_file $((10 * M))\ninactive_file $((15 * M))\nslab_reclaimable $((5 * M))" \
-    cpu.max='150000 100000'
+    cpu.max='150000 100000' cpu.stat='nr_periods 0'
   put /pod/box memory.current=$((50 * M)) memory.max=$((200 * M)) memory.events='oom 4\noom_kill 2' \
-    memory.stat='inactive_file 0' cpu.max='40000 20000'
+    memory.stat='inactive_file 0' cpu.max='40000 20000' cpu.stat='nr_periods 0'
   put /pod/box/leaf cgroup.controllers=
 }
 
@@ -87,6 +87,58 @@ limits() {
   fake_cgroups 0::/../elsewhere '/ / cgroup2 x'
   put / cgroup.controllers=memory
   assert_equal "$(limits -d 10ms -p "$PID")" '-1 -1 -1 -1 -1'
+}
+
+@test "a cgroup that another mount hides has -1 and a reason, under v1 and v2" {
+  local version
+  for version in '0::/ cgroup2 x' '1:cpu,memory:/ cgroup cpu,memory'; do
+    fake_cgroups "${version%% *}" "/ / ${version#* }"
+    put /
+    assert_equal "$(limits -d 10ms -p "$PID")" '-1 -1 -1 -1 -1'
+    run -0 "$PMUTOP" --batch -n 1 -d 10ms -p "$PID" --columns=CGROUP_CPU_LIMIT,CGROUP_THROTTLED_PERCENT
+    assert_contains "$output" 'CGROUP_CPU_LIMIT, CGROUP_THROTTLED_PERCENT: unsupported'
+    assert_contains "$output" "the cgroup's file is not mounted here"
+  done
+}
+
+@test "the real cgroups have -1 while a tmpfs hides them" {
+  unshare --mount mount -t tmpfs none /sys/fs/cgroup 2>/dev/null || skip "needs a mount namespace"
+  # shellcheck disable=SC2016 # The inner shell expands it.
+  run -0 unshare --mount sh -c 'mount -t tmpfs none /sys/fs/cgroup && exec "$@"' - \
+    "$PMUTOP" --batch=json -n 1 -d 10ms -p $$ --columns=CGROUP_MEMORY_LIMIT,CGROUP_CPU_LIMIT
+  assert_equal "$(jq -c '.rows[0] | [.CGROUP_MEMORY_LIMIT, .CGROUP_CPU_LIMIT]' <<<"$output")" '[-1,-1]'
+}
+
+@test "the unified hierarchy does not answer for v1 controllers that are not mounted" {
+  fake_cgroups '4:memory:/\n3:cpu,cpuacct:/\n0::/' '/ / cgroup2 x'
+  put / cgroup.controllers=
+  assert_equal "$(limits -d 10ms -p "$PID")" '-1 -1 -1 -1 -1'
+}
+
+@test "a v1 kernel without quotas has no CPU limit" {
+  fake_cgroups 3:cpu:/ '/ / cgroup cpu'
+  put / notify_on_release=0
+  assert_equal "$(limits -d 10ms -p "$PID")" '-1 -1 -1 -1 0'
+}
+
+@test "a limit is -1 if an ancestor's cannot be read" {
+  nested_v2
+  rm "$CGROUPS/pod/memory.stat"
+  assert_equal "$(limits -d 10ms -p "$PID")" "$((50 * M)) $((200 * M)) -1 2 150"
+  put /pod memory.max= cpu.max=
+  assert_equal "$(limits -d 10ms -p "$PID")" "$((50 * M)) -1 -1 2 -1"
+}
+
+@test "throttling is -1 for a process that waits under a quota whose counts cannot be read" {
+  nested_v2
+  rm "$CGROUPS/pod/cpu.stat"
+  start sh -c 'while :; do :; done'
+  SHIM_PATHS="/proc/self/mountinfo=$TEST_DIR/mountinfo $PID/cgroup=$TEST_DIR/membership"
+  SHIM_PATHS+=" /proc/self/cgroup=$TEST_DIR/membership" use_shim
+  monitor_start -p "$PID" --columns=PID,CGROUP_CPU_LIMIT,CGROUP_THROTTLED_PERCENT,PERCENT_THROTTLED
+  assert_cell "$PID" CGROUP_CPU_LIMIT 150
+  assert_cell "$PID" CGROUP_THROTTLED_PERCENT -1 unsupported
+  assert_cell "$PID" PERCENT_THROTTLED -1 unsupported
 }
 
 @test "a changed limit shows while the process sleeps, as do throttling and pressure" {

@@ -182,6 +182,19 @@ Nearness limit_add_warning(Buffer *out, TaskSpan tasks, const Snapshot *snapshot
     return nearness_of(most);
 }
 
+/* Whether the figure was looked for in some cgroup, and found in none. */
+static bool is_hidden_everywhere(const Snapshot *snapshot, CgroupFigure figure) {
+    Notes notes = 0;
+    for (size_t i = 0; i < snapshot->cgroup_count; i++) {
+        if (!(snapshot->cgroups[i].parts & cgroup_figure_part(figure)))
+            continue;
+        notes = snapshot->cgroups[i].figures[figure].notes;
+        if (notes != NOTE_UNSUPPORTED)
+            return false;
+    }
+    return notes != 0;
+}
+
 const char *limit_obstacle(const Column *column, const Snapshot *snapshot, const Events *events) {
     /* The probe blames a lack of capabilities, but that option has had pmutop drop them. */
     if (column->source == SOURCE_NETWORK && *snapshot->network_obstacle &&
@@ -189,6 +202,9 @@ const char *limit_obstacle(const Column *column, const Snapshot *snapshot, const
         return "it takes BPF, which --no-counters turns off";
     if (column->source == SOURCE_NETWORK && *snapshot->network_obstacle)
         return snapshot->network_obstacle;
+    if (column->source == SOURCE_CONTROLLERS && column->limit == LIMIT_CGROUP_FIGURE &&
+        is_hidden_everywhere(snapshot, column->figure))
+        return "the cgroup's file is not mounted here, or this kernel lacks it";
     if (column->source == SOURCE_EXIT && !snapshot->past && !snapshot->offline)
         return "it ended unseen; with CAP_BPF and CAP_PERFMON every ending is seen from then on";
     return NULL;

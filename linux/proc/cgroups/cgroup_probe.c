@@ -33,16 +33,17 @@ static CgroupEntry *controller_cgroup(CgroupProbe *probe, Draft *draft, const ch
     return cgroup_table_get(&probe->table, probe->path.data, parts);
 }
 
-/* The share of `wait` that a quota explains. Neither of a cgroup's two accounts is of one process,
- * so the lower is taken. */
+/* The share of `wait` that a quota explains. A cgroup counts throttled periods and throttled time,
+ * but neither for a single process, so the lower estimate is taken. */
 static Value throttled_share(const CgroupEntry *cgroup, double wait) {
-    Value most = {0};
-    for (; cgroup; cgroup = cgroup->parent) {
+    Value most = {.notes = cgroup->record.figures[CGROUP_THROTTLED].notes};
+    for (; cgroup && !value_missing(most); cgroup = cgroup->parent) {
         const Value by_periods = cgroup->throttled_share;
         const double by_time =
             cgroup->throttled_seconds < wait ? cgroup->throttled_seconds / wait : 1;
         const double share = by_time < by_periods.number ? by_time : by_periods.number;
-        most = (Value){share > most.number ? share : most.number, most.notes | by_periods.notes};
+        if (share > most.number)
+            most.number = share;
     }
     return most;
 }

@@ -1,6 +1,7 @@
 #include "proc/cgroups/cgroup_table.h"
 
 #include "base/alloc.h"
+#include "base/text.h"
 #include "proc/parse/parse.h"
 
 #include <errno.h>
@@ -33,8 +34,8 @@ static const char *last_text(const CgroupTable *table) {
     return buffer_text(&table->hierarchies.text);
 }
 
-/* Reads the field `key` of a file or, if that is NULL, the file's first number. A limit that is not
- * a number, such as "max" or -1, gives -ENODATA. */
+/* Reads the field `key` of a file or, if that is NULL, the file's first number. It gives -ENODATA
+ * if the file has no such number. */
 static int read_number(CgroupTable *table, const CgroupEntry *entry, HierarchyId id,
                        const char *name, const char *key, uint64_t *number) {
     const int result = read_file(table, entry, id, name);
@@ -44,15 +45,39 @@ static int read_number(CgroupTable *table, const CgroupEntry *entry, HierarchyId
     return (key ? parse_field(text, key, number) : parse_numbers(text, number, 1)) ? 0 : -ENODATA;
 }
 
+/* Reads a file that starts with a limit. "max" and -1 give `no_limit`. */
+static int read_limit(CgroupTable *table, const CgroupEntry *entry, HierarchyId id,
+                      const char *name, uint64_t *limit) {
+    const int result = read_number(table, entry, id, name, NULL, limit);
+    if (result != -ENODATA ||
+        !(text_starts_with(last_text(table), "max") || text_starts_with(last_text(table), "-1")))
+        return result;
+    *limit = no_limit;
+    return 0;
+}
+
+/* Whether a controller's file gave `result` because the cgroup does not have that controller. The
+ * file is also absent if the cgroup has been removed, or if another mount hides it. */
+static bool lacks_controller(CgroupTable *table, const CgroupEntry *entry, HierarchyId id,
+                             int result) {
+    const bool unified = table->hierarchies.items[id].unified;
+    const char *in_every_cgroup = unified ? "cgroup.controllers" : "notify_on_release";
+    return result == -ENOENT && read_file(table, entry, id, in_every_cgroup) == 0;
+}
+
 static Value failure(int result) {
     if (result == -EMFILE || result == -ENFILE)
         return (Value){.notes = NOTE_NO_DESCRIPTORS};
     return (Value){.notes = result == -EACCES || result == -EPERM ? NOTE_DENIED : NOTE_UNSUPPORTED};
 }
 
-/* An ancestor's limit or 0. An ancestor that cannot be seen is taken to set none. */
-static double inherited(const CgroupEntry *entry, CgroupFigure id) {
-    return entry->parent ? entry->parent->record.figures[id].number : 0;
+/* The parent whose limits also apply; or NULL. One above the mount is taken to set none, since
+ * otherwise no container would have a known limit. */
+static const CgroupEntry *mounted_parent(const CgroupTable *table, const CgroupEntry *entry,
+                                         HierarchyId id) {
+    const CgroupEntry *parent = entry->parent;
+    return parent && hierarchies_cover(&table->hierarchies, id, parent->record.path) ? parent
+                                                                                     : NULL;
 }
 
 static void read_time(CgroupTable *table, CgroupEntry *entry) {
@@ -86,11 +111,40 @@ static void take_memory_limit(CgroupTable *table, CgroupEntry *entry, double lim
         figures[CGROUP_MEMORY_LIMIT].number = limit;
         entry->memory_limiter = entry;
     }
-    if (entry->held_bytes * figures[CGROUP_FULLEST_LIMIT].number >=
-        figures[CGROUP_FULLEST_HELD].number * limit) {
+    if (!value_missing(figures[CGROUP_FULLEST_HELD]) &&
+        entry->held_bytes * figures[CGROUP_FULLEST_LIMIT].number >=
+            figures[CGROUP_FULLEST_HELD].number * limit) {
         figures[CGROUP_FULLEST_HELD] = result ? failure(result) : (Value){entry->held_bytes, 0};
         figures[CGROUP_FULLEST_LIMIT].number = limit;
     }
+}
+
+static int read_memory_limit(CgroupTable *table, const CgroupEntry *entry, uint64_t *limit) {
+    const bool unified = table->hierarchies.items[HIERARCHY_MEMORY].unified;
+    /* Version 1 also gives the limit of ancestors that a container cannot see. */
+    if (!unified && !mounted_parent(table, entry, HIERARCHY_MEMORY)) {
+        const int result = read_number(table, entry, HIERARCHY_MEMORY, "memory.stat",
+                                       "hierarchical_memory_limit", limit);
+        if (result != -ENODATA && result != -ENOENT)
+            return result;
+    }
+    return read_limit(table, entry, HIERARCHY_MEMORY, memory_names[unified].limit, limit);
+}
+
+static void read_memory_limits(CgroupTable *table, CgroupEntry *entry) {
+    const CgroupEntry *parent = mounted_parent(table, entry, HIERARCHY_MEMORY);
+    Value *figures = entry->record.figures;
+    entry->memory_limiter = parent ? parent->memory_limiter : NULL;
+    for (CgroupFigure id = CGROUP_MEMORY_LIMIT; id <= CGROUP_FULLEST_LIMIT; id++)
+        figures[id] = parent ? parent->record.figures[id] : (Value){0};
+    if (value_missing(figures[CGROUP_MEMORY_LIMIT]))
+        return;
+    uint64_t limit = 0;
+    const int result = read_memory_limit(table, entry, &limit);
+    if (result == 0 && limit < no_limit)
+        take_memory_limit(table, entry, (double)limit);
+    for (CgroupFigure id = CGROUP_MEMORY_LIMIT; result != 0 && id <= CGROUP_FULLEST_LIMIT; id++)
+        figures[id] = failure(result);
 }
 
 static void read_memory(CgroupTable *table, CgroupEntry *entry) {
@@ -100,66 +154,64 @@ static void read_memory(CgroupTable *table, CgroupEntry *entry) {
     uint64_t number = 0;
     int result =
         read_number(table, entry, HIERARCHY_MEMORY, memory_names[unified].used, NULL, &number);
-    /* Under version 2 the root has no such files and no limit, and a cgroup without the controller
-     * is charged to its parent. */
-    const bool uncontrolled = unified && result == -ENOENT &&
-                              read_file(table, entry, HIERARCHY_MEMORY, "cgroup.controllers") == 0;
-    entry->memory_limiter = parent ? parent->memory_limiter : NULL;
+    if (result == 0) {
+        figures[CGROUP_MEMORY_USED] = (Value){(double)number, 0};
+        result = read_number(table, entry, HIERARCHY_MEMORY, memory_names[unified].events,
+                             "oom_kill", &number);
+        figures[CGROUP_OOM_KILLS] = result ? failure(result) : (Value){(double)number, 0};
+        read_memory_limits(table, entry);
+        return;
+    }
+    /* Under version 2 a cgroup without the controller is charged to its parent, and the root has no
+     * such files and no limit. */
+    const bool uncontrolled = unified && lacks_controller(table, entry, HIERARCHY_MEMORY, result);
+    entry->memory_limiter = uncontrolled && parent ? parent->memory_limiter : NULL;
     for (CgroupFigure id = CGROUP_MEMORY_USED; id <= CGROUP_OOM_KILLS; id++) {
         const bool counts_use = id == CGROUP_MEMORY_USED || id == CGROUP_OOM_KILLS;
         if (uncontrolled && parent)
             figures[id] = parent->record.figures[id];
-        else if (result != 0 && (counts_use || !uncontrolled))
-            figures[id] = failure(result);
         else
-            figures[id] = (Value){inherited(entry, id), 0};
+            figures[id] = uncontrolled && !counts_use ? (Value){0} : failure(result);
     }
-    if (result != 0)
-        return;
-    figures[CGROUP_MEMORY_USED].number = (double)number;
-    result = read_number(table, entry, HIERARCHY_MEMORY, memory_names[unified].events, "oom_kill",
-                         &number);
-    figures[CGROUP_OOM_KILLS] = result ? failure(result) : (Value){(double)number, 0};
-    /* Version 1 also gives the limit of ancestors that a container cannot see. */
-    const bool top = !parent || value_missing(parent->record.figures[CGROUP_MEMORY_USED]);
-    result = top && !unified ? read_number(table, entry, HIERARCHY_MEMORY, "memory.stat",
-                                           "hierarchical_memory_limit", &number)
-                             : -ENODATA;
-    if (result != 0)
-        result =
-            read_number(table, entry, HIERARCHY_MEMORY, memory_names[unified].limit, NULL, &number);
-    if (result == 0 && number < no_limit)
-        take_memory_limit(table, entry, (double)number);
-    else if (result != 0 && result != -ENODATA)
-        figures[CGROUP_MEMORY_LIMIT] = figures[CGROUP_FULLEST_HELD] = failure(result);
 }
 
 /* The cgroup's own quota in cores, or 0. */
 static Value read_cores(CgroupTable *table, const CgroupEntry *entry) {
-    uint64_t numbers[2] = {0};
+    enum { QUOTA, PERIOD, NUMBERS };
+    uint64_t numbers[NUMBERS] = {0};
     const bool unified = table->hierarchies.items[HIERARCHY_CPU].unified;
-    int result = read_number(table, entry, HIERARCHY_CPU, unified ? "cpu.max" : "cpu.cfs_quota_us",
-                             NULL, &numbers[0]);
-    if (result == 0 && unified)
-        result = parse_numbers(last_text(table), numbers, 2) ? 0 : -EINVAL;
-    else if (result == 0)
-        result = read_number(table, entry, HIERARCHY_CPU, "cpu.cfs_period_us", NULL, &numbers[1]);
-    /* A cgroup without the controller has no such file, and no quota. */
-    if (result == -ENODATA || result == -ENOENT)
+    int result = read_limit(table, entry, HIERARCHY_CPU, unified ? "cpu.max" : "cpu.cfs_quota_us",
+                            &numbers[QUOTA]);
+    if (numbers[QUOTA] == no_limit || lacks_controller(table, entry, HIERARCHY_CPU, result))
         return (Value){0};
-    return result ? failure(result)
-                  : value_divide((Value){(double)numbers[0], 0}, (Value){(double)numbers[1], 0});
+    if (result == 0 && unified)
+        result = parse_numbers(last_text(table), numbers, NUMBERS) ? 0 : -EINVAL;
+    else if (result == 0)
+        result =
+            read_number(table, entry, HIERARCHY_CPU, "cpu.cfs_period_us", NULL, &numbers[PERIOD]);
+    if (result != 0)
+        return failure(result);
+    return value_divide((Value){(double)numbers[QUOTA], 0}, (Value){(double)numbers[PERIOD], 0});
 }
 
-static void read_throttling(CgroupTable *table, CgroupEntry *entry) {
+/* `cores` is the cgroup's own quota. Without one, it needs no `cpu.stat`. */
+static void read_throttling(CgroupTable *table, CgroupEntry *entry, Value cores) {
     const bool unified = table->hierarchies.items[HIERARCHY_CPU].unified;
-    const char *text = read_file(table, entry, HIERARCHY_CPU, "cpu.stat") ? "" : last_text(table);
+    const int result = read_file(table, entry, HIERARCHY_CPU, "cpu.stat");
+    const bool had_reading = entry->earlier & CGROUP_QUOTA && entry->has_throttling;
+    entry->has_throttling = !value_missing(cores) && (result == 0 || cores.number == 0);
+    if (!entry->has_throttling) {
+        entry->throttled_share = value_missing(cores) ? cores : failure(result);
+        entry->throttled_seconds = 0;
+        return;
+    }
+    const char *text = result == 0 ? last_text(table) : "";
     uint64_t periods = 0, throttled = 0, time = 0;
     parse_field(text, "nr_periods", &periods);
     parse_field(text, "nr_throttled", &throttled);
     parse_field(text, unified ? "throttled_usec" : "throttled_time", &time);
     const double seconds = (double)time / (unified ? 1e6 : 1e9);
-    if (entry->earlier & CGROUP_QUOTA)
+    if (had_reading)
         entry->throttled_share =
             value_divide((Value){(double)count_gain(entry->throttled_periods, throttled), 0},
                          (Value){(double)count_gain(entry->periods, periods), 0});
@@ -173,17 +225,18 @@ static void read_throttling(CgroupTable *table, CgroupEntry *entry) {
 }
 
 static void read_quota(CgroupTable *table, CgroupEntry *entry) {
-    const CgroupEntry *parent = entry->parent;
+    const CgroupEntry *parent = mounted_parent(table, entry, HIERARCHY_CPU);
+    const Value inherited = parent ? parent->record.figures[CGROUP_CPU_LIMIT] : (Value){0};
     Value *limit = &entry->record.figures[CGROUP_CPU_LIMIT];
     Value *throttled = &entry->record.figures[CGROUP_THROTTLED];
-    *limit = read_cores(table, entry);
-    read_throttling(table, entry);
-    *throttled = value_missing(*limit) ? *limit : entry->throttled_share;
+    *limit = value_missing(inherited) ? inherited : read_cores(table, entry);
+    read_throttling(table, entry, *limit);
+    *throttled = entry->throttled_share;
     entry->cpu_limiter = limit->number > 0 ? entry : NULL;
     if (value_missing(*limit) || !parent || !parent->cpu_limiter)
         return;
-    if (!entry->cpu_limiter || inherited(entry, CGROUP_CPU_LIMIT) <= limit->number) {
-        limit->number = inherited(entry, CGROUP_CPU_LIMIT);
+    if (!entry->cpu_limiter || inherited.number <= limit->number) {
+        *limit = inherited;
         entry->cpu_limiter = parent->cpu_limiter;
     }
     const Value above = parent->record.figures[CGROUP_THROTTLED];

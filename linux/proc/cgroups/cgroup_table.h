@@ -29,7 +29,7 @@ struct CgroupEntry {
     /* The last readings. Times are in seconds. */
     double usage, throttled_time, stalls[CGROUP_PRESSURES];
     uint64_t periods, throttled_periods;
-    bool has_usage; /* The last reading of `usage` succeeded. */
+    bool has_usage, has_throttling; /* Whether each could be read the last time. */
 };
 
 /* Zero-initialise it. */
@@ -42,8 +42,7 @@ typedef struct {
     Map by_path;
 } CgroupTable;
 
-/* Starts a refresh, `interval` seconds after the last, and drops the cgroups that are not in use.
- */
+/* Starts a refresh, `interval` seconds after the last, and drops the unused cgroups. */
 void cgroup_table_advance(CgroupTable *table, double interval);
 
 /* `path` starts with a slash. The entry lasts until the next advance. */

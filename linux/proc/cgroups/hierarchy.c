@@ -40,6 +40,12 @@ static char *unescape(const char *field) {
     return path;
 }
 
+static void forget_mount(Hierarchy *hierarchy) {
+    free(hierarchy->directory);
+    free(hierarchy->root);
+    *hierarchy = (Hierarchy){0};
+}
+
 /* Takes a line of mountinfo. Of several mounts of a hierarchy, the widest is kept. */
 static void take_mount(Hierarchies *all, char *line) {
     enum { ROOT = 3, DIRECTORY, FIELDS };
@@ -60,39 +66,59 @@ static void take_mount(Hierarchies *all, char *line) {
                                strlen(found->root) <= strlen(fields[ROOT]);
         if (!serves || has_wider)
             continue;
-        free(found->directory);
-        free(found->root);
+        forget_mount(found);
         *found = (Hierarchy){unescape(fields[DIRECTORY]), unescape(fields[ROOT]), unified};
     }
 }
 
+/* The unified hierarchy says nothing of a controller that belongs to a version 1 hierarchy, even if
+ * that one is not mounted here. A line of /proc/PID/cgroup is "NUMBER:CONTROLLERS:PATH". */
+static void take_membership(Hierarchies *all, const char *line) {
+    const char *first = strchr(line, ':');
+    const char *second = first ? strchr(first + 1, ':') : NULL;
+    for (HierarchyId id = 0; second && id < HIERARCHY_COUNT; id++)
+        if (controllers[id] && all->items[id].unified &&
+            list_has(first + 1, second, controllers[id]))
+            forget_mount(&all->items[id]);
+}
+
 void hierarchies_find(Hierarchies *all) {
-    Buffer mounts = {0};
-    file_read(AT_FDCWD, "/proc/self/mountinfo", MOUNTS_BYTES_MAX, &mounts);
-    for (char *rest = mounts.data; rest;)
+    Buffer text = {0};
+    file_read(AT_FDCWD, "/proc/self/mountinfo", MOUNTS_BYTES_MAX, &text);
+    for (char *rest = text.data; rest;)
         take_mount(all, strsep(&rest, "\n"));
-    buffer_free(&mounts);
+    if (file_read(AT_FDCWD, "/proc/self/cgroup", FILE_MAX, &text) == 0)
+        for (char *rest = text.data; rest;)
+            take_membership(all, strsep(&rest, "\n"));
+    buffer_free(&text);
 }
 
 void hierarchies_free(Hierarchies *all) {
-    for (HierarchyId id = 0; id < HIERARCHY_COUNT; id++) {
-        free(all->items[id].directory);
-        free(all->items[id].root);
-    }
+    for (HierarchyId id = 0; id < HIERARCHY_COUNT; id++)
+        forget_mount(&all->items[id]);
     buffer_free(&all->text);
     *all = (Hierarchies){0};
 }
 
-int hierarchies_read(Hierarchies *all, HierarchyId id, const char *path, const char *name) {
-    const Hierarchy *hierarchy = &all->items[id];
+/* The part of `path` below the mounted cgroup; or NULL if it is outside that. */
+static const char *path_in_mount(const Hierarchy *hierarchy, const char *path) {
     /* A cgroup outside this namespace has a path that climbs out of the mount. */
     if (!hierarchy->directory || strstr(path, "/../") || text_ends_with(path, "/..") ||
         !text_starts_with(path, hierarchy->root))
-        return -ENXIO;
+        return NULL;
     const char *below = path + (hierarchy->root[1] ? strlen(hierarchy->root) : 0);
-    if (*below && *below != '/')
+    return !*below || *below == '/' ? below : NULL;
+}
+
+bool hierarchies_cover(const Hierarchies *all, HierarchyId id, const char *path) {
+    return path_in_mount(&all->items[id], path) != NULL;
+}
+
+int hierarchies_read(Hierarchies *all, HierarchyId id, const char *path, const char *name) {
+    const char *below = path_in_mount(&all->items[id], path);
+    if (!below)
         return -ENXIO;
-    char *file = alloc_format("%s%s/%s", hierarchy->directory, below, name);
+    char *file = alloc_format("%s%s/%s", all->items[id].directory, below, name);
     const int result = file_read(AT_FDCWD, file, FILE_MAX, &all->text);
     free(file);
     return result;

@@ -5,8 +5,8 @@
 
 #include <stdbool.h>
 
-/* Each controller is served by its version 1 hierarchy if that is mounted, and otherwise by the
- * unified one. */
+/* Each controller is served by its version 1 hierarchy if it has one, and otherwise by the unified
+ * one. */
 typedef enum {
     HIERARCHY_UNIFIED,
     HIERARCHY_CPUACCT,
@@ -29,6 +29,9 @@ typedef struct {
 /* `all` starts zeroed. */
 void hierarchies_find(Hierarchies *all);
 void hierarchies_free(Hierarchies *all);
+
+/* Whether the cgroup is within what is mounted. A container's ancestors are not. */
+bool hierarchies_cover(const Hierarchies *all, HierarchyId id, const char *path);
 
 /* Reads a cgroup's file into `all->text`. Returns 0 or a negative errno value, which is -ENXIO if
  * the cgroup is outside what is mounted. */
