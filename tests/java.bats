@@ -3,9 +3,11 @@
 
 load support/helpers
 load support/hot
+load support/runtime
 
 PROGRAM_JAVA=$BATS_TEST_DIRNAME/java/Split.java
 CLASSES=$BATS_FILE_TMPDIR/classes
+DELAYS=(500ms 1500ms 5s 25s)
 
 # Sets FOUND to a `java` of each supported version, and JAVA to the first.
 find_javas() {
@@ -33,21 +35,8 @@ start_java() {
   wait_until test -s "$TEST_DIR/ready"
 }
 
-# A busy machine gives few samples, so it samples again for longer until PATTERN has weight.
-# sample_until PATTERN WEIGHT OPTION...
-sample_until() {
-  local delay
-  for delay in 500 1500 5000 25000; do
-    "$PMUTOP" --hotspots="$PID" --batch=folded --delay="${delay}ms" "${@:3}" \
-      >"$TEST_DIR/folded" 2>"$TEST_DIR/notices"
-    (($(weight "$1") < $2)) || return 0
-  done
-  fail "too little of '$1' with $JAVA:" "$(cat "$TEST_DIR/notices")" "$(head "$TEST_DIR/folded")"
-}
-
+runtime() { echo "${JAVA:-$HOT}"; }
 stacks() { sed 's/Split\.//g' "$TEST_DIR/folded"; }
-weight() { stacks | grep -E -- "$1" | awk '{ sum += $NF } END { printf "%.0f", sum }'; }
-percent() { echo $((100 * $(weight "$1") / $(weight "$2"))); }
 # Each stack with only the workload's methods and the mark of a cut.
 own_frames() {
   sed -E 's/ [0-9]+$//; s/^[^;]*//; s/;(Split\.([^;]*)|(\[cut short\]))/\n\2\3/g; s/;[^\n]*//g; s/\n/;/g' "$TEST_DIR/folded"
@@ -138,18 +127,47 @@ assert_split() {
   assert_contains "$(<"$TEST_DIR/notices")" "PID $PID has no Java frames: reading its memory takes the right"
 }
 
-@test "methods have their lines, and without a call graph an interpreted one has a notice" {
+@test "where the JVM's memory is closed, its command line says whether frame pointers can be followed" {
+  find_javas
+  start_java split -XX:+PreserveFramePointer
+  local preserving=$PID
+  start_java split
+  use_ordinary_user --inh-caps=+perfmon --ambient-caps=+perfmon
+  sample_until ';\[jit\] ' 10000000 -e cpu-clock:u --call-graph=fp
+  assert_equal "$(percent '^[^;]*;\[cut short\];\[jit\] ' ';\[jit\] ')" 100
+  assert_contains "$(<"$TEST_DIR/notices")" "only if it was started with -XX:+PreserveFramePointer."
+  stop "$PID"
+  PID=$preserving
+  sample_until ';JavaMain;.*;\[jit\] ' 10000000 -e cpu-clock:u --call-graph=fp
+}
+
+@test "methods have their lines, with a call graph and without" {
   find_javas
   start_java split -Xint
   sample -e cpu-clock:u --call-graph=auto
   assert_equal "$(hottest name) $(hottest source)" "Split.leaf Split.java:$(line_with 'the hot line')"
-  sample -e cpu-clock:u --call-graph=none
-  assert_equal "$(hottest name)" '[interpreted method]'
-  assert_contains "$(report .caveat)" 'Naming interpreted Java methods takes --call-graph=auto.'
+  # The first samples copy no stack, and so cannot name an interpreted method.
+  local delay
+  for delay in "${DELAYS[@]}"; do
+    sample -e cpu-clock:u --delay="$delay"
+    [[ $(hottest name) != Split.leaf ]] || break
+  done
+  assert_equal "$(hottest name) $(hottest source)" "Split.leaf Split.java:$(line_with 'the hot line')"
+  assert_contains "$(report .caveat)" 'Some interpreted Java methods have no name; --call-graph=auto'
   stop "$PID"
   start_java split -XX:+UseG1GC -Xbatch
   sample -e cpu-clock:u --call-graph=none
   assert_equal "$(hottest name) $(hottest source)" "Split.leaf Split.java:$(line_with 'the hot line')"
+}
+
+@test "without a call graph an interpreted method has its name, and no callers" {
+  find_javas
+  for JAVA in "${FOUND[@]}"; do
+    start_java split -Xint
+    sample_until ';leaf ' 50000000 -e cpu-clock:u --call-graph=none
+    stop "$PID"
+    assert_equal "$(weight ';.*;leaf ')" 0
+  done
 }
 
 @test "page faults go to the method that makes them, and a library stands under its Java caller" {
@@ -188,15 +206,30 @@ assert_split() {
   assert_contains "$output" ';Split.split;Split.major;Split.leaf'
 }
 
-@test "an unknown version gets a notice, and its perf map gives names but no callers" {
+# start_version_99 OPTION...: a stand-in for a JVM, whose generated code is `named`.
+start_version_99() {
   require_x86 "where Java's frames can be read"
-  compile -fno-omit-frame-pointer "$BATS_TEST_DIRNAME/java/version_99.c"
+  compile -fno-omit-frame-pointer "$@" "$BATS_TEST_DIRNAME/java/version_99.c"
   mv "$HOT" "$TEST_DIR/libjvm.so"
   HOT=$TEST_DIR/libjvm.so start_jit
   echo "$ADDRESS 100 named" >"$PERF_MAP"
-  sample_until ';named ' 10000000 -e cpu-clock:u
+}
+
+assert_no_callers() {
+  sample_until ';named ' 10000000 -e cpu-clock:u "$@"
   assert_equal "$(percent '^[^;]*;\[cut short\];named ' ';named ')" 100
-  assert_contains "$(<"$TEST_DIR/notices")" "PID $PID has no Java frames: HotSpot 99 is not supported."
   assert_contains "$(<"$TEST_DIR/notices")" "The callers of Java code are unknown."
+}
+
+@test "an unknown version gets a notice, and its perf map gives names but no callers" {
+  start_version_99
+  assert_no_callers
+  assert_contains "$(<"$TEST_DIR/notices")" "PID $PID has no Java frames: HotSpot 99 is not supported."
+  assert_no_callers --call-graph=fp
+}
+
+@test "frame pointers are followed through an unknown version whose flag says that it keeps them" {
+  start_version_99 -DPRESERVE_FRAME_POINTER=1
+  assert_no_callers
   sample_until ';main;(.*;)?named ' 10000000 -e cpu-clock:u --call-graph=fp
 }

@@ -3,8 +3,10 @@
 
 load support/helpers
 load support/hot
+load support/runtime
 
 PROGRAM_PY=$BATS_TEST_DIRNAME/python/split.py
+DELAYS=(1s 3s 9s 27s)
 
 # Sets FOUND to the interpreters, and PYTHON to the first.
 find_pythons() {
@@ -26,20 +28,8 @@ start_python() {
   wait_until test -s "$TEST_DIR/ready"
 }
 
-# The first samples have no Python frames, so it samples again for longer until PATTERN has weight.
-# sample_until PATTERN WEIGHT OPTION...
-sample_until() {
-  local delay
-  for delay in 1 3 9 27; do
-    "$PMUTOP" --hotspots="$PID" --batch=folded --delay="${delay}s" "${@:3}" \
-      >"$TEST_DIR/folded" 2>"$TEST_DIR/notices"
-    (($(weight "$1") < $2)) || return 0
-  done
-  fail "too little of '$1' with $PYTHON:" "$(cat "$TEST_DIR/notices")" "$(head "$TEST_DIR/folded")"
-}
-
-weight() { sed 's/ (split.py)//g' "$TEST_DIR/folded" | grep -E -- "$1" | awk '{ sum += $NF } END { printf "%.0f", sum }'; }
-percent() { echo $((100 * $(weight "$1") / $(weight "$2"))); }
+runtime() { echo "$PYTHON"; }
+stacks() { sed 's/ (split.py)//g' "$TEST_DIR/folded"; }
 line_with() { grep -n "$1" "$PROGRAM_PY" | cut -d: -f1; }
 
 require_exact() {

@@ -248,16 +248,10 @@ static void slow_down_if_behind(Collector *collector) {
 
 /* A thread inherits an event as it then is, so the events are replaced to change them. */
 static void equip_events_for_runtimes(Collector *collector) {
-    SampleRings *rings = &collector->rings;
     for (size_t i = 0; i < RUNTIME_COUNT && !collector->attachment.retired.count; i++) {
-        const RuntimeStatus *status = &collector->tasks.unwinder.code.runtimes[i];
-        const bool adds_program = status->sample_program && !rings->program;
-        if (!adds_program && (!status->wants_wakeups || rings->items[0].attributes.wakeup_events))
+        if (!sample_rings_serve_runtime(&collector->rings,
+                                        &collector->tasks.unwinder.code.runtimes[i]))
             continue;
-        if (adds_program)
-            rings->program = status->sample_program;
-        for (size_t j = 0; status->wants_wakeups && j < rings->count; j++)
-            rings->items[j].attributes.wakeup_events = 1;
         measure_coverage(collector);
         attachment_renew(&collector->attachment);
         collector->last_counted = NAN;

@@ -17,6 +17,7 @@ enum {
     RING_BYTES = 256 << 10,
     STACKS_PER_RING = 128,
     ALL_RINGS_BYTES = 64 << 20,
+    STACK_TOP_BYTES = 256, /* Enough for the frame of an interpreted Java method. */
     PRECISE_MAX = 3,
     SETTING_MAX = 1 << 16,
 };
@@ -52,15 +53,19 @@ void sample_rings_find_cpus(bool online[SAMPLE_CPUS_MAX]) {
     buffer_free(&text);
 }
 
+static void ask_for_user_state(struct perf_event_attr *attributes, uint32_t stack_bytes) {
+    attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attributes->sample_regs_user = UNWIND_REGISTER_MASK;
+    attributes->sample_stack_user = stack_bytes;
+}
+
 static void ask_for_stacks(struct perf_event_attr *attributes, CallGraph call_graph) {
     attributes->sample_type |= PERF_SAMPLE_CALLCHAIN;
     /* Some kernels refuse their own frames to an ordinary user, even for an event in user mode. */
     attributes->exclude_callchain_kernel = attributes->exclude_kernel;
     if (!UNWIND_REGISTER_MASK)
         return;
-    attributes->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-    attributes->sample_regs_user = UNWIND_REGISTER_MASK;
-    attributes->sample_stack_user = call_graphs[call_graph].stack_bytes;
+    ask_for_user_state(attributes, call_graphs[call_graph].stack_bytes);
     attributes->exclude_callchain_user = call_graph == CALL_GRAPH_DWARF;
 }
 
@@ -282,6 +287,28 @@ void sample_rings_find_clock(SampleRings *rings, Procfs *procfs) {
     char *nanoseconds = NULL;
     const int64_t seconds = offset ? strtoll(offset, &nanoseconds, 10) : 0;
     rings->clock_offset = offset ? seconds * 1000000000 + strtoll(nanoseconds, NULL, 10) : 0;
+}
+
+/* A precise address is older than the stack, whose top frame may by then be another method's. */
+static bool can_add_stack_top(const SampleRings *rings) {
+    for (size_t i = 0; i < rings->count; i++)
+        if (rings->items[i].attributes.precise_ip || rings->items[i].attributes.sample_stack_user)
+            return false;
+    return UNWIND_REGISTER_MASK != 0;
+}
+
+bool sample_rings_serve_runtime(SampleRings *rings, const RuntimeStatus *status) {
+    const bool adds_program = status->sample_program && !rings->program;
+    const bool adds_wakeups = status->wants_wakeups && !rings->items[0].attributes.wakeup_events;
+    const bool adds_stack_top = status->wants_stack_top && can_add_stack_top(rings);
+    if (adds_program)
+        rings->program = status->sample_program;
+    for (size_t i = 0; adds_wakeups && i < rings->count; i++)
+        rings->items[i].attributes.wakeup_events = 1;
+    /* These parts end a sample, so the older events' samples can still be parsed. */
+    for (size_t i = 0; adds_stack_top && i < rings->count; i++)
+        ask_for_user_state(&rings->items[i].attributes, STACK_TOP_BYTES);
+    return adds_program || adds_wakeups || adds_stack_top;
 }
 
 void sample_rings_remove(SampleRings *rings, size_t index) {

@@ -54,9 +54,13 @@ void sample_rings_find_cpus(bool online[SAMPLE_CPUS_MAX]);
 int sample_rings_add(SampleRings *rings, const struct perf_event_attr *attributes, pid_t tid,
                      int cpu, size_t bytes);
 /* The last ring takes its place. */
+void sample_rings_remove(SampleRings *rings, size_t index);
 /* Sets `clock_offset`. */
 void sample_rings_find_clock(SampleRings *rings, Procfs *procfs);
-void sample_rings_remove(SampleRings *rings, size_t index);
+
+/* Changes the attributes for new events, so that they give a runtime's reader what it has asked
+ * for. Returns whether anything changed. */
+bool sample_rings_serve_runtime(SampleRings *rings, const RuntimeStatus *status);
 
 /* Empties the rings, and visits their records in order of time. The few that arrive meanwhile wait
  * for the next call. */

@@ -49,6 +49,16 @@ void runtime_process_free(RuntimeProcess *process) {
     free(process);
 }
 
+bool runtime_keeps_frame_pointers(RuntimeProcess *process) {
+    if (!process || !process->reader->keeps_frame_pointers)
+        return false;
+    if (process->frame_pointers == FRAME_POINTERS_UNASKED)
+        process->frame_pointers = process->reader->keeps_frame_pointers(process)
+                                      ? FRAME_POINTERS_KEPT
+                                      : FRAME_POINTERS_UNSAFE;
+    return process->frame_pointers == FRAME_POINTERS_KEPT;
+}
+
 CodeAddress *runtime_frame(RuntimeProcess *process, const Location *location) {
     StackTable *table = &process->jit->table;
     if (process->frames.count >= RUNTIME_FRAMES_MAX && !stack_table_find_location(table, location))

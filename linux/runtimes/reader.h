@@ -20,12 +20,17 @@ typedef struct {
 /* Copies a process's memory. False unless all of it could be read. */
 typedef bool MemoryReader(const void *source, uint64_t address, void *out, size_t size);
 
+typedef enum { FRAME_POINTERS_UNASKED, FRAME_POINTERS_KEPT, FRAME_POINTERS_UNSAFE } FramePointers;
+
 /* A process whose runtime has a reader. */
 typedef struct RuntimeProcess {
     const RuntimeReader *reader;
     RuntimeStatus *status;  /* Of all the processes of this runtime. */
     CodeObject *jit;        /* The process's own object. Its table holds the frames. */
     const CodeObject *file; /* The runtime's program or library. Only compare it. */
+    Bytes description;      /* These two were given to open(). */
+    uint64_t bias;
+    FramePointers frame_pointers; /* What keeps_frame_pointers() has answered. */
     MemoryReader *read;
     const void *source; /* For `read`. */
     Map frames;         /* By their location's index. */
@@ -71,6 +76,10 @@ struct RuntimeReader {
     RuntimeStep (*step)(RuntimeProcess *process, StackWalk *walk, uint64_t time, bool wants_callers,
                         FrameList *frames);
 
+    /* For a runtime that keeps frame pointers only on request: whether this process is known to.
+     * It is asked once the process has generated code, even if it was refused. */
+    bool (*keeps_frame_pointers)(const RuntimeProcess *process);
+
     /* For a runtime whose frames are elsewhere. capture() runs as soon as a sample is seen, and
      * returns a block for free(), or NULL. place() runs when the native frames have their names,
      * and puts the captured ones among them. */
@@ -88,6 +97,9 @@ RuntimeProcess *runtime_process_new(const RuntimeReader *reader, RuntimeStatus *
                                     CodeObject *jit);
 /* It accepts NULL. */
 void runtime_process_free(RuntimeProcess *process);
+
+/* False unless its generated code is known to keep frame pointers. It accepts NULL. */
+bool runtime_keeps_frame_pointers(RuntimeProcess *process);
 
 static inline bool runtime_read(const RuntimeProcess *process, uint64_t address, void *out,
                                 size_t size) {

@@ -10,8 +10,11 @@ static bool try_region(CodeCache *code, CodeObject *jit, const Region *region) {
     const RuntimeReader *reader = runtime_reader(jit->runtime);
     RuntimeProcess *process = runtime_process_new(reader, &code->runtimes[jit->runtime], jit);
     process->file = file;
-    process->state =
-        reader->open(process, file->description, region->start - region->offset - file->link_shift);
+    process->description =
+        (Bytes){arena_copy(&jit->table.arena, file->description.data, file->description.size),
+                file->description.size};
+    process->bias = region->start - region->offset - file->link_shift;
+    process->state = reader->open(process, process->description, process->bias);
     jit->reading = process;
     return true;
 }

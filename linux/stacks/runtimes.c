@@ -48,8 +48,8 @@ void runtime_describe_status(Runtime runtime, const RuntimeStatus *status, Buffe
         buffer_format(out, " %s", status->refusal);
     if (status->cut_in_code)
         buffer_format(out,
-                      " The callers of %s code are unknown. If it was started with %s, "
-                      "--call-graph=fp finds them.",
+                      " The callers of %s code are unknown. --call-graph=fp finds them only if it "
+                      "was started with %s.",
                       runtimes[runtime].language, runtimes[runtime].frame_pointer_option);
     if (status->dropped)
         buffer_format(

@@ -20,14 +20,15 @@ typedef struct RuntimeReader RuntimeReader;
 
 /* How the reading of all the processes of one runtime stands. Zero-initialise it. */
 typedef struct {
-    uint64_t placed,
-        dropped;        /* Samples that got the runtime's frames, and that had to go without. */
-    char refusal[192];  /* Why some process has only native frames; or empty. */
-    const char *caveat; /* A sentence about the frames that are shown; or NULL. */
-    bool cut_in_code;   /* A stack was cut short because its code has no frame pointers. */
-    int sample_program; /* A BPF program that is to run at each sample; or 0. */
-    bool wants_wakeups; /* Each sample is to wake the sampler. */
-    void *shared;       /* The reader's own. */
+    uint64_t placed;      /* Samples that got the runtime's frames. */
+    uint64_t dropped;     /* Those that had to go without. */
+    char refusal[192];    /* Why some process has only native frames; or empty. */
+    const char *caveat;   /* A sentence about the frames that are shown; or NULL. */
+    bool cut_in_code;     /* A stack was cut short because its code has no frame pointers. */
+    int sample_program;   /* A BPF program that is to run at each sample; or 0. */
+    bool wants_wakeups;   /* Each sample is to wake the sampler. */
+    bool wants_stack_top; /* Even without a call graph, samples are to copy the innermost frame. */
+    void *shared;         /* The reader's own. */
 } RuntimeStatus;
 
 /* NULL if it has none. */

@@ -136,11 +136,13 @@ static bool is_outermost(const Unwinder *unwinder, Lookup found) {
 }
 
 /* Some runtimes' compilers use the frame pointer as any other register, or leave an older frame's
- * in it. It is followed through their code only if the user has asked for frame pointers. */
+ * in it. It is followed through their code only if the user has asked for frame pointers, and the
+ * process is known to keep them. */
 static bool hides_callers(Unwinder *unwinder, Lookup found) {
     const CodeObject *jit = found.address->object;
     if (jit->kind != OBJECT_JIT || found.rule->kind != RULE_NONE ||
-        unwinder->call_graph == CALL_GRAPH_FP || !runtime_lacks_frame_pointers(jit->runtime))
+        !runtime_lacks_frame_pointers(jit->runtime) ||
+        (unwinder->call_graph == CALL_GRAPH_FP && runtime_keeps_frame_pointers(jit->reading)))
         return false;
     unwinder->code.runtimes[jit->runtime].cut_in_code = true;
     return true;
@@ -357,7 +359,8 @@ static void advance(Unwinder *unwinder, PendingStack *stack) {
 static StackState start_walk(Unwinder *unwinder, PendingStack *stack, const RawSample *raw) {
     CodeCache *code = &unwinder->code;
     const bool wants_callers = unwinder->call_graph != CALL_GRAPH_NONE;
-    const bool has_user_side = wants_callers && walk_start(&stack->walk, &raw->user);
+    const bool has_user_side =
+        (wants_callers || raw->user.stack.size) && walk_start(&stack->walk, &raw->user);
     if (raw->mode == CPU_MODE_USER) {
         stack->walk.pc = raw->address;
         return STACK_WALKING;
@@ -370,7 +373,7 @@ static StackState start_walk(Unwinder *unwinder, PendingStack *stack, const RawS
          in_kernel && i < ADDRESSES_MAX && bytes_item(raw->kernel_chain, 0, i, &pc, WORD); i++)
         frame_list_add(&stack->frames,
                        code_address(code, code->kernel, pc - 1, stack->owner.process));
-    if (in_kernel && has_user_side)
+    if (in_kernel && wants_callers && has_user_side)
         return STACK_WALKING;
     stack->cut = wants_callers && !stack->owner.kernel_thread;
     return STACK_NAMING;

@@ -2,6 +2,7 @@
  * then has samples, each of which is a few registers. Their stack is in the same memory. */
 #include "fuzz.h"
 
+#include "runtimes/jvm/command_line.h"
 #include "runtimes/jvm/jvm.h"
 #include "runtimes/jvm/layout.h"
 #include "runtimes/jvm/loops.h"
@@ -31,7 +32,8 @@ static void walk_sample(RuntimeProcess *process, Bytes input, size_t index) {
     walk.registers.values[R13] = sample.r13;
     FrameList frames = {0};
     /* The sample is from the future, so that every blob is checked again. */
-    const RuntimeStep step = jvm_reader.step(process, &walk, UINT64_MAX, true, &frames);
+    const RuntimeStep step =
+        jvm_reader.step(process, &walk, UINT64_MAX, !(sample.is_return_address & 2), &frames);
     REQUIRE(frames.count <= FRAMES_MAX);
     REQUIRE(step != STEP_FOREIGN || !frames.count);
     REQUIRE(step != STEP_LOST || frames.count);
@@ -53,6 +55,7 @@ static void walk_samples(Bytes input) {
     process->state = jvm_reader.open(process, (Bytes){(const char *)&file, sizeof file}, 0);
     for (size_t i = 0; i < SAMPLE_COUNT && process->state; i++)
         walk_sample(process, input, i);
+    jvm_read_flag(process, &file, 0, "PreserveFramePointer");
     REQUIRE(process->state || *process->status->refusal);
     REQUIRE(!jit->holders);
     code_free(&code);
@@ -86,6 +89,7 @@ static void find_loops(Bytes input) {
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const Bytes input = {(const char *)data, size};
     walk_samples(input);
+    jvm_command_line_sets(input, "Flag");
     /* Decoding is slow, so it is kept for small inputs, which have no room for the tables. */
     if (size <= CODE_SIZE_MAX)
         find_loops(input);

@@ -412,7 +412,7 @@ static void read_fixed_code(JvmCode *code, uint64_t pc) {
 }
 
 JvmWalkResult jvm_walk(JvmCode *code, StackWalk *walk, double sampled_at, double now,
-                       FrameList *frames) {
+                       bool wants_callers, FrameList *frames) {
     read_fixed_code(code, walk->pc);
     if (!jvm_find_heap(&code->sites.heaps, walk->pc))
         return JVM_WALK_FOREIGN;
@@ -422,7 +422,7 @@ JvmWalkResult jvm_walk(JvmCode *code, StackWalk *walk, double sampled_at, double
     const size_t before = frames->count;
     bool moved = step_first(&walker) && !walk->chain_at;
     const size_t sure = frames->count;
-    while (moved && frames->count < FRAMES_MAX)
+    while (moved && frames->count < FRAMES_MAX && (wants_callers || frames->count == before))
         moved = step_calling(&walker, walker.next);
     /* Frame pointers can lead through native code to a return address past the end of the copy. */
     const JvmWalkResult result = moved || walk->chain_at ? JVM_WALK_CUT : walker.result;

@@ -33,4 +33,4 @@ void jvm_code_free(JvmCode *code);
 
 /* Adds at least one frame, unless the code is foreign. Times are seconds on the steady clock. */
 JvmWalkResult jvm_walk(JvmCode *code, StackWalk *walk, double sampled_at, double now,
-                       FrameList *frames);
+                       bool wants_callers, FrameList *frames);

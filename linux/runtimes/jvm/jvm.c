@@ -2,9 +2,12 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
+#include "base/file.h"
+#include "runtimes/jvm/command_line.h"
 #include "runtimes/jvm/frames.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -20,7 +23,8 @@ enum { LACKS_INLINED = 1, LACKS_INTERPRETED = 2 };
 #define INLINED_CAVEAT                                                                             \
     "Some of the time of inlined Java methods counts for their callers, unless the JVM has "       \
     "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints."
-#define INTERPRETED_CAVEAT "Naming interpreted Java methods takes --call-graph=auto."
+#define INTERPRETED_CAVEAT                                                                         \
+    "Some interpreted Java methods have no name; --call-graph=auto names them."
 
 static const char *const caveats[] = {
     [LACKS_INLINED] = INLINED_CAVEAT,
@@ -104,17 +108,38 @@ static RuntimeStep step(RuntimeProcess *process, StackWalk *walk, uint64_t time,
     const bool is_running = !walk->is_return_address;
     const uint64_t pc = walk->pc;
     const JvmWalkResult result =
-        jvm_walk(&jvm->code, walk, (double)time / 1e9, clock_steady(), frames);
+        jvm_walk(&jvm->code, walk, (double)time / 1e9, clock_steady(), wants_callers, frames);
     if (result == JVM_WALK_FOREIGN)
         return STEP_FOREIGN;
     const bool interpreted = jvm_find_codelet(&jvm->code.interpreter, pc);
     if (wants_callers)
         count_sample(process->status, is_first_step, result);
-    if (interpreted && !wants_callers)
+    /* Only its frame says which method the interpreter is running. */
+    if (interpreted && !wants_callers && !walk->stack.size) {
+        process->status->wants_stack_top = true;
         add_caveat(process->status, LACKS_INTERPRETED);
+    }
     if (!interpreted && is_running && !jvm->code.target.layout.describes_all_code)
         add_caveat(process->status, LACKS_INLINED);
     return result == JVM_WALK_LEFT ? STEP_MOVED : STEP_LOST;
+}
+
+static bool keeps_frame_pointers(const RuntimeProcess *process) {
+    enum { COMMAND_LINE_BYTES_MAX = 1 << 20 };
+    static const char name[] = "PreserveFramePointer";
+    JvmFile file;
+    JvmFlag flag = JVM_FLAG_UNKNOWN;
+    if (bytes_item(process->description, 0, 0, &file, sizeof file) && file.machine != EM_NONE)
+        flag = jvm_read_flag(process, &file, process->bias, name);
+    if (flag != JVM_FLAG_UNKNOWN)
+        return flag == JVM_FLAG_ON;
+    char *path = alloc_format("/proc/%d/cmdline", process->jit->process.pid);
+    Buffer text = {0};
+    const bool is_set = file_read(AT_FDCWD, path, COMMAND_LINE_BYTES_MAX, &text) == 0 &&
+                        jvm_command_line_sets((Bytes){text.data, text.length}, name);
+    buffer_free(&text);
+    free(path);
+    return is_set;
 }
 
 const RuntimeReader jvm_reader = {
@@ -122,4 +147,5 @@ const RuntimeReader jvm_reader = {
     .open = open_process,
     .close = close_process,
     .step = step,
+    .keeps_frame_pointers = keeps_frame_pointers,
 };

@@ -184,31 +184,56 @@ static void read_sizes(const RuntimeProcess *process, const uint64_t *table,
     }
 }
 
-static bool is_flag_set(const RuntimeProcess *process, const uint64_t *items, const char *flag) {
+static JvmFlag find_flag(const RuntimeProcess *process, const uint64_t *items, const char *flag) {
     const uint64_t flags = jvm_read_number(process, items[JVM_FLAGS], WORD);
     const uint64_t count = jvm_read_number(process, items[JVM_FLAG_COUNT], WORD);
     for (uint64_t i = 0; i < count && i < ENTRIES_MAX; i++) {
         const uint64_t entry = flags + i * items[JVM_FLAG_SIZE];
         char name[NAME_SIZE];
         read_name(process, entry + items[JVM_FLAG_NAME], name);
-        if (strcmp(name, flag) == 0)
-            return jvm_read_number(
-                process, jvm_read_number(process, entry + items[JVM_FLAG_VALUE], WORD), 1);
+        if (strcmp(name, flag) != 0)
+            continue;
+        const uint64_t value = jvm_read_number(process, entry + items[JVM_FLAG_VALUE], WORD);
+        return jvm_read_number(process, value, 1) ? JVM_FLAG_ON : JVM_FLAG_OFF;
     }
-    return false;
+    return JVM_FLAG_UNKNOWN;
+}
+
+/* `findings` starts zeroed. False if there are no tables to read. */
+static bool read_tables(const RuntimeProcess *process, const JvmFile *file, uint64_t bias,
+                        JvmFindings *findings) {
+    uint64_t table[JVM_SYMBOL_COUNT];
+    for (size_t i = 0; i < JVM_SYMBOL_COUNT; i++)
+        table[i] = jvm_read_number(process, bias + file->symbols[i], WORD);
+    if (!table[JVM_FIELD_STRIDE] || !table[JVM_TYPE_STRIDE])
+        return false;
+    read_members(process, table, findings);
+    read_sizes(process, table, findings);
+    return true;
+}
+
+JvmFlag jvm_read_flag(const RuntimeProcess *process, const JvmFile *file, uint64_t bias,
+                      const char *flag) {
+    JvmFindings findings = {0};
+    uint64_t items[JVM_ITEM_COUNT] = {0};
+    if (!read_tables(process, file, bias, &findings))
+        return JVM_FLAG_UNKNOWN;
+    for (size_t i = 0; i < LENGTH(wanted); i++) {
+        if (wanted[i].item < JVM_FLAGS || wanted[i].item > JVM_FLAG_VALUE)
+            continue;
+        if (!findings.found[i])
+            return JVM_FLAG_UNKNOWN;
+        items[wanted[i].item] = findings.values[i];
+    }
+    return find_flag(process, items, flag);
 }
 
 JvmLayoutResult jvm_read_layout(const RuntimeProcess *process, const JvmFile *file, uint64_t bias,
                                 JvmLayout *layout) {
-    uint64_t table[JVM_SYMBOL_COUNT];
-    for (size_t i = 0; i < JVM_SYMBOL_COUNT; i++)
-        table[i] = jvm_read_number(process, bias + file->symbols[i], WORD);
     *layout = (JvmLayout){0};
-    if (!table[JVM_FIELD_STRIDE] || !table[JVM_TYPE_STRIDE])
-        return JVM_LAYOUT_INCOMPLETE;
     JvmFindings findings = {0};
-    read_members(process, table, &findings);
-    read_sizes(process, table, &findings);
+    if (!read_tables(process, file, bias, &findings))
+        return JVM_LAYOUT_INCOMPLETE;
 
     /* The first row is that of the version. */
     const uint32_t major = (uint32_t)jvm_read_number(process, findings.values[0], sizeof major);
@@ -224,6 +249,7 @@ JvmLayoutResult jvm_read_layout(const RuntimeProcess *process, const JvmFile *fi
             return JVM_LAYOUT_INCOMPLETE;
         layout->items[wanted[i].item] = findings.values[i];
     }
-    layout->describes_all_code = is_flag_set(process, layout->items, "DebugNonSafepoints");
+    layout->describes_all_code =
+        find_flag(process, layout->items, "DebugNonSafepoints") == JVM_FLAG_ON;
     return JVM_LAYOUT_READ;
 }

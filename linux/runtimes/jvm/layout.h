@@ -23,7 +23,7 @@ typedef enum {
 /* What jvm_describe() finds in libjvm. */
 typedef struct {
     uint64_t symbols[JVM_SYMBOL_COUNT]; /* Link-time addresses. */
-    uint64_t machine;                   /* ELF's number for it. */
+    uint64_t machine;                   /* ELF's number for it; EM_NONE for a 32-bit JVM. */
 } JvmFile;
 
 /* Each is the offset of a member, the address of a static member, or the size of a type. */
@@ -111,6 +111,8 @@ typedef struct {
 
 typedef enum { JVM_LAYOUT_READ, JVM_LAYOUT_UNKNOWN_VERSION, JVM_LAYOUT_INCOMPLETE } JvmLayoutResult;
 
+typedef enum { JVM_FLAG_UNKNOWN, JVM_FLAG_OFF, JVM_FLAG_ON } JvmFlag;
+
 /* A JVM whose layout is known. */
 typedef struct {
     RuntimeProcess *process;
@@ -127,6 +129,10 @@ const JvmVersion *jvm_version(uint32_t major);
  * For an unknown version only `version.major` is set. */
 JvmLayoutResult jvm_read_layout(const RuntimeProcess *process, const JvmFile *file, uint64_t bias,
                                 JvmLayout *layout);
+
+/* A boolean -XX flag, which can be read in any version of a 64-bit JVM. */
+JvmFlag jvm_read_flag(const RuntimeProcess *process, const JvmFile *file, uint64_t bias,
+                      const char *flag);
 
 /* An unsigned number of up to 8 bytes; or 0 if it cannot be read. */
 uint64_t jvm_read_number(const RuntimeProcess *process, uint64_t address, size_t size);
