@@ -1,43 +1,33 @@
-/* A helper thread that calibrates, takes timer samples, reads the code that they land in, and keeps
- * the Stalls of each process. None of these calls waits for a process or for the calibration. */
+/* Reads and decodes the code that timer samples land in, so that Stalls can judge those samples.
+ * That is most of the estimate's cost, and a flat profile never runs out of new addresses, so it is
+ * limited to a rate. An address that is passed over is tried again at its next sample. */
 #pragma once
 
+#include "memory/code_reader.h"
 #include "memory/stalls.h"
 #include "model/event.h"
-#include "profile/leaf_samples.h"
-
-typedef struct Estimator Estimator;
 
 typedef struct {
-    bool estimates; /* Judge the samples. The first such order starts the calibration. */
-    bool leaves;    /* Pass the samples on to its LeafSamples. */
-    /* Whether to keep the samples of every process, if they come at no extra cost. */
-    bool everyone;
-    PidList busy;      /* The processes to sample, with the busiest first. */
-    PidList uncovered; /* Those of them that may have busy threads without samples. */
-} EstimatorOrders;
+    InstructionDecoder *decoder; /* NULL unless the calibration has succeeded. */
+    CodeReader reader;
+    pid_t reader_pid; /* 0 while the reader is closed. */
+    double decodings_left;
+    size_t site_count; /* The sum over all Stalls, which the caller keeps up to date. */
+} Estimator;
 
-typedef struct {
-    StallCounts counts;
-    /* The share of the interval for which samples have been read, and the CPU time that they stand
-     * for. It is 0 if the process was not being sampled. */
-    double covered_share, sampled_seconds;
-    Notes refusal; /* Why it cannot be sampled; or empty. */
-} StallReading;
+void estimator_init(Estimator *estimator);
+void estimator_free(Estimator *estimator);
 
-Estimator *estimator_open(uint64_t cache_bytes);
-void estimator_close(Estimator *estimator);
+/* Sets `decoder`, or else says in `status` why there can be no estimate. */
+void estimator_calibrate(Estimator *estimator, uint64_t cache_bytes, Event *status);
 
-/* It belongs to the estimator. */
-LeafSamples *estimator_leaves(Estimator *estimator);
+/* Allows the decodings of that many more seconds. */
+void estimator_pass_time(Estimator *estimator, double seconds);
 
-/* It takes over the lists. */
-void estimator_order(Estimator *estimator, EstimatorOrders orders);
-/* Has it read its samples now, since they will be asked for soon. */
-void estimator_wake(Estimator *estimator);
-
-/* Changes `status` if the calibration has failed. */
-void estimator_status(Estimator *estimator, Event *status);
-/* Of a process, or of one of its threads if `tid` is not 0. */
-StallReading estimator_read(Estimator *estimator, pid_t pid, pid_t tid);
-void estimator_end_interval(Estimator *estimator);
+/* Whether the code at a sampled address is to be read now. `stalls` is of one of `process_count`
+ * processes, which share the limits. */
+bool estimator_wants_code(const Estimator *estimator, const Stalls *stalls, uint64_t address,
+                          size_t process_count);
+/* It can block on the process's memory, which stays open until estimator_close_reader(). */
+MemoryAccess estimator_read_code(Estimator *estimator, pid_t pid, uint64_t address);
+void estimator_close_reader(Estimator *estimator);

@@ -2,8 +2,8 @@
 
 #include "base/alloc.h"
 #include "machine/cache_sizes.h"
-#include "memory/estimator.h"
 #include "memory/timer_rings.h"
+#include "memory/timer_sampler.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -21,7 +21,7 @@ static const double small_process = 3;
 
 typedef struct {
     Probe probe;
-    Estimator *estimator; /* NULL until it is first needed, and under --no-counters. */
+    TimerSampler *sampler; /* NULL until it is first needed, and under --no-counters. */
     uint64_t cache_bytes;
     bool active;       /* The estimate is needed. */
     bool keeps_leaves; /* The same samples serve Needs.leaf_samples. */
@@ -50,25 +50,25 @@ static void add_busy(BusyList *list, BusyProcess process) {
         list->items[place] = process;
 }
 
-static void send_orders(MemoryWait *self, const Draft *draft, const BusyList *busy) {
+static void send_request(MemoryWait *self, const Draft *draft, const BusyList *busy) {
     const Needs *needs = &draft->needs;
-    if (!self->estimator)
+    if (!self->sampler)
         return;
-    EstimatorOrders orders = {
+    TimerRequest request = {
         .estimates = self->active && !(draft->memory_wait.notes & NOTES_MISSING),
         .leaves = self->keeps_leaves,
         .everyone = !needs->selection.by_user &&
                     (needs->selection.pid_count == 0 || needs->selection.descendants),
     };
     for (size_t i = 0; i < busy->count; i++) {
-        pid_list_add(&orders.busy, busy->items[i].pid);
+        pid_list_add(&request.busy, busy->items[i].pid);
         if (busy->items[i].uncovered)
-            pid_list_add(&orders.uncovered, busy->items[i].pid);
+            pid_list_add(&request.uncovered, busy->items[i].pid);
     }
     /* One that was chosen by its PID is sampled from the moment that it gets busy. */
     for (size_t i = 0; i < needs->selection.pid_count && i < BUSY_MAX; i++)
-        pid_list_add(&orders.busy, needs->selection.pids[i]);
-    estimator_order(self->estimator, orders);
+        pid_list_add(&request.busy, needs->selection.pids[i]);
+    timer_sampler_request(self->sampler, request);
 }
 
 static Value user_seconds(const Task *task) {
@@ -142,7 +142,7 @@ static void add_to_totals(MemoryWait *self, const Task *process, const StallRead
 
 static void estimate_process(MemoryWait *self, Entry *process) {
     const pid_t pid = process->task->key.pid;
-    const StallReading reading = estimator_read(self->estimator, pid, 0);
+    const StallReading reading = timer_sampler_read(self->sampler, pid, 0);
     charge(process, estimate(self, process, &reading, reading.counts));
     add_to_totals(self, process->task, &reading);
     const EntryList threads = entry_threads(process);
@@ -150,7 +150,7 @@ static void estimate_process(MemoryWait *self, Entry *process) {
         Entry *thread = threads.items[i];
         StallCounts counts = {0};
         if (thread->task->ran)
-            counts = estimator_read(self->estimator, pid, thread->task->key.pid).counts;
+            counts = timer_sampler_read(self->sampler, pid, thread->task->key.pid).counts;
         charge(thread, estimate(self, thread, &reading, counts));
     }
 }
@@ -158,9 +158,9 @@ static void estimate_process(MemoryWait *self, Entry *process) {
 static void add_if_busy(MemoryWait *self, const Entry *process, BusyList *busy) {
     const pid_t pid = process->task->key.pid;
     const double user = user_seconds(process->task).number;
-    if (!self->estimator || user <= least_share * process->seconds || process->task->ended)
+    if (!self->sampler || user <= least_share * process->seconds || process->task->ended)
         return;
-    const StallReading reading = estimator_read(self->estimator, pid, 0);
+    const StallReading reading = timer_sampler_read(self->sampler, pid, 0);
     const bool uncovered = reading.covered_share == 0 || reading.refusal ||
                            reading.sampled_seconds == 0 || lacks_samples(&reading, user, 0.8);
     add_busy(busy, (BusyProcess){pid, user, uncovered});
@@ -175,8 +175,8 @@ static void collect(Probe *probe, Draft *draft) {
     MemoryWait *self = (MemoryWait *)probe;
     if (!self->active && !self->keeps_leaves)
         return;
-    if (self->estimator)
-        estimator_status(self->estimator, &draft->memory_wait);
+    if (self->sampler)
+        timer_sampler_status(self->sampler, &draft->memory_wait);
     const Notes missing = draft->memory_wait.notes & NOTES_MISSING;
     const bool first = draft->snapshot.refreshes <= 1;
     BusyList busy = {0};
@@ -196,18 +196,18 @@ static void collect(Probe *probe, Draft *draft) {
         else if (self->active && (task->ran || task->usage.summed))
             charge_all(process, missing ? missing : NOTE_APPROXIMATE);
     }
-    if (self->estimator) {
-        estimator_end_interval(self->estimator);
-        leaf_samples_take(estimator_leaves(self->estimator), &draft->snapshot.samples);
+    if (self->sampler) {
+        timer_sampler_end_interval(self->sampler);
+        leaf_samples_take(timer_sampler_leaves(self->sampler), &draft->snapshot.samples);
     }
-    send_orders(self, draft, &busy);
+    send_request(self, draft, &busy);
 }
 
 static void end_interval(Probe *probe, Draft *draft) {
     (void)draft;
     const MemoryWait *self = (const MemoryWait *)probe;
-    if (self->active && self->estimator)
-        estimator_wake(self->estimator);
+    if (self->active && self->sampler)
+        timer_sampler_wake(self->sampler);
 }
 
 static void want(Probe *probe, Draft *draft) {
@@ -218,9 +218,9 @@ static void want(Probe *probe, Draft *draft) {
     const bool stops_estimating = self->active && !wanted;
     self->active = wanted;
     self->keeps_leaves = draft->needs.leaf_samples;
-    if (!self->estimator && !(draft->memory_wait.notes & NOTES_MISSING)) {
+    if (!self->sampler && !(draft->memory_wait.notes & NOTES_MISSING)) {
         self->cache_bytes = cache_sizes_read("", 0, NULL).l2;
-        self->estimator = estimator_open(self->cache_bytes);
+        self->sampler = timer_sampler_open(self->cache_bytes);
     }
     /* The last interval says who is busy, so the next one can have figures. */
     BusyList busy = {0};
@@ -232,7 +232,7 @@ static void want(Probe *probe, Draft *draft) {
         if (process->watched && user > least_share * process->seconds)
             add_busy(&busy, (BusyProcess){process->task->key.pid, user, true});
     }
-    send_orders(self, draft, &busy);
+    send_request(self, draft, &busy);
 }
 
 /* An event for each CPU or thread, and a few to read code with. */
@@ -240,7 +240,7 @@ static size_t descriptors(const Probe *probe) {
     enum { FOR_READING = 6 };
     const long cpus = sysconf(_SC_NPROCESSORS_ONLN);
     const MemoryWait *self = (const MemoryWait *)probe;
-    return (self->active || self->keeps_leaves) && self->estimator
+    return (self->active || self->keeps_leaves) && self->sampler
                ? FOR_READING + (size_t)(cpus > TIMER_THREADS_MAX ? cpus : TIMER_THREADS_MAX)
                : 0;
 }
@@ -248,8 +248,8 @@ static size_t descriptors(const Probe *probe) {
 static void close_probe(Probe *probe, Draft *draft) {
     (void)draft;
     MemoryWait *self = (MemoryWait *)probe;
-    if (self->estimator)
-        estimator_close(self->estimator);
+    if (self->sampler)
+        timer_sampler_close(self->sampler);
     free(self);
 }
 
@@ -266,7 +266,7 @@ Probe *memory_wait_open(void) {
 
 LeafSamples *memory_wait_leaves(Probe *probe) {
     const MemoryWait *self = (const MemoryWait *)probe;
-    return self->estimator ? estimator_leaves(self->estimator) : NULL;
+    return self->sampler ? timer_sampler_leaves(self->sampler) : NULL;
 }
 
 void memory_wait_sum(Probe *probe, Task *summary) {

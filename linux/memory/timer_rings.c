@@ -65,7 +65,7 @@ void timer_rings_drain(TimerRings *timers, RecordVisitor *visit, void *context) 
         const uint64_t head = timers->rings.items[i].page->data_tail;
         if (head != thread->ring_head) {
             *thread = (TimedThread){thread->tid, now, head};
-        } else if (now - thread->last_heard > silence_limit) {
+        } else if (now - thread->last_sampled > silence_limit) {
             sample_rings_remove(&timers->rings, i);
             *thread = timers->threads[timers->rings.count];
         }

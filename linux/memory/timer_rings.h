@@ -11,8 +11,8 @@ enum { TIMER_THREADS_MAX = 64 };
 
 typedef struct {
     pid_t tid;
-    double last_heard;  /* On the steady clock. */
-    uint64_t ring_head; /* Where the kernel had written to by then. */
+    double last_sampled; /* On the steady clock. */
+    uint64_t ring_head;  /* Where the kernel had written to by then. */
 } TimedThread;
 
 typedef struct {

@@ -1,5 +1,5 @@
 /* The samples that the live screen keeps in history by default: a few of the timer samples of
- * memory/estimator.c, each with the place in a file where it landed and no callers.
+ * memory/timer_sampler.c, each with the place in a file where it landed and no callers.
  *
  * No program is read for them. A sample's location has only a `jit_id`, and leaf_naming.c finds the
  * function for that once someone asks for the profile. */
