@@ -4,12 +4,13 @@
 #include "events/generic.h"
 #include "machine/cache_sizes.h"
 #include "model/selection.h"
+#include "profile/collector_status.h"
 #include "profile/proc_thread.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum {
@@ -20,7 +21,6 @@ enum {
     ROUNDS_BETWEEN_SLOWDOWNS = 3,
     ROUNDS_BETWEEN_SWEEPS = 30,
     ROUNDS_BETWEEN_TRIMS = 100,
-    FORKS_BEFORE_CPUS = 16,     /* A target that starts this many threads is sampled on each CPU. */
     KEPT_ADDRESSES_MAX = 12000, /* When samples go into history, which may be for weeks. */
     NANOSECONDS = 1000000000,
 };
@@ -30,22 +30,6 @@ static const double attach_slice_seconds = 0.01;
 /* What the rate is divided by after each slowdown. Primes avoid keeping step with a loop. */
 static const uint64_t divisors[] = {1, 2, 5, 11, 23, 47};
 static const uint64_t switch_divisors[LENGTH(divisors)] = {1, 7, 23, 61, 211, 997};
-
-static const char *describe(int result) {
-    switch (-result) {
-    case EACCES:
-    case EPERM:
-        return "permission denied (pmutop --doctor says what would grant it)";
-    case ESRCH:
-        return "no such process";
-    case EMFILE:
-        return "too few file descriptors (each thread takes one for each CPU; raise ulimit -n)";
-    case ENOSYS:
-        return "perf events are not available here (pmutop --doctor says why)";
-    default:
-        return strerror(-result);
-    }
-}
 
 static int refuse(const SamplingPlan *plan, int result, const char *reason, Error *error) {
     if (plan->pid && !plan->request.one_thread &&
@@ -88,7 +72,7 @@ static int open_event_or_clock(Collector *collector) {
             return result;
         buffer_format(&collector->fallback,
                       "%s cannot be sampled (%s), so this shows where time goes, by cpu-clock.",
-                      event->name, missing ? event->meaning : describe(result));
+                      event->name, missing ? event->meaning : sampling_error_text(result));
     }
     return open_software(collector, collector->plan.scope);
 }
@@ -126,7 +110,7 @@ static void measure_coverage(Collector *collector) {
     double counted = NAN;
     if (!collector->plan.request.off_cpu && !collector->attachment.retired.count)
         counted = (double)attachment_count(&collector->attachment) - idle_nanoseconds(collector);
-    SampleSet *set = collector->tasks.unwinder.set;
+    SampleSet *set = collector->tasks.unwinder.output.set;
     if (!isnan(counted - collector->last_counted)) {
         set->counted += counted - collector->last_counted;
         set->sampled += (double)collector->tasks.weight - collector->last_sampled;
@@ -158,7 +142,7 @@ int collector_open(Collector *collector, const SamplingPlan *given, Error *error
     if (collector->procfs.foreign)
         return refuse(plan, -EINVAL, "/proc is a copy, or belongs to another PID namespace", error);
     if ((result = open_event_or_clock(collector)) != 0)
-        return refuse(plan, result, describe(result), error);
+        return refuse(plan, result, sampling_error_text(result), error);
     if ((result = sample_rings_map(&collector->rings)) != 0) {
         error_set(error,
                   "cannot map a sampling ring: %s (see kernel.perf_event_mlock_kb and ulimit -l)",
@@ -173,7 +157,7 @@ int collector_open(Collector *collector, const SamplingPlan *given, Error *error
     if (plan->request.off_cpu && !collector->event.exclude_kernel && UNWIND_REGISTER_MASK != 0)
         lock_releases_enable(&collector->tasks.releases);
     if ((result = begin_attaching(collector)) != 0)
-        return refuse(plan, result, describe(result), error);
+        return refuse(plan, result, sampling_error_text(result), error);
     if (plan->request.off_cpu && procfs_read(&collector->procfs, "self/schedstat") != 0)
         collector->notices |= NOTICE_NO_RUN_DELAY;
     sample_rings_find_clock(&collector->rings, &collector->procfs);
@@ -218,11 +202,6 @@ size_t collector_descriptors(Collector *collector) {
            collector->rings.count + OTHER_DESCRIPTORS;
 }
 
-static uint64_t frequency_now(const Collector *collector) {
-    const uint64_t frequency = collector->rings.frequency / divisors[collector->slowdowns];
-    return frequency ? frequency : 1;
-}
-
 /* Samples without stacks cost too little for their rate to be the cause. */
 static void slow_down_if_behind(Collector *collector) {
     SampledTasks *tasks = &collector->tasks;
@@ -239,15 +218,17 @@ static void slow_down_if_behind(Collector *collector) {
     collector->slowdowns++;
     collector->slowed_round = tasks->round;
     tasks->thinned = request->off_cpu && !collector->event.exclude_kernel;
+    const uint64_t frequency = collector->rings.frequency / divisors[collector->slowdowns];
+    collector->lowered_rate =
+        request->off_cpu ? switch_divisors[collector->slowdowns] : MAX(frequency, 1);
     for (size_t i = 0; i < collector->rings.count; i++)
-        collector->rings.items[i].attributes.sample_freq =
-            request->off_cpu ? switch_divisors[collector->slowdowns] : frequency_now(collector);
+        collector->rings.items[i].attributes.sample_freq = collector->lowered_rate;
     measure_coverage(collector);
     attachment_renew(&collector->attachment);
 }
 
 /* A thread inherits an event as it then is, so the events are replaced to change them. */
-static void equip_events_for_runtimes(Collector *collector) {
+static void renew_events_for_runtimes(Collector *collector) {
     for (size_t i = 0; i < RUNTIME_COUNT && !collector->attachment.retired.count; i++) {
         if (!sample_rings_serve_runtime(&collector->rings,
                                         &collector->tasks.unwinder.code.runtimes[i]))
@@ -319,11 +300,11 @@ static void sample(Collector *collector) {
             attachment->whole_machine ||
             (collector->plan.request.selection.by_user && !attachment->left_out);
         if (!attachment->threads && !may_be_empty)
-            refuse(&collector->plan, attachment->refusal, describe(attachment->refusal),
+            refuse(&collector->plan, attachment->refusal, sampling_error_text(attachment->refusal),
                    &collector->failure);
     }
     sample_rings_drain(&collector->rings, sampled_tasks_apply, &collector->tasks);
-    equip_events_for_runtimes(collector);
+    renew_events_for_runtimes(collector);
     if (clock_steady() >= collector->round_due)
         end_round(collector, (uint64_t)(now * NANOSECONDS));
 }
@@ -363,74 +344,11 @@ void collector_finish(Collector *collector, double deadline) {
     symbol_client_end(&collector->symbols, &tasks->unwinder);
 }
 
-/* Each sentence has a space before it. */
-static void describe_limits(const Collector *collector, Buffer *out) {
-    const Attachment *attachment = &collector->attachment;
-    const SamplingRequest *request = &collector->plan.request;
-    if (attachment->left_out)
-        buffer_format(out, " Only %zu of %zu threads are sampled: %s.", attachment->threads,
-                      attachment->threads + attachment->left_out, describe(attachment->refusal));
-    if (collector->tasks.releases.incomplete)
-        buffer_add(out, " There are too few file descriptors to see every release of a lock.");
-    buffer_add(out, collector->plan.notices);
-    if (collector->slowdowns && request->off_cpu)
-        buffer_format(out,
-                      " To keep up, the rate was lowered to one stack in %" PRIu64
-                      " switches, so the shares of short sleeps are estimates.",
-                      switch_divisors[collector->slowdowns]);
-    else if (collector->slowdowns)
-        buffer_format(out, " To keep up, the rate was lowered to %" PRIu64 " samples a second.",
-                      frequency_now(collector));
-    Buffer advice = {0};
-    ProfileNotices notices =
-        collector->notices | code_notices(&collector->tasks.unwinder.code, &advice);
-    for (size_t i = 0; i < collector->rings.count; i++)
-        notices |= collector->rings.items[i].was_full ? NOTICE_RING_FULL : 0;
-    if (collector->event.notes & NOTE_APPROXIMATE && !generic_is_clock(collector->event.codes[0]))
-        notices |= NOTICE_APPROXIMATE;
-    notices |= collector->rings.precise && request->call_graph ? NOTICE_PRECISE_STACKS : 0;
-    notices |= request->off_cpu && collector->event.exclude_kernel ? NOTICE_NO_SLEEP_STACKS : 0;
-    notices |= collector->rings.incomplete ? NOTICE_SOME_CPUS : 0;
-    notices |= collector->state == COLLECTOR_ATTACHING ? NOTICE_ATTACHING : 0;
-    notices |= attachment->state == ATTACHMENT_UNSETTLED ? NOTICE_THREAD_CHURN : 0;
-    notices_describe(notices, out);
-    buffer_add(out, buffer_text(&advice));
-    buffer_free(&advice);
-}
-
 const SampleSet *collector_take_set(Collector *collector) {
-    const SamplingPlan *plan = &collector->plan;
-    const Event *event = &collector->event;
-    SampleSet *set = unwinder_take_set(&collector->tasks.unwinder);
-    StackTable *table = &set->table;
-    Buffer notices = {0};
-    describe_limits(collector, &notices);
+    SampleSet *set = open_set_take(&collector->tasks.unwinder.output);
     set->lost += collector->tasks.lost - collector->lost_by_set;
     collector->lost_by_set = collector->tasks.lost;
-    set->state = (SamplingState){
-        .run = plan->request.run,
-        .sequence = collector->sets++,
-        .failure = *collector->failure.message ? stack_table_text(table, collector->failure.message)
-                                               : NULL,
-        .attached = collector->state != COLLECTOR_ATTACHING,
-        .pid = plan->pid,
-        .target = stack_table_text(table, plan->target),
-        .event = stack_table_text(table, event->name),
-        .scope = event->exclude_user
-                     ? "kernel"
-                     : scope_name(event->exclude_kernel ? SCOPE_USER : SCOPE_USER_KERNEL),
-        .fallback = stack_table_text(table, collector->fallback.data),
-        .notices = notices.length ? stack_table_text(table, notices.data + 1) : NULL,
-        .precise = collector->rings.precise,
-        .call_graph = plan->request.call_graph,
-        .off_cpu = plan->request.off_cpu,
-        .unit = plan->request.off_cpu || generic_is_clock(event->codes[0]) ? WEIGHT_NANOSECONDS
-                                                                           : WEIGHT_EVENTS,
-        .misses_short_threads =
-            collector->tasks.forks >= FORKS_BEFORE_CPUS && !collector->attachment.on_cpus.count,
-    };
-    set->state.accesses = collector->tasks.unwinder.accesses;
-    memcpy(set->state.caches, collector->caches, sizeof collector->caches);
-    buffer_free(&notices);
+    set->state = collector_status(collector, &set->table);
+    collector->sets++;
     return set;
 }

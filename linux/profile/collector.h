@@ -1,10 +1,12 @@
-/* All the work of sampling, a step at a time: attaching, emptying the rings, unwinding and naming.
- */
+/* Drives the sampling, a step at a time: attaching, emptying the rings, unwinding and naming. */
 #pragma once
 
 #include "base/error.h"
 #include "profile/attachment.h"
 #include "stacks/symbol_client.h"
+
+/* A target that starts this many threads is sampled on each CPU. */
+enum { FORKS_BEFORE_CPUS = 16 };
 
 /* A request, with what the probe has found out about its selection. */
 typedef struct {
@@ -33,7 +35,8 @@ typedef struct {
 
     bool busy; /* The next step has work to do at once. */
     double round_due;
-    unsigned slowdowns; /* How often the rate has been lowered. */
+    unsigned slowdowns;    /* How often the rate has been lowered. */
+    uint64_t lowered_rate; /* Since then: samples a second or, off the CPU, switches a sample. */
     uint32_t slowed_round;
     uint64_t lost_by_round, lost_by_set; /* By the end of the last round, and of the last set. */
     double last_sampled, last_counted; /* When coverage was last measured. The second may be NAN. */

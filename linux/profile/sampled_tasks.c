@@ -1,53 +1,17 @@
 #include "profile/sampled_tasks.h"
 
 #include "data/lookup.h"
-#include "model/count.h"
 #include "model/selection.h"
-#include "profile/off_cpu.h"
 #include "profile/proc_thread.h"
+#include "profile/sleep_tracking.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    ROUNDS_AFTER_EXIT = 3,       /* A thread runs on for a little after its exit is recorded. */
-    ROUNDS_BETWEEN_RETRIES = 10, /* Of a file in /proc that told nothing the last time. */
-};
+/* A thread runs on for a little after its exit is recorded. */
+enum { ROUNDS_AFTER_EXIT = 3 };
 
 #define REAPED_ID UINT32_MAX
-
-typedef struct {
-    ProgramKey key;
-    Ancestry ancestry;
-    uint64_t start_ticks;
-    bool identified; /* Its start has been looked up. */
-    char name[COMM_MAX];
-    size_t threads;
-    MemoryMap *map;
-    bool kernel;
-    uint32_t gaps, round; /* When its map was started. */
-    uint32_t swept_in;    /* The last sweep that marked its code, counted from 1. */
-} TrackedProcess;
-
-typedef struct {
-    PendingStack *stack; /* Or NULL. */
-    uint64_t object, began, ended;
-} EndedSleep;
-
-typedef struct {
-    pid_t tid;
-    TrackedProcess *process;
-    char name[COMM_MAX];
-    uint32_t exit_round;   /* 0 while it lives. */
-    uint32_t gaps;         /* When `off_cpu` was last known to be right. */
-    uint64_t run_time;     /* When /proc was last read. */
-    uint32_t quiet_rounds; /* Since it last ran. */
-    uint64_t site_time;    /* When the site of its sleep was found. */
-    uint64_t site_object;  /* The first argument of that call. */
-    EndedSleep last_sleep;
-    OffCpu off_cpu;
-    uint64_t event_ids[]; /* The one event on each ring whose samples count. */
-} TrackedThread;
 
 void sampled_tasks_init(SampledTasks *tasks, const SamplingRequest *request, Procfs *procfs,
                         size_t ring_count) {
@@ -59,34 +23,9 @@ void sampled_tasks_init(SampledTasks *tasks, const SamplingRequest *request, Pro
     unwinder_init(&tasks->unwinder, request->call_graph, request->off_cpu);
 }
 
-/* Records give no start times, so a process is looked up in /proc at its first sample. */
-static SampledTask identify(const SampledTasks *tasks, const TrackedThread *thread) {
-    TrackedProcess *process = thread->process;
-    ProcStat stat;
-    if (!process->identified &&
-        proc_thread_stat(tasks->procfs, process->key.pid, process->key.pid, &stat)) {
-        process->start_ticks = stat.start_ticks;
-        if (!*process->name)
-            memcpy(process->name, stat.comm, COMM_MAX);
-    }
-    process->identified = true;
-    SampledTask task = {{process->key.pid, process->start_ticks}, .thread = thread->tid};
-    memcpy(task.process_name, *process->name ? process->name : thread->name, COMM_MAX);
-    memcpy(task.thread_name, thread->name, COMM_MAX);
-    return task;
-}
-
-static void flush_off_cpu(SampledTasks *tasks, TrackedThread *thread, uint64_t now,
-                          uint64_t run_delay) {
-    if (!tasks->unwinder.off_cpu)
-        return;
-    const SampledTask task = identify(tasks, thread);
-    off_cpu_flush(&thread->off_cpu, &tasks->unwinder, &task, now, run_delay);
-}
-
 static void remove_thread(SampledTasks *tasks, TrackedThread *thread) {
     TrackedProcess *process = thread->process;
-    flush_off_cpu(tasks, thread, 0, 0);
+    sleep_tracking_flush(tasks, thread, 0, 0);
     off_cpu_free(&thread->off_cpu);
     pending_stack_release(thread->last_sleep.stack);
     map_remove(&tasks->threads, (uint32_t)thread->tid);
@@ -162,63 +101,6 @@ static TrackedThread *add_thread(SampledTasks *tasks, TrackedProcess *process, u
     return thread;
 }
 
-/* The thread's letter in /proc; X if it is gone. */
-static char read_state(const SampledTasks *tasks, const TrackedThread *thread) {
-    ProcStat stat;
-    return proc_thread_stat(tasks->procfs, thread->process->key.pid, thread->tid, &stat)
-               ? stat.state
-               : 'X';
-}
-
-static void set_sleep_site(SampledTasks *tasks, TrackedThread *thread, SleepSite site,
-                           const SleepCall *call, uint64_t time) {
-    off_cpu_set_site(&thread->off_cpu, site);
-    thread->site_time = time;
-    thread->site_object = call->arguments[0];
-    lock_releases_add_waiter(&tasks->releases, call, thread->tid, time);
-}
-
-/* A SleepCheck. */
-static bool is_still_asleep(const void *context, pid_t tid, uint64_t began) {
-    const TrackedThread *thread = map_get(&((const SampledTasks *)context)->threads, (uint32_t)tid);
-    return thread && thread->site_time == began && sleep_site_is_known(thread->off_cpu.site);
-}
-
-/* The names go into the kernel's object, which is never evicted. */
-static void read_sleep_site(SampledTasks *tasks, TrackedThread *thread) {
-    SleepSite site = {0};
-    if (proc_thread_wait(tasks->procfs, thread->process->key.pid, thread->tid,
-                         &tasks->unwinder.code.kernel->table, site.calls, site.call.arguments,
-                         CALL_ARGUMENTS))
-        site.call.process = thread->process->key;
-    set_sleep_site(tasks, thread, site, &site.call, thread->off_cpu.since);
-}
-
-static uint64_t read_run_delay(SampledTasks *tasks, TrackedThread *thread) {
-    const ThreadTimes times =
-        proc_thread_times(tasks->procfs, thread->process->key.pid, thread->tid);
-    thread->run_time = times.running;
-    return times.waiting;
-}
-
-/* If the thread has not run since /proc was last read, none of its records can have been lost. */
-static bool has_slept_on(SampledTasks *tasks, TrackedThread *thread) {
-    const uint64_t before = thread->run_time;
-    if (thread->off_cpu.state != OFF_CPU_ASLEEP || thread->off_cpu.has_run || !before)
-        return false;
-    read_run_delay(tasks, thread);
-    return thread->run_time == before;
-}
-
-static void restart_off_cpu(SampledTasks *tasks, TrackedThread *thread, uint64_t now) {
-    const bool asleep = !strchr("RZX", read_state(tasks, thread));
-    off_cpu_restart(&thread->off_cpu, asleep ? OFF_CPU_ASLEEP : OFF_CPU_UNKNOWN, now,
-                    read_run_delay(tasks, thread));
-    thread->gaps = tasks->gaps;
-    if (asleep)
-        read_sleep_site(tasks, thread);
-}
-
 /* The ID 0 is the idle task's, and that of every process outside our PID namespace. */
 static TrackedThread *find_thread(SampledTasks *tasks, uint32_t pid, uint32_t tid) {
     TrackedThread *thread = map_get(&tasks->threads, tid);
@@ -233,14 +115,14 @@ static TrackedThread *find_thread(SampledTasks *tasks, uint32_t pid, uint32_t ti
     const char *name = seen ? stat.comm : pid ? "[unknown]" : contained ? "[outside]" : "swapper";
     thread = add_thread(tasks, process, tid, name);
     if (tasks->unwinder.off_cpu)
-        off_cpu_restart(&thread->off_cpu, OFF_CPU_UNKNOWN, 0, read_run_delay(tasks, thread));
+        sleep_tracking_reset(tasks, thread);
     return thread;
 }
 
 void sampled_tasks_add_thread(SampledTasks *tasks, pid_t pid, pid_t tid, uint64_t now) {
     TrackedThread *thread = find_thread(tasks, (uint32_t)pid, (uint32_t)tid);
     if (tasks->unwinder.off_cpu && thread->off_cpu.state == OFF_CPU_UNKNOWN)
-        restart_off_cpu(tasks, thread, now);
+        sleep_tracking_restart(tasks, thread, now);
 }
 
 bool sampled_tasks_knows(const SampledTasks *tasks, pid_t pid) {
@@ -260,8 +142,8 @@ void sampled_tasks_request_maps(SampledTasks *tasks) {
 }
 
 /* A thread that starts while sampling begins can both inherit an event and be given its own. Each
- * sees all that the thread does, so only one may count. A retired one gives way to its replacement.
- */
+ * sees all that the thread does, so only one may count. An event that is being replaced gives way
+ * to the new one. */
 static bool is_duplicate(const SampledTasks *tasks, TrackedThread *thread, const RingRecord *record,
                          size_t ring) {
     if (!thread->event_ids[ring] || (thread->event_ids[ring] <= tasks->last_retired_id &&
@@ -275,15 +157,6 @@ static bool has_stale_map(const SampledTasks *tasks, const TrackedProcess *proce
     const bool missed = tasks->one_thread && process->map->initial->missed &&
                         tasks->round - process->round >= ROUNDS_BETWEEN_RETRIES;
     return missed || process->gaps != tasks->gaps;
-}
-
-/* Whether a thread that releases a lock has slept on something else for most of the time that
- * others waited. That sleep's stack says more than the release's, which lacks the holder if the
- * unlock is a tail call. */
-static bool slept_with_lock(const EndedSleep *sleep, const SleepCall *release, uint64_t since,
-                            uint64_t now) {
-    const uint64_t overlap = count_gain(sleep->began > since ? sleep->began : since, sleep->ended);
-    return sleep->stack && sleep->object != release->arguments[0] && overlap > (now - since) / 2;
 }
 
 static void take_sample(SampledTasks *tasks, TrackedThread *thread, const RingRecord *record,
@@ -300,26 +173,23 @@ static void take_sample(SampledTasks *tasks, TrackedThread *thread, const RingRe
     call.releases = releases;
     uint64_t events = record->sample.period;
     if (releases) {
-        const LockWaiting waiting =
-            lock_releases_take(&tasks->releases, &call, record->time, is_still_asleep, tasks);
-        events = waiting.nanoseconds;
+        events = sleep_tracking_take_release(tasks, thread, &call, record->time);
         if (!events)
             return;
-        if (slept_with_lock(&thread->last_sleep, &call, waiting.since, record->time)) {
-            unwinder_charge_as(unwinder, thread->last_sleep.stack, &call,
-                               (Weight){1, .events = events}, record->time);
-            return;
-        }
     }
     tasks->weight += record->sample.period;
     if (has_stale_map(tasks, process))
         start_map(tasks, process, MAPS_UNASKED);
-    const SampleOwner owner = {identify(tasks, thread), process->key,   process->map,
-                               process->kernel,         (uint16_t)ring, call,
+    const SampleOwner owner = {tracked_thread_identify(tasks, thread),
+                               process->key,
+                               process->map,
+                               process->kernel,
+                               (uint16_t)ring,
+                               call,
                                process->ancestry};
     PendingStack *stack = unwinder_begin(unwinder, &owner, &record->sample.raw);
     if (unwinder->off_cpu && !releases) {
-        set_sleep_site(tasks, thread, (SleepSite){.stack = stack}, &call, record->time);
+        sleep_tracking_set_site(tasks, thread, (SleepSite){.stack = stack}, &call, record->time);
         return;
     }
     unwinder_charge(unwinder, stack, (Weight){1, .events = events}, record->time);
@@ -355,23 +225,6 @@ static void take_exec(SampledTasks *tasks, TrackedThread *thread) {
     memset(thread->event_ids, 0, tasks->ring_count * sizeof *thread->event_ids);
 }
 
-static void take_switch(SampledTasks *tasks, TrackedThread *thread, const RingRecord *record) {
-    if (thread->gaps != tasks->gaps && thread->off_cpu.state != OFF_CPU_RUNNING)
-        off_cpu_restart(&thread->off_cpu, OFF_CPU_UNKNOWN, 0, read_run_delay(tasks, thread));
-    thread->gaps = tasks->gaps;
-    const OffCpuState state = record->kind == RECORD_SWITCH_IN         ? OFF_CPU_RUNNING
-                              : record->kind == RECORD_SWITCH_TO_SLEEP ? OFF_CPU_ASLEEP
-                                                                       : OFF_CPU_WAITING;
-    PendingStack *slept_in = thread->off_cpu.site.stack;
-    if (state == OFF_CPU_RUNNING && slept_in) {
-        pending_stack_release(thread->last_sleep.stack);
-        thread->last_sleep = (EndedSleep){pending_stack_hold(slept_in), thread->site_object,
-                                          thread->site_time, record->time};
-    }
-    if (!thread->exit_round)
-        off_cpu_switch(&thread->off_cpu, state, record->time);
-}
-
 static void apply_to_thread(SampledTasks *tasks, const RingRecord *record, size_t ring) {
     TrackedThread *thread = find_thread(tasks, record->pid, record->tid);
     if (record->kind == RECORD_SAMPLE) {
@@ -387,7 +240,7 @@ static void apply_to_thread(SampledTasks *tasks, const RingRecord *record, size_
         if (tasks->unwinder.accesses != ACCESSES_OFF)
             data_lookup_mapping(&tasks->unwinder.code, thread->process->key, &mapping);
     } else if (record->kind == RECORD_RENAME || record->kind == RECORD_EXEC) {
-        flush_off_cpu(tasks, thread, 0, 0);
+        sleep_tracking_flush(tasks, thread, 0, 0);
         set_name(thread, record->name);
         if (record->kind == RECORD_EXEC)
             take_exec(tasks, thread);
@@ -395,7 +248,7 @@ static void apply_to_thread(SampledTasks *tasks, const RingRecord *record, size_
         thread->exit_round = tasks->round;
         off_cpu_restart(&thread->off_cpu, OFF_CPU_UNKNOWN, record->time, 0);
     } else if (tasks->unwinder.off_cpu) {
-        take_switch(tasks, thread, record);
+        sleep_tracking_take_switch(tasks, thread, record);
     }
 }
 
@@ -425,34 +278,11 @@ void sampled_tasks_apply(void *context, const RingRecord *record, size_t ring) {
     }
 }
 
-static void end_off_cpu_round(SampledTasks *tasks, TrackedThread *thread, uint64_t now) {
-    OffCpu *off_cpu = &thread->off_cpu;
-    if (thread->gaps != tasks->gaps && !thread->exit_round && !has_slept_on(tasks, thread))
-        restart_off_cpu(tasks, thread, now);
-    thread->gaps = tasks->gaps;
-    /* Where only some sleeps are sampled, the short ones are spread over those, and need no site.
-     */
-    const bool wants_site = off_cpu->has_run
-                                ? !tasks->thinned
-                                : tasks->thinned || tasks->round % ROUNDS_BETWEEN_RETRIES == 0;
-    if (off_cpu->state == OFF_CPU_ASLEEP && !sleep_site_is_known(off_cpu->site) && wants_site)
-        read_sleep_site(tasks, thread);
-    /* No record reports a waking, and on a busy machine the wait for a CPU can last many rounds.
-     * The state is read after 1, 2, 4 and so on rounds of a sleep. */
-    thread->quiet_rounds = off_cpu->has_run ? 1 : thread->quiet_rounds + 1;
-    if (off_cpu->state == OFF_CPU_ASLEEP && __builtin_popcount(thread->quiet_rounds) == 1 &&
-        read_state(tasks, thread) == 'R')
-        off_cpu_wake(off_cpu, now);
-    flush_off_cpu(tasks, thread, now,
-                  off_cpu->has_run && !thread->exit_round ? read_run_delay(tasks, thread) : 0);
-}
-
 void sampled_tasks_end_round(SampledTasks *tasks, uint64_t now) {
-    for (size_t i = 0; tasks->unwinder.off_cpu && i < tasks->threads.capacity; i++)
-        if (tasks->threads.slots[i].value)
-            end_off_cpu_round(tasks, tasks->threads.slots[i].value, now);
+    if (tasks->unwinder.off_cpu)
+        sleep_tracking_end_round(tasks, now);
     remove_threads(tasks, false);
-    lock_releases_sweep(&tasks->releases, is_still_asleep, tasks);
+    sleep_tracking_sweep_waiters(tasks);
     tasks->round++;
 }
 
@@ -464,7 +294,7 @@ void sampled_tasks_sweep(SampledTasks *tasks) {
             continue;
         /* Its exit may be among lost records. */
         if (tasks->gaps != tasks->swept_gaps && !thread->exit_round &&
-            read_state(tasks, thread) == 'X')
+            tracked_thread_state(tasks, thread) == 'X')
             thread->exit_round = tasks->round;
         if (thread->process->swept_in == code->sweep + 1)
             continue;

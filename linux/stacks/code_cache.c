@@ -3,50 +3,10 @@
 #include "base/text.h"
 #include "runtimes/reader.h"
 
-#include <fnmatch.h>
-#include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { SWEEPS_KEPT = 3 };
-
-static const struct {
-    FunctionKind kind;
-    const char *pattern;
-    FunctionRole role;
-} roles[] = {
-    {FUNCTION_USER, "main", ROLE_ENTRY},
-    {FUNCTION_USER, "start_thread", ROLE_ENTRY},
-    {FUNCTION_USER, "_start", ROLE_OUTERMOST},
-    {FUNCTION_USER, "_dl_start_user", ROLE_OUTERMOST},
-    {FUNCTION_USER, "runtime.goexit", ROLE_OUTERMOST},
-    {FUNCTION_USER, "runtime.goexit.abi0", ROLE_OUTERMOST},
-    {FUNCTION_USER, "runtime.mstart", ROLE_OUTERMOST},
-    {FUNCTION_USER, "runtime.mstart.abi0", ROLE_OUTERMOST},
-    {FUNCTION_USER, "runtime.mcall", ROLE_OUTERMOST},
-    {FUNCTION_KERNEL, "schedule", ROLE_SCHEDULER},
-    {FUNCTION_KERNEL, "__schedule", ROLE_SCHEDULER},
-    {FUNCTION_KERNEL, "*perf_event_task_sched_out*", ROLE_SCHEDULER},
-    {FUNCTION_KERNEL, "prepare_task_switch*", ROLE_SCHEDULER},
-};
-
-void request_queue_push(RequestQueue *queue, PendingRequest request) {
-    PendingRequest *copy = alloc_copy(&request, 1, sizeof request);
-    if (queue->length++)
-        queue->last->next = copy;
-    else
-        queue->first = copy;
-    queue->last = copy;
-}
-
-PendingRequest request_queue_pop(RequestQueue *queue) {
-    const PendingRequest request = *queue->first;
-    free(queue->first);
-    queue->first = request.next;
-    queue->length--;
-    return request;
-}
 
 static void request_about(CodeCache *code, RequestType type, ProgramKey process, CodeObject *object,
                           CodeAddress *address) {
@@ -54,8 +14,7 @@ static void request_about(CodeCache *code, RequestType type, ProgramKey process,
     request_queue_push(&code->wanted, (PendingRequest){type, process, object, .address = address});
 }
 
-/* Interns a location in an object. With no name it is called after the file, with `suffix`. */
-static const Location *add_location(CodeObject *object, Location location, const char *suffix) {
+const Location *code_add_location(CodeObject *object, Location location, const char *suffix) {
     static const char deleted[] = " (deleted)";
     char *name = NULL;
     if (!*location.name) {
@@ -69,16 +28,6 @@ static const Location *add_location(CodeObject *object, Location location, const
         stack_table_location(location.catch_all ? &object->table : &object->names, &location);
     free(name);
     return own;
-}
-
-/* The array is reused, since only JIT code is named again, and that has one frame. */
-static void set_frames(CodeAddress *address, const CodeFrame *frames, uint32_t count) {
-    if (address->frames)
-        address->frames[0] = frames[0];
-    else
-        address->frames = arena_copy(&address->object->names.arena, frames, count * sizeof *frames);
-    address->frame_count = count;
-    address->known = true;
 }
 
 static CodeObject *add_object(CodeCache *code, ObjectKind kind, const char *path) {
@@ -97,7 +46,7 @@ static CodeObject *add_object(CodeCache *code, ObjectKind kind, const char *path
     object->path = stack_table_text(&object->table, path);
     const Location rest = {.name = "", .source = "", .catch_all = true};
     const CodeFrame frame = {.location =
-                                 add_location(object, rest, kind == OBJECT_FILE ? "+?" : "")};
+                                 code_add_location(object, rest, kind == OBJECT_FILE ? "+?" : "")};
     object->catch_all.frames = arena_copy(&object->table.arena, &frame, sizeof frame);
     object->catch_all.frame_count = 1;
     object->catch_all.known = true;
@@ -187,6 +136,12 @@ CodeObject *code_version(CodeCache *code, CodeObject *object, uint64_t mapped_at
     return NULL;
 }
 
+void code_add_version(CodeCache *code, CodeObject *file) {
+    file->successor = code->unknown; /* So that the search passes over the old version. */
+    file->successor = find_object(code, OBJECT_FILE, file->path, file->identity);
+    file->successor->last_mapped_at = file->last_mapped_at;
+}
+
 CodeObject *code_jit_object(CodeCache *code, ProgramKey process) {
     CodeObject *object = map_get(&code->jit_objects, process.serial);
     if (!object && (object = add_object(code, OBJECT_JIT, "[jit]"))) {
@@ -244,102 +199,6 @@ void code_check_perf_maps(CodeCache *code, bool all) {
         jit->sampled = jit->searched = false;
         jit->checking = true;
         request_about(code, REQUEST_PERF_MAP, jit->process, jit, NULL);
-    }
-}
-
-static const char *take_text(const SymbolReply *reply, size_t *at) {
-    const char *text = *at < reply->length ? reply->text + *at : "";
-    *at += strlen(text) + 1;
-    return text;
-}
-
-static void name_address(CodeAddress *address, const SymbolReply *reply) {
-    CodeObject *object = address->object;
-    CodeFrame frames[INLINE_DEPTH_MAX] = {{object->catch_all.frames[0].location, NULL, 0}};
-    char offset[32];
-    snprintf(offset, sizeof offset, "+0x%" PRIx64, reply->start);
-    size_t at = 0;
-    Location location = {.name = take_text(reply, &at), .start = reply->start};
-    location.source = take_text(reply, &at);
-    if (*location.name || object->kind != OBJECT_KERNEL)
-        frames[0].location = add_location(object, location, offset);
-    uint32_t count = 1;
-    while (at < reply->length && count < INLINE_DEPTH_MAX) {
-        location = (Location){.name = take_text(reply, &at), .inlined = true};
-        location.source = take_text(reply, &at);
-        if (*location.name)
-            frames[count++].location = add_location(object, location, "");
-    }
-    set_frames(address, frames, count);
-    for (size_t i = 0; i < LENGTH(roles); i++)
-        if (roles[i].kind == frames[0].location->kind &&
-            fnmatch(roles[i].pattern, frames[0].location->name, 0) == 0)
-            address->role = roles[i].role;
-    address->outside_functions = reply->outside_functions && object->kind == OBJECT_FILE;
-    object->notices |= reply->notices;
-}
-
-/* A perf map can appear later. Until then the address has an ID, by which the name that it gets
- * then reaches the samples that came before. */
-static void name_jit_address(CodeCache *code, CodeAddress *address, const char *name,
-                             SampleSet *set) {
-    CodeObject *jit = address->object;
-    const uint64_t id = address->frames ? address->frames[0].location->jit_id : 0;
-    Location unnamed = *address->unnamed;
-    unnamed.jit_id = id ? id : ++code->last_jit_id;
-    const Location *location = *name ? add_location(jit, (Location){.name = name, .source = ""}, "")
-                                     : stack_table_location(&jit->names, &unnamed);
-    if (*name && id) {
-        RESERVE(set->jit_names, set->jit_name_capacity, set->jit_name_count + 1);
-        set->jit_names[set->jit_name_count++] =
-            (JitName){id, stack_table_location(&set->table, location)};
-    }
-    set_frames(address, &(CodeFrame){.location = location}, 1);
-    address->map_version = jit->map_version;
-}
-
-/* If the perf map has changed, each address that has no name is requested again. */
-static void take_perf_map_state(CodeCache *code, CodeObject *jit, const SymbolReply *reply) {
-    jit->ended = reply->ended;
-    /* A map that was read and has been removed since needs no notice. */
-    if (!jit->map_version || !(reply->notices & NOTICE_NO_PERF_MAP))
-        jit->notices = reply->notices;
-    if (!reply->map_version || jit->map_version == reply->map_version)
-        return;
-    jit->map_version = reply->map_version;
-    for (size_t i = 0; i < jit->addresses.capacity; i++) {
-        const CodeAddress *address = jit->addresses.slots[i].value;
-        if (address && address->known && address->frames[0].location->jit_id)
-            code_address(code, jit, address->offset, jit->process);
-    }
-}
-
-void code_take_reply(CodeCache *code, const PendingRequest *request, const SymbolReply *reply,
-                     SampleSet *set) {
-    CodeObject *object = request->object;
-    object->holders--;
-    if (object->kind == OBJECT_JIT)
-        take_perf_map_state(code, object, reply);
-    if (request->type == REQUEST_PERF_MAP) {
-        object->checking = false;
-    } else if (request->type == REQUEST_RUNTIME) {
-        object->description_state = DESCRIPTION_READ;
-        object->description = (Bytes){
-            arena_copy(&object->table.arena, reply->text, reply->length + 1), reply->length};
-        object->link_shift = reply->start - request->address->offset;
-    } else if (request->type == REQUEST_ADDRESS) {
-        request->address->rule = reply->rule;
-        if (object->kind == OBJECT_JIT)
-            name_jit_address(code, request->address, reply->text, set);
-        else
-            name_address(request->address, reply);
-    } else if (reply->overwritten) {
-        object->successor = code->unknown; /* So that the search passes over the old version. */
-        object->successor = find_object(code, OBJECT_FILE, object->path, object->identity);
-        object->successor->last_mapped_at = object->last_mapped_at;
-    } else {
-        object->checked_until = object->checking_until;
-        object->written_at = reply->written_at;
     }
 }
 
@@ -401,8 +260,7 @@ void code_trim(CodeCache *code, size_t limit) {
     }
 }
 
-/* There is one piece of advice for each runtime, about the process that was sampled in most places.
- */
+/* Each runtime gets one piece of advice, about its process with the most sampled addresses. */
 ProfileNotices code_notices(const CodeCache *code, Buffer *advice) {
     ProfileNotices notices = code->notices;
     const CodeObject *lacking[RUNTIME_COUNT] = {0};

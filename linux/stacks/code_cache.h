@@ -3,9 +3,9 @@
 #pragma once
 
 #include "model/samples.h"
+#include "stacks/request_queue.h"
 #include "stacks/runtimes.h"
 #include "symbols/elf/bytes.h"
-#include "symbols/request.h"
 
 enum { CODE_OBJECTS_MAX = 16384, CODE_ADDRESSES_MAX = 400000 };
 
@@ -24,7 +24,7 @@ typedef struct {
     uint64_t copied_for;
 } CodeFrame;
 
-typedef struct {
+typedef struct CodeAddress {
     CodeObject *object;
     uint64_t offset;
     bool known;             /* Otherwise a request for it is pending. */
@@ -78,24 +78,6 @@ struct CodeObject {
     bool checking, ended;
 };
 
-/* A request that has yet to be sent to the symbolizer, or answered by it. */
-typedef struct PendingRequest {
-    RequestType type;
-    ProgramKey process;
-    CodeObject *object;         /* Unless it is one of the last three below. */
-    CodeAddress *address;       /* For REQUEST_ADDRESS and REQUEST_RUNTIME. */
-    struct InitialMap *initial; /* For REQUEST_MAPS. */
-    uint32_t forgotten;         /* For REQUEST_FORGET: the object's number. */
-    struct DataLookup *lookup;  /* For REQUEST_MAPPING and REQUEST_ACCESS. */
-    struct PendingRequest *next;
-} PendingRequest;
-
-/* First in, first out. Zero-initialise it. */
-typedef struct {
-    PendingRequest *first, *last;
-    size_t length;
-} RequestQueue;
-
 typedef struct {
     CodeObject **objects;
     size_t object_count, object_capacity;
@@ -112,10 +94,6 @@ typedef struct {
     ProfileNotices notices; /* Besides those of its objects. */
 } CodeCache;
 
-void request_queue_push(RequestQueue *queue, PendingRequest request);
-/* The queue must not be empty. */
-PendingRequest request_queue_pop(RequestQueue *queue);
-
 void code_init(CodeCache *code);
 void code_free(CodeCache *code);
 
@@ -124,13 +102,18 @@ CodeObject *code_object(CodeCache *code, const Mapping *mapping);
 /* The version of it that a mapping made at `mapped_at` shows; NULL until that has been checked. */
 CodeObject *code_version(CodeCache *code, CodeObject *object, uint64_t mapped_at,
                          ProgramKey process);
+/* Gives a file that has been overwritten its `successor`. */
+void code_add_version(CodeCache *code, CodeObject *file);
 /* The JIT code of one process. NULL past the limit. */
 CodeObject *code_jit_object(CodeCache *code, ProgramKey process);
 /* Requests the address if it is new or out of date. `process` has the object mapped. */
 CodeAddress *code_address(CodeCache *code, CodeObject *object, uint64_t offset, ProgramKey process);
 
-/* Requests the description of a runtime's file, which has code at `offset`. True once it is known.
- */
+/* Interns a location in an object. With no name it is called after the file, with `suffix`. */
+const Location *code_add_location(CodeObject *object, Location location, const char *suffix);
+
+/* Requests the description of a runtime's file, which has code at `offset`. Returns whether it has
+ * arrived. */
 bool code_describe(CodeCache *code, CodeObject *file, uint64_t offset, ProgramKey process);
 /* NULL unless a reader has the process open. */
 struct RuntimeProcess *code_runtime_process(const CodeCache *code, ProgramKey process);
@@ -138,10 +121,6 @@ struct RuntimeProcess *code_runtime_process(const CodeCache *code, ProgramKey pr
 /* Asks whether perf maps have changed: those of code that was sampled since the last call and, with
  * `all`, those of every process that may still write one. */
 void code_check_perf_maps(CodeCache *code, bool all);
-
-/* Ends a request about an object. Names for earlier samples of JIT code are added to `set`. */
-void code_take_reply(CodeCache *code, const PendingRequest *request, const SymbolReply *reply,
-                     SampleSet *set);
 
 /* Keeps an object, and its later versions, through the next sweep. */
 void code_mark(const CodeCache *code, CodeObject *object);

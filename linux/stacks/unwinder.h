@@ -2,8 +2,8 @@
  * that reaches an address which has no name yet waits for the symbolizer, with its bytes. */
 #pragma once
 
-#include "runtimes/reader.h"
 #include "stacks/memory_map.h"
+#include "stacks/open_set.h"
 #include "stacks/sleep_objects.h"
 
 /* Past this many bytes of stacks that wait for names, new samples are lost. */
@@ -41,9 +41,7 @@ typedef struct {
     bool listings;
     CodeCache code;
     SleepObjects sleep_objects;
-    SampleSet *set;      /* The open one. */
-    uint64_t set_number; /* From 1. */
-    Map set_tasks;       /* Each thread's latest index in the set's `tasks`, by its ID. */
+    OpenSet output;
     PendingStack *waiting;
     size_t waiting_bytes;
 } Unwinder;
@@ -64,8 +62,6 @@ void unwinder_charge_as(Unwinder *unwinder, PendingStack *stack, const SleepCall
 void unwinder_charge_marker(Unwinder *unwinder, const SampledTask *task, const char *marker,
                             const char *const calls[2], const SleepCall *call, Weight weight,
                             uint64_t time);
-/* Hands over the open set, and starts another. */
-SampleSet *unwinder_take_set(Unwinder *unwinder);
 
 /* Ends a request from `code.wanted`. With a NULL reply, what it was about stays without a name. */
 void unwinder_take_reply(Unwinder *unwinder, const PendingRequest *request,

@@ -91,7 +91,7 @@ static void replay(const uint8_t *data, size_t size, SamplingRequest request) {
     REQUIRE(!tasks.unwinder.waiting && tasks.unwinder.waiting_bytes == 0);
 
     ProfileBuilder builder = {0};
-    profile_builder_add(&builder, tasks.unwinder.set, NULL);
+    profile_builder_add(&builder, tasks.unwinder.output.set, NULL);
     Profile *built = profile_build(&builder);
     Profile profile = *built;
     profile.target = profile.event = profile.scope = "";

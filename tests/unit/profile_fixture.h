@@ -100,7 +100,7 @@ static inline void reply_to_all(Fixture *fixture, const char *name) {
 /* Names what is left, and adds a set with the samples since the last call to the profile. */
 static inline const Profile *build(Fixture *fixture) {
     reply_to_all(fixture, "");
-    const SampleSet *set = unwinder_take_set(&fixture->tasks.unwinder);
+    const SampleSet *set = open_set_take(&fixture->tasks.unwinder.output);
     profile_builder_add(&fixture->builder, set, NULL);
     sample_set_release(set);
     profile_free(fixture->profile);

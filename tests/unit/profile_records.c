@@ -158,7 +158,7 @@ static void a_sample_has_its_task_time_and_data_address(void **state) {
     sampled_tasks_apply(&fixture->tasks, &(RingRecord){RECORD_RENAME, PID, PID, .name = "t"}, 0);
     drain(fixture);
     reply_to_all(fixture, "clear_page");
-    const SampleSet *set = fixture->tasks.unwinder.set;
+    const SampleSet *set = fixture->tasks.unwinder.output.set;
     assert_int_equal(set->count, 1);
     const Sample *sample = set->samples;
     assert_true(sample->time == 2.5 && sample->data_address == 0xDA7A &&

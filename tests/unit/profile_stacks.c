@@ -268,7 +268,7 @@ static void past_the_backlog_samples_are_lost_and_counted(void **state) {
 static void a_full_tree_keeps_its_size_and_every_weight(void **state) {
     Fixture *fixture = *state;
     Unwinder *unwinder = &fixture->tasks.unwinder;
-    SampleSet *set = unwinder->set;
+    SampleSet *set = unwinder->output.set;
     const Location *const names[] = {
         stack_table_location(&set->table, &(Location){.name = "a", "x", ""}),
         stack_table_location(&set->table, &(Location){.name = "b", "x", ""})};
