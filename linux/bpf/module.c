@@ -1,52 +1,15 @@
 #include "bpf/module.h"
 
-#include "bpf/availability.h"
-
-#include <errno.h>
-
 #if HAVE_LIBBPF
 
 #include "base/alloc.h"
-#include "base/library.h"
-#include "platform/privileges.h"
+#include "bpf/availability.h"
+#include "bpf/libbpf_calls.h"
 
-#include <bpf/bpf.h>
-#include <bpf/libbpf.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-#define LIBBPF_CALLS(CALL)                                                                         \
-    CALL(libbpf_set_print)                                                                         \
-    CALL(libbpf_num_possible_cpus)                                                                 \
-    CALL(bpf_object__open_mem)                                                                     \
-    CALL(bpf_object__load)                                                                         \
-    CALL(bpf_object__close)                                                                        \
-    CALL(bpf_object__find_map_by_name)                                                             \
-    CALL(bpf_object__find_program_by_name)                                                         \
-    CALL(bpf_map__inner_map)                                                                       \
-    CALL(bpf_map__key_size)                                                                        \
-    CALL(bpf_map__value_size)                                                                      \
-    CALL(bpf_map__map_flags)                                                                       \
-    CALL(bpf_map__max_entries)                                                                     \
-    CALL(bpf_map__set_max_entries)                                                                 \
-    CALL(bpf_map__fd)                                                                              \
-    CALL(bpf_program__fd)                                                                          \
-    CALL(bpf_raw_tracepoint_open)                                                                  \
-    CALL(bpf_link_create)                                                                          \
-    CALL(bpf_iter_create)                                                                          \
-    CALL(bpf_prog_test_run_opts)                                                                   \
-    CALL(bpf_obj_get_info_by_fd)                                                                   \
-    CALL(bpf_map_create)                                                                           \
-    CALL(bpf_map_update_elem)                                                                      \
-    CALL(bpf_map_delete_elem)                                                                      \
-    CALL(bpf_map_lookup_batch)                                                                     \
-    CALL(bpf_map_lookup_and_delete_batch)
-
-typedef struct {
-    void *library;
-    LIBBPF_CALLS(LIBRARY_MEMBER)
-} Libbpf;
 
 /* The sizes of a GROWING_MAP. */
 enum { ENTRIES_MIN = 4096, ENTRIES_PER_CPU = 128, ENTRIES_MAX = 1 << 17, GROWTH = 4 };
@@ -79,22 +42,6 @@ struct BpfModule {
     int *links;
     size_t link_count;
 };
-
-/* Fails if version 1 of the library is not installed. */
-static bool libbpf_open(Libbpf *calls) {
-    privileges_suspend();
-    void *library = calls->library = dlopen("libbpf.so.1", RTLD_NOW | RTLD_LOCAL);
-    privileges_resume();
-    const bool bound = library LIBBPF_CALLS(LIBRARY_BIND);
-    if (bound)
-        calls->libbpf_set_print(NULL);
-    return bound;
-}
-
-static void libbpf_close(Libbpf *calls) {
-    if (calls->library)
-        dlclose(calls->library);
-}
 
 bool bpf_module_check(Error *error) {
     if (!bpf_availability_check(error))
@@ -346,75 +293,6 @@ uint64_t bpf_module_skipped_runs(const BpfModule *module) {
         skipped += info.recursion_misses;
     }
     return skipped;
-}
-
-#else
-
-/* A build without libbpf opens no module, so only the first two of these are ever called. The rest
- * let probes link without conditions of their own. */
-
-bool bpf_module_check(Error *error) {
-    return bpf_availability_check(error);
-}
-
-BpfModule *bpf_module_open(const BpfModuleSpec *spec, Error *error) {
-    (void)spec;
-    bpf_availability_check(error);
-    return NULL;
-}
-
-void bpf_module_close(BpfModule *module) {
-    (void)module;
-}
-
-size_t bpf_module_cpu_count(const BpfModule *module) {
-    (void)module;
-    return 0;
-}
-
-void *bpf_module_memory(const BpfModule *module, size_t map) {
-    (void)module, (void)map;
-    return NULL;
-}
-
-int bpf_module_update(BpfModule *module, size_t map, const void *key, const void *value) {
-    (void)module, (void)map, (void)key, (void)value;
-    return -ENOSYS;
-}
-
-BpfBatch bpf_module_read(BpfModule *module, size_t map) {
-    (void)module, (void)map;
-    return (BpfBatch){0};
-}
-
-BpfBatch bpf_module_drain(BpfModule *module, size_t map, uint32_t side) {
-    (void)module, (void)map, (void)side;
-    return (BpfBatch){0};
-}
-
-void bpf_module_free_batches(BpfModule *module) {
-    (void)module;
-}
-
-int bpf_module_run(BpfModule *module, const char *program, int cpu, const void *arguments,
-                   size_t size) {
-    (void)module, (void)program, (void)cpu, (void)arguments, (void)size;
-    return -ENOSYS;
-}
-
-int bpf_module_iterate(BpfModule *module, const char *program, Buffer *out) {
-    (void)module, (void)program, (void)out;
-    return -ENOSYS;
-}
-
-int bpf_module_program(const BpfModule *module, const char *name) {
-    (void)module, (void)name;
-    return -ENOSYS;
-}
-
-uint64_t bpf_module_skipped_runs(const BpfModule *module) {
-    (void)module;
-    return 0;
 }
 
 #endif

@@ -36,8 +36,7 @@ typedef struct {
 
 enum { BPF_ANY_CPU = -1 };
 
-/* Whether a module is likely to load. It loads no program. An error gives the cause and the cure.
- */
+/* Whether a module is likely to load, without loading one. An error gives the cause and cure. */
 bool bpf_module_check(Error *error);
 
 /* `spec` must outlive the module. An error gives the cause and the cure. */

@@ -2,10 +2,11 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "proc/cpu_clock.h"
 #include "proc/fill.h"
 #include "proc/kept_io.h"
 #include "proc/mounts.h"
+#include "proc/new_processes.h"
+#include "proc/process_update.h"
 #include "proc/sched_merge.h"
 #include "proc/selection.h"
 
@@ -14,166 +15,11 @@
 #include <unistd.h>
 
 enum {
-    REPLACED_TURNS = 4, /* `maps` is long, and upgrades are rare. */
     UNSEEN_TURNS = 4,
     SETTLING_REFRESHES = 5,
     REREADS_MAX = 256, /* They take about 2 ms. */
     SLEEPERS_PER_TIMESTAMP = 16,
 };
-
-static bool is_gone(int error) {
-    return error == -ESRCH || error == -ENOENT || error == -EACCES || error == -EPERM ||
-           error == -EINVAL || error == -EISDIR || error == -ENOTDIR;
-}
-
-static void end(Scanner *scanner, Entry *entry) {
-    sched_merge_choose_activities(scanner, entry, true);
-    entry_end(entry);
-    map_put(&scanner->departed, (uint64_t)entry->task->key.pid, entry);
-    map_remove(&scanner->by_pid, (uint64_t)entry->task->key.pid);
-    task_files_release(&scanner->files, entry);
-    scanner->snapshot->totals_lost = scanner->snapshot->totals_lost || entry->watched;
-}
-
-/* A process that has ended since the report was taken stays until the next report has its last
- * counts. */
-static bool awaits_report(const Scanner *scanner, Entry *entry) {
-    if (!scanner->report || entry->run_hint == HINT_FINISHED || entry->exit_unreported ||
-        entry->task->state[0] == 'Z')
-        return false;
-    entry->exit_unreported = true;
-    entry_edit(entry)->state[0] = 'R';
-    entry_zero_deltas(entry);
-    return true;
-}
-
-static void take_stat(Scanner *scanner, Entry *entry, const ProcStat *stat, uint64_t clock) {
-    Task *task = entry_edit(entry);
-    if (scanner->files.procfs.foreign) {
-        clock = system_nanoseconds(&scanner->snapshot->system, stat->cpu_ticks);
-        if (entry->primed && clock != entry->raw[ACTIVITY_CPU])
-            entry_mark_ran(entry);
-    }
-    const bool postponed =
-        stat->state == 'Z' && stat->threads <= 1 && awaits_report(scanner, entry);
-    task_files_describe(&scanner->files, entry, stat);
-    if (postponed)
-        task->state[0] = 'R';
-    entry_measure(entry, ACTIVITY_CPU, clock);
-    entry_measure_system(entry, system_nanoseconds(&scanner->snapshot->system, stat->system_ticks));
-    entry_measure(entry, ACTIVITY_FAULTS, stat->minor_faults + stat->major_faults);
-    entry_measure(entry, ACTIVITY_MAJOR_FAULTS, stat->major_faults);
-    task->cpu_seconds = (double)clock / 1e9;
-    /* The kernel keeps no account of the children of a process that ignores SIGCHLD. */
-    const bool all_seen = scanner->report && !scanner->report->lossy;
-    task->lost_children =
-        !all_seen && task->ran && (stat->reaped != entry->reaped || stat->ignores_children);
-    task->ever_lost_children = task->ever_lost_children || task->lost_children;
-    entry->reaped = stat->reaped;
-    if (task->ran || scanner->files.procfs.foreign)
-        entry_expire(entry, SOURCES_OF_A_RUN);
-}
-
-static void read_process(Scanner *scanner, Entry *entry, uint64_t clock) {
-    ProcStat stat;
-    const int result = task_files_read_stat(&scanner->files, entry, &stat);
-    if (result == 0 && stat.start_ticks == entry->task->key.start_ticks) {
-        take_stat(scanner, entry, &stat, clock);
-    } else if (result == 0 || is_gone(result)) {
-        if (result == 0 || !awaits_report(scanner, entry))
-            end(scanner, entry);
-        scanner->must_list = scanner->must_list || !scanner->report;
-    } else {
-        const Notes why = task_files_notes(&scanner->files, result);
-        for (ActivityId id = 0; id < ACTIVITY_FIRST_SUMMED; id++)
-            entry_miss(entry, id, why);
-    }
-}
-
-/* A runnable or waiting process can change its state without gaining any time. */
-static bool is_unsettled(const Entry *entry) {
-    return entry->task->state[0] == 'R' || entry->task->state[0] == 'D' ||
-           !entry_is_primed(entry, ACTIVITY_CPU) ||
-           (!entry->supplied && !entry_is_primed(entry, ACTIVITY_SYSTEM));
-}
-
-/* Whether all of a process's threads are read in a refresh, and not only those that ran. */
-static bool threads_are_due(const Scanner *scanner, const Entry *entry, uint64_t refresh) {
-    const Needs *needs = scanner->needs;
-    return scanner->files.procfs.foreign ||
-           (needs->threads != THREADS_HIDDEN &&
-            ((uint32_t)entry->task->key.pid + refresh) % needs->idle_rate == 0);
-}
-
-/* BPF says who ran, so a sleeper's clock need not be read. A zombie can go without running. */
-static bool is_known_to_sleep(const Scanner *scanner, const Entry *entry) {
-    return scanner->report && !scanner->report->lossy && entry->run_hint == HINT_NONE &&
-           !is_unsettled(entry) && entry->task->state[0] != 'Z';
-}
-
-/* What a process's CPU clock says of the interval. */
-typedef enum { PROCESS_SLEPT, PROCESS_RAN, PROCESS_GONE, PROCESS_HAS_NO_CLOCK } ClockVerdict;
-
-static ClockVerdict read_clock(const Scanner *scanner, const Entry *entry, uint64_t *clock) {
-    *clock = entry->raw[ACTIVITY_CPU];
-    if (scanner->files.procfs.foreign)
-        return PROCESS_HAS_NO_CLOCK;
-    if (!is_known_to_sleep(scanner, entry) && !cpu_clock_read(entry->task->key.pid, clock))
-        return PROCESS_GONE;
-    return *clock == entry->raw[ACTIVITY_CPU] ? PROCESS_SLEPT : PROCESS_RAN;
-}
-
-static void update_sleeper(Scanner *scanner, Entry *entry, uint64_t clock) {
-    entry_zero_deltas(entry);
-    if (entry->shown_at + 1 < scanner->snapshot->refreshes) {
-        entry->shown_at = 0;
-        task_files_release(&scanner->files, entry);
-    }
-    if (is_unsettled(entry)) {
-        read_process(scanner, entry, clock);
-    } else if (scanner_has_turn(scanner, entry->task, scanner->idle_rate)) {
-        /* On the screen, `stat` tells well enough whether `statm` is worth reading. */
-        entry->stale |= SOURCE_STAT | (scanner->needs->responsive ? 0 : SOURCE_STATM);
-        task_files_fill(&scanner->files, entry, SOURCE_STAT);
-    } else if (entry->watched) {
-        task_files_doubt_sleeper(&scanner->files, entry, scanner->changed_asleep & SOURCE_STAT);
-    }
-}
-
-/* Brings a process up to date from its CPU clock and, if that has moved, from `stat`. */
-static void poll_process(Scanner *scanner, Entry *entry) {
-    uint64_t clock;
-    switch (read_clock(scanner, entry, &clock)) {
-    case PROCESS_SLEPT:
-        update_sleeper(scanner, entry, clock);
-        break;
-    case PROCESS_RAN:
-        entry_mark_ran(entry);
-        read_process(scanner, entry, clock);
-        break;
-    case PROCESS_HAS_NO_CLOCK:
-        read_process(scanner, entry, clock);
-        break;
-    case PROCESS_GONE:
-        if (!awaits_report(scanner, entry))
-            end(scanner, entry);
-        break;
-    }
-}
-
-static void update_process(Scanner *scanner, Entry *entry, double now) {
-    entry_begin_interval(entry, now);
-    sched_merge_choose_activities(scanner, entry, false);
-    const Sources memory = SOURCES_CHANGING_ON_RECLAIM | SOURCES_CHANGING_ON_SWAP;
-    entry->stale |= scanner->changed_asleep & ~(SOURCE_STAT | (entry->task->kernel ? memory : 0));
-    if (entry->run_hint != HINT_RAN || !sched_merge_take_status(scanner, entry))
-        poll_process(scanner, entry);
-    entry->run_hint = HINT_NONE;
-    if (scanner_has_turn(scanner, entry->task, scanner->needs->idle_rate * REPLACED_TURNS))
-        entry->stale |= SOURCE_REPLACED;
-    thread_scan(&scanner->threads, entry,
-                threads_are_due(scanner, entry, scanner->snapshot->refreshes));
-}
 
 /* The rows on the screen are read anyway, so the other sleepers can wait longer for their turns,
  * unless the order or the groups depend on what only a turn can find. */
@@ -209,72 +55,6 @@ static void find_changes_asleep(Scanner *scanner) {
             entry->stale |= SOURCES_CHANGING_ON_MOVE;
     }
     scanner->changed_asleep = changed;
-}
-
-static void add_process(Scanner *scanner, pid_t pid, RunHint run_hint) {
-    Snapshot *snapshot = scanner->snapshot;
-    Entry *entry = entry_new(pid, NULL, clock_steady());
-    uint64_t clock = 0;
-    ProcStat stat;
-    int result = scanner->files.procfs.foreign || cpu_clock_read(pid, &clock) ? 0 : -ESRCH;
-    result = result ? result : task_files_read_stat(&scanner->files, entry, &stat);
-    if (result != 0) {
-        scanner->must_list = scanner->must_list || !is_gone(result);
-        entry_free(entry);
-        return;
-    }
-    entry->seconds = snapshot->interval;
-    entry_edit(entry)->born = scanner_is_newborn(scanner, (TaskKey){pid, stat.start_ticks});
-    if (entry->task->born)
-        entry_mark_ran(entry);
-    sched_merge_choose_activities(scanner, entry, false);
-    entry->run_hint = (uint8_t)run_hint;
-    take_stat(scanner, entry, &stat, clock);
-    entry->run_hint = HINT_NONE;
-    /* If the process is gone by now, its exit record will still have these. */
-    if (scanner->report)
-        task_files_fill(&scanner->files, entry,
-                        SOURCE_OWNER | (scanner->needs->wants.sources & SOURCE_CGROUP));
-    map_put(&scanner->by_pid, (uint64_t)pid, entry);
-    entry_list_add(scanner->processes, entry);
-}
-
-static int add_listed(Scanner *scanner) {
-    const int result = procfs_list(&scanner->files.procfs, ".", &scanner->listed);
-    scanner->must_list = result != 0;
-    for (size_t i = 0; i < scanner->listed.count; i++)
-        if (scanner->listed.items[i] > 0 &&
-            !map_get(&scanner->by_pid, (uint64_t)scanner->listed.items[i]))
-            add_process(scanner, scanner->listed.items[i], HINT_NONE);
-    return result;
-}
-
-static void add_reported(Scanner *scanner) {
-    const SchedReport *report = scanner->report;
-    for (size_t i = 0; i < report->process_count; i++) {
-        const ProcessDelta *delta = &report->processes[i];
-        if (!delta->entry && delta->key.pid > 0 &&
-            !map_get(&scanner->by_pid, (uint64_t)delta->key.pid))
-            add_process(scanner, delta->key.pid, delta->finished ? HINT_FINISHED : HINT_RAN);
-    }
-}
-
-/* Returns the error of listing /proc, if that failed. */
-static int add_new(Scanner *scanner, Births births) {
-    if (scanner->report) {
-        add_reported(scanner);
-        return scanner->must_list || scanner->report->lossy ? add_listed(scanner) : 0;
-    }
-    /* Trying a PID costs less than listing one. Under `hidepid` a process can come into sight with
-     * no fork. */
-    if (births.kind == BIRTHS_ANYWHERE || scanner->must_list || scanner->files.procfs.foreign ||
-        (size_t)(births.last - births.first) > scanner->processes->count ||
-        (scanner->snapshot->refreshes % scanner->needs->idle_rate == 0 && procfs_hides_pids()))
-        return add_listed(scanner);
-    for (int32_t pid = births.first; births.kind == BIRTHS_IN_RANGE && pid <= births.last; pid++)
-        if (!map_get(&scanner->by_pid, (uint64_t)pid))
-            add_process(scanner, pid, HINT_NONE);
-    return 0;
 }
 
 /* The totals of a process that has ended go to its nearest living ancestor. */
@@ -348,11 +128,11 @@ static bool update_known(Scanner *scanner) {
             keep_ended(scanner, entry);
             continue;
         }
-        update_process(scanner, entry, now);
+        process_update(scanner, entry, now);
         const Task *task = entry->task;
         if (task->ran || entry->threads || i % SLEEPERS_PER_TIMESTAMP == 0)
             now = clock_steady();
-        deaths = deaths || task->ended || (task->ran && task->state[0] == 'Z');
+        deaths |= task->ended || (task->ran && task->state[0] == 'Z');
     }
     processes->count = kept;
     return deaths;
@@ -363,7 +143,7 @@ bool scanner_prepare(Scanner *scanner, double deadline) {
         return false;
     for (; scanner->prepared < scanner->processes->count; scanner->prepared++) {
         Entry *entry = scanner->processes->items[scanner->prepared];
-        const bool due = threads_are_due(scanner, entry, scanner->snapshot->refreshes + 1);
+        const bool due = process_threads_are_due(scanner, entry, scanner->snapshot->refreshes + 1);
         if (!thread_scan_prepare(&scanner->threads, entry, due, deadline) ||
             (entry->threads && entry->threads->staged && clock_steady() > deadline))
             return true;
@@ -391,7 +171,7 @@ int scanner_read(Scanner *scanner, SchedReport *report) {
     scanner->saw_deaths = update_known(scanner);
     scanner->first_new = scanner->processes->count;
     scanner->behind = scanner->prepared = 0;
-    return add_new(scanner, births);
+    return new_processes_add(scanner, births);
 }
 
 void scanner_merge(Scanner *scanner) {

@@ -2,13 +2,10 @@
 
 #include "base/alloc.h"
 #include "base/clock.h"
-#include "base/file.h"
 #include "model/ending.h"
 #include "platform/privileges.h"
-#include "proc/parse/parse.h"
-#include "proc/procfs.h"
+#include "process/descendants.h"
 #include "process/held_child.h"
-#include "process/helper.h"
 #include "process/launcher_spawn.h"
 
 #include <errno.h>
@@ -19,17 +16,12 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum {
-    STATUS_SIGNALLED = 128,
-    CHILDREN_TEXT_MAX = 1 << 20,
-    RUNNING_DESCENDANTS_MAX = 100000, /* Ends the walk of a tree that keeps forking. */
-};
+enum { STATUS_SIGNALLED = 128 };
 
 struct Command {
     const char *name;
@@ -42,90 +34,10 @@ struct Command {
     ExecStart start;
     double ended;      /* Steady clock. */
     bool ended_unseen; /* pmutop was stopped, so the command may have ended long before `ended`. */
-    double spent[ACTIVITY_COUNT]; /* What the reaped descendants used. */
-    uint64_t peak_bytes;          /* The peak resident memory of any one of them. */
+    Descendants descendants;
     bool launched; /* By a Launcher. Only then is `main_thread` read, as the command is reaped. */
     SchedulerTimes main_thread;
-    PidList inherited; /* Children that pmutop had before the command, as a shell leaves for
-                          `<(...)`. */
 };
-
-/* Appends the children of one thread. Fails on a kernel that lacks the file. */
-static bool add_children(const char *thread_directory, PidList *children) {
-    char *path = alloc_format("/proc/%schildren", thread_directory);
-    Buffer text = {0};
-    const int result = file_read(AT_FDCWD, path, CHILDREN_TEXT_MAX, &text);
-    uint64_t pid;
-    for (const char *next = buffer_text(&text); parse_unsigned(&next, &pid);)
-        pid_list_add(children, (pid_t)pid);
-    buffer_free(&text);
-    free(path);
-    return result == 0;
-}
-
-static pid_t *find_inherited(const Command *command, pid_t pid) {
-    for (size_t i = 0; i < command->inherited.count; i++)
-        if (command->inherited.items[i] == pid)
-            return &command->inherited.items[i];
-    return NULL;
-}
-
-/* Like waitpid(). Adds the child's usage to the command's, if the child is a descendant. */
-static pid_t reap(Command *command, pid_t which, int *status, int options) {
-    struct rusage usage;
-    const pid_t child = wait4(which, status, options, &usage);
-    pid_t *earlier = find_inherited(command, child);
-    if (earlier)
-        *earlier = command->inherited.items[--command->inherited.count];
-    if (earlier || child <= 0 || helper_forget(child))
-        return child;
-    rusage_add(command->spent, &usage);
-    command->peak_bytes = MAX(command->peak_bytes, (uint64_t)usage.ru_maxrss * 1024);
-    return child;
-}
-
-/* Lists the command's orphans that have not been reaped. Returns whether there may be any. */
-static bool list_orphans(const Command *command, PidList *orphans) {
-    PidList children = {0};
-    const bool listed = add_children("thread-self/", &children);
-    for (size_t i = 0; i < children.count; i++)
-        if (!find_inherited(command, children.items[i]) && !helper_is(children.items[i]))
-            pid_list_add(orphans, children.items[i]);
-    pid_list_free(&children);
-    if (listed)
-        return orphans->count > 0;
-    return waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
-}
-
-/* Adds what the processes and their descendants have used so far. A parent is read before its
- * children, so a child that is reaped meanwhile is never counted twice. */
-static void add_running_trees(Command *command, PidList *processes) {
-    const double tick = 1 / (double)sysconf(_SC_CLK_TCK);
-    Procfs procfs;
-    PidList threads = {0};
-    const bool readable = procfs_open(&procfs, NULL) == 0;
-    for (size_t i = 0; readable && i < processes->count && i < RUNNING_DESCENDANTS_MAX; i++) {
-        const pid_t pid = processes->items[i];
-        ProcStat stat;
-        if (procfs_read_stat(&procfs, pid, 0, &stat) != 0)
-            continue;
-        const uint64_t major = stat.major_faults + stat.child_major_faults;
-        double *spent = command->spent;
-        spent[ACTIVITY_CPU] += tick * (double)(stat.cpu_ticks + stat.child_cpu_ticks);
-        spent[ACTIVITY_SYSTEM] += tick * (double)(stat.system_ticks + stat.child_system_ticks);
-        spent[ACTIVITY_FAULTS] += (double)(stat.minor_faults + stat.child_minor_faults + major);
-        spent[ACTIVITY_MAJOR_FAULTS] += (double)major;
-        uint64_t peak_kib;
-        if (procfs_read(&procfs, procfs_path(pid, 0, "status").text) == 0 &&
-            parse_field(procfs.text.data, "VmHWM", &peak_kib))
-            command->peak_bytes = MAX(command->peak_bytes, peak_kib * 1024);
-        procfs_list_threads(&procfs, pid, &threads);
-        for (size_t j = 0; j < threads.count; j++)
-            add_children(procfs_path(pid, threads.items[j], "").text, processes);
-    }
-    pid_list_free(&threads);
-    procfs_close(&procfs);
-}
 
 static int create_output(Command *command, Error *error) {
     const char *directory = getenv("TMPDIR");
@@ -151,7 +63,7 @@ static int open_channel(Command *command) {
 static Command *new_command(const char *name) {
     Command *command = alloc_array(1, sizeof *command);
     *command = (Command){.name = name, .pid = -1, .channel = -1, .output = -1, .status = -1};
-    add_children("thread-self/", &command->inherited);
+    descendants_init(&command->descendants);
     return command;
 }
 
@@ -165,8 +77,7 @@ static Command *finish_start(Command *command, int child_channel, Error *error) 
         command_free(command);
         return NULL;
     }
-    /* Orphans become our children, so that they are still watched and their usage is still counted.
-     */
+    /* Orphans become our children, so that they are still watched and counted. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     signal(SIGCHLD, SIG_DFL);
     return command;
@@ -212,7 +123,7 @@ void command_free(Command *command) {
     }
     if (command->output >= 0)
         close(command->output);
-    pid_list_free(&command->inherited);
+    descendants_free(&command->descendants);
     free(command->output_path);
     free(command);
 }
@@ -234,7 +145,8 @@ bool command_take_output(Command *command, Buffer *tail) {
     buffer_truncate(tail, 0);
     buffer_append(tail, text, got > 0 ? (size_t)got : 0);
     PidList orphans = {0};
-    const bool kept = status.st_size > 0 || list_orphans(command, &orphans);
+    const bool kept =
+        status.st_size > 0 || descendants_list_orphans(&command->descendants, &orphans);
     pid_list_free(&orphans);
     if (!kept)
         remove_output(command);
@@ -270,7 +182,7 @@ bool command_ended(Command *command) {
             break;
         if (child.si_pid == 0)
             return false;
-        reap(command, child.si_pid, NULL, 0);
+        descendants_reap(&command->descendants, child.si_pid, NULL, 0);
     }
     if (command->ended > 0)
         return true;
@@ -297,7 +209,7 @@ int command_status(Command *command) {
     snprintf(path, sizeof path, "/proc/%d/schedstat", command->pid);
     if (command->launched && !scheduler_times_read(path, &command->main_thread))
         command->main_thread.run = 0;
-    while (reap(command, command->pid, &status, 0) < 0 && errno == EINTR)
+    while (descendants_reap(&command->descendants, command->pid, &status, 0) < 0 && errno == EINTR)
         continue;
     command->ending = ending_describe(status);
     command->status =
@@ -311,25 +223,19 @@ static Notes wait_notes(const Command *command) {
     static const double covered_share = 0.99;
     if (command->main_thread.run == 0)
         return NOTE_UNSUPPORTED;
-    return command->main_thread.run >= covered_share * command->spent[ACTIVITY_CPU] ? 0
-                                                                                    : NOTE_PARTIAL;
+    const double cpu = command->descendants.spent[ACTIVITY_CPU];
+    return command->main_thread.run >= covered_share * cpu ? 0 : NOTE_PARTIAL;
 }
 
 void command_account(Command *command, const Snapshot *snapshot, Task *summary) {
-    while (reap(command, -1, NULL, WNOHANG) > 0)
-        continue;
-    PidList orphans = {0};
-    const bool still_running = list_orphans(command, &orphans);
-    if (orphans.count > 0)
-        add_running_trees(command, &orphans);
-    pid_list_free(&orphans);
+    const bool still_running = descendants_add_remaining(&command->descendants);
     const Notes of_wait = wait_notes(command);
-    command->spent[ACTIVITY_WAIT] = command->main_thread.wait;
+    double *spent = command->descendants.spent;
+    spent[ACTIVITY_WAIT] = command->main_thread.wait;
     for (size_t id = 0; id < ACTIVITY_COUNT; id++)
-        command->spent[id] = MAX(command->spent[id] - command->start.used[id], 0);
+        spent[id] = MAX(spent[id] - command->start.used[id], 0);
     /* Rounding must not make the user time, which is the difference, negative. */
-    command->spent[ACTIVITY_CPU] =
-        MAX(command->spent[ACTIVITY_CPU], command->spent[ACTIVITY_SYSTEM]);
+    spent[ACTIVITY_CPU] = MAX(spent[ACTIVITY_CPU], spent[ACTIVITY_SYSTEM]);
     /* The kernel keeps no account of a child whose parent ignores SIGCHLD. */
     const Notes notes = still_running || snapshot->children_ignored ? NOTE_PARTIAL : 0;
     const Activities known = 1 << ACTIVITY_CPU | 1 << ACTIVITY_SYSTEM | 1 << ACTIVITY_FAULTS |
@@ -337,9 +243,9 @@ void command_account(Command *command, const Snapshot *snapshot, Task *summary) 
                              1 << ACTIVITY_READ | 1 << ACTIVITY_WRITE;
     for (size_t id = 0; id < ACTIVITY_COUNT; id++) {
         const Notes own = known >> id & 1 ? 0 : id == ACTIVITY_WAIT ? of_wait : NOTE_UNSUPPORTED;
-        usage_add_interval(&summary->usage, id, command->spent[id], notes_merge(own, notes), false);
+        usage_add_interval(&summary->usage, id, spent[id], notes_merge(own, notes), false);
     }
-    summary->resident_bytes = command->peak_bytes;
+    summary->resident_bytes = command->descendants.peak_bytes;
     summary->known |= SOURCE_STATM | SOURCE_EXIT;
     const Task *last = NULL;
     for (size_t i = 0; i < snapshot->processes.count; i++)
