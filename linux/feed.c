@@ -185,9 +185,9 @@ static int descriptor(Feed *feed) {
     return slow_results_descriptor(&self(feed)->scanner);
 }
 
-static bool collect(Feed *feed, double patience) {
+static bool collect(Feed *feed, double timeout) {
     LiveFeed *live = self(feed);
-    bool news = slow_results_collect(&live->scanner, patience);
+    bool news = slow_results_collect(&live->scanner, timeout);
     for (Probe **probe = live->probes; probe < live->probes + PROBE_COUNT; probe++)
         if ((*probe)->kind->amend && (*probe)->kind->amend(*probe, &live->draft))
             news = true;

@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "events/sysfs.h"
+#include "proc/procfs.h"
 #include "process/capabilities.h"
 
 #include <errno.h>
@@ -15,10 +16,6 @@ static const bool built = true;
 static const bool built = false;
 #endif
 
-/* The kernel gives the first namespace of each kind a fixed number. */
-static const ino_t first_pid_namespace = 0xEFFFFFFC, first_user_namespace = 0xEFFFFFFD,
-                   first_time_namespace = 0xEFFFFFFA;
-
 static bool is_outside(const char *path, ino_t first) {
     struct stat status;
     return stat(path, &status) == 0 && status.st_ino != first;
@@ -26,11 +23,8 @@ static bool is_outside(const char *path, ino_t first) {
 
 static bool is_too_old(void) {
     Line release;
-    if (!sysfs_line(&release, "", "/proc/sys/kernel/osrelease"))
-        return false;
-    char *rest;
-    const long major = strtol(release.text, &rest, 10);
-    return major < 5 || (major == 5 && strtol(rest + (*rest == '.'), NULL, 10) < 11);
+    return sysfs_line(&release, "", "/proc/sys/kernel/osrelease") &&
+           parse_release_is_before(release.text, 5, 11);
 }
 
 static bool is_locked_down(void) {
@@ -56,11 +50,11 @@ bool bpf_availability_check(Error *error) {
         {!sysfs_exists("", "/sys/kernel/btf/vmlinux"),
          "this kernel has no BTF; boot one with CONFIG_DEBUG_INFO_BTF=y"},
         {is_locked_down(), "the kernel is locked down; boot with lockdown=integrity"},
-        {is_outside("/proc/self/ns/pid", first_pid_namespace),
+        {is_outside("/proc/self/ns/pid", FIRST_PID_NAMESPACE),
          "the kernel's PIDs are not this namespace's; run it on the host, or with --pid=host"},
-        {is_outside("/proc/self/ns/user", first_user_namespace),
+        {is_outside("/proc/self/ns/user", FIRST_USER_NAMESPACE),
          "a user namespace gives no right to it; run it on the host, as root"},
-        {is_outside("/proc/self/ns/time", first_time_namespace),
+        {is_outside("/proc/self/ns/time", FIRST_TIME_NAMESPACE),
          "the kernel's start times are not this namespace's; run it on the host"},
         {!capabilities_allow_bpf() && is_paranoid(), "it takes CAP_BPF and CAP_PERFMON; use sudo"},
         {!capabilities_allow_bpf(), "it takes CAP_BPF and CAP_PERFMON; use sudo, or "

@@ -7,8 +7,7 @@
 
 void command_counters_open(CommandCounters *command, CounterPool *pool, EventSet events,
                            pid_t pid) {
-    const EventSet countable = events_countable(pool->events);
-    for (EventSet rest = events_with_groups(events & countable) & countable; rest;
+    for (EventSet rest = perf_counter_events(pool->events, events); rest;
          rest &= ~events_first_group(rest)) {
         PerfCounter *counter =
             perf_counter_new(pool->events, events_first_group(rest), pid, TARGET_DESCENDANTS);

@@ -1,5 +1,7 @@
 #include "counters/counter_state.h"
 
+#include "proc/failure.h"
+
 #include <errno.h>
 
 static CounterTransition lower_bound(CounterState next) {
@@ -61,10 +63,6 @@ CounterTransition counter_transition(CounterState state, const Observation *seen
 }
 
 Notes counter_refusal(int error) {
-    if (error == -EACCES || error == -EPERM)
-        return NOTE_DENIED;
-    if (error == -EMFILE || error == -ENFILE)
-        return NOTE_NO_DESCRIPTORS;
     /* Another process's error never proves that an event is unsupported. */
-    return error == -ESRCH ? NOTE_PENDING : NOTE_NOT_COUNTED;
+    return failure_note(error, error == -ESRCH ? NOTE_PENDING : NOTE_NOT_COUNTED);
 }

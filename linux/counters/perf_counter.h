@@ -35,7 +35,7 @@ struct PerfCounter {
     uint32_t instance_count;
     pid_t pid;
     uint8_t core_types;
-    uint8_t target;           /* A Reach. */
+    uint8_t target;           /* A CounterTarget. */
     bool from_exec;           /* It stays off until the task calls exec. */
     bool partial;             /* Some thread may not be covered. */
     uint8_t state;            /* A CounterState, which the tracker keeps. */
@@ -43,6 +43,12 @@ struct PerfCounter {
     /* The highest sums so far, for each core type: time enabled, time running, and each member. */
     uint64_t last_sums[];
 };
+
+/* The events to open for `wanted`: those that can be counted, with the rest of their groups. */
+static inline EventSet perf_counter_events(const Events *events, EventSet wanted) {
+    const EventSet countable = events_countable(events);
+    return events_with_groups(wanted & countable) & countable;
+}
 
 /* The descriptors that `group` takes for each thread. */
 size_t perf_counter_cost(const Events *events, EventSet group);

@@ -283,10 +283,9 @@ static void replan(void *tracker, Entry *entry) {
 
 void tracker_plan(Tracker *tracker, const Draft *draft) {
     const Needs *needs = &draft->needs;
-    const EventSet countable = events_countable(needs->events);
     tracker->needs = (CounterNeeds){
-        .events = events_with_groups(needs->wants.events & countable) & countable,
-        .focus_events = events_with_groups(needs->focus_events & countable) & countable,
+        .events = perf_counter_events(needs->events, needs->wants.events),
+        .focus_events = perf_counter_events(needs->events, needs->focus_events),
         .focus = needs->focus,
         .threads = needs->threads,
         .by_name = needs->selection.pid_count > 0,

@@ -6,7 +6,7 @@
 
 static DataLookup *queue_lookup(CodeCache *code, RequestType type, ProgramKey process) {
     DataLookup *lookup = alloc_array(1, sizeof *lookup);
-    lookup->holders = 1;
+    lookup->references = 1;
     request_queue_push(&code->wanted, (PendingRequest){type, process, .lookup = lookup});
     return lookup;
 }
@@ -23,7 +23,7 @@ void data_lookup_mapping(CodeCache *code, ProgramKey process, const Mapping *map
 DataLookup *data_lookup_access(CodeCache *code, ProgramKey process, const DataQuery *query,
                                Bytes registers, uint16_t cpu) {
     DataLookup *lookup = queue_lookup(code, REQUEST_ACCESS, process);
-    lookup->holders++;
+    lookup->references++;
     lookup->query = *query;
     lookup->facts.cpu = cpu;
     if (registers.size && registers.size <= sizeof query->registers) {
@@ -62,7 +62,7 @@ const SampleAccess *data_lookup_intern(const DataLookup *lookup, StackTable *tab
 }
 
 void data_lookup_release(DataLookup *lookup) {
-    if (!lookup || --lookup->holders)
+    if (!lookup || --lookup->references)
         return;
     buffer_free(&lookup->text);
     free(lookup);

@@ -6,7 +6,7 @@
 #include "stacks/code_cache.h"
 
 typedef struct DataLookup {
-    size_t holders;
+    size_t references;
     bool answered;
     DataQuery query;
     Mapping mapping;

@@ -188,7 +188,10 @@ static bool describe_ending(EndingProbe *probe, Entry *entry) {
         if ((entry->task->denied | entry->task->absent) & SOURCE_EXIT)
             return false;
         Task *task = entry_edit(entry);
-        *(result == -EACCES ? &task->denied : &task->absent) |= SOURCE_EXIT;
+        if (result == -EACCES)
+            task->denied |= SOURCE_EXIT;
+        else
+            task->absent |= SOURCE_EXIT;
         return false;
     }
     if (is_oom_kill(&event)) {

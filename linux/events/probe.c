@@ -16,7 +16,7 @@ int probe_kernel(const struct perf_event_attr *attributes) {
 
 /* Spins until the group has run, or has waited through several rotations of the PMU's events. */
 static bool is_ever_scheduled(int leader) {
-    enum { PATIENCE_NS = 50000000, READS_MAX = 1000000 };
+    enum { TIMEOUT_NS = 50000000, READS_MAX = 1000000 };
     struct {
         uint64_t count, enabled, running;
     } reading;
@@ -24,7 +24,7 @@ static bool is_ever_scheduled(int leader) {
     for (size_t i = 0; i < READS_MAX; i++) {
         if (read(leader, &reading, sizeof reading) != (ssize_t)sizeof reading || reading.running)
             return true;
-        if (reading.enabled > PATIENCE_NS)
+        if (reading.enabled > TIMEOUT_NS)
             break;
     }
     return false;

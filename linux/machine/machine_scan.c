@@ -5,6 +5,7 @@
 #include "machine/memory_pools.h"
 #include "machine/parsers.h"
 #include "machine/power.h"
+#include "proc/failure.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -101,19 +102,14 @@ static int read_facet(MachineScan *scan, Procfs *procfs, Facet facet, System *sy
     }
 }
 
-static Notes note_of(int result) {
-    if (result == -EACCES || result == -EPERM)
-        return NOTE_DENIED;
-    return result == -EMFILE || result == -ENFILE ? NOTE_NO_DESCRIPTORS : NOTE_UNSUPPORTED;
-}
-
 static void read_facets(MachineScan *scan, Procfs *procfs, Facets facets, System *system) {
     for (; facets; facets &= facets - 1) {
         const Facet facet = (Facet)(facets & -facets);
         const int result = read_facet(scan, procfs, facet, system);
         for (FigureId id = 0; result != 0 && id < FIGURE_COUNT; id++)
             if (figure_facet(id) == facet)
-                system->machine.figures[id] = (Value){.notes = note_of(result)};
+                system->machine.figures[id] =
+                    (Value){.notes = failure_note(result, NOTE_UNSUPPORTED)};
     }
 }
 

@@ -5,6 +5,7 @@
 #include "memory/timer_rings.h"
 #include "model/reach.h"
 #include "platform/privileges.h"
+#include "proc/failure.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -108,9 +109,7 @@ Notes calibration_run(InstructionDecoder *decoder, uint64_t cache_bytes, Error *
     }
     if (result != 0) {
         error_set(reason, "cannot take timer samples: %s", strerror(-result));
-        if (result == -EMFILE || result == -ENFILE)
-            return NOTE_NO_DESCRIPTORS;
-        return result == -EACCES || result == -EPERM ? NOTE_DENIED : NOTE_UNSUPPORTED;
+        return failure_note(result, NOTE_UNSUPPORTED);
     }
     const unsigned percent =
         calibration.samples ? 100 * calibration.after_load / calibration.samples : 0;

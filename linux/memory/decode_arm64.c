@@ -96,7 +96,6 @@ static void read_memory(const char *name, const cs_arm64 *detail, size_t at, Ins
     const bool has_status = starts_with(name, "stx") || starts_with(name, "stlx");
     MemoryOperand *memory = &out->memory;
     memory->kind = OPERAND_PLAIN;
-    memory->reads = !stores;
     memory->writes = stores || swaps;
     memory->size = (uint16_t)(size_of(name, detail->operands[has_status].reg) * (at - has_status));
     memory->address.base = place_of(operand->mem.base);

@@ -104,7 +104,6 @@ static void read_operands(const X86Decoder *x86, const X86Instruction *decoded, 
             .address = address_of(x86, &operand->mem, out->address + out->length),
             .destination = copies ? SAMPLED_DI : NO_REGISTER,
             .size = operand->size / 8,
-            .reads = operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ,
             .writes = writes,
         };
     }

@@ -65,7 +65,7 @@ typedef struct {
     Expression address;
     SampledRegister destination; /* Of `rep movs`; else NO_REGISTER. */
     uint16_t size;
-    bool reads, writes;
+    bool writes;
 } MemoryOperand;
 
 typedef enum {

@@ -5,6 +5,7 @@
 #include "base/thread.h"
 #include "memory/estimator.h"
 #include "memory/timer_rings.h"
+#include "proc/failure.h"
 #include "profile/proc_thread.h"
 
 #include <errno.h>
@@ -202,9 +203,8 @@ static void attach_uncovered(TimerSampler *sampler) {
         process->last_sampled = clock_steady();
         if (result == 0 && process->since == 0)
             process->since = process->last_sampled;
-        process->refusal = result == 0 || result == -ESRCH         ? 0
-                           : result == -EACCES || result == -EPERM ? NOTE_DENIED
-                                                                   : NOTE_NO_DESCRIPTORS;
+        process->refusal =
+            result == 0 || result == -ESRCH ? 0 : failure_note(result, NOTE_NO_DESCRIPTORS);
     }
     pid_list_free(&uncovered);
 }

@@ -134,9 +134,7 @@ static void collect(Probe *base, Draft *draft) {
 static bool check_kernel(Error *error) {
     struct utsname system;
     uname(&system);
-    char *rest;
-    const long major = strtol(system.release, &rest, 10);
-    return major > 6 || (major == 6 && strtol(rest + (*rest == '.'), NULL, 10) >= 5) ||
+    return !parse_release_is_before(system.release, 6, 5) ||
            error_set(error, "this kernel lacks the socket tracepoints; boot Linux 6.5 or later");
 }
 

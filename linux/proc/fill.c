@@ -102,7 +102,7 @@ static Entry *find_entry(const Scanner *scanner, const Task *task) {
 }
 
 /* For a row that is shown, reads again even what the scanner has no sign of a change in. */
-static void distrust(const Scanner *scanner, Entry *entry, Sources sources, Fill fill) {
+static void mark_stale(const Scanner *scanner, Entry *entry, Sources sources, Fill fill) {
     const uint32_t refresh = (uint32_t)scanner->snapshot->refreshes;
     /* A report can have thousands of rows. Of `stat`, the scanner checks all that matters but the
      * name of a thread, which the other threads of its process can change. */
@@ -122,10 +122,10 @@ bool fill_task(Scanner *scanner, const Task *task, Sources sources, Fill fill) {
     if (!entry)
         return false;
     if (fill != FILL_CHANGED)
-        distrust(scanner, entry, sources, fill);
+        mark_stale(scanner, entry, sources, fill);
     /* A report reads the process for its own row. */
     if (fill != FILL_CHANGED && entry != entry->process && scanner->needs->responsive)
-        distrust(scanner, entry->process, sources, fill);
+        mark_stale(scanner, entry->process, sources, fill);
     task_files_fill(&scanner->files, entry, sources | SOURCE_STAT);
     return entry->process->task->references == 1;
 }

@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -40,10 +41,9 @@ int procfs_open(Procfs *procfs, const char *root) {
 }
 
 bool procfs_is_contained(const Procfs *procfs) {
-    static const ino_t first_namespace = 0xEFFFFFFC; /* The kernel's PROC_PID_INIT_INO. */
     struct stat status;
     return !procfs->foreign && fstatat(procfs->root, "self/ns/pid", &status, 0) == 0 &&
-           status.st_ino != first_namespace;
+           status.st_ino != FIRST_PID_NAMESPACE;
 }
 
 bool procfs_hides_others(const Procfs *procfs) {
@@ -74,6 +74,12 @@ ProcPath procfs_path(pid_t pid, pid_t tid, const char *name) {
         end = put_number(stpcpy(end, "task/"), tid);
     memcpy(end, name, strnlen(name, (size_t)(path.text + sizeof path.text - 1 - end)));
     return path;
+}
+
+ProcPath procfs_descriptor_path(pid_t pid, pid_t tid, const char *directory, int descriptor) {
+    char name[32];
+    snprintf(name, sizeof name, "%s/%d", directory, descriptor);
+    return procfs_path(pid, tid, name);
 }
 
 int procfs_read(Procfs *procfs, const char *path) {

@@ -9,6 +9,11 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+/* The kernel gives the first namespace of each kind a fixed inode number. */
+#define FIRST_PID_NAMESPACE 0xEFFFFFFCU
+#define FIRST_USER_NAMESPACE 0xEFFFFFFDU
+#define FIRST_TIME_NAMESPACE 0xEFFFFFFAU
+
 typedef struct {
     int root;
     bool copy;    /* Not a proc file system, so any path may be a FIFO or a device. */
@@ -37,6 +42,8 @@ bool procfs_is_contained(const Procfs *procfs);
 
 /* "PID/NAME", or "PID/task/TID/NAME" if `tid` is not 0. */
 ProcPath procfs_path(pid_t pid, pid_t tid, const char *name);
+/* The same for a descriptor's entry in `directory`, which is "fd" or "fdinfo". */
+ProcPath procfs_descriptor_path(pid_t pid, pid_t tid, const char *directory, int descriptor);
 
 /* Reads a file into `procfs->text`. */
 int procfs_read(Procfs *procfs, const char *path);

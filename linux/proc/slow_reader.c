@@ -45,7 +45,10 @@ struct SlowReader {
 
 static void push(Queue *queue, SlowJob *job) {
     job->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = job;
+    if (queue->first)
+        queue->last->next = job;
+    else
+        queue->first = job;
     queue->last = job;
     queue->count++;
 }

@@ -82,13 +82,13 @@ int slow_results_descriptor(Scanner *scanner) {
     return slow_reader_descriptor(scanner->files.slow);
 }
 
-bool slow_results_collect(Scanner *scanner, double patience) {
+bool slow_results_collect(Scanner *scanner, double timeout) {
     SlowReader *reader = scanner->files.slow;
     bool news = false;
     while (slow_reader_outstanding(reader) > 0) {
-        if (patience > 0)
+        if (timeout > 0)
             poll(&(struct pollfd){slow_results_descriptor(scanner), POLLIN, 0}, 1,
-                 (int)(patience * 1000));
+                 (int)(timeout * 1000));
         SlowJob *results = slow_reader_take(reader);
         if (!results)
             break;

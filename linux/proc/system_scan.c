@@ -71,7 +71,6 @@ static void take_boot_clock(const Procfs *procfs, System *system) {
 static void read_pressure(SystemScan *scan, Procfs *procfs, System *system) {
     static const char *const paths[PRESSURE_COUNT] = {"pressure/cpu", "pressure/memory",
                                                       "pressure/io"};
-    static const char label[] = "total=";
     if (!(system->machine.facets & FACET_PRESSURE)) {
         system->pressure_notes = NOTE_PENDING;
         scan->stalls_at = 0;
@@ -83,9 +82,8 @@ static void read_pressure(SystemScan *scan, Procfs *procfs, System *system) {
     scan->stalls_at = now;
     for (size_t i = 0; i < PRESSURE_COUNT && scan->stalls_at > 0; i++) {
         const char *some = procfs_read_short(procfs, paths[i], NULL) == 0 ? procfs->text.data : "";
-        const char *total = strstr(some, label);
         const uint64_t before = scan->stalls[i];
-        if (!total || !parse_numbers(total + strlen(label), &scan->stalls[i], 1)) {
+        if (!parse_pressure(some, &scan->stalls[i])) {
             system->pressure_notes = NOTE_UNSUPPORTED;
             scan->stalls_at = 0;
         }

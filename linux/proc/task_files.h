@@ -39,13 +39,11 @@ void task_files_describe(TaskFiles *files, Entry *entry, const ProcStat *stat);
 /* The SourceReader of `stat`. */
 int task_files_read_description(TaskFiles *files, Entry *entry);
 
-/* Reads those of `sources` that are stale, and then calls task_files_mark_unconfirmed(). */
+/* Reads those of `sources` that are stale, and marks the values that may have changed since they
+ * were read. */
 void task_files_fill(TaskFiles *files, Entry *entry, Sources sources);
 /* The same, but those in `unsure` stay stale and marked afterwards. */
 void task_files_fill_unsure(TaskFiles *files, Entry *entry, Sources sources, Sources unsure);
-
-/* Makes the record say which of its values may have changed since they were read. */
-void task_files_mark_unconfirmed(Entry *entry);
 
 /* Makes `changed` stale. But SOURCE_STAT there is only checked, and is read if it has changed. */
 void task_files_doubt_sleeper(TaskFiles *files, Entry *entry, Sources changed);

@@ -2,7 +2,8 @@
 #include "proc/readers.h"
 #include "proc/scheduling.h"
 
-void task_files_mark_unconfirmed(Entry *entry) {
+/* Makes the record say which of its values may have changed since they were read. */
+static void mark_unconfirmed(Entry *entry) {
     /* No column shows REPLACED, and `stat` is read as soon as it is stale. */
     Sources unconfirmed =
         entry->task->known & entry->stale & ~(Sources)(SOURCE_STAT | SOURCE_REPLACED);
@@ -29,9 +30,9 @@ void task_files_fill_unsure(TaskFiles *files, Entry *entry, Sources sources, Sou
             task_files_note_result(files, holder, source, read(files, holder));
     }
     entry->stale |= unsure;
-    task_files_mark_unconfirmed(entry);
+    mark_unconfirmed(entry);
     if (entry != process && sources & SOURCES_PER_PROCESS)
-        task_files_mark_unconfirmed(process);
+        mark_unconfirmed(process);
 }
 
 void task_files_doubt_sleeper(TaskFiles *files, Entry *entry, Sources changed) {

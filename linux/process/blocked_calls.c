@@ -5,7 +5,6 @@
 #include "process/socket_names.h"
 
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -82,10 +81,9 @@ static void add_lock(BlockedCallScan *scan, pid_t tid, const char *call, int des
     const bool of_open_file = by_fcntl && command == F_OFD_SETLKW;
     if (strcmp(call, "flock") != 0 && !of_open_file && !(by_fcntl && command == F_SETLKW))
         return;
-    char name[32];
     uint64_t inode = 0;
-    snprintf(name, sizeof name, "fdinfo/%d", descriptor);
-    if (procfs_read_short(scan->procfs, procfs_path(scan->pid, tid, name).text, NULL) == 0)
+    const ProcPath fdinfo = procfs_descriptor_path(scan->pid, tid, "fdinfo", descriptor);
+    if (procfs_read_short(scan->procfs, fdinfo.text, NULL) == 0)
         parse_field(scan->procfs->text.data, "ino", &inode);
     add_holders(scan, of_open_file ? -1 : scan->pid, inode);
 }
@@ -102,9 +100,8 @@ static bool describe(BlockedCallScan *scan, pid_t tid) {
     buffer_truncate(&scan->line, 0);
     buffer_format(&scan->line, "%d %s on fd %d: ", tid, call.text, descriptor);
     add_lock(scan, tid, call.text, descriptor, (int)arguments[1]);
-    char name[32];
-    snprintf(name, sizeof name, "fd/%d", descriptor);
-    if (procfs_read_link(procfs, procfs_path(scan->pid, tid, name).text) != 0)
+    const ProcPath fd = procfs_descriptor_path(scan->pid, tid, "fd", descriptor);
+    if (procfs_read_link(procfs, fd.text) != 0)
         return false;
     const size_t start = scan->line.length;
     buffer_add(&scan->line, procfs->text.data);

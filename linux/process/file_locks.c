@@ -26,15 +26,13 @@ int file_locks_list(Procfs *procfs, pid_t pid, pid_t tid, LineSink *sink, void *
     Buffer info = {0};
     const int result = procfs_list(procfs, procfs_path(pid, tid, "fd").text, &numbers);
     for (size_t i = 0; i < numbers.count; i++) {
-        char name[32];
-        snprintf(name, sizeof name, "fdinfo/%d", numbers.items[i]);
-        if (procfs_read(procfs, procfs_path(pid, tid, name).text) != 0 ||
-            !strstr(buffer_text(&procfs->text), "\nlock:"))
+        const ProcPath fdinfo = procfs_descriptor_path(pid, tid, "fdinfo", numbers.items[i]);
+        if (procfs_read(procfs, fdinfo.text) != 0 || !strstr(buffer_text(&procfs->text), "\nlock:"))
             continue;
         buffer_truncate(&info, 0);
         buffer_add(&info, procfs->text.data);
-        snprintf(name, sizeof name, "fd/%d", numbers.items[i]);
-        if (procfs_read_link(procfs, procfs_path(pid, tid, name).text) == 0 &&
+        const ProcPath fd = procfs_descriptor_path(pid, tid, "fd", numbers.items[i]);
+        if (procfs_read_link(procfs, fd.text) == 0 &&
             !list_of_file(numbers.items[i], info.data, procfs->text.data, sink, context))
             break;
     }

@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { DESCRIPTORS_MAX = 20000 };
@@ -14,18 +13,17 @@ enum { DESCRIPTORS_MAX = 20000 };
 static void describe(Procfs *procfs, pid_t pid, pid_t tid, int number, SocketNames *sockets,
                      Buffer *line) {
     buffer_truncate(line, 0);
-    char name[32];
     uint64_t offset = 0;
     const char *mode = "?";
-    snprintf(name, sizeof name, "fdinfo/%d", number);
-    if (procfs_read_short(procfs, procfs_path(pid, tid, name).text, NULL) == 0) {
+    const ProcPath fdinfo = procfs_descriptor_path(pid, tid, "fdinfo", number);
+    if (procfs_read_short(procfs, fdinfo.text, NULL) == 0) {
         static const char *const modes[] = {"r", "w", "rw", "-"};
         const char *flags = parse_find_field(procfs->text.data, "flags");
         mode = flags ? modes[strtoul(flags, NULL, 8) & O_ACCMODE] : mode;
         parse_field(procfs->text.data, "pos", &offset);
     }
-    snprintf(name, sizeof name, "fd/%d", number);
-    if (procfs_read_link(procfs, procfs_path(pid, tid, name).text) != 0)
+    const ProcPath fd = procfs_descriptor_path(pid, tid, "fd", number);
+    if (procfs_read_link(procfs, fd.text) != 0)
         return;
     buffer_format(line, "%6d %-4s %12" PRIu64 "  %s", number, mode, offset, procfs->text.data);
     const char *socket = socket_name(sockets, procfs, pid, tid, socket_inode(procfs->text.data));

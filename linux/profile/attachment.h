@@ -63,8 +63,9 @@ bool attachment_work(Attachment *attachment, double deadline, uint64_t now);
  * also closes the events of threads that have ended. */
 void attachment_update(Attachment *attachment, PidList processes);
 
-/* Starts to replace every event, after the rings' period has changed. PERF_EVENT_IOC_PERIOD would
- * skip the inherited events, and a clock's samples would go on reporting the old period. */
+/* Starts to replace every event, after the rings' attributes have changed. Even for the period,
+ * PERF_EVENT_IOC_PERIOD would skip the inherited events, and a clock's samples would go on
+ * reporting the old period. */
 void attachment_renew(Attachment *attachment);
 
 /* Moves the sampling to an event on each CPU, if that is allowed. */

@@ -131,7 +131,7 @@ int collector_open(Collector *collector, const SamplingPlan *given, Error *error
     *plan = *given;
     plan->descriptor_limit = (size_t)count_gain(OTHER_DESCRIPTORS, plan->descriptor_limit);
     collector->attachment.processes = plan->processes;
-    collector->symbols.frugal = plan->request.kept && plan->request.rate > 0;
+    collector->symbols.low_memory = plan->request.kept && plan->request.rate > 0;
     /* With no stack, every sleep would be in the scheduler. */
     if (plan->request.off_cpu && plan->request.call_graph == CALL_GRAPH_NONE)
         plan->request.call_graph = CALL_GRAPH_AUTO;
@@ -261,7 +261,7 @@ static void end_round(Collector *collector, uint64_t now) {
     if (tasks->round % ROUNDS_BETWEEN_SWEEPS == 0)
         sampled_tasks_sweep(tasks);
     /* Otherwise a burst of short processes would leave the heap at its peak for good. */
-    if (collector->symbols.frugal && tasks->round % ROUNDS_BETWEEN_TRIMS == 0)
+    if (collector->symbols.low_memory && tasks->round % ROUNDS_BETWEEN_TRIMS == 0)
         alloc_trim();
     code_check_perf_maps(&tasks->unwinder.code, whole_second);
     if (whole_second || wants_cpus || isnan(collector->last_counted))
@@ -315,7 +315,7 @@ void collector_step(Collector *collector, int wake) {
     if (collector->state <= COLLECTOR_SAMPLING)
         sample(collector);
     symbol_client_advance(&collector->symbols, &collector->tasks.unwinder);
-    if (collector->symbols.frugal)
+    if (collector->symbols.low_memory)
         code_trim(&collector->tasks.unwinder.code, KEPT_ADDRESSES_MAX);
 }
 

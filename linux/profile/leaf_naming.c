@@ -16,7 +16,7 @@
 #include <unistd.h>
 
 /* What the child has not named by then keeps the name of its file. */
-static const double patience_seconds = 10;
+static const double timeout_seconds = 10;
 
 struct LeafNaming {
     LeafCode *codes;
@@ -92,7 +92,7 @@ static _Noreturn void name_all(const void *context, int socket) {
 LeafNaming *leaf_naming_start(Feed *live, const StackTable *table) {
     LeafNaming *naming = alloc_array(1, sizeof *naming);
     naming->codes = alloc_array(table->location_count, sizeof *naming->codes);
-    naming->gives_up_at = clock_steady() + patience_seconds;
+    naming->gives_up_at = clock_steady() + timeout_seconds;
     for (size_t i = 0; live->leaves && i < table->location_count; i++) {
         const uint64_t id = table->locations[i]->jit_id;
         naming->count += id && leaf_samples_find(live->leaves, id, &naming->codes[naming->count]);

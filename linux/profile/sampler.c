@@ -14,7 +14,7 @@ enum { READY_SETS_MAX = 64, FINISH_SECONDS = 12 };
 static const double set_seconds = 0.2;
 
 /* A thread that is told to quit closes the collector itself. */
-typedef enum { ORDER_SAMPLE, ORDER_FINISH, ORDER_QUIT } SamplerOrder;
+typedef enum { SAMPLER_RUN, SAMPLER_FINISH, SAMPLER_QUIT } SamplerCommand;
 
 struct Sampler {
     Collector collector; /* Only the thread uses it, while that runs. */
@@ -22,7 +22,7 @@ struct Sampler {
     pthread_t thread;
     bool running;
     int wake;
-    _Atomic(SamplerOrder) order;
+    _Atomic(SamplerCommand) command;
     _Atomic(PidList *) update; /* Whoever takes it out owns it. */
     pthread_mutex_t lock;      /* Guards `ready`. */
     SampleSets ready;
@@ -39,7 +39,7 @@ static void publish(Sampler *sampler, size_t ready_max) {
 static void *run(void *argument) {
     Sampler *sampler = argument;
     Collector *collector = &sampler->collector;
-    for (double set_due = 0; sampler->order == ORDER_SAMPLE;) {
+    for (double set_due = 0; sampler->command == SAMPLER_RUN;) {
         /* The list is taken before the step reads the rings, so each fork in it is known by then.
          */
         PidList *update = atomic_exchange(&sampler->update, NULL);
@@ -53,7 +53,7 @@ static void *run(void *argument) {
             set_due = clock_steady() + set_seconds;
         }
     }
-    if (sampler->order == ORDER_QUIT) {
+    if (sampler->command == SAMPLER_QUIT) {
         collector_close(collector);
     } else {
         collector_finish(collector, clock_steady() + FINISH_SECONDS);
@@ -78,15 +78,15 @@ static int start_thread(Sampler *sampler) {
     return -result;
 }
 
-static void give_order(Sampler *sampler, SamplerOrder order) {
+static void send_command(Sampler *sampler, SamplerCommand command) {
     if (!sampler->running)
         return;
-    sampler->order = order;
+    sampler->command = command;
     eventfd_write(sampler->wake, 1);
 }
 
-static void end_thread(Sampler *sampler, SamplerOrder order) {
-    give_order(sampler, order);
+static void end_thread(Sampler *sampler, SamplerCommand command) {
+    send_command(sampler, command);
     if (sampler->running)
         pthread_join(sampler->thread, NULL);
     sampler->running = false;
@@ -110,8 +110,8 @@ int sampler_open(Sampler **opened, const SamplingPlan *plan, Error *error) {
     return result;
 }
 
-void sampler_dismiss(Sampler *sampler) {
-    give_order(sampler, ORDER_QUIT);
+void sampler_start_closing(Sampler *sampler) {
+    send_command(sampler, SAMPLER_QUIT);
 }
 
 static void replace_update(Sampler *sampler, PidList *update) {
@@ -124,8 +124,8 @@ static void replace_update(Sampler *sampler, PidList *update) {
 void sampler_close(Sampler *sampler) {
     if (!sampler)
         return;
-    end_thread(sampler, ORDER_QUIT);
-    if (sampler->order != ORDER_QUIT)
+    end_thread(sampler, SAMPLER_QUIT);
+    if (sampler->command != SAMPLER_QUIT)
         collector_close(&sampler->collector);
     if (sampler->wake >= 0)
         close(sampler->wake);
@@ -152,5 +152,5 @@ void sampler_take(Sampler *sampler, SampleSets *sets) {
 }
 
 void sampler_finish(Sampler *sampler) {
-    end_thread(sampler, ORDER_FINISH);
+    end_thread(sampler, SAMPLER_FINISH);
 }

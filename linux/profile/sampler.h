@@ -10,7 +10,7 @@ typedef struct Sampler Sampler;
  * has no samples, is ready at once. */
 int sampler_open(Sampler **opened, const SamplingPlan *plan, Error *error);
 /* Has it close everything in the background. Only sampler_close() may follow. */
-void sampler_dismiss(Sampler *sampler);
+void sampler_start_closing(Sampler *sampler);
 /* It accepts NULL. */
 void sampler_close(Sampler *sampler);
 

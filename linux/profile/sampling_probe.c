@@ -20,7 +20,7 @@ typedef struct {
     const CountingSupport *support;
     uint32_t run;
     Sampler *sampler;    /* NULL while nothing is sampled. */
-    Sampler *dismissed;  /* The one before, which may still be closing its events. */
+    Sampler *closing;    /* The one before, which may still be closing its events. */
     Selection selection; /* Its PIDs are not read. */
     PidList selected;    /* At the last refresh. */
     SampleSets pending;
@@ -158,9 +158,9 @@ static void want(Probe *base, Draft *draft) {
         if (request->run && !sampler)
             return;
         if (probe->sampler) {
-            sampler_close(probe->dismissed);
-            sampler_dismiss(probe->sampler);
-            probe->dismissed = probe->sampler;
+            sampler_close(probe->closing);
+            sampler_start_closing(probe->sampler);
+            probe->closing = probe->sampler;
         }
         probe->sampler = sampler;
         probe->run = request->run;
@@ -219,7 +219,7 @@ static size_t descriptors(const Probe *base) {
 static void close_probe(Probe *base, Draft *draft) {
     SamplingProbe *probe = (SamplingProbe *)base;
     sampler_close(probe->sampler);
-    sampler_close(probe->dismissed);
+    sampler_close(probe->closing);
     sample_sets_free(&probe->pending);
     sample_sets_free(&draft->snapshot.samples);
     pid_list_free(&probe->selected);

@@ -11,12 +11,12 @@ void frame_list_add(FrameList *frames, CodeAddress *address) {
     frames->items =
         alloc_reserve(frames->items, &frames->capacity, frames->count + 1, sizeof(CodeAddress *));
     frames->items[frames->count++] = address;
-    address->object->holders++;
+    address->object->references++;
 }
 
 void frame_list_truncate(FrameList *frames, size_t count) {
     while (frames->count > count)
-        frames->items[--frames->count]->object->holders--;
+        frames->items[--frames->count]->object->references--;
 }
 
 void frame_list_free(FrameList *frames) {

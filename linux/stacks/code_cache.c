@@ -10,7 +10,7 @@ enum { SWEEPS_KEPT = 3 };
 
 static void request_about(CodeCache *code, RequestType type, ProgramKey process, CodeObject *object,
                           CodeAddress *address) {
-    object->holders++;
+    object->references++;
     request_queue_push(&code->wanted, (PendingRequest){type, process, object, .address = address});
 }
 
@@ -86,7 +86,7 @@ void code_init(CodeCache *code) {
     code->anonymous = add_object(code, OBJECT_OPAQUE, "[jit]");
     code->gap = add_object(code, OBJECT_OPAQUE, "[missing frames]");
     for (size_t i = 0; i < code->object_count; i++)
-        code->objects[i]->holders = 1;
+        code->objects[i]->references = 1;
 }
 
 static void free_object(CodeObject *object) {
@@ -215,7 +215,7 @@ static ProfileNotices notices_of(const CodeObject *object) {
 
 void code_sweep(CodeCache *code) {
     for (size_t i = 0; i < code->object_count; i++)
-        if (code->objects[i]->holders)
+        if (code->objects[i]->references)
             code_mark(code, code->objects[i]);
     map_clear(&code->mapped_objects);
     size_t kept = 0;
@@ -243,7 +243,7 @@ static CodeObject *fullest_object(const CodeCache *code) {
     CodeObject *fullest = NULL;
     for (size_t i = 0; i < code->object_count; i++) {
         CodeObject *object = code->objects[i];
-        if (object->holders == (object == code->kernel) &&
+        if (object->references == (object == code->kernel) &&
             object->addresses.count > (fullest ? fullest->addresses.count : 0))
             fullest = object;
     }

@@ -52,8 +52,8 @@ struct CodeObject {
     ProfileNotices notices;
     bool shown; /* Some sample shows its code, so its notices matter. */
     SymbolDetail detail;
-    size_t holders;   /* Stacks and requests that point to it. */
-    uint32_t used_in; /* The last sweep in which it was held or mapped. */
+    size_t references; /* Stacks and requests that point to it. */
+    uint32_t used_in;  /* The last sweep in which it was held or mapped. */
 
     /* A file can be overwritten and keep its path and inode. Times are as in a Mapping. */
     uint64_t written_at, last_mapped_at;

@@ -105,7 +105,7 @@ static void take_perf_map_state(CodeCache *code, CodeObject *jit, const SymbolRe
 void code_take_reply(CodeCache *code, const PendingRequest *request, const SymbolReply *reply,
                      SampleSet *set) {
     CodeObject *object = request->object;
-    object->holders--;
+    object->references--;
     if (object->kind == OBJECT_JIT)
         take_perf_map_state(code, object, reply);
     if (request->type == REQUEST_PERF_MAP) {

@@ -7,19 +7,19 @@
 enum { REPLACEMENTS_MAX = 16 };
 
 static void release_initial(InitialMap *initial) {
-    if (--initial->holders)
+    if (--initial->references)
         return;
     address_space_free(&initial->space);
     free(initial);
 }
 
 MemoryMap *memory_map_hold(MemoryMap *map) {
-    map->holders++;
+    map->references++;
     return map;
 }
 
 void memory_map_release(MemoryMap *map) {
-    if (!map || --map->holders)
+    if (!map || --map->references)
         return;
     release_initial(map->initial);
     address_space_free(&map->recorded);
@@ -40,9 +40,9 @@ void memory_map_start(MemoryMap **owner, ProgramKey process, MapsState state) {
         old->state = MAPS_MISSING;
     memory_map_end(owner);
     InitialMap *initial = alloc_array(1, sizeof *initial);
-    *initial = (InitialMap){.holders = 1, .process = process, .state = state, .current = owner};
+    *initial = (InitialMap){.references = 1, .process = process, .state = state, .current = owner};
     *owner = alloc_array(1, sizeof **owner);
-    **owner = (MemoryMap){.holders = 1, .initial = initial};
+    **owner = (MemoryMap){.references = 1, .initial = initial};
 }
 
 static bool add_mapping(AddressSpace *space, CodeCache *code, const Mapping *mapping) {
@@ -83,9 +83,9 @@ void memory_map_add(MemoryMap **owner, ProgramKey process, CodeCache *code,
         read_again(owner, process, mapping);
         return;
     }
-    if (shared->holders > 1) {
-        shared->holders--;
-        shared->initial->holders++;
+    if (shared->references > 1) {
+        shared->references--;
+        shared->initial->references++;
         *owner = alloc_array(1, sizeof **owner);
         **owner = (MemoryMap){1, address_space_copy(&shared->recorded), shared->initial,
                               shared->replaced};
@@ -99,7 +99,7 @@ void memory_map_request_initial(MemoryMap *map, CodeCache *code) {
     if (initial->state != MAPS_UNASKED)
         return;
     initial->state = MAPS_ASKED;
-    initial->holders++;
+    initial->references++;
     request_queue_push(&code->wanted,
                        (PendingRequest){REQUEST_MAPS, initial->process, .initial = initial});
 }

@@ -13,7 +13,7 @@ typedef struct {
 } ReplacedCode;
 
 typedef struct {
-    size_t holders;
+    size_t references;
     AddressSpace recorded; /* The mappings that the rings reported. They hide the initial ones. */
     struct InitialMap *initial;
     ReplacedCode replaced;
@@ -21,7 +21,7 @@ typedef struct {
 
 /* What was mapped before sampling began, as /proc/PID/maps shows it. */
 typedef struct InitialMap {
-    size_t holders;
+    size_t references;
     ProgramKey process;
     MapsState state;
     AddressSpace space;

@@ -7,7 +7,7 @@
 typedef enum { STACK_WALKING, STACK_NAMING, STACK_DONE } StackState;
 
 struct PendingStack {
-    size_t holders;
+    size_t references;
     StackState state;
     SampleOwner owner; /* It holds the memory map until it is done. */
     uint64_t data_address;

@@ -89,7 +89,7 @@ static void ask(SleepObjects *objects, CodeCache *code, SleepObjectName *name, R
             (objects->next_request > now ? objects->next_request : now) + request_seconds;
     name->asked_at = now;
     name->lookup = alloc_array(1, sizeof *name->lookup);
-    name->lookup->holders = 2;
+    name->lookup->references = 2;
     name->lookup->query.data_address = object;
     request_queue_push(&code->wanted, (PendingRequest){type, process, .lookup = name->lookup});
 }

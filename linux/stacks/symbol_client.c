@@ -18,7 +18,7 @@ static void add_request(SymbolClient *client, const Unwinder *unwinder, PendingR
     request.object = pending.object ? pending.object->number : pending.forgotten;
     request.for_stacks = unwinder->call_graph != CALL_GRAPH_NONE;
     request.urgent = client->urgent;
-    request.frugal = client->frugal;
+    request.low_memory = client->low_memory;
     if (pending.object) {
         request.identity = pending.object->identity;
         request.kind = pending.object->kind;
@@ -75,8 +75,9 @@ static void stop(SymbolClient *client, Unwinder *unwinder) {
         request_queue_push(&unwinder->code.wanted, request_queue_pop(&client->sent));
     buffer_free(&client->outgoing);
     buffer_free(&client->incoming);
-    *client = (SymbolClient){
-        .urgent = client->urgent, .frugal = client->frugal, .failures = client->failures + 1};
+    *client = (SymbolClient){.urgent = client->urgent,
+                             .low_memory = client->low_memory,
+                             .failures = client->failures + 1};
 }
 
 /* The first request without a reply is blamed. The demangler times itself out, so a stall that

@@ -13,7 +13,7 @@ typedef struct {
     Buffer outgoing, incoming;
     size_t used_bytes; /* Of `incoming`. */
     bool urgent;       /* Perf maps are read however slow that is. */
-    bool frugal;       /* As in a SymbolRequest. */
+    bool low_memory;   /* As in a SymbolRequest. */
     bool gone;         /* The symbolizer has ended. */
     unsigned failures;
     double last_heard;

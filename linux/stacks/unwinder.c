@@ -14,12 +14,12 @@ void unwinder_init(Unwinder *unwinder, CallGraph call_graph, bool off_cpu) {
 }
 
 PendingStack *pending_stack_hold(PendingStack *stack) {
-    stack->holders++;
+    stack->references++;
     return stack;
 }
 
 void pending_stack_release(PendingStack *stack) {
-    if (!stack || --stack->holders)
+    if (!stack || --stack->references)
         return;
     frame_list_free(&stack->frames);
     memory_map_release(stack->owner.map);
@@ -138,7 +138,7 @@ static void keep_copy(PendingStack *stack) {
 
 PendingStack *unwinder_begin(Unwinder *unwinder, const SampleOwner *owner, const RawSample *raw) {
     PendingStack *stack = alloc_array(1, sizeof *stack);
-    stack->holders = 1;
+    stack->references = 1;
     stack->owner = *owner;
     stack->data_address = raw->data_address;
     stack->taken_at = raw->moment.time;

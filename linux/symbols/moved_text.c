@@ -44,18 +44,18 @@ static bool find_bias(const ElfImage *image, const Mapping *mapping, uint64_t *b
     return found;
 }
 
-static void open_neighbour(const TargetProcess *target, AdjacentFile *neighbour) {
-    const Mapping *mapping = &neighbour->mapping;
+static void open_adjacent(const TargetProcess *target, AdjacentFile *adjacent) {
+    const Mapping *mapping = &adjacent->mapping;
     char *path = alloc_substring(mapping->path, mapping->path_length);
-    neighbour->opened = true;
-    neighbour->file = mapped_file_open(target_open_mapped(target, path, mapping->identity));
-    neighbour->placed = find_bias(&neighbour->file.image, mapping, &neighbour->bias);
+    adjacent->opened = true;
+    adjacent->file = mapped_file_open(target_open_mapped(target, path, mapping->identity));
+    adjacent->placed = find_bias(&adjacent->file.image, mapping, &adjacent->bias);
     free(path);
 }
 
-static void close_neighbour(AdjacentFile *neighbour) {
-    if (neighbour->opened)
-        mapped_file_close(&neighbour->file);
+static void close_adjacent(AdjacentFile *adjacent) {
+    if (adjacent->opened)
+        mapped_file_close(&adjacent->file);
 }
 
 /* Without the right to read the process's memory, the place alone has to do. */
@@ -68,18 +68,18 @@ static bool is_other_code(const TargetProcess *target, const Mapping *piece, Byt
                           memcmp(memory, code.data, code.size) != 0);
 }
 
-/* Adds the part of `code` that lies where the neighbour's file has code, if there is one. */
-static bool add_moved(const TargetProcess *target, const Mapping *code, AdjacentFile *neighbour,
+/* Adds the part of `code` that lies where the adjacent file has code, if there is one. */
+static bool add_moved(const TargetProcess *target, const Mapping *code, AdjacentFile *adjacent,
                       Buffer *out) {
-    if (!neighbour->opened && neighbour->mapping.identity.inode)
-        open_neighbour(target, neighbour);
-    const ElfImage *image = &neighbour->file.image;
+    if (!adjacent->opened && adjacent->mapping.identity.inode)
+        open_adjacent(target, adjacent);
+    const ElfImage *image = &adjacent->file.image;
     bool any = false;
-    for (size_t i = 0; neighbour->placed && i < image->segment_count; i++) {
+    for (size_t i = 0; adjacent->placed && i < image->segment_count; i++) {
         const Elf64_Phdr segment = elf_image_segment_header(image, i);
-        const uint64_t start = neighbour->bias + segment.p_vaddr;
+        const uint64_t start = adjacent->bias + segment.p_vaddr;
         const uint64_t end = start + segment.p_filesz;
-        Mapping piece = neighbour->mapping;
+        Mapping piece = adjacent->mapping;
         piece.start = start > code->start ? start : code->start;
         piece.end = end < code->end ? end : code->end;
         piece.offset = segment.p_offset + piece.start - start;
@@ -93,7 +93,7 @@ static bool add_moved(const TargetProcess *target, const Mapping *code, Adjacent
 }
 
 /* Moves `*maps` past the next mapping that is not anonymous, and returns that. */
-static AdjacentFile next_neighbour(const char **maps) {
+static AdjacentFile next_adjacent(const char **maps) {
     for (Mapping mapping; mapping_next_any(maps, &mapping);)
         if (!mapping_is_anonymous(&mapping))
             return (AdjacentFile){.mapping = mapping};
@@ -106,20 +106,20 @@ void moved_text_read_maps(const TargetProcess *target, Buffer *out) {
     buffer_truncate(out, 0);
     const char *ahead = buffer_text(&maps);
     AdjacentFile before = {0};
-    AdjacentFile after = next_neighbour(&ahead);
+    AdjacentFile after = next_adjacent(&ahead);
     Mapping mapping;
     for (const char *text = buffer_text(&maps); mapping_next_any(&text, &mapping);) {
         if (!mapping.is_data)
             add_line(&mapping, out);
         if (!mapping_is_anonymous(&mapping)) {
-            close_neighbour(&before);
+            close_adjacent(&before);
             before = after;
-            after = next_neighbour(&ahead);
+            after = next_adjacent(&ahead);
         } else if (!mapping.is_data && !add_moved(target, &mapping, &before, out)) {
             add_moved(target, &mapping, &after, out);
         }
     }
-    close_neighbour(&before);
-    close_neighbour(&after);
+    close_adjacent(&before);
+    close_adjacent(&after);
     buffer_free(&maps);
 }

@@ -43,7 +43,7 @@ static const struct {
                         "(arm64), which is not available."},
     {NOTICE_UNCALIBRATED, "Timer samples were not seen to land after a stalled load on this CPU, "
                           "so time is not traced to data."},
-    {NOTICE_HOLLOW, "A file has a huge section of zeros, so its lines or names are not read."},
+    {NOTICE_OVERSIZED, "A file has a huge section of zeros, so its lines or names are not read."},
 };
 
 void notices_describe(ProfileNotices notices, Buffer *out) {

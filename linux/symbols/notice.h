@@ -32,7 +32,7 @@ typedef enum {
     NOTICE_NO_DEMANGLER = 1 << 23,
     NOTICE_NO_DECODER = 1 << 24,
     NOTICE_UNCALIBRATED = 1 << 25,
-    NOTICE_HOLLOW = 1 << 26,
+    NOTICE_OVERSIZED = 1 << 26,
 } ProfileNotice;
 
 typedef uint32_t ProfileNotices; /* A set of ProfileNotice. */

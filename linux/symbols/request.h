@@ -70,7 +70,7 @@ typedef struct {
     SymbolDetail detail;
     bool for_stacks;   /* Give the inlined functions and the unwind rule too. */
     bool urgent;       /* Read the perf map even if that is slow. */
-    bool frugal;       /* Keep memory small, at the price of source lines and inlined functions. */
+    bool low_memory;   /* Keep memory small, at the price of source lines and inlined functions. */
     Ancestry ancestry; /* For JIT code: the forks that were seen while sampling. */
     DataQuery data;
     const char *path;

@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { MANGLED_MAX = 32768, FRUGAL_INDEX_BYTES = 2 << 20 };
+enum { MANGLED_MAX = 32768, LOW_MEMORY_INDEX_BYTES = 2 << 20 };
 
 static TargetProcess *find_target(Resolver *resolver, const SymbolRequest *request) {
     return &known_processes_find(&resolver->processes, request->process)->target;
@@ -79,7 +79,7 @@ static Binary *find_binary(Resolver *resolver, const SymbolRequest *request) {
     if (binary)
         return binary;
     const BinaryParts parts = {
-        .lines = request->detail == DETAIL_FULL && !request->frugal,
+        .lines = request->detail == DETAIL_FULL && !request->low_memory,
         .tables = request->for_stacks && request->detail < DETAIL_NO_TABLES,
     };
     binary = request->kind == OBJECT_VDSO ? binary_load_vdso(parts)
@@ -167,7 +167,7 @@ static void drop_indexes(Resolver *resolver) {
             if (own && (!oldest || binary->last_used < oldest->last_used))
                 oldest = binary;
         }
-        if (!oldest || bytes <= FRUGAL_INDEX_BYTES || !binary_is_idle(oldest))
+        if (!oldest || bytes <= LOW_MEMORY_INDEX_BYTES || !binary_is_idle(oldest))
             return;
         function_index_drop(&oldest->functions);
     }
@@ -214,7 +214,7 @@ SymbolReply resolver_reply(Resolver *resolver, const SymbolRequest *request) {
                           &reply);
     else
         reply_from_binary(resolver, request, &reply);
-    if (request->frugal)
+    if (request->low_memory)
         shrink_if_due(resolver);
     reply.text = buffer_text(&resolver->text);
     reply.length = resolver->text.length;

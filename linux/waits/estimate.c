@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,9 +53,9 @@ int blocked_call_read(Procfs *procfs, pid_t pid, pid_t tid, BlockedCall *call) {
 
 /* By the descriptor's link, since asking the file itself could block. */
 static uint32_t mode_of(Procfs *procfs, const SleepKey *key) {
-    char name[32];
-    snprintf(name, sizeof name, "fd/%d", (int)key->object);
-    if (procfs_read_link(procfs, procfs_path((pid_t)key->pid, (pid_t)key->tid, name).text) != 0)
+    const ProcPath fd =
+        procfs_descriptor_path((pid_t)key->pid, (pid_t)key->tid, "fd", (int)key->object);
+    if (procfs_read_link(procfs, fd.text) != 0)
         return MODE_REGULAR;
     const char *link = procfs->text.data;
     if (*link == '/')

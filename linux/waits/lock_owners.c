@@ -29,15 +29,15 @@ static pid_t holder_of(const LockWaits *waits, pid_t waiter) {
     return 0;
 }
 
-/* A member of the circle that the waits lead to from `start`; 0 if they end. */
-static pid_t find_circle(const LockWaits *waits, pid_t start) {
+/* A member of the cycle that the waits lead to from `start`; 0 if they end. */
+static pid_t find_cycle(const LockWaits *waits, pid_t start) {
     for (size_t steps = 0; start && steps <= waits->count; steps++)
         start = holder_of(waits, start);
     return start;
 }
 
-static void add_circle(const LockWaits *waits, pid_t member, const char *one, const char *several,
-                       Buffer *out) {
+static void add_cycle(const LockWaits *waits, pid_t member, const char *one, const char *several,
+                      Buffer *out) {
     if (holder_of(waits, member) == member) {
         buffer_format(out, "%s %d waits for its own lock", one, member);
         return;
@@ -130,9 +130,9 @@ void mutex_find_deadlock(Procfs *procfs, pid_t pid, Buffer *deadlock) {
     }
     pid_t member = 0;
     for (size_t i = 0; !member && i < waits.count; i++)
-        member = find_circle(&waits, waits.items[i].waiter);
+        member = find_cycle(&waits, waits.items[i].waiter);
     if (member)
-        add_circle(&waits, member, "thread", "threads", deadlock);
+        add_cycle(&waits, member, "thread", "threads", deadlock);
     else if (all_stuck && waits.count > 0)
         buffer_add(deadlock, "all its threads wait for each other");
     free(times);
@@ -164,9 +164,9 @@ pid_t file_lock_find_holder(Procfs *procfs, pid_t pid, Buffer *deadlock) {
         else if (named)
             add_wait(&waits, lock.pid, holder);
     }
-    const pid_t member = find_circle(&waits, pid);
+    const pid_t member = find_cycle(&waits, pid);
     if (member && are_single_threaded(procfs, &waits, member))
-        add_circle(&waits, member, "process", "processes", deadlock);
+        add_cycle(&waits, member, "process", "processes", deadlock);
     holder = holder_of(&waits, pid);
     free(waits.items);
     return holder;

@@ -1,4 +1,4 @@
-/* Who holds the locks that others wait for, and whether those waits form a circle. */
+/* Who holds the locks that others wait for, and whether those waits form a cycle. */
 #pragma once
 
 #include "proc/procfs.h"

@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { PATIENCE_MS = 5, HELPER_SECONDS_MAX = 10 };
+enum { TIMEOUT_MS = 5, HELPER_SECONDS_MAX = 10 };
 
 /* A descriptor may have been reused by then, or a lock's holder have changed. */
 static const double lasting_seconds = 3;
@@ -31,8 +31,8 @@ static bool reap(ObjectName *slot) {
     return true;
 }
 
-static void take_answer(ObjectName *slot, int patience_ms) {
-    if (!slot->helper || poll(&(struct pollfd){slot->pipe, POLLIN, 0}, 1, patience_ms) != 1)
+static void take_answer(ObjectName *slot, int timeout_ms) {
+    if (!slot->helper || poll(&(struct pollfd){slot->pipe, POLLIN, 0}, 1, timeout_ms) != 1)
         return;
     WaitObject answer;
     if (read(slot->pipe, &answer, sizeof answer) == sizeof answer)
@@ -60,7 +60,7 @@ static void ask(ObjectName *slot) {
     }
     slot->helper = child;
     slot->pipe = ends[0];
-    take_answer(slot, PATIENCE_MS);
+    take_answer(slot, TIMEOUT_MS);
 }
 
 /* The process's own slot, or else the one that was used longest ago. */

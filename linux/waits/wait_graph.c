@@ -22,11 +22,11 @@ static void add_nodes(WaitGraph *graph, const EntryList *processes) {
 }
 
 static ThreadSleep with_waker_named(const WaitGraph *graph, ThreadSleep sleep,
-                                    bool hides_strangers) {
+                                    bool hides_unlisted) {
     const WaitNode *waker = wait_graph_find(graph, sleep.key.waker);
     const bool present = waker && !waker->entry->task->ended;
     /* A process that has ended will not end the sleep that is still open. */
-    if (!present && (sleep.key.open || (!waker && hides_strangers))) {
+    if (!present && (sleep.key.open || (!waker && hides_unlisted))) {
         sleep.key.waker = 0;
         sleep.waker_name = NULL;
     } else if (waker) {
@@ -35,7 +35,7 @@ static ThreadSleep with_waker_named(const WaitGraph *graph, ThreadSleep sleep,
     return sleep;
 }
 
-static void add_sleeps(WaitGraph *graph, const SleepList *sleeps, bool hides_strangers) {
+static void add_sleeps(WaitGraph *graph, const SleepList *sleeps, bool hides_unlisted) {
     for (size_t i = 0; i < sleeps->count; i++) {
         WaitNode *node = wait_graph_find(graph, sleeps->items[i].key.pid);
         if (node)
@@ -50,13 +50,12 @@ static void add_sleeps(WaitGraph *graph, const SleepList *sleeps, bool hides_str
     for (size_t i = 0; i < sleeps->count; i++) {
         WaitNode *node = wait_graph_find(graph, sleeps->items[i].key.pid);
         if (node)
-            node->sleeps[node->count++] =
-                with_waker_named(graph, sleeps->items[i], hides_strangers);
+            node->sleeps[node->count++] = with_waker_named(graph, sleeps->items[i], hides_unlisted);
     }
 }
 
 /* A sleep that another process's signal ends counts too. That is how the backends of PostgreSQL
- * hand a lock around, so their chain is a circle and leads to nothing else. */
+ * hand a lock around, so their chain is a cycle and leads to nothing else. */
 static bool is_busy(const WaitNode *node) {
     const Task *process = node->entry->task;
     double asleep = 0;
@@ -88,9 +87,9 @@ static bool find_blocked(const WaitGraph *graph, WaitNode *node) {
 }
 
 void wait_graph_build(WaitGraph *graph, const EntryList *processes, const SleepList *sleeps,
-                      bool hides_strangers) {
+                      bool hides_unlisted) {
     add_nodes(graph, processes);
-    add_sleeps(graph, sleeps, hides_strangers);
+    add_sleeps(graph, sleeps, hides_unlisted);
     for (WaitNode *node = graph->nodes; node < graph->nodes + graph->count; node++) {
         sleeps_classify(node->sleeps, node->count);
         node->busy = is_busy(node);

@@ -21,9 +21,9 @@ typedef struct {
     SleepList sorted;
 } WaitGraph;
 
-/* With `hides_strangers`, a waker that is not among the processes is left out. */
+/* With `hides_unlisted`, a waker that is not among the processes is left out. */
 void wait_graph_build(WaitGraph *graph, const EntryList *processes, const SleepList *sleeps,
-                      bool hides_strangers);
+                      bool hides_unlisted);
 
 /* NULL if there is no such process. */
 WaitNode *wait_graph_find(const WaitGraph *graph, int64_t pid);

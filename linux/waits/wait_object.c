@@ -16,12 +16,6 @@
 
 static const char arrow[] = " -> ";
 
-static ProcPath descriptor_path(pid_t pid, pid_t tid, int descriptor) {
-    char name[32];
-    snprintf(name, sizeof name, "fd/%d", descriptor);
-    return procfs_path(pid, tid, name);
-}
-
 /* A descriptor's link has the write permission if it was opened for writing. */
 static bool is_open_for(const Procfs *procfs, ProcPath path, mode_t permission) {
     struct stat status;
@@ -41,7 +35,7 @@ static pid_t find_holder(Procfs *procfs, const char *target, mode_t permission, 
         if (pid == own || procfs_list(procfs, procfs_path(pid, 0, "fd").text, &descriptors) != 0)
             continue;
         for (size_t j = 0; !found && j < descriptors.count; j++) {
-            const ProcPath path = descriptor_path(pid, 0, descriptors.items[j]);
+            const ProcPath path = procfs_descriptor_path(pid, 0, "fd", descriptors.items[j]);
             if (procfs_read_link(procfs, path.text) == 0 &&
                 strcmp(procfs->text.data, target) == 0 && is_open_for(procfs, path, permission))
                 found = pid;
@@ -102,7 +96,8 @@ static void describe_socket(Procfs *procfs, const SleepKey *sleep, uint64_t inod
 /* The descriptor may have been a guess, or reused since, so its type must fit the sleep. */
 static void describe_descriptor(Procfs *procfs, const SleepKey *sleep, WaitObject *object) {
     const ReasonInfo *info = &reason_table[sleep->reason];
-    const ProcPath path = descriptor_path((pid_t)sleep->pid, (pid_t)sleep->tid, (int)sleep->object);
+    const ProcPath path =
+        procfs_descriptor_path((pid_t)sleep->pid, (pid_t)sleep->tid, "fd", (int)sleep->object);
     if (procfs_read_link(procfs, path.text) != 0)
         return;
     char *link = alloc_string(procfs->text.data);
@@ -136,7 +131,7 @@ void wait_object_add_descriptor(int32_t pid, int descriptor, Buffer *out) {
     Procfs procfs;
     if (procfs_open(&procfs, NULL) != 0)
         return;
-    if (procfs_read_link(&procfs, descriptor_path(pid, 0, descriptor).text) == 0) {
+    if (procfs_read_link(&procfs, procfs_descriptor_path(pid, 0, "fd", descriptor).text) == 0) {
         char *link = alloc_string(procfs.text.data);
         SocketNames sockets = {0};
         const char *name =

@@ -7,7 +7,7 @@
 
 typedef struct {
     char name[200]; /* A path, an address or a lock's symbol; or empty. */
-    /* Who is in a circle of lock waits that this sleep leads to; or empty. */
+    /* Who is in a cycle of lock waits that this sleep leads to; or empty. */
     char deadlock[120];
     int32_t peer; /* The process at the other end, or that holds the lock; or 0. */
 } WaitObject;

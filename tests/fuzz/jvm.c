@@ -57,7 +57,7 @@ static void walk_samples(Bytes input) {
         walk_sample(process, input, i);
     jvm_read_flag(process, &file, 0, "PreserveFramePointer");
     REQUIRE(process->state || *process->status->refusal);
-    REQUIRE(!jit->holders);
+    REQUIRE(!jit->references);
     code_free(&code);
 }
 

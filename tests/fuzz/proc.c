@@ -50,6 +50,9 @@ static void fuzz_cgroup(const char *text) {
         REQUIRE(*name);
         free(name);
     }
+    const bool has_path = parse_controller_path(text, "cpu", &path);
+    REQUIRE(!has_path || (path.data[0] == '/' && !strchr(path.data, '\n')));
+    REQUIRE(has_path || !parse_has_version_1(text, "cpu"));
     buffer_free(&path);
 }
 
@@ -62,6 +65,8 @@ static void fuzz_fields(const char *text) {
         REQUIRE(numbers[0] == strtoull(text, NULL, 10));
     if (parse_syscall_arguments(text, numbers, LENGTH(numbers)))
         REQUIRE(strstr(text, " 0x"));
+    if (parse_pressure(text, numbers))
+        REQUIRE(strstr(text, "total="));
     FileLock lock;
     if (parse_lock(text, &lock))
         REQUIRE(lock.pid >= -1 && strchr(text, '\n'));

@@ -204,7 +204,7 @@ static void a_handler_on_another_stack_keeps_the_callers_that_can_be_trusted(voi
         assert_stacks(fixture, "t;[cut short];plain;signal;plain 3, "
                                "t;start;main;[missing frames];plain;signal;plain 1, "
                                "t;start;main;linked;signal;plain 1");
-        assert_int_equal(fixture->tasks.unwinder.code.gap->holders, 1);
+        assert_int_equal(fixture->tasks.unwinder.code.gap->references, 1);
     }
 }
 

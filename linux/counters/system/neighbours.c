@@ -141,11 +141,11 @@ static Closeness closeness_of(const Processor *a, const Processor *b) {
 }
 
 /* For each Closeness, finds the CPUs that are that close to one of `own`. */
-static void surround(const CpuMask *own, const Processors *processors,
-                     CpuMask rings[CLOSE_NOT + 1]) {
+static void find_close_cpus(const CpuMask *own, const Processors *processors,
+                            CpuMask close_cpus[CLOSE_NOT + 1]) {
     for (size_t cpu = 0; cpu < processors->count; cpu++)
         for (size_t other = 0; has_cpu(own, cpu) && other < processors->count; other++)
-            rings[closeness_of(&processors->items[cpu], &processors->items[other])]
+            close_cpus[closeness_of(&processors->items[cpu], &processors->items[other])]
                 .words[other / 64 % CPU_WORDS] |= (uint64_t)1 << other % 64;
 }
 
@@ -161,12 +161,12 @@ void neighbours_list(Neighbours *neighbours, TaskKey focus, const Deltas *deltas
     RESERVE(neighbours->items, neighbours->capacity, deltas->process_count + 1);
     const ProcessDelta *own = deltas_find(deltas, focus.pid);
     const CpuMask own_cpus = own ? cpus_of(deltas, own) : (CpuMask){{0}};
-    CpuMask rings[CLOSE_NOT + 1] = {{{0}}};
-    surround(&own_cpus, processors, rings);
+    CpuMask close_cpus[CLOSE_NOT + 1] = {{{0}}};
+    find_close_cpus(&own_cpus, processors, close_cpus);
     for (size_t i = 0; i < deltas->process_count; i++) {
         const CpuMask cpus = cpus_of(deltas, &deltas->processes[i]);
         Closeness closeness = CLOSE_CPU;
-        while (closeness < CLOSE_NOT && !overlap(&cpus, &rings[closeness]))
+        while (closeness < CLOSE_NOT && !overlap(&cpus, &close_cpus[closeness]))
             closeness++;
         const Entry *entry = deltas->processes[i].entry;
         neighbours->items[i] = (Neighbour){entry ? entry->task : NULL, 0, closeness};

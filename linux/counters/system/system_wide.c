@@ -60,10 +60,8 @@ static void locate_cpus(SystemWide *wide) {
 static void want(Probe *probe, Draft *draft) {
     const Needs *needs = &draft->needs;
     SystemWide *wide = self(probe);
-    const EventSet countable = events_countable(needs->events);
-    cpu_counters_set(&wide->counters,
-                     events_with_groups((needs->wants.events | needs->focus_events) & countable) &
-                         countable);
+    const EventSet wanted = needs->wants.events | needs->focus_events;
+    cpu_counters_set(&wide->counters, perf_counter_events(needs->events, wanted));
     wide->tracks_waits = needs->wants.sources & SOURCE_WAITS_FOR || needs->focus.pid;
     for (size_t cpu = 0; cpu < wide->counters.cpu_count; cpu++)
         wide->counters.cpus[cpu].tracks_waits = wide->tracks_waits;

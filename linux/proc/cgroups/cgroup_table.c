@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/text.h"
+#include "proc/failure.h"
 #include "proc/parse/parse.h"
 
 #include <errno.h>
@@ -66,9 +67,7 @@ static bool lacks_controller(CgroupTable *table, const CgroupEntry *entry, Hiera
 }
 
 static Value failure(int result) {
-    if (result == -EMFILE || result == -ENFILE)
-        return (Value){.notes = NOTE_NO_DESCRIPTORS};
-    return (Value){.notes = result == -EACCES || result == -EPERM ? NOTE_DENIED : NOTE_UNSUPPORTED};
+    return (Value){.notes = failure_note(result, NOTE_UNSUPPORTED)};
 }
 
 /* The parent whose limits also apply; or NULL. One above the mount is taken to set none, since
@@ -250,10 +249,8 @@ static void read_pressure(CgroupTable *table, CgroupEntry *entry) {
     for (size_t i = 0; i < CGROUP_PRESSURES; i++) {
         Value *figure = &entry->record.figures[CGROUP_PRESSURE_CPU + i];
         const int result = read_file(table, entry, HIERARCHY_UNIFIED, names[i]);
-        /* The first line is of the time in which some task waited. */
-        const char *total = result == 0 ? strstr(last_text(table), "total=") : NULL;
         uint64_t microseconds;
-        if (!total || !parse_numbers(total + strlen("total="), &microseconds, 1)) {
+        if (result != 0 || !parse_pressure(last_text(table), &microseconds)) {
             *figure = failure(result);
             entry->stalls[i] = -1;
             continue;

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "proc/parse/parse.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,16 +14,6 @@ enum { FILE_MAX = 65536, MOUNTS_BYTES_MAX = 16 << 20 };
 
 static const char *const controllers[HIERARCHY_COUNT] = {
     [HIERARCHY_CPUACCT] = "cpuacct", [HIERARCHY_CPU] = "cpu", [HIERARCHY_MEMORY] = "memory"};
-
-/* Whether `word` is in a list that commas separate, and that ends at `end`. */
-static bool list_has(const char *list, const char *end, const char *word) {
-    for (size_t length; list < end; list += length + 1) {
-        length = strcspn(list, ",:\n");
-        if (length == strlen(word) && strncmp(list, word, length) == 0)
-            return true;
-    }
-    return false;
-}
 
 /* The kernel writes a blank or a backslash in a path as an octal escape. */
 static char *unescape(const char *field) {
@@ -61,7 +52,7 @@ static void take_mount(Hierarchies *all, char *line) {
         Hierarchy *found = &all->items[id];
         const bool serves =
             unified ? !found->directory || found->unified
-                    : controllers[id] && list_has(options, strchr(options, 0), controllers[id]);
+                    : controllers[id] && parse_list_has(options, strlen(options), controllers[id]);
         const bool has_wider = found->directory && found->unified == unified &&
                                strlen(found->root) <= strlen(fields[ROOT]);
         if (!serves || has_wider)
@@ -72,13 +63,10 @@ static void take_mount(Hierarchies *all, char *line) {
 }
 
 /* The unified hierarchy says nothing of a controller that belongs to a version 1 hierarchy, even if
- * that one is not mounted here. A line of /proc/PID/cgroup is "NUMBER:CONTROLLERS:PATH". */
-static void take_membership(Hierarchies *all, const char *line) {
-    const char *first = strchr(line, ':');
-    const char *second = first ? strchr(first + 1, ':') : NULL;
-    for (HierarchyId id = 0; second && id < HIERARCHY_COUNT; id++)
-        if (controllers[id] && all->items[id].unified &&
-            list_has(first + 1, second, controllers[id]))
+ * that one is not mounted here. `text` is that of /proc/PID/cgroup. */
+static void forget_version_1(Hierarchies *all, const char *text) {
+    for (HierarchyId id = 0; id < HIERARCHY_COUNT; id++)
+        if (controllers[id] && all->items[id].unified && parse_has_version_1(text, controllers[id]))
             forget_mount(&all->items[id]);
 }
 
@@ -88,8 +76,7 @@ void hierarchies_find(Hierarchies *all) {
     for (char *rest = text.data; rest;)
         take_mount(all, strsep(&rest, "\n"));
     if (file_read(AT_FDCWD, "/proc/self/cgroup", FILE_MAX, &text) == 0)
-        for (char *rest = text.data; rest;)
-            take_membership(all, strsep(&rest, "\n"));
+        forget_version_1(all, buffer_text(&text));
     buffer_free(&text);
 }
 
@@ -122,23 +109,4 @@ int hierarchies_read(Hierarchies *all, HierarchyId id, const char *path, const c
     const int result = file_read(AT_FDCWD, file, FILE_MAX, &all->text);
     free(file);
     return result;
-}
-
-bool parse_controller_path(const char *text, const char *controller, Buffer *path) {
-    bool found = false;
-    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
-        const char *first = memchr(text, ':', (size_t)(end - text));
-        const char *second = first ? memchr(first + 1, ':', (size_t)(end - first - 1)) : NULL;
-        if (!second || second[1] != '/')
-            continue;
-        const bool named = list_has(first + 1, second, controller);
-        if (!named && second > first + 1)
-            continue;
-        buffer_truncate(path, 0);
-        buffer_append(path, second + 1, (size_t)(end - second - 1));
-        found = true;
-        if (named)
-            break;
-    }
-    return found;
 }

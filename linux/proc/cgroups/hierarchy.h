@@ -36,7 +36,3 @@ bool hierarchies_cover(const Hierarchies *all, HierarchyId id, const char *path)
 /* Reads a cgroup's file into `all->text`. Returns 0 or a negative errno value, which is -ENXIO if
  * the cgroup is outside what is mounted. */
 int hierarchies_read(Hierarchies *all, HierarchyId id, const char *path, const char *name);
-
-/* Replaces `path` with a process's cgroup for the controller, given the text of /proc/PID/cgroup.
- */
-bool parse_controller_path(const char *text, const char *controller, Buffer *path);

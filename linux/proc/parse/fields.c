@@ -1,5 +1,6 @@
 #include "proc/parse/parse.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 bool parse_unsigned(const char **text, uint64_t *number) {
@@ -39,4 +40,28 @@ const char *parse_find_field(const char *text, const char *key) {
 bool parse_field(const char *text, const char *key, uint64_t *number) {
     const char *value = parse_find_field(text, key);
     return value && parse_unsigned(&value, number);
+}
+
+bool parse_list_has(const char *list, size_t length, const char *word) {
+    const size_t wanted = strlen(word);
+    for (size_t start = 0; start < length;) {
+        const char *comma = memchr(list + start, ',', length - start);
+        const size_t end = comma ? (size_t)(comma - list) : length;
+        if (end - start == wanted && memcmp(list + start, word, wanted) == 0)
+            return true;
+        start = end + 1;
+    }
+    return false;
+}
+
+bool parse_pressure(const char *text, uint64_t *microseconds) {
+    static const char label[] = "total=";
+    const char *total = strstr(text, label);
+    return total && parse_numbers(total + strlen(label), microseconds, 1);
+}
+
+bool parse_release_is_before(const char *release, long major, long minor) {
+    char *rest;
+    const long first = strtol(release, &rest, 10);
+    return first < major || (first == major && strtol(rest + (*rest == '.'), NULL, 10) < minor);
 }

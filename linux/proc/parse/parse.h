@@ -14,6 +14,15 @@ bool parse_numbers(const char *text, uint64_t *numbers, size_t count);
 const char *parse_find_field(const char *text, const char *key);
 bool parse_field(const char *text, const char *key, uint64_t *number);
 
+/* Whether `word` is in a list of that length, which commas separate. */
+bool parse_list_has(const char *list, size_t length, const char *word);
+
+/* From a file of pressure: the microseconds in which some task has waited. */
+bool parse_pressure(const char *text, uint64_t *microseconds);
+
+/* Whether a kernel's release, such as "6.1.0-18-amd64", is older than MAJOR.MINOR. */
+bool parse_release_is_before(const char *release, long major, long minor);
+
 typedef struct {
     char comm[COMM_MAX];
     char state;
@@ -50,6 +59,10 @@ bool parse_meminfo(const char *text, Memory *memory);
 
 /* Replaces `path` with the process's cgroup, in the most informative hierarchy. */
 bool parse_cgroup(const char *text, Buffer *path);
+/* The same in the hierarchy that serves the controller. */
+bool parse_controller_path(const char *text, const char *controller, Buffer *path);
+/* Whether the controller belongs to a version 1 hierarchy. */
+bool parse_has_version_1(const char *text, const char *controller);
 
 typedef struct {
     char text[40];

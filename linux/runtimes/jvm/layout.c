@@ -120,7 +120,8 @@ void jvm_describe(const ElfImage *image, Buffer *out) {
     buffer_append(out, (const char *)&file, sizeof file);
 }
 
-const JvmVersion *jvm_version(uint32_t major) {
+/* NULL if it is not supported. */
+static const JvmVersion *find_version(uint32_t major) {
     for (size_t i = 0; i < LENGTH(versions); i++)
         if (versions[i].major == major)
             return &versions[i];
@@ -237,7 +238,7 @@ JvmLayoutResult jvm_read_layout(const RuntimeProcess *process, const JvmFile *fi
 
     /* The first row is that of the version. */
     const uint32_t major = (uint32_t)jvm_read_number(process, findings.values[0], sizeof major);
-    const JvmVersion *version = jvm_version(major);
+    const JvmVersion *version = find_version(major);
     layout->version.major = major;
     if (!version)
         return major ? JVM_LAYOUT_UNKNOWN_VERSION : JVM_LAYOUT_INCOMPLETE;

@@ -122,9 +122,6 @@ typedef struct {
 /* A RuntimeReader's describe(). It appends a JvmFile. */
 void jvm_describe(const ElfImage *image, Buffer *out);
 
-/* NULL if it is not supported. */
-const JvmVersion *jvm_version(uint32_t major);
-
 /* The tables are filled in while libjvm is loaded, so call this once the JVM has generated code.
  * For an unknown version only `version.major` is set. */
 JvmLayoutResult jvm_read_layout(const RuntimeProcess *process, const JvmFile *file, uint64_t bias,

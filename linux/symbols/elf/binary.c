@@ -28,8 +28,8 @@ static void open_table(Binary *binary, char *memory) {
 static void add_file(Binary *binary, const TargetProcess *target, const MappedFile *file,
                      BinaryParts parts) {
     function_index_add(&binary->functions, &file->image);
-    if (file->hollow) {
-        binary->notices |= NOTICE_HOLLOW;
+    if (file->oversized) {
+        binary->notices |= NOTICE_OVERSIZED;
         return;
     }
     if (parts.lines && has_lines(&file->image)) {

@@ -4,7 +4,7 @@
 #include "base/library.h"
 #include "base/text.h"
 #include "platform/privileges.h"
-#include "symbols/elf/hollow_sections.h"
+#include "symbols/elf/oversized_sections.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -39,7 +39,7 @@ MappedFile mapped_file_open(int descriptor) {
         adopt_memory(&file, memory, size);
     if (!file.memory)
         mapped_file_close(&file);
-    file.hollow = hollow_sections_hide(file.descriptor, &file.image);
+    file.oversized = oversized_sections_hide(file.descriptor, &file.image);
     return file;
 }
 
@@ -67,7 +67,7 @@ static uint32_t crc32_of(Bytes bytes) {
 static bool matches(const MappedFile *file, Fingerprint wanted) {
     const ElfImage *image = &file->image;
     if (!wanted.id.size)
-        return !range_is_hollow(file->descriptor, 0, image->file.size) &&
+        return !range_is_sparse(file->descriptor, 0, image->file.size) &&
                crc32_of(image->file) == wanted.checksum;
     const Bytes id = elf_image_build_id(image);
     return id.size == wanted.id.size && memcmp(id.data, wanted.id.data, id.size) == 0;

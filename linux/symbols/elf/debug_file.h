@@ -15,7 +15,7 @@ typedef struct {
     struct stat status;
     char *memory;
     ElfImage image;
-    bool hollow; /* As hollow_sections.h says. */
+    bool oversized; /* As oversized_sections.h says. */
 } MappedFile;
 
 /* Takes over the descriptor, which may be negative. There is no file unless it is ELF. */

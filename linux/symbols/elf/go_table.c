@@ -257,7 +257,10 @@ bool go_table_find(const GoTable *table, uint64_t address, GoFunction *found) {
     uint64_t low = 0;
     for (uint64_t high = table->function_count; low + 1 < high;) {
         const uint64_t middle = low + (high - low) / 2;
-        *(entry_at(table, middle).start <= offset ? &low : &high) = middle;
+        if (entry_at(table, middle).start <= offset)
+            low = middle;
+        else
+            high = middle;
     }
     const GoEntry entry = entry_at(table, low);
     GoRecord record;

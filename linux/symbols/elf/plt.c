@@ -55,8 +55,8 @@ static PltStub find_stub(const ElfImage *image, uint64_t address) {
         const Bytes code = elf_image_section(image, sections[i]);
         const uint64_t base = elf_image_section_address(image, sections[i]);
         if (address - base < code.size)
-            return (image->machine == EM_X86_64 ? decode_x86 : decode_arm)(code, base,
-                                                                           address - base);
+            return image->machine == EM_X86_64 ? decode_x86(code, base, address - base)
+                                               : decode_arm(code, base, address - base);
     }
     return (PltStub){0};
 }

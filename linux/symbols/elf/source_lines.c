@@ -73,7 +73,7 @@ SourceLines *source_lines_open(const TargetProcess *target, const MappedFile *fi
     MappedFile alternate = debug_file_open_alternate(target, file);
     const struct rlimit limit = libdw_forbid_opening();
     Dwarf *dwarf = lines->dwarf = dw->dwarf_begin(file->descriptor, DWARF_C_READ);
-    if (dwarf && alternate.memory && !alternate.hollow)
+    if (dwarf && alternate.memory && !alternate.oversized)
         lines->shared = dw->dwarf_begin(alternate.descriptor, DWARF_C_READ);
     if (lines->shared)
         dw->dwarf_setalt(dwarf, lines->shared);

@@ -97,7 +97,7 @@ static bool open_file(SplitUnit *unit, int descriptor, uint64_t id) {
     const Libdw *dw = unit->dw;
     MappedFile file = mapped_file_open(descriptor);
     const struct rlimit limit = libdw_forbid_opening();
-    unit->dwarf = file.memory && !file.hollow ? dw->dwarf_begin(descriptor, DWARF_C_READ) : NULL;
+    unit->dwarf = file.memory && !file.oversized ? dw->dwarf_begin(descriptor, DWARF_C_READ) : NULL;
     bool found = false;
     uint8_t type = 0;
     for (Dwarf_CU *each = NULL;

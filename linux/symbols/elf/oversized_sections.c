@@ -1,4 +1,4 @@
-#include "symbols/elf/hollow_sections.h"
+#include "symbols/elf/oversized_sections.h"
 
 #include "base/alloc.h"
 #include "base/text.h"
@@ -9,7 +9,7 @@
 
 enum { HARMLESS_SIZE = 8 << 20, EXTENTS_MAX = 65536, COMPRESSION_MAX = 100 };
 
-bool range_is_hollow(int descriptor, uint64_t offset, uint64_t size) {
+bool range_is_sparse(int descriptor, uint64_t offset, uint64_t size) {
     if (size <= HARMLESS_SIZE)
         return false;
     const uint64_t end = offset + size;
@@ -48,7 +48,7 @@ static uint64_t unpacked_size(const ElfImage *image, Elf64_Shdr section, const c
     return text_starts_with(name, ".zdebug") ? be64toh(older) : 0;
 }
 
-bool hollow_sections_hide(int descriptor, ElfImage *image) {
+bool oversized_sections_hide(int descriptor, ElfImage *image) {
     bool any = false;
     for (size_t i = 0; i < image->section_count; i++) {
         const Elf64_Shdr section = elf_image_section_header(image, i);
@@ -59,7 +59,7 @@ bool hollow_sections_hide(int descriptor, ElfImage *image) {
             continue;
         const uint64_t unpacked = unpacked_size(image, section, name);
         any |= unpacked > HARMLESS_SIZE && unpacked / COMPRESSION_MAX > section.sh_size;
-        if (range_is_hollow(descriptor, section.sh_offset, section.sh_size)) {
+        if (range_is_sparse(descriptor, section.sh_offset, section.sh_size)) {
             image->section_size_max = section.sh_size - 1;
             any = true;
         }
