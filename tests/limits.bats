@@ -4,6 +4,7 @@
 load support/helpers
 load support/batch
 load support/screen
+load support/system_wide
 
 M=1048576
 
@@ -211,6 +212,18 @@ limits() {
   done
   assert_lacks "$output" ' -1'
   if command -v promtool >/dev/null; then promtool check metrics <<<"$output"; fi
+}
+
+@test "at pmutop's own limit on descriptors, counters leave room for the program that measures sleep" {
+  require_system_wide
+  use_shim
+  write_launcher limited prlimit --nofile=80:80 "$PMUTOP"
+  PMUTOP=$TEST_DIR/bin/limited
+  start_workload repeat 40 spawn forever sleep 50
+  monitor_start -p "$(pgrep -d , -P "$PID")" --columns=PID,SLEEPS_ON,CYCLES
+  wait_until report -e 'any(.rows[]; .notes.CYCLES == ["no-descriptors"])'
+  wait_until report -e 'any(.rows[]; .CYCLES >= 0 and .SLEEPS_ON == "timer" and .notes.SLEEPS_ON == null)'
+  assert_equal "$(report '.rows | length')" 40
 }
 
 @test "the example alerts fire on the series that they are for, and only then" {

@@ -199,6 +199,11 @@ static void collect(Probe *probe, Draft *draft) {
     }
 }
 
+static size_t descriptors(const Probe *probe) {
+    const SleepProbe *own = (const SleepProbe *)probe;
+    return own->program ? sleep_program_descriptors(own->program) : 0;
+}
+
 static void close_probe(Probe *probe, Draft *draft) {
     (void)draft;
     stop((SleepProbe *)probe, false);
@@ -206,8 +211,11 @@ static void close_probe(Probe *probe, Draft *draft) {
 }
 
 Probe *sleep_probe_open(void) {
-    static const ProbeKind kind = {
-        .want = want, .end_interval = end_interval, .collect = collect, .close = close_probe};
+    static const ProbeKind kind = {.want = want,
+                                   .end_interval = end_interval,
+                                   .collect = collect,
+                                   .descriptors = descriptors,
+                                   .close = close_probe};
     SleepProbe *own = alloc_array(1, sizeof *own);
     own->probe.kind = &kind;
     return &own->probe;

@@ -115,6 +115,14 @@ Notes sleep_program_notes(const SleepProgram *program) {
     return program->notes;
 }
 
+size_t sleep_program_descriptors(const SleepProgram *program) {
+    /* Each tracepoint has a program and a link. The others are the iterator, the maps and the
+     * types. */
+    enum { OTHERS = 9 };
+    const Notes notes = program->notes;
+    return notes == 0 || notes == NOTE_PENDING ? 2 * LENGTH(tracepoints) + OTHERS : 0;
+}
+
 Value sleep_program_read(SleepProgram *program, SleepList *sleeps) {
     const uint64_t start = program->control->interval_start;
     const bool listed = start_interval(program);
