@@ -11,12 +11,12 @@ void frame_list_add(FrameList *frames, CodeAddress *address) {
     frames->items =
         alloc_reserve(frames->items, &frames->capacity, frames->count + 1, sizeof(CodeAddress *));
     frames->items[frames->count++] = address;
-    address->object->holders++;
+    address->object->references++;
 }
 
 void frame_list_truncate(FrameList *frames, size_t count) {
     while (frames->count > count)
-        frames->items[--frames->count]->object->holders--;
+        frames->items[--frames->count]->object->references--;
 }
 
 void frame_list_free(FrameList *frames) {
@@ -47,6 +47,16 @@ void runtime_process_free(RuntimeProcess *process) {
         process->reader->close(process);
     map_free(&process->frames);
     free(process);
+}
+
+bool runtime_keeps_frame_pointers(RuntimeProcess *process) {
+    if (!process || !process->reader->keeps_frame_pointers)
+        return false;
+    if (process->frame_pointers == FRAME_POINTERS_UNASKED)
+        process->frame_pointers = process->reader->keeps_frame_pointers(process)
+                                      ? FRAME_POINTERS_KEPT
+                                      : FRAME_POINTERS_UNSAFE;
+    return process->frame_pointers == FRAME_POINTERS_KEPT;
 }
 
 CodeAddress *runtime_frame(RuntimeProcess *process, const Location *location) {

@@ -204,7 +204,7 @@ static void a_handler_on_another_stack_keeps_the_callers_that_can_be_trusted(voi
         assert_stacks(fixture, "t;[cut short];plain;signal;plain 3, "
                                "t;start;main;[missing frames];plain;signal;plain 1, "
                                "t;start;main;linked;signal;plain 1");
-        assert_int_equal(fixture->tasks.unwinder.code.gap->holders, 1);
+        assert_int_equal(fixture->tasks.unwinder.code.gap->references, 1);
     }
 }
 
@@ -268,7 +268,7 @@ static void past_the_backlog_samples_are_lost_and_counted(void **state) {
 static void a_full_tree_keeps_its_size_and_every_weight(void **state) {
     Fixture *fixture = *state;
     Unwinder *unwinder = &fixture->tasks.unwinder;
-    SampleSet *set = unwinder->set;
+    SampleSet *set = unwinder->output.set;
     const Location *const names[] = {
         stack_table_location(&set->table, &(Location){.name = "a", "x", ""}),
         stack_table_location(&set->table, &(Location){.name = "b", "x", ""})};

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "proc/parse/parse.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,16 +14,6 @@ enum { FILE_MAX = 65536, MOUNTS_BYTES_MAX = 16 << 20 };
 
 static const char *const controllers[HIERARCHY_COUNT] = {
     [HIERARCHY_CPUACCT] = "cpuacct", [HIERARCHY_CPU] = "cpu", [HIERARCHY_MEMORY] = "memory"};
-
-/* Whether `word` is in a list that commas separate, and that ends at `end`. */
-static bool list_has(const char *list, const char *end, const char *word) {
-    for (size_t length; list < end; list += length + 1) {
-        length = strcspn(list, ",:\n");
-        if (length == strlen(word) && strncmp(list, word, length) == 0)
-            return true;
-    }
-    return false;
-}
 
 /* The kernel writes a blank or a backslash in a path as an octal escape. */
 static char *unescape(const char *field) {
@@ -40,6 +31,12 @@ static char *unescape(const char *field) {
     return path;
 }
 
+static void forget_mount(Hierarchy *hierarchy) {
+    free(hierarchy->directory);
+    free(hierarchy->root);
+    *hierarchy = (Hierarchy){0};
+}
+
 /* Takes a line of mountinfo. Of several mounts of a hierarchy, the widest is kept. */
 static void take_mount(Hierarchies *all, char *line) {
     enum { ROOT = 3, DIRECTORY, FIELDS };
@@ -55,64 +52,61 @@ static void take_mount(Hierarchies *all, char *line) {
         Hierarchy *found = &all->items[id];
         const bool serves =
             unified ? !found->directory || found->unified
-                    : controllers[id] && list_has(options, strchr(options, 0), controllers[id]);
+                    : controllers[id] && parse_list_has(options, strlen(options), controllers[id]);
         const bool has_wider = found->directory && found->unified == unified &&
                                strlen(found->root) <= strlen(fields[ROOT]);
         if (!serves || has_wider)
             continue;
-        free(found->directory);
-        free(found->root);
+        forget_mount(found);
         *found = (Hierarchy){unescape(fields[DIRECTORY]), unescape(fields[ROOT]), unified};
     }
 }
 
+/* The unified hierarchy says nothing of a controller that belongs to a version 1 hierarchy, even if
+ * that one is not mounted here. `text` is that of /proc/PID/cgroup. */
+static void forget_version_1(Hierarchies *all, const char *text) {
+    for (HierarchyId id = 0; id < HIERARCHY_COUNT; id++)
+        if (controllers[id] && all->items[id].unified && parse_has_version_1(text, controllers[id]))
+            forget_mount(&all->items[id]);
+}
+
 void hierarchies_find(Hierarchies *all) {
-    Buffer mounts = {0};
-    file_read(AT_FDCWD, "/proc/self/mountinfo", MOUNTS_BYTES_MAX, &mounts);
-    for (char *rest = mounts.data; rest;)
+    Buffer text = {0};
+    file_read(AT_FDCWD, "/proc/self/mountinfo", MOUNTS_BYTES_MAX, &text);
+    for (char *rest = text.data; rest;)
         take_mount(all, strsep(&rest, "\n"));
-    buffer_free(&mounts);
+    if (file_read(AT_FDCWD, "/proc/self/cgroup", FILE_MAX, &text) == 0)
+        forget_version_1(all, buffer_text(&text));
+    buffer_free(&text);
 }
 
 void hierarchies_free(Hierarchies *all) {
-    for (HierarchyId id = 0; id < HIERARCHY_COUNT; id++) {
-        free(all->items[id].directory);
-        free(all->items[id].root);
-    }
+    for (HierarchyId id = 0; id < HIERARCHY_COUNT; id++)
+        forget_mount(&all->items[id]);
     buffer_free(&all->text);
     *all = (Hierarchies){0};
 }
 
-int hierarchies_read(Hierarchies *all, HierarchyId id, const char *path, const char *name) {
-    const Hierarchy *hierarchy = &all->items[id];
+/* The part of `path` below the mounted cgroup; or NULL if it is outside that. */
+static const char *path_in_mount(const Hierarchy *hierarchy, const char *path) {
     /* A cgroup outside this namespace has a path that climbs out of the mount. */
     if (!hierarchy->directory || strstr(path, "/../") || text_ends_with(path, "/..") ||
         !text_starts_with(path, hierarchy->root))
-        return -ENXIO;
+        return NULL;
     const char *below = path + (hierarchy->root[1] ? strlen(hierarchy->root) : 0);
-    if (*below && *below != '/')
+    return !*below || *below == '/' ? below : NULL;
+}
+
+bool hierarchies_cover(const Hierarchies *all, HierarchyId id, const char *path) {
+    return path_in_mount(&all->items[id], path) != NULL;
+}
+
+int hierarchies_read(Hierarchies *all, HierarchyId id, const char *path, const char *name) {
+    const char *below = path_in_mount(&all->items[id], path);
+    if (!below)
         return -ENXIO;
-    char *file = alloc_format("%s%s/%s", hierarchy->directory, below, name);
+    char *file = alloc_format("%s%s/%s", all->items[id].directory, below, name);
     const int result = file_read(AT_FDCWD, file, FILE_MAX, &all->text);
     free(file);
     return result;
-}
-
-bool parse_controller_path(const char *text, const char *controller, Buffer *path) {
-    bool found = false;
-    for (const char *end; (end = strchr(text, '\n')); text = end + 1) {
-        const char *first = memchr(text, ':', (size_t)(end - text));
-        const char *second = first ? memchr(first + 1, ':', (size_t)(end - first - 1)) : NULL;
-        if (!second || second[1] != '/')
-            continue;
-        const bool named = list_has(first + 1, second, controller);
-        if (!named && second > first + 1)
-            continue;
-        buffer_truncate(path, 0);
-        buffer_append(path, second + 1, (size_t)(end - second - 1));
-        found = true;
-        if (named)
-            break;
-    }
-    return found;
 }
