@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
+#include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
 #include "ui/widgets/chrome.h"
 
@@ -39,8 +40,8 @@ static void draw_link(Pen pen, const ProfileBrowser *browser, size_t link) {
         pen_write_marked(&pen, LOOK_PLAIN, text_base_name(linked_line(browser, link)->source));
         return;
     }
-    functions_write_name(pen_take(&pen, pen_room(&pen) * 7 / 10), function,
-                         buffer_text(&browser->search));
+    pane_write_name(pen_take(&pen, pen_room(&pen) * 7 / 10), function,
+                    buffer_text(&browser->search));
     pen_take(&pen, 1);
     pen_write_marked(&pen, LOOK_PLAIN, text_base_name(function->object));
 }
@@ -86,7 +87,7 @@ static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     pen_write(&pen, LOOK_LABEL, " total, ");
     pen_format(&pen, LOOK_STRONG, "%.1f%%", function->percent);
     pen_write(&pen, LOOK_LABEL, " own: ");
-    functions_write_name(pen, function, "");
+    pane_write_name(pen, function, "");
     list_fit(&browser->links, link_count(browser), area.height / PART_COUNT);
     int heights[PART_COUNT] = {0};
     share_lines(browser, area.height, heights);

@@ -4,6 +4,7 @@
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
 #include "ui/profile/heading.h"
+#include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
 #include "ui/widgets/chrome.h"
 
@@ -37,10 +38,10 @@ static void draw_line(Pen pen, const ProfileBrowser *browser, const HotInstructi
     const CodePlace *code = &browser->code;
     const uint64_t whole = code->annotation.weight;
     if (line->weight)
-        functions_write_share(&pen, "", weight_percent(line->weight, whole));
+        pane_write_share(&pen, "", weight_percent(line->weight, whole));
     else
         pen_take(&pen, (int)strlen(" SHARE"));
-    functions_write_wait(&pen, browser->profile, line->waited, whole);
+    pane_write_wait(&pen, browser->profile, line->waited, whole);
     const char *colon = strrchr(line->source, ':');
     if (code->part == ANNOTATION_SOURCE) {
         pen_format(&pen, LOOK_DIM, " %*s  ", NUMBER_WIDTH, colon ? colon + 1 : "");
@@ -65,10 +66,9 @@ static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     CodePlace *code = &browser->code;
     const AnnotatedLines *lines = shown_lines(code);
     Pen pen = canvas_pen(&ui->canvas, rect_take_top(&area, 1), 0);
-    functions_write_share(&pen, "",
-                          weight_percent(code->annotation.weight, browser->profile->weight));
+    pane_write_share(&pen, "", weight_percent(code->annotation.weight, browser->profile->weight));
     pen_write(&pen, LOOK_LABEL, " is in the code of ");
-    functions_write_name(pen, code->annotation.function, "");
+    pane_write_name(pen, code->annotation.function, "");
     heading_draw_text(ui, &area, LOOK_WARNING, code->annotation.notes.data, NOTE_LINES);
     pen = chrome_title(ui, &area);
     pen_format(&pen, LOOK_TITLE, " OF IT%s %s", weight_wait_title(browser->profile),

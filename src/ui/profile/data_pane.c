@@ -4,6 +4,7 @@
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
 #include "ui/profile/heading.h"
+#include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
 #include "ui/widgets/chrome.h"
 
@@ -34,7 +35,7 @@ static void draw_shared_lines(Ui *ui, const Profile *profile, Rect *area) {
         Buffer fields = {0};
         data_add_fields(line, &fields);
         pen = canvas_pen(&ui->canvas, rect_take_top(area, 1), 0);
-        functions_write_share(&pen, "", weight_percent(line->weight, profile->weight));
+        pane_write_share(&pen, "", weight_percent(line->weight, profile->weight));
         pen_format(&pen, line->same_bytes ? LOOK_WARNING : LOOK_BAD, "  %-7s",
                    line->same_bytes ? "true" : "false");
         pen_format(&pen, LOOK_PLAIN, "  %7zu  ", line->threads);
@@ -46,8 +47,8 @@ static void draw_shared_lines(Ui *ui, const Profile *profile, Rect *area) {
 static void draw_item(Pen pen, const ProfileBrowser *browser, const HotData *item) {
     const Profile *profile = browser->profile;
     const DataProfile *data = &profile->data;
-    functions_write_share(&pen, "", weight_percent(item->weight, profile->weight));
-    functions_write_wait(&pen, profile, item->waited, profile->weight);
+    pane_write_share(&pen, "", weight_percent(item->weight, profile->weight));
+    pane_write_wait(&pen, profile, item->waited, profile->weight);
     pen_format(&pen, LOOK_PLAIN, " %6s", data_size_text(item->reach).text);
     pen_format(&pen, data->caches[1] && item->reach > data->caches[1] ? LOOK_WARNING : LOOK_PLAIN,
                " %4s", data_cache_name(data, item));
@@ -69,9 +70,9 @@ static void draw_users(Ui *ui, const HotData *item, Rect area) {
     pen_write_marked(&pen, LOOK_TITLE, item->name);
     for (int i = 0; i < area.height && (size_t)i < item->user_count; i++) {
         pen = canvas_pen(&ui->canvas, area, i);
-        functions_write_share(&pen, "", weight_percent(item->users[i].weight, item->weight));
+        pane_write_share(&pen, "", weight_percent(item->users[i].weight, item->weight));
         pen_take(&pen, 2);
-        functions_write_name(pen, item->users[i].function, "");
+        pane_write_name(pen, item->users[i].function, "");
     }
 }
 

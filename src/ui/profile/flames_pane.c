@@ -2,6 +2,7 @@
 #include "table/profile/flame.h"
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
+#include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
 
 #include <math.h>
@@ -48,7 +49,7 @@ static void draw_frame(const Ui *ui, const ProfileBrowser *browser, uint32_t ind
     canvas_add_zone(pen.canvas, pen_rect(&pen), (Input){.code = INPUT_PICK_ITEM, .index = index});
     pen_write(&pen, look, edge);
     if (pen_room(&pen) > 2)
-        functions_write_short(&pen, look, node->name);
+        pane_write_short(&pen, look, node->name);
     pen_repeat(&pen, look, ' ', pen_room(&pen) > 2);
     const bool filled =
         !pen.canvas->unicode || ui->settings->options[OPTION_COLORS] == COLORS_MONOCHROME;
@@ -75,7 +76,7 @@ static void draw_caption(Pen pen, const ProfileBrowser *browser, size_t deeper) 
                    weight_percent(node->own, profile->weight));
     }
     if (node->function)
-        functions_write_name(text, node->function, "");
+        pane_write_name(text, node->function, "");
     else
         pen_write_marked(&text, LOOK_PLAIN, node->name);
 }

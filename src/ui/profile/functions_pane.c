@@ -3,8 +3,8 @@
 #include "table/profile/data_words.h"
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
+#include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
-#include "ui/profile/short_name.h"
 #include "ui/widgets/chrome.h"
 
 #include <inttypes.h>
@@ -49,35 +49,6 @@ static void draw_titles(Ui *ui, const ProfileBrowser *browser, Rect *area) {
     pen_write(&fields.source, LOOK_TITLE, "SOURCE");
 }
 
-void functions_write_short(Pen *pen, Look look, const char *name) {
-    Buffer text = {0};
-    short_name_fit(&text, name, pen_room(pen), pen->canvas->unicode);
-    pen_write_marked(pen, look, buffer_text(&text));
-    buffer_free(&text);
-}
-
-void functions_write_name(Pen pen, const HotFunction *function, const char *search) {
-    static const Look listings[FUNCTION_KIND_COUNT] = {[FUNCTION_USER] = LOOK_PROGRAM,
-                                                       [FUNCTION_KERNEL] = LOOK_THREAD,
-                                                       [FUNCTION_MARKER] = LOOK_WARNING};
-    static const char inlined[] = " (inlined)";
-    const bool match = stack_name_matches(function->name, search);
-    functions_write_short(&pen, match ? LOOK_FLAME_MATCH : listings[function->kind],
-                          function->name);
-    if (function->inlined && pen_room(&pen) >= (int)strlen(inlined))
-        pen_write(&pen, LOOK_DIM, inlined);
-}
-
-void functions_write_share(Pen *pen, const char *indent, double percent) {
-    pen_format(pen, percent >= 5 ? LOOK_STRONG : LOOK_PLAIN, "%s%5.1f%%", indent, percent);
-}
-
-void functions_write_wait(Pen *pen, const Profile *profile, uint64_t waited, uint64_t whole) {
-    Pen field = pen_take(pen, (int)strlen(weight_wait_title(profile)));
-    if (waited)
-        functions_write_share(&field, "   ", weight_percent(waited, whole));
-}
-
 /* The file's name gives way to the line's number. */
 static void write_source(Pen pen, const char *source) {
     const char *number = strrchr(source, ':');
@@ -93,19 +64,19 @@ static void write_source(Pen pen, const char *source) {
 static void draw_function(Pen pen, const ProfileBrowser *browser, const HotFunction *function) {
     FunctionFields fields = split(pen);
     const uint64_t whole = browser->profile->weight;
-    functions_write_share(&fields.own, "",
-                          browser->by_wait ? weight_percent(function->waited, whole)
-                                           : function->percent);
+    pane_write_share(&fields.own, "",
+                     browser->by_wait ? weight_percent(function->waited, whole)
+                                      : function->percent);
     if (browser->profile->off_cpu)
         pen_format(&fields.samples, LOOK_PLAIN, "%8s",
                    weight_text(function->own, browser->profile->unit).text);
     else
         pen_format(&fields.samples, LOOK_PLAIN, "%8" PRIu64, function->samples);
-    functions_write_name(fields.name, function, buffer_text(&browser->search));
+    pane_write_name(fields.name, function, buffer_text(&browser->search));
     pen_write_marked(&fields.object, LOOK_PLAIN, text_base_name(function->object));
-    functions_write_share(&fields.total, " ",
-                          browser->by_wait ? weight_percent(function->total_waited, whole)
-                                           : function->total_percent);
+    pane_write_share(&fields.total, " ",
+                     browser->by_wait ? weight_percent(function->total_waited, whole)
+                                      : function->total_percent);
     write_source(fields.source, text_base_name(function->source));
 }
 

@@ -1,4 +1,4 @@
-/* The words around a profile: what it is of, its subtotals, its notices and its help. */
+/* The words around a profile: what it is of, its subtotals and its notices. */
 #pragma once
 
 #include "ui/profile/browser.h"
@@ -16,5 +16,3 @@ void heading_draw_notices(Ui *ui, const Profile *profile, int lines, Rect *area)
 
 /* Off the CPU, takes a line to say which threads are shown, unless there is nothing to choose. */
 void heading_draw_threads(Ui *ui, const Profile *profile, Rect *area);
-
-void heading_open_help(Ui *ui, const Profile *profile);

@@ -22,10 +22,9 @@ extern const ProfilePane functions_pane, calls_pane, flames_pane, data_pane, wai
 /* Shows a function's code, unless it is NULL. */
 void code_pane_open(ProfileBrowser *browser, const HotFunction *function);
 
-/* These serve the other panes too. A profile that is not of time has no column of waits. */
-void functions_write_share(Pen *pen, const char *indent, double percent);
-void functions_write_wait(Pen *pen, const Profile *profile, uint64_t waited, uint64_t whole);
-/* A name that is too long loses its arguments and namespaces first. */
-void functions_write_short(Pen *pen, Look look, const char *name);
-void functions_write_name(Pen pen, const HotFunction *function, const char *search);
+/* The `seek` of the panes that select a function. */
 bool functions_seek(ProfileBrowser *browser, Seek seek);
+
+const ProfilePane *panes_at_tab(const Profile *profile, ProfileTab tab);
+/* A function's code covers the pane of its tab. */
+const ProfilePane *panes_shown(const ProfileBrowser *browser);

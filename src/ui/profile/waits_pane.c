@@ -4,6 +4,7 @@
 #include "table/profile/wait_words.h"
 #include "table/profile/weight.h"
 #include "ui/profile/heading.h"
+#include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
 #include "ui/widgets/chrome.h"
 
@@ -34,7 +35,7 @@ static void draw_stacks(Ui *ui, const WaitStacks *stacks, const char *title, Rec
         Buffer words = {0};
         wait_add_stack(&stacks->items[i], &words);
         pen = canvas_pen(&ui->canvas, area, i);
-        functions_write_share(&pen, "", weight_percent(stacks->items[i].weight, stacks->weight));
+        pane_write_share(&pen, "", weight_percent(stacks->items[i].weight, stacks->weight));
         pen_take(&pen, 2);
         pen_write_marked(&pen, LOOK_PROGRAM, words.data);
         buffer_free(&words);
@@ -44,7 +45,7 @@ static void draw_stacks(Ui *ui, const WaitStacks *stacks, const char *title, Rec
 static void draw_wait(Pen pen, const ProfileBrowser *browser, const HotWait *wait) {
     const Profile *profile = browser->profile;
     const uint64_t weight = wait->sides[WAIT_WAITERS].weight;
-    functions_write_share(&pen, "", weight_percent(weight, profile->weight));
+    pane_write_share(&pen, "", weight_percent(weight, profile->weight));
     pen_format(&pen, LOOK_PLAIN, " %8s  ", weight_text(weight, profile->unit).text);
     pen_format(&pen, wait->is_lock ? LOOK_WARNING : LOOK_PLAIN, "%-7s  ", wait->kind);
     Buffer name = {0};
