@@ -11,6 +11,7 @@
 #include "ui/table/selection.h"
 #include "ui/table/sentence.h"
 #include "ui/table/status.h"
+#include "ui/table/subject.h"
 #include "ui/table/table_view.h"
 #include "ui/widgets/chrome.h"
 #include "ui/widgets/prompt.h"
@@ -20,11 +21,11 @@
 
 enum { SENTENCE_HEIGHT_MIN = 16 };
 
-static const double greeting_seconds = 30;
+static const double first_hints_seconds = 30;
 
 void ui_start(Ui *ui, bool unicode) {
     ui->canvas.unicode = unicode;
-    ui->greeting_until = clock_steady() + greeting_seconds;
+    ui->first_hints_until = clock_steady() + first_hints_seconds;
     ui->bindings = key_table;
     ui->binding_count = key_table_count;
     ui->first_uptime = engine_snapshot(ui->engine)->system.boot_clock;
@@ -37,7 +38,7 @@ void ui_free(Ui *ui) {
         ui_close(ui);
     engine_plan(ui->engine)->query.filter = "";
     canvas_free(&ui->canvas);
-    free(ui->table.lanes);
+    free(ui->table.slots);
     column_list_free(&ui->table.turned_on);
     free(ui->table.cells);
     buffer_free(&ui->prompt.text);
@@ -45,7 +46,7 @@ void ui_free(Ui *ui) {
     buffer_free(&ui->search);
     buffer_free(&ui->scratch);
     engine_timeline_free(&ui->timeline.data);
-    trace_free(&ui->course);
+    trace_free(&ui->detail_trace);
     series_free(&ui->graphs);
     column_list_free(&ui->detailed);
 }
@@ -59,7 +60,7 @@ void ui_input(Ui *ui, Input input) {
     if (input.arrival == ARRIVAL_PASTE && takes_text &&
         (input.code >= INPUT_UP || text_is_control(input.code)))
         return;
-    ui->message_until = ui->greeting_until = 0;
+    ui->message_until = ui->first_hints_until = 0;
     if (input.arrival == ARRIVAL_PASTE && !takes_text)
         ui_refuse_paste(ui);
     else if (input.code == INPUT_CONTROL('L'))
@@ -88,8 +89,8 @@ bool ui_outlasts_command(const Ui *ui) {
 }
 
 void ui_refreshed(Ui *ui) {
-    if (clock_steady() >= ui->greeting_until)
-        ui->greeting_until = 0;
+    if (clock_steady() >= ui->first_hints_until)
+        ui->first_hints_until = 0;
     alerts_announce_oom_kills(ui);
     selection_find(ui);
     update_view(ui);
@@ -112,7 +113,7 @@ double ui_next_tick(const Ui *ui) {
 }
 
 bool ui_tick(Ui *ui) {
-    sentence_follow_selection(ui);
+    subject_follow_selection(ui);
     const bool worked = time_keys_work(ui);
     const bool expired = ui->message_until > 0 && clock_steady() >= ui->message_until;
     if (expired)
@@ -127,8 +128,8 @@ static void draw(Ui *ui, int width, int height) {
     const Rect bar = rect_take_bottom(&area, height > 3);
     const Rect status =
         rect_take_bottom(&area, height > 7 || (height > 4 && ui->message_until > 0));
-    for (size_t i = 0; i < ui->table.lane_count; i++)
-        ui->table.lanes[i].notes = 0;
+    for (size_t i = 0; i < ui->table.slot_count; i++)
+        ui->table.slots[i].notes = 0;
     banner_draw(ui, &area);
     timeline_draw(ui, &area);
     ui->header_shows_scope = (!ui->view || !ui->view->kind->hides_header) && header_draw(ui, &area);

@@ -3,7 +3,7 @@
 #include "base/alloc.h"
 #include "ui/table/alerts.h"
 #include "ui/table/selection.h"
-#include "ui/table/stand_in.h"
+#include "ui/table/wait_estimate.h"
 
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@ void ui_apply(Ui *ui) {
     Engine *engine = ui->engine;
     Plan *plan = engine_plan(engine);
     plan_use_screen(engine_plan(engine), engine_catalog(engine), ui_screen(ui), ui->extras, NULL);
-    stand_in_apply(ui);
+    wait_estimate_apply(ui);
     const bool asked_before = engine_needs(engine)->system_wide;
     if (plan->group_by == GROUP_BY_CPU && !ui_option(ui, OPTION_SYSTEM_WIDE))
         plan->group_by = GROUP_BY_NONE;

@@ -69,11 +69,11 @@ typedef struct {
     int width;
     int bar; /* The part of `width` that a bar takes. */
     bool visible;
-    bool dead;     /* As stand_in_may_hide() says. */
-    bool gave_way; /* It is dead, and hidden to make room. */
-    bool blank;    /* In every row on the screen, as PID is for groups. */
-    Notes notes;   /* Of the cells on the screen. */
-} Lane;
+    bool uncountable;     /* As wait_estimate_may_hide() says. */
+    bool hidden_for_room; /* Only an uncountable column is. */
+    bool blank;           /* In every row on the screen, as PID is for groups. */
+    Notes notes;          /* Of the cells on the screen. */
+} ColumnSlot;
 
 typedef enum {
     TABLE_UNSEEN,
@@ -97,9 +97,9 @@ typedef struct {
     int scroll;           /* Sideways: first by columns, then through the command. */
     const Column *newest; /* Just added, so kept in view. */
     ColumnList turned_on; /* By the user in this run, so shown even if they are -1. */
-    bool has_stand_in;    /* The plan has the estimate of memory waits, and the screen does not. */
-    Lane *lanes;
-    size_t lane_count, lane_capacity;
+    bool estimate_added;  /* The plan has the estimate of memory waits, and the screen does not. */
+    ColumnSlot *slots;
+    size_t slot_count, slot_capacity;
     ShownCell *cells; /* Of the rows on the screen. */
     size_t cell_capacity;
     int32_t typed_pid;
@@ -135,15 +135,15 @@ struct Ui {
 
     Canvas canvas;
     bool header_shown, header_shows_scope;
-    double greeting_until; /* What is said only once stays until then, or until the first key. */
-    double first_uptime;   /* Processes that started later are new. */
+    double first_hints_until; /* What is said only once stays until then, or until the first key. */
+    double first_uptime;      /* Processes that started later are new. */
     TableState table;
     View *view;
     Prompt prompt;
     Buffer filter, search, scratch;
     TimelineState timeline;
-    TimeTrace course;   /* For the detail view's graphs. */
-    SeriesCache graphs; /* Of the meters that show their past. */
+    TimeTrace detail_trace; /* For the detail view's graphs. */
+    SeriesCache graphs;     /* Of the meters that show their past. */
     ColumnList detailed;
     Error message;
     Look message_look;

@@ -1,8 +1,8 @@
 #include "ui/actions/actions.h"
 #include "ui/table/screen_edit.h"
 #include "ui/table/selection.h"
-#include "ui/table/stand_in.h"
 #include "ui/table/status.h"
+#include "ui/table/wait_estimate.h"
 #include "ui/widgets/menu.h"
 
 static void sort_by(Ui *ui, const Column *column, bool reverse) {
@@ -35,7 +35,7 @@ ACTION(action_sort) {
 
 /* `misses` is -1 for the reason `why`. */
 static void sort_by_estimate(Ui *ui, const Column *misses, const char *why) {
-    const Column *estimate = stand_in_column();
+    const Column *estimate = wait_estimate_column();
     const char *why_not = status_why_missing(ui, estimate);
     if (why_not && events_lack_misses(engine_events(ui->engine))) {
         ui_say(ui, LOOK_WARNING, "The order stays, since %s is -1: %s. So is its estimate: %s.",

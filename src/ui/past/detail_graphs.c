@@ -4,7 +4,7 @@
 #include "engine/past.h"
 #include "table/format.h"
 #include "ui/past/bars.h"
-#include "ui/table/lanes.h"
+#include "ui/table/column_layout.h"
 
 #include <stdio.h>
 
@@ -12,13 +12,13 @@ enum { DETAIL_GRAPH_PEAK_WIDTH = 8, DETAIL_GRAPH_WIDTH_MIN = 4 };
 
 void detail_graphs_fill(Ui *ui) {
     static const double slice_seconds = 0.01;
-    engine_trace(ui->engine, &ui->course, &ui->detailed, engine_plan(ui->engine)->focus,
+    engine_trace(ui->engine, &ui->detail_trace, &ui->detailed, engine_plan(ui->engine)->focus,
                  clock_steady() + slice_seconds);
 }
 
 /* Takes the field for the peak off the pen, and gives the graph the rest of the line. */
 static Bars lay_out(const Ui *ui, Pen *pen, Pen *peak, size_t column) {
-    const TimeTrace *trace = &ui->course;
+    const TimeTrace *trace = &ui->detail_trace;
     *peak = pen_take(pen, DETAIL_GRAPH_PEAK_WIDTH);
     pen_take(pen, 1);
     const int room = pen_room(pen) - 1;
@@ -45,17 +45,18 @@ void detail_graphs_draw_axis(const Ui *ui, Pen pen, Look look) {
 }
 
 void detail_graphs_draw(const Ui *ui, Pen pen, const Column *column) {
-    const size_t place = column_list_find(&ui->course.columns, column);
+    const size_t place = column_list_find(&ui->detail_trace.columns, column);
     Pen field;
     const Bars graph = lay_out(ui, &pen, &field, place);
-    if (graph.count == 0 || place == ui->course.columns.count || column->format == FORMAT_TEXT)
+    if (graph.count == 0 || place == ui->detail_trace.columns.count ||
+        column->format == FORMAT_TEXT)
         return;
     const Value peak = bars_value(&graph, bars_peak(&graph, 0, graph.count));
     if (value_missing(peak))
         return;
     char text[sizeof(Formatted) + sizeof "/s"];
     snprintf(text, sizeof text, "%s%s", format_value(peak, column->format, STYLE_SHORT).text,
-             lane_shows_rate(column, COUNTS_RATE) ? "/s" : "");
+             column_shows_rate(column, COUNTS_RATE) ? "/s" : "");
     pen_write_right(&field, peak.number > 0 ? LOOK_PLAIN : LOOK_DIM, text);
     pen_take(&pen, graph.width - bars_cells(&graph));
     bars_draw(&graph, pen, peak.number);

@@ -81,7 +81,7 @@ ACTION(action_find_peak) {
 }
 
 static bool details_unfinished(const Ui *ui) {
-    return ui->course.unfinished && engine_plan(ui->engine)->focus.pid != 0;
+    return ui->detail_trace.unfinished && engine_plan(ui->engine)->focus.pid != 0;
 }
 
 bool time_keys_have_work(const Ui *ui) {

@@ -4,6 +4,7 @@
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
 #include "ui/profile/heading.h"
+#include "ui/profile/pane_rows.h"
 #include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
 #include "ui/widgets/chrome.h"
@@ -44,7 +45,8 @@ static void draw_shared_lines(Ui *ui, const Profile *profile, Rect *area) {
     }
 }
 
-static void draw_item(Pen pen, const ProfileBrowser *browser, const HotData *item) {
+static void draw_item(Pen pen, const ProfileBrowser *browser, size_t row) {
+    const HotData *item = &browser->profile->data.items[row];
     const Profile *profile = browser->profile;
     const DataProfile *data = &profile->data;
     pane_write_share(&pen, "", weight_percent(item->weight, profile->weight));
@@ -76,6 +78,12 @@ static void draw_users(Ui *ui, const HotData *item, Rect area) {
     }
 }
 
+static const char *name_at(const ProfileBrowser *browser, size_t row) {
+    return browser->profile->data.items[row].name;
+}
+
+static const PaneRows rows = {draw_item, name_at};
+
 static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     const Profile *profile = browser->profile;
     const DataProfile *data = &profile->data;
@@ -95,16 +103,7 @@ static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     Pen title = chrome_title(ui, &area);
     pen_format(&title, LOOK_TITLE, " SHARE%s ~REACH FITS   SIZE  KIND       DATA",
                weight_wait_title(profile));
-    const int shown = list_fit_cursor(list, data->count, area.height);
-    for (int line = 0; line < shown; line++) {
-        const size_t index = list->top + (size_t)line;
-        const Pen pen = canvas_pen(&ui->canvas, area, line);
-        canvas_add_zone(&ui->canvas, pen_rect(&pen),
-                        (Input){.code = INPUT_PICK_ITEM, .index = (uint32_t)index});
-        draw_item(pen, browser, &data->items[index]);
-        if (index == list->cursor)
-            pen_tint(&pen, LOOK_SELECTED);
-    }
+    pane_rows_draw(ui, &rows, browser, list, data->count, area);
     buffer_truncate(words, 0);
     data_add_footnote(profile, words);
     return words->data;
@@ -127,16 +126,11 @@ static void take_input(ProfileBrowser *browser, Input input) {
 }
 
 static bool seek_data(ProfileBrowser *browser, Seek seek) {
-    const DataProfile *data = &browser->profile->data;
-    const size_t step = seek == SEEK_PREVIOUS ? data->count - 1 : 1;
-    size_t at = seek == SEEK_HERE ? 0 : selected_row(browser) + step;
-    for (size_t tried = 0; tried < data->count; tried++, at += step) {
-        if (stack_name_matches(data->items[at % data->count].name, buffer_text(&browser->search))) {
-            select_row(browser, at % data->count);
-            return true;
-        }
-    }
-    return false;
+    const size_t count = browser->profile->data.count;
+    const size_t row = pane_rows_find(&rows, browser, count, selected_row(browser), seek);
+    if (row < count)
+        select_row(browser, row);
+    return row < count;
 }
 
 const ProfilePane data_pane = {"Data", "Code", draw, take_input, seek_data, NULL};

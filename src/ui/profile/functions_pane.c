@@ -1,8 +1,8 @@
 /* Every function, with its own share and its total. */
 #include "base/text.h"
 #include "table/profile/data_words.h"
-#include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
+#include "ui/profile/pane_rows.h"
 #include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
 #include "ui/widgets/chrome.h"
@@ -61,7 +61,8 @@ static void write_source(Pen pen, const char *source) {
     pen_write_right(&pen, LOOK_PLAIN, number);
 }
 
-static void draw_function(Pen pen, const ProfileBrowser *browser, const HotFunction *function) {
+static void draw_function(Pen pen, const ProfileBrowser *browser, size_t row) {
+    const HotFunction *function = browser->order[row];
     FunctionFields fields = split(pen);
     const uint64_t whole = browser->profile->weight;
     pane_write_share(&fields.own, "",
@@ -80,20 +81,17 @@ static void draw_function(Pen pen, const ProfileBrowser *browser, const HotFunct
     write_source(fields.source, text_base_name(function->source));
 }
 
+static const char *name_at(const ProfileBrowser *browser, size_t row) {
+    return browser->order[row]->name;
+}
+
+static const PaneRows rows = {draw_function, name_at};
+
 static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     List *list = &browser->functions;
     draw_titles(ui, browser, &area);
     list->cursor = browser_position(browser);
-    const int shown = list_fit_cursor(list, browser->profile->function_count, area.height);
-    for (int line = 0; line < shown; line++) {
-        const size_t index = list->top + (size_t)line;
-        const Pen pen = canvas_pen(&ui->canvas, area, line);
-        canvas_add_zone(&ui->canvas, pen_rect(&pen),
-                        (Input){.code = INPUT_PICK_ITEM, .index = (uint32_t)index});
-        draw_function(pen, browser, browser->order[index]);
-        if (index == list->cursor)
-            pen_tint(&pen, LOOK_SELECTED);
-    }
+    pane_rows_draw(ui, &rows, browser, list, browser->profile->function_count, area);
     if (browser->by_wait)
         return data_wait_is_partial(browser->profile)
                    ? "Estimated waits for memory. Much cannot be judged, so these are lower bounds."
@@ -126,15 +124,10 @@ static void take_input(ProfileBrowser *browser, Input input) {
 
 bool functions_seek(ProfileBrowser *browser, Seek seek) {
     const size_t count = browser->profile->function_count;
-    const size_t step = seek == SEEK_PREVIOUS ? count - 1 : 1;
-    size_t at = seek == SEEK_HERE ? 0 : (browser_position(browser) + step) % count;
-    for (size_t tried = 0; tried < count; tried++, at = (at + step) % count) {
-        if (stack_name_matches(browser->order[at]->name, buffer_text(&browser->search))) {
-            browser->chosen = browser->order[at];
-            return true;
-        }
-    }
-    return false;
+    const size_t row = pane_rows_find(&rows, browser, count, browser_position(browser), seek);
+    if (row < count)
+        browser->chosen = browser->order[row];
+    return row < count;
 }
 
 const ProfilePane functions_pane = {"Functions", "Callers", draw, take_input, functions_seek, NULL};

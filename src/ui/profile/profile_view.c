@@ -7,7 +7,7 @@
 #include "ui/profile/profile_keys.h"
 #include "ui/profile/saving.h"
 #include "ui/profile/session.h"
-#include "ui/table/sentence.h"
+#include "ui/table/subject.h"
 
 #include <stdlib.h>
 
@@ -66,11 +66,11 @@ static ProfileView *open_on_selection(Ui *ui, const Event *event, bool off_cpu) 
 }
 
 ACTION(action_hotspots) {
-    const BoundAdvice *lead = sentence_lead(ui);
-    const Event event = target_event(ui, lead ? sentence_lead_column(ui, lead) : NULL);
-    const bool stalls_on_data = sentence_bound(ui) == BOUND_MEMORY;
-    const bool waits_for_lock = sentence_bound(ui) == BOUND_LOCK;
-    ProfileView *view = open_on_selection(ui, &event, lead && lead->off_cpu);
+    const BoundAdvice *advice = subject_advice(ui);
+    const Event event = target_event(ui, advice ? subject_advice_column(ui, advice) : NULL);
+    const bool stalls_on_data = subject_bound(ui) == BOUND_MEMORY;
+    const bool waits_for_lock = subject_bound(ui) == BOUND_LOCK;
+    ProfileView *view = open_on_selection(ui, &event, advice && advice->off_cpu);
     if (view && stalls_on_data && !view->range.is_past && !view->comparison.on &&
         view->browser.profile->data.source != ACCESSES_IMPRECISE)
         view->browser.tab = TAB_DATA;

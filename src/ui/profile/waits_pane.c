@@ -4,6 +4,7 @@
 #include "table/profile/wait_words.h"
 #include "table/profile/weight.h"
 #include "ui/profile/heading.h"
+#include "ui/profile/pane_rows.h"
 #include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
 #include "ui/widgets/chrome.h"
@@ -42,7 +43,8 @@ static void draw_stacks(Ui *ui, const WaitStacks *stacks, const char *title, Rec
     }
 }
 
-static void draw_wait(Pen pen, const ProfileBrowser *browser, const HotWait *wait) {
+static void draw_wait(Pen pen, const ProfileBrowser *browser, size_t row) {
+    const HotWait *wait = &browser->profile->waits.items[row];
     const Profile *profile = browser->profile;
     const uint64_t weight = wait->sides[WAIT_WAITERS].weight;
     pane_write_share(&pen, "", weight_percent(weight, profile->weight));
@@ -54,6 +56,12 @@ static void draw_wait(Pen pen, const ProfileBrowser *browser, const HotWait *wai
     pen_write_marked(&pen, matches ? LOOK_FLAME_MATCH : LOOK_PROGRAM, buffer_text(&name));
     buffer_free(&name);
 }
+
+static const char *name_at(const ProfileBrowser *browser, size_t row) {
+    return browser->profile->waits.items[row].name;
+}
+
+static const PaneRows rows = {draw_wait, name_at};
 
 static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     const Profile *profile = browser->profile;
@@ -79,16 +87,7 @@ static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     }
     Pen title = chrome_title(ui, &area);
     pen_write(&title, LOOK_TITLE, " SHARE     TIME  KIND     WAITED FOR");
-    const int shown = list_fit_cursor(list, waits->count, area.height);
-    for (int line = 0; line < shown; line++) {
-        const size_t index = list->top + (size_t)line;
-        const Pen pen = canvas_pen(&ui->canvas, area, line);
-        canvas_add_zone(&ui->canvas, pen_rect(&pen),
-                        (Input){.code = INPUT_PICK_ITEM, .index = (uint32_t)index});
-        draw_wait(pen, browser, &waits->items[index]);
-        if (index == list->cursor)
-            pen_tint(&pen, LOOK_SELECTED);
-    }
+    pane_rows_draw(ui, &rows, browser, list, waits->count, area);
     return "A stack starts with its innermost function, and ends with its thread.";
 }
 
@@ -121,18 +120,11 @@ static void take_input(ProfileBrowser *browser, Input input) {
 }
 
 static bool seek_wait(ProfileBrowser *browser, Seek seek) {
-    const WaitProfile *waits = &browser->profile->waits;
-    const size_t first = seek == SEEK_HERE ? 0 : selected_row(browser);
-    for (size_t i = 0; i < waits->count; i++) {
-        const size_t offset =
-            seek == SEEK_PREVIOUS ? waits->count - 1 - i : i + (seek == SEEK_NEXT);
-        const size_t row = (first + offset) % waits->count;
-        if (stack_name_matches(waits->items[row].name, buffer_text(&browser->search))) {
-            select_row(browser, row);
-            return true;
-        }
-    }
-    return false;
+    const size_t count = browser->profile->waits.count;
+    const size_t row = pane_rows_find(&rows, browser, count, selected_row(browser), seek);
+    if (row < count)
+        select_row(browser, row);
+    return row < count;
 }
 
 const ProfilePane waits_pane = {"Waits", "Callers", draw, take_input, seek_wait, NULL};

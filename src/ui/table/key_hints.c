@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "engine/past.h"
-#include "ui/table/stand_in.h"
+#include "ui/table/wait_estimate.h"
 #include "ui/widgets/wording.h"
 
 bool key_hints_may_sample(const Ui *ui, const Task *task) {
@@ -22,7 +22,7 @@ bool key_hints_may_sample(const Ui *ui, const Task *task) {
 static bool has_misses(const Events *events) {
     const EventSet counts = event_bit(EVENT_L1D_READ_MISSES) | event_bit(EVENT_CACHE_MISSES);
     return events_countable(events) & counts ||
-           (!column_why_missing(stand_in_column(), events, NULL) &&
+           (!column_why_missing(wait_estimate_column(), events, NULL) &&
             !(events->items[EVENT_L1D_READ_MISSES].notes & NOTE_DENIED));
 }
 

@@ -3,7 +3,7 @@
 
 #include "ui/ui.h"
 
-/* The cells that it takes in the column's lane, with a gap. 0 if the column has none. */
+/* The cells that it takes in the column's slot, with a gap. 0 if the column has none. */
 int pipeline_bar_width(const Ui *ui, const Column *column);
 
 void pipeline_bar_draw(const Ui *ui, Pen pen, const Row *row);

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "engine/past.h"
-#include "ui/table/stand_in.h"
+#include "ui/table/wait_estimate.h"
 
 #include <string.h>
 #include <strings.h>
@@ -71,7 +71,7 @@ void screen_remove_column(Ui *ui, const Column *column) {
     remove_name(&screen->columns, column->name);
     remove_name(ui->extras, column->name);
     /* Or it would come straight back. */
-    if (column == stand_in_column() && ui->table.has_stand_in)
+    if (column == wait_estimate_column() && ui->table.estimate_added)
         ui->settings->options[OPTION_MEMORY_WAIT] = false;
     if (column == engine_plan(ui->engine)->query.sort) {
         alloc_assign(&screen->sort, "PERCENT_CPU");
@@ -88,8 +88,9 @@ void screen_swap_columns(Ui *ui, size_t first, size_t second) {
     if (a == names->count || b == names->count) {
         const Column *fixed = columns->items[a == names->count ? first : second];
         ui_say(ui, LOOK_WARNING, "A column %s keeps its place.",
-               fixed == stand_in_column() && ui->table.has_stand_in ? "that stands in for others"
-                                                                    : "from the command line");
+               fixed == wait_estimate_column() && ui->table.estimate_added
+                   ? "that stands in for others"
+                   : "from the command line");
         return;
     }
     char *name = names->items[a];

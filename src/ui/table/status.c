@@ -5,7 +5,7 @@
 #include "table/limits.h"
 #include "ui/meters/coverage.h"
 #include "ui/table/sentence.h"
-#include "ui/table/stand_in.h"
+#include "ui/table/wait_estimate.h"
 #include "ui/widgets/wording.h"
 
 #include <ctype.h>
@@ -13,7 +13,7 @@
 enum { MESSAGE_LINES_MAX = 4 };
 
 /* Screens that need no PMU, best first. */
-static const char *const refuges[] = {"Bottleneck", "Kernel", "I/O"};
+static const char *const screens_without_pmu[] = {"Bottleneck", "Kernel", "I/O"};
 
 const char *status_why_missing(const Ui *ui, const Column *column) {
     const char *obstacle =
@@ -24,69 +24,71 @@ const char *status_why_missing(const Ui *ui, const Column *column) {
                               engine_counting_support(ui->engine)->obstacle);
 }
 
-static void name_refuge(const Ui *ui, Buffer *out) {
+static void name_what_works(const Ui *ui, Buffer *out) {
     buffer_truncate(out, 0);
     if (engine_needs(ui->engine)->wants.verdict)
         buffer_add(out, " BOUND still works.");
-    else if (ui->table.has_stand_in && !status_why_missing(ui, stand_in_column()))
-        buffer_format(out, " %s is an estimate.", stand_in_column()->title);
-    for (size_t i = 0; !out->length && i < LENGTH(refuges); i++)
-        if (settings_find_screen(ui->settings, refuges[i]))
-            buffer_format(out, " %s tab works.", refuges[i]);
+    else if (ui->table.estimate_added && !status_why_missing(ui, wait_estimate_column()))
+        buffer_format(out, " %s is an estimate.", wait_estimate_column()->title);
+    for (size_t i = 0; !out->length && i < LENGTH(screens_without_pmu); i++)
+        if (settings_find_screen(ui->settings, screens_without_pmu[i]))
+            buffer_format(out, " %s tab works.", screens_without_pmu[i]);
 }
 
 /* It stands out only if the user can mend it. */
-static void explain_obstacle(Ui *ui, Pen *pen, const char *obstacle, const Lane *lane) {
-    const Look look = lane->notes & NOTE_DENIED ? LOOK_WARNING : LOOK_DIM;
+static void explain_obstacle(Ui *ui, Pen *pen, const char *obstacle, const ColumnSlot *slot) {
+    const Look look = slot->notes & NOTE_DENIED ? LOOK_WARNING : LOOK_DIM;
     Buffer *text = &ui->scratch;
     buffer_truncate(text, 0);
-    if (lane->visible)
+    if (slot->visible)
         buffer_format(text, "-1: %s", obstacle);
-    else if (lane->notes & NOTE_DENIED)
+    else if (slot->notes & NOTE_DENIED)
         buffer_format(text, "No counters: %s", obstacle);
     else
         buffer_format(text, "%c%s", toupper((unsigned char)*obstacle), obstacle + 1);
     wording_write_clauses(pen, look, text->data);
-    name_refuge(ui, text);
+    name_what_works(ui, text);
     wording_write_whole(pen, look, buffer_text(text));
     wording_write_whole(pen, look, " pmutop --doctor says more.");
 }
 
-/* The notes that the status line speaks of. A column that gave way is explained only at first,
- * unless the user could have it counted. The estimate of memory waits is always approximate. */
-static Notes notes_to_explain(const Ui *ui, const Lane *lane) {
-    if (lane->gave_way && ui->greeting_until == 0 && !(lane->notes & NOTE_DENIED))
+/* The notes that the status line speaks of. A column that was hidden for room is explained only at
+ * first, unless the user could have it counted. The estimate of memory waits is always approximate.
+ */
+static Notes notes_to_explain(const Ui *ui, const ColumnSlot *slot) {
+    if (slot->hidden_for_room && ui->first_hints_until == 0 && !(slot->notes & NOTE_DENIED))
         return 0;
-    return lane->column == stand_in_column() ? lane->notes & ~(Notes)NOTE_APPROXIMATE : lane->notes;
+    return slot->column == wait_estimate_column() ? slot->notes & ~(Notes)NOTE_APPROXIMATE
+                                                  : slot->notes;
 }
 
 /* The column whose -1 has the weightiest reason; or NULL. */
-static const Lane *find_missing(const Ui *ui) {
-    const Lane *missing = NULL;
+static const ColumnSlot *find_missing(const Ui *ui) {
+    const ColumnSlot *missing = NULL;
     Notes all = 0;
-    for (size_t i = 0; i < ui->table.lane_count; i++) {
-        const Lane *lane = &ui->table.lanes[i];
-        const Notes reasons = notes_to_explain(ui, lane) & NOTES_MISSING & ~(Notes)NOTE_BLANK;
+    for (size_t i = 0; i < ui->table.slot_count; i++) {
+        const ColumnSlot *slot = &ui->table.slots[i];
+        const Notes reasons = notes_to_explain(ui, slot) & NOTES_MISSING & ~(Notes)NOTE_BLANK;
         const Notes first = reasons & -reasons;
         if (first && !(all & (first | (first - 1))))
-            missing = lane;
+            missing = slot;
         all |= reasons;
     }
     /* Why the estimate failed is news, and that there is no PMU is not. */
-    for (size_t i = 0; i < ui->table.lane_count; i++)
-        if (ui->table.lanes[i].column == stand_in_column() && missing &&
+    for (size_t i = 0; i < ui->table.slot_count; i++)
+        if (ui->table.slots[i].column == wait_estimate_column() && missing &&
             events_lack_misses(engine_events(ui->engine)) &&
-            status_why_missing(ui, stand_in_column()))
-            missing = &ui->table.lanes[i];
+            status_why_missing(ui, wait_estimate_column()))
+            missing = &ui->table.slots[i];
     return missing;
 }
 
 /* Returns whether there was anything to explain. */
 static bool explain_notes(Ui *ui, Pen *pen) {
-    const Lane *missing = find_missing(ui);
+    const ColumnSlot *missing = find_missing(ui);
     Notes all = 0;
-    for (size_t i = 0; i < ui->table.lane_count; i++)
-        all |= notes_to_explain(ui, &ui->table.lanes[i]);
+    for (size_t i = 0; i < ui->table.slot_count; i++)
+        all |= notes_to_explain(ui, &ui->table.slots[i]);
     const char *why = missing ? status_why_missing(ui, missing->column) : NULL;
     if (why && why == engine_counting_support(ui->engine)->obstacle) {
         explain_obstacle(ui, pen, why, missing);
@@ -139,7 +141,7 @@ static void draw_spare(const Ui *ui, Pen *pen) {
         wording_write_whole(pen, LOOK_VALUE, coverage_offer(ui));
     else if (ui->command_output)
         pen_format(pen, LOOK_DIM, "The command's output goes to %s", ui->command_output);
-    else if (ui->greeting_until > 0)
+    else if (ui->first_hints_until > 0)
         sentence_draw_other_keys(ui, pen);
 }
 

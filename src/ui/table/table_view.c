@@ -5,7 +5,7 @@
 #include "engine/marking.h"
 #include "table/baseline/change.h"
 #include "ui/table/cells.h"
-#include "ui/table/lanes.h"
+#include "ui/table/column_layout.h"
 #include "ui/table/pipeline_bar.h"
 #include "ui/widgets/chrome.h"
 
@@ -28,57 +28,57 @@ static Look change_look(Value change) {
 static int measure_row(Ui *ui, const Row *row, ShownCell *cells) {
     const Context context = engine_context(ui->engine);
     int longest = 0;
-    for (size_t i = 0; i < ui->table.lane_count; i++) {
-        Lane *lane = &ui->table.lanes[i];
-        if (lane->column->is_command) {
+    for (size_t i = 0; i < ui->table.slot_count; i++) {
+        ColumnSlot *slot = &ui->table.slots[i];
+        if (slot->column->is_command) {
             cells[i] = (ShownCell){.text = "", .notes = cell_command_notes(row)};
             longest = ui->table.scroll > 0 ? cell_command_width(ui, row) : 0;
             continue;
         }
-        const Cell cell = change_cell(row, lane->column, &context);
-        cells[i] = (ShownCell){.look = change_applies(row, lane->column)
+        const Cell cell = change_cell(row, slot->column, &context);
+        cells[i] = (ShownCell){.look = change_applies(row, slot->column)
                                            ? change_look(cell.value)
-                                           : cell_look(ui, row, lane->column, cell),
+                                           : cell_look(ui, row, slot->column, cell),
                                .notes = cell.value.notes};
-        lane->blank = lane->blank && cell.value.notes & NOTE_BLANK;
-        cells[i].text = change_format(row, lane->column, cell, STYLE_SHORT, &cells[i].number);
-        if (lane->column->zero_is_none && cell.value.number == 0 && !cell.value.notes)
+        slot->blank = slot->blank && cell.value.notes & NOTE_BLANK;
+        cells[i].text = change_format(row, slot->column, cell, STYLE_SHORT, &cells[i].number);
+        if (slot->column->zero_is_none && cell.value.number == 0 && !cell.value.notes)
             cells[i].text = "-";
         cells[i].mark = format_text_mark(cell);
         const int width =
             cell.text ? (int)strlen(cells[i].mark) + text_width(cells[i].text, ui->canvas.unicode)
                       : (int)strlen(cells[i].text);
-        lane_accommodate(lane, width, ui->canvas.width);
-        longest = cell.text && i + 1 == ui->table.lane_count && width > longest ? width : longest;
+        column_slot_widen(slot, width, ui->canvas.width);
+        longest = cell.text && i + 1 == ui->table.slot_count && width > longest ? width : longest;
     }
     return longest;
 }
 
-static Pen take_lane(Pen *pen, const Lane *lane, const LaneLayout *layout) {
+static Pen take_slot(Pen *pen, const ColumnSlot *slot, const ColumnLayout *layout) {
     const Pen cell =
-        pen_take(pen, lane == layout->stretched ? layout->stretched_width : lane->width);
+        pen_take(pen, slot == layout->stretched ? layout->stretched_width : slot->width);
     pen_take(pen, 1);
     return cell;
 }
 
-static void draw_titles(Ui *ui, Pen pen, const LaneLayout *layout, TableRole role) {
+static void draw_titles(Ui *ui, Pen pen, const ColumnLayout *layout, TableRole role) {
     Pen whole = pen;
-    for (size_t i = 0; i < ui->table.lane_count; i++) {
-        const Lane *lane = &ui->table.lanes[i];
-        if (!lane->visible)
+    for (size_t i = 0; i < ui->table.slot_count; i++) {
+        const ColumnSlot *slot = &ui->table.slots[i];
+        if (!slot->visible)
             continue;
-        Pen cell = take_lane(&pen, lane, layout);
+        Pen cell = take_slot(&pen, slot, layout);
         const Look look =
-            lane->column == engine_plan(ui->engine)->query.sort ? LOOK_SORTED : LOOK_TITLE;
+            slot->column == engine_plan(ui->engine)->query.sort ? LOOK_SORTED : LOOK_TITLE;
         if (role == TABLE_FOCUSED)
             canvas_add_zone(&ui->canvas, pen_rect(&cell),
                             (Input){.code = INPUT_PICK_TITLE, .index = (uint32_t)i});
         buffer_truncate(&ui->scratch, 0);
-        lane_title(ui, lane->column, &ui->scratch);
+        column_layout_title(ui, slot->column, &ui->scratch);
         pen_tint(&cell, look);
-        Pen bar = pen_take(&cell, lane->bar);
+        Pen bar = pen_take(&cell, slot->bar);
         pen_write(&bar, look, "PIPELINE");
-        (lane->column->format == FORMAT_TEXT ? pen_write : pen_write_right)(&cell, look,
+        (slot->column->format == FORMAT_TEXT ? pen_write : pen_write_right)(&cell, look,
                                                                             ui->scratch.data);
     }
     const bool left = layout->more_left || layout->text_offset > 0;
@@ -91,24 +91,24 @@ static void draw_titles(Ui *ui, Pen pen, const LaneLayout *layout, TableRole rol
 }
 
 static void draw_cells(Ui *ui, Pen pen, const Row *row, const ShownCell *cells,
-                       const LaneLayout *layout) {
-    for (size_t i = 0; i < ui->table.lane_count; i++) {
-        Lane *lane = &ui->table.lanes[i];
-        if (!lane->visible)
+                       const ColumnLayout *layout) {
+    for (size_t i = 0; i < ui->table.slot_count; i++) {
+        ColumnSlot *slot = &ui->table.slots[i];
+        if (!slot->visible)
             continue;
-        Pen cell = take_lane(&pen, lane, layout);
+        Pen cell = take_slot(&pen, slot, layout);
         const char *text = cells[i].text;
-        int offset = lane == layout->stretched ? layout->text_offset : 0;
-        lane->notes |= cells[i].notes;
-        if (lane->bar)
-            pipeline_bar_draw(ui, pen_take(&cell, lane->bar), row);
+        int offset = slot == layout->stretched ? layout->text_offset : 0;
+        slot->notes |= cells[i].notes;
+        if (slot->bar)
+            pipeline_bar_draw(ui, pen_take(&cell, slot->bar), row);
         if (cells[i].mark)
             pen_write(&cell, cells[i].look, cells[i].mark);
-        if (lane->column->is_command && row_presence_name(row))
+        if (slot->column->is_command && row_presence_name(row))
             pen_format(&cell, LOOK_LABEL, "[%s] ", row_presence_name(row));
-        if (lane->column->is_command)
+        if (slot->column->is_command)
             cell_draw_command(ui, cell, row, offset);
-        else if (lane->column->format == FORMAT_TEXT)
+        else if (slot->column->format == FORMAT_TEXT)
             pen_write_marked(&cell, cells[i].look,
                              cell_skip(text, strlen(text), &offset, ui->canvas.unicode));
         else
@@ -150,7 +150,7 @@ RowRange table_view_sight(const Ui *ui) {
 }
 
 static const char *why_empty(const Ui *ui) {
-    if (ui->table.lane_count == 0)
+    if (ui->table.slot_count == 0)
         return " This screen has no columns. F2 adds some.";
     if (ui->filter.length)
         return " No process matches the filter. F4 changes it.";
@@ -170,20 +170,20 @@ void table_view_draw(Ui *ui, Rect area, TableRole role) {
         state->list = list;
         state->must_reveal = false;
     }
-    lanes_sync(ui);
-    RESERVE(state->cells, state->cell_capacity, (size_t)shown * state->lane_count);
+    column_layout_sync(ui);
+    RESERVE(state->cells, state->cell_capacity, (size_t)shown * state->slot_count);
     int longest = 0;
     for (size_t line = 0; line < (size_t)shown; line++) {
         const int width =
-            measure_row(ui, &table->rows[list.top + line], state->cells + line * state->lane_count);
+            measure_row(ui, &table->rows[list.top + line], state->cells + line * state->slot_count);
         longest = width > longest ? width : longest;
     }
-    const LaneLayout layout = lanes_layout(ui, area.width, longest);
+    const ColumnLayout layout = column_layout_fit(ui, area.width, longest);
     draw_titles(ui, titles, &layout, role);
     for (size_t line = 0; line < (size_t)shown; line++) {
         const size_t index = list.top + line;
         const Pen pen = canvas_pen(&ui->canvas, area, (int)line);
-        draw_cells(ui, pen, &table->rows[index], state->cells + line * state->lane_count, &layout);
+        draw_cells(ui, pen, &table->rows[index], state->cells + line * state->slot_count, &layout);
         Look look = row_look(ui, &table->rows[index]);
         if (index == list.cursor && role != TABLE_PREVIEW)
             look = role == TABLE_BESIDE ? LOOK_UNFOCUSED
@@ -196,6 +196,6 @@ void table_view_draw(Ui *ui, Rect area, TableRole role) {
                             (Input){.code = INPUT_PICK_ROW, .index = (uint32_t)index});
     }
     Pen pen = canvas_pen(&ui->canvas, area, 0);
-    if (state->lane_count == 0 || table->count == 0)
+    if (state->slot_count == 0 || table->count == 0)
         pen_write(&pen, LOOK_DIM, why_empty(ui));
 }

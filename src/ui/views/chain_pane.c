@@ -1,12 +1,12 @@
 #include "ui/views/chain_pane.h"
 
-#include "ui/table/sentence.h"
+#include "ui/table/subject.h"
 
 enum { AREA_DIVISOR = 3 };
 
 void chain_pane_draw(Ui *ui, Rect *area) {
     const Task *destination;
-    const Chain chain = sentence_chain(ui, &destination);
+    const Chain chain = subject_chain(ui, &destination);
     const int lines = chain.count > 1 ? clamp((int)chain.count, 0, area->height / AREA_DIVISOR) : 0;
     for (int line = 0; line < lines; line++) {
         const ChainLink *link = &chain.links[line];

@@ -30,3 +30,12 @@ void wording_write_clauses(Pen *pen, Look look, const char *text) {
         pen_write_marked(pen, look, text);
     buffer_free(&sentence);
 }
+
+void wording_write_field(Pen *pen, int width, Look look, const char *text, bool right) {
+    Pen field = pen_take(pen, width);
+    if (right)
+        pen_write_right(&field, look, text);
+    else
+        pen_write_marked(&field, look, text);
+    pen_take(pen, 1);
+}

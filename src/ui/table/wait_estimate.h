@@ -4,10 +4,10 @@
 
 #include "ui/ui.h"
 
-const Column *stand_in_column(void);
+const Column *wait_estimate_column(void);
 
 /* Adds the estimate to the plan, if the screen is to have it. Call it after plan_use_screen(). */
-void stand_in_apply(Ui *ui);
+void wait_estimate_apply(Ui *ui);
 
 /* Whether the column is -1 in every row, and on the screen only because that is built in. */
-bool stand_in_may_hide(const Ui *ui, const Column *column);
+bool wait_estimate_may_hide(const Ui *ui, const Column *column);
