@@ -16,15 +16,9 @@ static SetupItem describe_column(Ui *ui, Setup *setup, const Column *column) {
     const char *meaning = cause          ? cause->meaning
                           : counts_event ? engine_events(ui->engine)->items[column->metric].meaning
                                          : setup->text.data;
-    return (SetupItem){
-        .name = column->name,
-        .status = notes ? notes_first(notes)->name : "works",
-        .status_look = why     ? LOOK_DIM
-                       : notes ? LOOK_WARNING
-                               : LOOK_THREAD,
-        .text = column->help,
-        .hint = why ? why : meaning,
-    };
+    SetupItem item = {.name = column->name, .text = column->help, .hint = why ? why : meaning};
+    setup_set_status(&item, notes);
+    return item;
 }
 
 static void list_columns(Ui *ui, Setup *setup, bool counters) {

@@ -12,14 +12,16 @@
 static void add_entry(void *context, const EventListing *listing) {
     Setup *setup = context;
     RESERVE(setup->events, setup->event_capacity, setup->event_count + 1);
-    setup->events[setup->event_count++] = (EventEntry){
-        alloc_string(listing->spec), alloc_format("%s: %s", listing->source, listing->description)};
+    setup->events[setup->event_count++] =
+        (EventEntry){.spec = alloc_string(listing->spec),
+                     .description = alloc_format("%s: %s", listing->source, listing->description)};
 }
 
 void setup_free_events(Setup *setup) {
     for (size_t i = 0; i < setup->event_count; i++) {
         free(setup->events[i].spec);
         free(setup->events[i].description);
+        free(setup->events[i].why);
     }
     free(setup->events);
     free(setup->matches);
@@ -47,12 +49,28 @@ static void search(Setup *setup) {
         setup->matches[setup->match_count++] = setup->event_count;
 }
 
+static void try_event(Engine *engine, EventEntry *entry) {
+    Event event;
+    Error error;
+    const bool parsed = engine_parse_event(engine, entry->spec, &event, &error);
+    entry->tried = true;
+    entry->notes = parsed ? event.notes : NOTE_UNSUPPORTED;
+    if (entry->notes)
+        entry->why = alloc_string(parsed ? event.meaning : error.message);
+}
+
 static void list_events(Ui *ui, Setup *setup) {
-    if (setup->matches)
-        return;
-    engine_list_events(ui->engine, add_entry, setup);
-    setup->matches = alloc_array(setup->event_count + 1, sizeof *setup->matches);
-    search(setup);
+    if (!setup->matches) {
+        engine_list_events(ui->engine, add_entry, setup);
+        setup->matches = alloc_array(setup->event_count + 1, sizeof *setup->matches);
+        search(setup);
+    }
+    /* The cursor is always in sight, so these are all that can be. */
+    const size_t cursor = *setup_cursor(setup);
+    const size_t first = cursor > SETUP_LINES_MAX ? cursor - SETUP_LINES_MAX : 0;
+    for (size_t i = first; i < setup->match_count && i < cursor + SETUP_LINES_MAX; i++)
+        if (setup->matches[i] < setup->event_count && !setup->events[setup->matches[i]].tried)
+            try_event(ui->engine, &setup->events[setup->matches[i]]);
 }
 
 static size_t count_events(Ui *ui, Setup *setup, size_t pane) {
@@ -74,11 +92,15 @@ static const char *column_name(Setup *setup, size_t index) {
 
 static SetupItem event_item(Ui *ui, Setup *setup, size_t pane, size_t index) {
     (void)pane;
-    const char *description = setup->matches[index] < setup->event_count
-                                  ? setup->events[setup->matches[index]].description
-                                  : "As typed, in perf's spelling";
-    SetupItem item = {
-        .box = BOX_EMPTY, .name = spec_at(setup, index), .text = description, .hint = description};
+    SetupItem item = {.box = BOX_EMPTY, .name = spec_at(setup, index), .status = ""};
+    item.text = item.hint = "As typed, in perf's spelling";
+    if (setup->matches[index] < setup->event_count) {
+        const EventEntry *entry = &setup->events[setup->matches[index]];
+        item.text = entry->description;
+        item.hint = entry->why ? entry->why : entry->description;
+        if (entry->tried)
+            setup_set_status(&item, entry->notes);
+    }
     const ColumnList *shown = &engine_plan(ui->engine)->columns;
     const char *name = column_name(setup, index);
     for (size_t i = 0; i < shown->count; i++)
@@ -108,6 +130,7 @@ const SetupPage setup_events_page = {
     .name = "Events",
     .titles = {"Type to search: "},
     .name_width = 34,
+    .status_width = 11,
     .bar = SETUP_BAR({"Enter", "Toggle", INPUT_ENTER}),
     .fill = list_events,
     .count = count_events,

@@ -16,3 +16,8 @@ int setup_move_step(Setup *setup, Input input, size_t count) {
 bool setup_removes(Input input) {
     return input.code == INPUT_F(9) || input.code == INPUT_DELETE;
 }
+
+void setup_set_status(SetupItem *item, Notes notes) {
+    item->status = notes ? notes_first(notes)->name : "works";
+    item->status_look = notes & NOTES_MISSING ? LOOK_DIM : notes ? LOOK_WARNING : LOOK_THREAD;
+}

@@ -5,7 +5,7 @@
 #include "ui/table/table_view.h"
 #include "ui/widgets/chrome.h"
 
-enum { PREVIEW_LINES_MIN = 3, LIST_LINES_MAX = 30, PREVIEW_AREA_MIN = 12 };
+enum { PREVIEW_LINES_MIN = 3, PREVIEW_AREA_MIN = 12 };
 
 static const SetupPage *const pages[] = {
     &setup_counters_page, &setup_columns_page, &setup_events_page, &setup_screens_page,
@@ -78,7 +78,7 @@ static void draw(Ui *ui, View *view, Rect area) {
     pen_write_right(&tabs, LOOK_LABEL, ui_screen(ui)->name);
     const int preview =
         area.height < PREVIEW_AREA_MIN ? 0 : clamp(area.height / 4, PREVIEW_LINES_MIN, INT32_MAX);
-    Rect lists = rect_take_top(&area, clamp(area.height - preview, 0, LIST_LINES_MAX));
+    Rect lists = rect_take_top(&area, clamp(area.height - preview, 0, SETUP_LINES_MAX));
     buffer_truncate(&setup->hint, 0);
     const size_t panes = pane_count(ui, page);
     const int width = panes > 3 ? ui->canvas.width / (int)panes - 1 : ui->canvas.width / 3;

@@ -3,7 +3,7 @@
 
 #include "ui/ui.h"
 
-enum { SETUP_PANES_MAX = HEADER_COLUMNS_MAX + 1 };
+enum { SETUP_PANES_MAX = HEADER_COLUMNS_MAX + 1, SETUP_LINES_MAX = 30 };
 
 typedef struct Setup Setup;
 
@@ -49,6 +49,9 @@ typedef struct {
 
 typedef struct {
     char *spec, *description;
+    bool tried;  /* The next two are known. Trying opens the event, so it waits until it is near. */
+    Notes notes; /* As in Event. */
+    char *why;   /* What the notes come from; or NULL. */
 } EventEntry;
 
 struct Setup {
@@ -76,5 +79,8 @@ size_t *setup_cursor(Setup *setup);
 /* -1 or 1 for the keys that move an item up or down, if that stays within `count` items; else 0. */
 int setup_move_step(Setup *setup, Input input, size_t count);
 bool setup_removes(Input input);
+
+/* Says whether a column or an event with these notes works here. */
+void setup_set_status(SetupItem *item, Notes notes);
 
 void setup_free_events(Setup *setup);
