@@ -136,10 +136,13 @@ static void draw(Ui *ui, int width, int height) {
     if (ui->view) {
         ui->view->kind->draw(ui, ui->view, area);
     } else {
-        if (height >= SENTENCE_HEIGHT_MIN && !engine_snapshot(ui->engine)->offline)
-            sentence_draw(ui, canvas_pen(&ui->canvas, rect_take_bottom(&area, 1), 0));
+        const bool has_sentence =
+            height >= SENTENCE_HEIGHT_MIN && !engine_snapshot(ui->engine)->offline;
+        const Rect sentence = rect_take_bottom(&area, has_sentence);
         chrome_draw_screens(ui, &area);
         table_view_draw(ui, area, TABLE_FOCUSED);
+        if (has_sentence)
+            sentence_draw(ui, canvas_pen(&ui->canvas, sentence, 0));
     }
     status_draw(ui, status);
     Pen pen = canvas_pen(&ui->canvas, bar, 0);

@@ -158,6 +158,11 @@ static inline bool ui_option(const Ui *ui, OptionId id) {
     return ui->settings->options[id] != 0;
 }
 
+/* False while a view or a prompt takes them, so the table's keys must not be offered. */
+static inline bool ui_table_has_keys(const Ui *ui) {
+    return !ui->view && !ui->prompt.label;
+}
+
 /* Makes the table follow a change to the settings or the plan. */
 void ui_apply(Ui *ui);
 /* Shows a message in the status line, for a few seconds. */

@@ -113,11 +113,12 @@ static void add_sleep(Buffer *out, SleepKind kind, const char *call, const char 
                       WordsLength length) {
     const bool named = has_text(object) && *kind_words[kind].before_name;
     const bool by_call = kind == SLEEP_DISK || kind == SLEEP_OTHER;
-    if (!named || by_call)
+    const bool has_call = by_call && has_text(call);
+    if (by_call ? !has_call || length < WORDS_SHORTEST : !named)
         buffer_add(out, kind_words[kind].words);
-    if (by_call && has_text(call) && length != WORDS_SHORTEST)
+    if (has_call)
         buffer_format(out, " in %s", call);
-    if (named && (!by_call || length != WORDS_SHORTEST))
+    if (named && (!by_call || length < WORDS_SHORTER))
         buffer_format(out, "%s%s", kind_words[kind].before_name,
                       *object == '/' && length != WORDS_FULL ? text_base_name(object) : object);
 }
@@ -127,7 +128,7 @@ static void add_cause(Buffer *out, const Task *task, WordsLength length) {
     const Extras *sleep = task->extras;
     const SleepKind kind = sleep_kind_known(sleep->cause);
     const bool has_next = next_pid(task) != 0;
-    const bool only_next = has_next && (length == WORDS_SHORTEST || kind == SLEEP_SIGNAL ||
+    const bool only_next = has_next && (length >= WORDS_SHORTER || kind == SLEEP_SIGNAL ||
                                         kind == SLEEP_CHILD || kind == SLEEP_WORK);
     if (!only_next && sleep->cause_writes && !has_text(sleep->cause_object))
         buffer_format(out, " on a full %s", sleep_kind_names[kind]);
@@ -167,14 +168,14 @@ static void add_opening(Buffer *out, const Extras *sleep, Bound bound, WordsLeng
         buffer_format(out, "%s%.*f threads wait", *about ? "About " : "", threads < 9.95, threads);
     else
         buffer_format(out, "Waits %s%.0f%%%s", about, threads > 1 ? 100 : 100 * threads,
-                      length == WORDS_SHORTEST ? "" : " of the time");
+                      length >= WORDS_SHORTER ? "" : " of the time");
 }
 
 void chain_add_sentence(Buffer *out, const Chain *chain, Bound bound, WordsLength length) {
     const Task *task = chain->links[0].task;
     if (has_text(task->extras->deadlock)) {
         buffer_format(out, "Deadlock: %s", task->extras->deadlock);
-        if (length != WORDS_SHORTEST && has_text(task->extras->cause_object)) {
+        if (length < WORDS_SHORTER && has_text(task->extras->cause_object)) {
             buffer_add(out, ", one");
             add_sleep(out, SLEEP_LOCK, NULL, task->extras->cause_object, length);
         }
@@ -187,8 +188,9 @@ void chain_add_sentence(Buffer *out, const Chain *chain, Bound bound, WordsLengt
         add_sleep(out, sleep_kind_known(task->extras->cause), NULL, task->extras->cause_object,
                   length);
     if (skips_middle)
-        buffer_format(out, "%s indirectly for %s (%d)", length == WORDS_SHORT ? "," : "",
-                      end->task->comm, end->task->key.pid);
+        buffer_format(out, "%s%s for %s (%d)", length == WORDS_SHORT ? "," : "",
+                      length < WORDS_SHORTEST ? " indirectly" : "", end->task->comm,
+                      end->task->key.pid);
     else
         add_cause(out, task, length);
     for (const ChainLink *link = skips_middle ? end : chain->links + 1; link <= end; link++) {

@@ -27,7 +27,14 @@ typedef struct {
 
 Chain chain_follow(const Snapshot *snapshot, const Task *task, Bound bound);
 
-typedef enum { WORDS_FULL, WORDS_SHORT, WORDS_SHORTEST, WORDS_LENGTH_COUNT } WordsLength;
+/* Each leaves out more than the one before. All keep the system call, which says the most. */
+typedef enum {
+    WORDS_FULL,
+    WORDS_SHORT,    /* No directories, and no processes in the middle of the chain. */
+    WORDS_SHORTER,  /* No object where a call or a process is named. */
+    WORDS_SHORTEST, /* No "for disk" beside a call, and no "indirectly". */
+    WORDS_LENGTH_COUNT
+} WordsLength;
 
 /* Appends a sentence with no full stop. The chain must not be empty. */
 void chain_add_sentence(Buffer *out, const Chain *chain, Bound bound, WordsLength length);

@@ -31,7 +31,7 @@ static bool can_switch(const Ui *ui) {
 }
 
 const char *coverage_offer(const Ui *ui) {
-    if (!can_switch(ui) || ui->view)
+    if (!can_switch(ui) || !ui_table_has_keys(ui) || engine_plan(ui->engine)->paused)
         return NULL;
     if (lacks_descriptors(engine_snapshot(ui->engine)))
         return "A counts system-wide, with few descriptors.";

@@ -22,7 +22,7 @@ static void draw_time(Ui *ui, Pen pen) {
     const char *play = !replay ? "" : engine_plan(ui->engine)->paused ? "Z play  " : "Z stop  ";
     /* The longest that fits is used. */
     static const char *const zoom_hints[] = {"z o zoom  B compare  ", "z o zoom  ", ""};
-    for (size_t i = 0; !ui->view && i < LENGTH(zoom_hints); i++) {
+    for (size_t i = 0; ui_table_has_keys(ui) && i < LENGTH(zoom_hints); i++) {
         buffer_truncate(text, 0);
         buffer_format(text, "( ) step  { } peak  @ time  %s%sEsc %s ", zoom_hints[i], play,
                       replay ? "end" : "now");
@@ -51,8 +51,10 @@ static void draw_baseline(Ui *ui, Pen pen, const Snapshot *baseline) {
                            : "earlier");
     pen_tint(&pen, LOOK_SORTED);
     pen_take(&pen, 2);
-    pen_write_right(&pen, LOOK_SORTED,
-                    banner_key_ends_comparison(ui) ? "B values " : "B from here  B B values ");
+    if (ui_table_has_keys(ui))
+        pen_write_right(&pen, LOOK_SORTED,
+                        banner_key_ends_comparison(ui) ? "B values "
+                                                       : "B from here, twice: values ");
 }
 
 void banner_draw(Ui *ui, Rect *area) {

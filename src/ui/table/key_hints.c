@@ -35,9 +35,11 @@ void key_hints_draw(const Ui *ui, Pen *pen, const Row *row) {
         {row != NULL, row && row->group ? "Enter: members" : "Enter: details"},
         {row && key_hints_may_sample(ui, row->task), "f: functions"},
         {has_misses(engine_events(ui->engine)), "L: by misses"},
-        {true, "g: groups"},
+        {true, engine_plan(ui->engine)->group_by ? "g: next grouping" : "g: groups"},
         {!row, "Tab: next screen"},
     };
+    if (ui->prompt.label)
+        return;
     for (size_t i = 0; i < LENGTH(hints); i++)
         if (hints[i].works && wording_write_whole(pen, LOOK_LABEL, hints[i].words))
             pen_take(pen, 2);

@@ -108,7 +108,7 @@ static bool explain_notes(Ui *ui, Pen *pen) {
                                 ? "~ is an estimate: a near or an earlier figure.  "
                                 : "~ is a lower bound: not all was counted.  ");
     const bool explained = missing || all & NOTES_ESTIMATE;
-    if (explained)
+    if (explained && ui_table_has_keys(ui))
         wording_write_whole(pen, LOOK_DIM, "F1 explains.");
     return explained;
 }

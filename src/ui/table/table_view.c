@@ -153,7 +153,8 @@ static const char *why_empty(const Ui *ui) {
     if (ui->table.slot_count == 0)
         return " This screen has no columns. F2 adds some.";
     if (ui->filter.length)
-        return " No process matches the filter. F4 changes it.";
+        return ui_table_has_keys(ui) ? " No process matches the filter. F4 changes it."
+                                     : " No process matches the filter.";
     return engine_plan(ui->engine)->query.where ? " No row meets the condition of --where."
                                                 : " No process to show.";
 }
