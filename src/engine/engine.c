@@ -203,6 +203,7 @@ static bool tell_feed(Engine *engine, const Needs *needs) {
     /* A branch's verdict needs its members' waits. They are rates, so no totals start again. */
     if (engine->plan.subject_is_branch)
         engine->needs.wants.sources |= SOURCE_WAIT;
+    engine->needs.wants.sources |= engine->plan.focus_rates;
     live->kind->want(live, &engine->needs);
     if (live->support.system_wide != was_system_wide)
         change = CHANGE_TOTALS;

@@ -16,7 +16,9 @@ typedef struct {
     Facets facets;
     TaskKey focus;
     EventSet focus_events;
-    TaskKey subject;        /* While there is no focus, the one process that needs a verdict. */
+    Sources
+        focus_rates; /* Shown for the focus alone and only as rates, so no totals start again. */
+    TaskKey subject; /* While there is no focus, the one process that needs a verdict. */
     bool subject_is_branch; /* Its row is collapsed, so the verdict is of its descendants too. */
     bool was_reset;         /* The user has started the totals again. */
     bool searching;         /* Every command line must be current. */

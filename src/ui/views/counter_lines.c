@@ -16,9 +16,11 @@ static bool is_detailed(const Ui *ui, const Column *column) {
     static const char *const limits[] = {"OPEN_FILES",       "OPEN_FILES_LIMIT",
                                          "CGROUP_MEMORY",    "CGROUP_MEMORY_LIMIT",
                                          "CGROUP_CPU_LIMIT", "PERCENT_THROTTLED"};
-    /* These are measured for every process or for none, and starting them restarts all totals. */
-    if (column->source & (SOURCE_MEMORY_WAIT | SOURCE_NETWORK))
+    /* It is measured for every process or for none, and starting it restarts all totals. */
+    if (column->source & SOURCE_MEMORY_WAIT)
         return (column->source & ~engine_needs(ui->engine)->wants.sources) == 0;
+    if (column->source & SOURCE_NETWORK)
+        return true;
     for (size_t i = 0; i < LENGTH(limits); i++)
         if (column == column_find_builtin(limits[i]))
             return true;
@@ -30,7 +32,7 @@ void counter_lines_choose(Ui *ui, CounterLines *lines) {
     const CountingSupport *support = engine_counting_support(ui->engine);
     ColumnList all = {0};
     catalog_list(engine_catalog(ui->engine), &all);
-    ui->detailed.count = 0;
+    ui->detailed.count = lines->folded = 0;
     for (int missing = 0; missing <= 1; missing++) {
         for (size_t i = 0; i < all.count; i++) {
             const char *why = status_why_missing(ui, all.items[i]);
@@ -47,6 +49,7 @@ void counter_lines_choose(Ui *ui, CounterLines *lines) {
     for (size_t i = 0; i < ui->detailed.count; i++)
         column_add_wants(ui->detailed.items[i], &wants);
     engine_plan(ui->engine)->focus_events = wants.events;
+    engine_plan(ui->engine)->focus_rates = wants.sources & SOURCE_NETWORK;
     lines->has_events = (wants.events & events_countable(engine_events(ui->engine))) != 0;
 }
 

@@ -101,12 +101,15 @@ static void draw(Ui *ui, View *view, Rect area) {
     const int left_over = area.height - (int)detail->counts[PANE_COUNTERS] - 1;
     const int share = detail->pane == PANE_THREADS ? area.height * 2 / 3 : area.height / 3;
     const int threads_height =
-        clamp((int)detail->threads.count + 1, 2, left_over > share ? left_over : share);
+        detail->threads.count == 0
+            ? 0
+            : clamp((int)detail->threads.count + 1, 2, left_over > share ? left_over : share);
     draw_pane(ui, detail, PANE_COUNTERS,
               rect_take_top(&area, clamp(area.height - threads_height, 0,
                                          (int)detail->counts[PANE_COUNTERS] + 1)),
               process);
-    draw_pane(ui, detail, PANE_THREADS, area, process);
+    if (detail->threads.count > 0)
+        draw_pane(ui, detail, PANE_THREADS, area, process);
 }
 
 static void relist_threads(const Ui *ui, Detail *detail) {
@@ -121,7 +124,8 @@ static void relist_threads(const Ui *ui, Detail *detail) {
 static void set_bar(const Ui *ui, Detail *detail) {
     const Task *process = focused_process(ui);
     BarItem *item = detail->bar;
-    *item++ = (BarItem){"Tab", "Pane", INPUT_TAB};
+    if (detail->threads.count > 0)
+        *item++ = (BarItem){"Tab", "Pane", INPUT_TAB};
     *item++ = (BarItem){"d", "Counts", 'd'};
     if (key_hints_may_sample(ui, process))
         *item++ = (BarItem){"f", "Functions", 'f'};
@@ -138,8 +142,11 @@ static void set_bar(const Ui *ui, Detail *detail) {
 
 static void fill(Ui *ui, View *view) {
     Detail *detail = (Detail *)view;
-    set_bar(ui, detail);
     relist_threads(ui, detail);
+    /* History keeps no threads, unless the table showed them. */
+    if (detail->threads.count == 0)
+        detail->pane = PANE_COUNTERS;
+    set_bar(ui, detail);
     /* A whole screenful each way, since the pane may grow. */
     const size_t height = (size_t)ui->canvas.height;
     const size_t top = MIN(detail->lists[PANE_THREADS].top, detail->threads.count);
@@ -210,6 +217,7 @@ static void close_detail(Ui *ui, View *view) {
     trace_free(&ui->detail_trace);
     engine_plan(ui->engine)->focus = (TaskKey){0};
     engine_plan(ui->engine)->focus_events = 0;
+    engine_plan(ui->engine)->focus_rates = 0;
     ui_apply(ui);
 }
 
@@ -233,4 +241,6 @@ ACTION(action_detail) {
     counter_lines_choose(ui, &detail->counters);
     show_process(ui, detail, destination ? destination : process,
                  destination ? process->key : (TaskKey){0});
+    /* Only now that its probe has been tried is it known whether the network's lines work. */
+    counter_lines_choose(ui, &detail->counters);
 }
