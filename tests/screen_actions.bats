@@ -256,11 +256,11 @@ assert_flow_done() {
   click "$MISSER"
   tui_wait '^ +[0-9]+ culprit '
   click Nice+
-  click Pin aPin
+  click CPUs aCPUs
   click "[x] CPU ${CPUS[0]} "
   click Set EnterSet
   assert_reniced_and_pinned
-  click Kill aPin
+  click Kill aCPUs
   click SIGUSR1
   click Send EnterSend
   click Done

@@ -107,7 +107,7 @@ END
   tui_open -p "$PID" --no-counters
   tui_wait '^Up/Down: why is it slow\?  Enter: details  g: groups$'
   tui_keys Enter
-  tui_wait '^TabPane  dCounts aPin'
+  tui_wait '^TabPane  dCounts aCPUs'
   run -0 "$PMUTOP" --no-counters -p "$PID" --batch -n 1 -d 50ms --columns=NET_IN_RATE
   assert_contains "$output" '# it takes BPF, which --no-counters turns off'
 }

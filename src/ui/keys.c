@@ -37,7 +37,7 @@ const Binding key_table[] = {
     {"Counters", "d", "show rates, deltas or totals", {'d'}, action_cycle_option, OPTION_COUNTS, NULL, false},
     {NULL, "R", "start the totals again", {'R'}, action_reset_totals, 0, NULL, false},
     {NULL, "A", "count system-wide, to see all that runs; or per process", {'A'}, action_switch_counting, 0, NULL, false},
-    {NULL, "g", "group by name, user, cgroup or, after A, CPU", {'g'}, action_cycle_group, 0, NULL, false},
+    {NULL, "g", "group by name (comm), user, cgroup or, after A, CPU", {'g'}, action_cycle_group, 0, NULL, false},
     {NULL, "Enter", "every counter and thread of the process; or a second click", {INPUT_ENTER}, action_detail, 0, NULL, false},
     {NULL, "f", "functions and flame graph, for the sorted column or the verdict", {'f'}, action_hotspots, 0, NULL, false},
     {NULL, "b", "the stacks in which its threads block", {'b'}, action_blocking, 0, NULL, false},

@@ -55,7 +55,7 @@ static void draw_part(Ui *ui, ProfileBrowser *browser, CallPart part, size_t fir
     list->cursor = cursor < first ? 0 : cursor < first + count ? cursor - first : list->top;
     const int shown = list_fit_cursor(list, count, area.height);
     if (list->top + (size_t)shown < count)
-        pen_write_right(&title, LOOK_TITLE, " more ");
+        pen_write_right(&title, LOOK_TITLE, "(more) ");
     Pen pen = canvas_pen(&ui->canvas, area, 0);
     if (!count)
         pen_format(&pen, LOOK_DIM, "%16s%s", "", parts[part].none);

@@ -15,13 +15,13 @@ void heading_draw_subject(Pen pen, const Profile *profile, const char *name) {
     char lost[32] = "";
     if (profile->precise)
         snprintf(precise, sizeof precise, ", precise %u", profile->precise);
+    const char *noun = profile->samples == 1 ? "sample" : "samples";
     if (profile->off_cpu)
-        snprintf(facts, sizeof facts,
-                 "  off the CPU for %s, summed over threads: %" PRIu64 " samples",
-                 weight_text(profile->weight, profile->unit).text, profile->samples);
+        snprintf(facts, sizeof facts, "  off the CPU for %s, summed over threads: %" PRIu64 " %s",
+                 weight_text(profile->weight, profile->unit).text, profile->samples, noun);
     else
-        snprintf(facts, sizeof facts, "  %.100s (%s)%s: %" PRIu64 " samples", profile->event,
-                 profile->scope, precise, profile->samples);
+        snprintf(facts, sizeof facts, "  %.100s (%s)%s: %" PRIu64 " %s", profile->event,
+                 profile->scope, precise, profile->samples, noun);
     if (profile->lost)
         snprintf(lost, sizeof lost, ", %" PRIu64 " lost", profile->lost);
     const bool unicode = pen.canvas->unicode;
@@ -63,7 +63,7 @@ void heading_draw_sums(Pen pen, const ProfileBrowser *browser) {
     char line[128];
     snprintf(line, sizeof line, "covers %.0f%%  %s", weight_coverage_percent(profile), sums);
     const bool fits = (int)strlen(line) < pen_room(&pen);
-    pen_write_right(&pen, LOOK_STRONG, profile->counted > 0 && fits ? line : sums);
+    pen_write_right(&pen, LOOK_STRONG, weight && profile->counted > 0 && fits ? line : sums);
 }
 
 int heading_draw_text(Ui *ui, Rect *area, Look look, const char *text, int lines) {

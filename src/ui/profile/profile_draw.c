@@ -16,13 +16,15 @@ static void set_bar(ProfileView *view) {
     const ProfileBrowser *browser = &view->browser;
     BarItem *item = view->bar;
     *item++ = (BarItem){"Tab", "View", INPUT_TAB};
-    *item++ = (BarItem){"Enter", panes_shown(browser)->enter_label, INPUT_ENTER};
+    const bool has_rows = browser->profile->function_count > 0;
+    if (has_rows)
+        *item++ = (BarItem){"Enter", panes_shown(browser)->enter_label, INPUT_ENTER};
     *item++ = (BarItem){"F1", "Help", INPUT_F(1)};
     *item++ = (BarItem){"F3", "Search", INPUT_F(3)};
-    if (panes_shown(browser) == &functions_pane)
+    if (has_rows && panes_shown(browser) == &functions_pane)
         *item++ = (BarItem){"F6", "SortBy", INPUT_F(6)};
     if (view->range.is_past)
-        *item++ = (BarItem){"B", view->comparison.on ? "Alone" : "Compare", 'B'};
+        *item++ = (BarItem){"B", view->comparison.on ? "Values" : "Compare", 'B'};
     else
         *item++ = (BarItem){"b", view->mode.off_cpu ? "On-CPU" : "Off-CPU", 'b'};
     if (!view->target.machine)

@@ -65,5 +65,6 @@ void saving_ask_for_name(Ui *ui, const Profile *profile) {
         snprintf(name, sizeof name, "pmutop-%d.svg", profile->pid);
     prompt_open(ui, "Save as", name, prompt_plain_bar, react_to_name);
     ui->prompt.offered = true;
-    ui_say(ui, LOOK_PLAIN, "A name that ends in .svg gives a flame graph, and .folded the stacks.");
+    ui_say(ui, LOOK_PLAIN,
+           ".svg gives a flame graph, and .folded the stacks. Also .json and .pprof.");
 }

@@ -99,8 +99,8 @@ const SetupPage setup_meters_page = {
     .status_width = 5,
     .bar =
         SETUP_BAR({"Space", "Style", ' '}, {"F4", "Layout", INPUT_F(4)}, {"F5", "Left", INPUT_F(5)},
-                  {"F6", "Right", INPUT_F(6)}, {"F7", "Up", INPUT_F(7)}, {"F8", "Down", INPUT_F(8)},
-                  {"F9", "Del", INPUT_F(9)}),
+                  {"F6", "Right", INPUT_F(6)}, {"F7", "MoveUp", INPUT_F(7)},
+                  {"F8", "MoveDn", INPUT_F(8)}, {"F9", "Remove", INPUT_F(9)}),
     .count = count_meters,
     .item = meter_item,
     .input = meter_input,

@@ -117,7 +117,7 @@ const SetupPage setup_screens_page = {
     .status_width = 7,
     .bar = SETUP_BAR({"Enter", "Use", INPUT_ENTER}, {"F2", "Rename", INPUT_F(2)},
                      {"F5", "New", INPUT_F(5)}, {"F7", "MoveUp", INPUT_F(7)},
-                     {"F8", "MoveDn", INPUT_F(8)}, {"F9", "Delete", INPUT_F(9)}),
+                     {"F8", "MoveDn", INPUT_F(8)}, {"F9", "Remove", INPUT_F(9)}),
     .count = count_screens,
     .item = screen_item,
     .input = screen_input,

@@ -49,7 +49,7 @@ static void draw_pane(Ui *ui, Setup *setup, size_t pane, Rect area) {
                page->takes_text ? buffer_text(&setup->query) : "");
     pen_write(&title, LOOK_UNFOCUSED, page->takes_text ? " " : "");
     if (list->top + (size_t)shown < count)
-        pen_write_right(&marks, LOOK_TITLE, " more ");
+        pen_write_right(&marks, LOOK_TITLE, "(more) ");
     for (int line = 0; line < shown; line++) {
         const size_t index = list->top + (size_t)line;
         const SetupItem item = page->item(ui, setup, pane, index);

@@ -42,7 +42,7 @@ typedef struct {
 
 #define SETUP_BAR(...)                                                                             \
     (const BarItem[]) {                                                                            \
-        __VA_ARGS__, {"Tab", "Next page", INPUT_TAB}, {"F10", "Done", INPUT_F(10)}, {              \
+        __VA_ARGS__, {"Tab", "Page", INPUT_TAB}, {"F10", "Done", INPUT_F(10)}, {                   \
             0                                                                                      \
         }                                                                                          \
     }

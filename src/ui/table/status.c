@@ -83,6 +83,18 @@ static const ColumnSlot *find_missing(const Ui *ui) {
     return missing;
 }
 
+static const char *meaning_of_mark(const Ui *ui, Notes notes) {
+    if (notes & NOTE_SCALED)
+        return "~ is an estimate: counters are shared.  ";
+    if (notes & NOTE_APPROXIMATE)
+        return "~ is an estimate: a near or an earlier figure.  ";
+    /* Every cell of the estimate of memory waits has the mark, and most are no lower bound. */
+    for (size_t i = 0; i < ui->table.slot_count; i++)
+        if (ui->table.slots[i].notes & NOTE_APPROXIMATE)
+            return "~ is an estimate, or a lower bound if not all was counted.  ";
+    return "~ is a lower bound: not all was counted.  ";
+}
+
 /* Returns whether there was anything to explain. */
 static bool explain_notes(Ui *ui, Pen *pen) {
     const ColumnSlot *missing = find_missing(ui);
@@ -102,11 +114,7 @@ static bool explain_notes(Ui *ui, Pen *pen) {
         pen_take(pen, 2);
     }
     if (all & NOTES_ESTIMATE)
-        wording_write_whole(pen, LOOK_DIM,
-                            all & NOTE_SCALED ? "~ is an estimate: counters are shared.  "
-                            : all & NOTE_APPROXIMATE
-                                ? "~ is an estimate: a near or an earlier figure.  "
-                                : "~ is a lower bound: not all was counted.  ");
+        wording_write_whole(pen, LOOK_DIM, meaning_of_mark(ui, all));
     const bool explained = missing || all & NOTES_ESTIMATE;
     if (explained && ui_table_has_keys(ui))
         wording_write_whole(pen, LOOK_DIM, "F1 explains.");

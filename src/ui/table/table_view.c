@@ -44,7 +44,7 @@ static int measure_row(Ui *ui, const Row *row, ShownCell *cells) {
         cells[i].text = change_format(row, slot->column, cell, STYLE_SHORT, &cells[i].number);
         if (slot->column->zero_is_none && cell.value.number == 0 && !cell.value.notes)
             cells[i].text = "-";
-        cells[i].mark = format_text_mark(cell);
+        cells[i].mark = *cells[i].text ? format_text_mark(cell) : "";
         const int width =
             cell.text ? (int)strlen(cells[i].mark) + text_width(cells[i].text, ui->canvas.unicode)
                       : (int)strlen(cells[i].text);

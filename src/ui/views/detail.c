@@ -56,7 +56,7 @@ static void draw_pane(Ui *ui, Detail *detail, Pane pane, Rect area, const Task *
         thread_lines_draw_titles(&title, look);
     const bool more = list->top + (size_t)shown < detail->counts[pane];
     if (more)
-        pen_write_right(&marks, look, " more ");
+        pen_write_right(&marks, look, "(more) ");
     for (int line = 0; line < shown; line++) {
         const size_t index = list->top + (size_t)line;
         const Pen pen = canvas_pen(&ui->canvas, area, line);
@@ -130,7 +130,7 @@ static void set_bar(const Ui *ui, Detail *detail) {
     if (key_hints_may_sample(ui, process))
         *item++ = (BarItem){"f", "Functions", 'f'};
     if (!ui->readonly && !engine_snapshot(ui->engine)->past) {
-        *item++ = (BarItem){"a", "Pin", 'a'};
+        *item++ = (BarItem){"a", "CPUs", 'a'};
         *item++ = (BarItem){"F7", "Nice-", INPUT_F(7)};
         *item++ = (BarItem){"F8", "Nice+", INPUT_F(8)};
         *item++ = (BarItem){"F9", "Kill", INPUT_F(9)};

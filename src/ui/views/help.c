@@ -52,7 +52,7 @@ static void add_advice(Pager *pager) {
 
 ACTION(action_help) {
     Pager *pager = pager_open(ui, " pmutop " PACKAGE_VERSION
-                                  ": keys, then values, events, columns, advice. PgDn for more.");
+                                  ": keys, notes, events, columns and advice. PgDn for more.");
     pager->term_width = TERM_WIDTH;
     add_heading(pager, "Values");
     add_entry(pager, "-1", "unavailable; the status line and the notes below say why");

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/text.h"
 #include "ui/widgets/chrome.h"
+#include "ui/widgets/wording.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -143,4 +144,6 @@ void prompt_draw(Ui *ui, Pen pen) {
     pen_write_part(&pen, LOOK_UNFOCUSED, *cursor ? cursor : " ",
                    *cursor ? (size_t)(rest - cursor) : 1);
     pen_write(&pen, look, rest);
+    if (prompt->failed)
+        wording_write_whole(&pen, LOOK_BAR, " (no match)");
 }
