@@ -108,7 +108,7 @@ load support/screen
   tui_open_copy
   for keys in F4 /; do
     tui_keys "$keys" a b Space c d Left k Home DC q End C-w x C-a Right C-k Down Tab C-g z
-    tui_wait '(Filter|Search): qz *$'
+    tui_wait '(Filter: qz *|Search: qz +\(no match\))$'
     tui_keys Escape
     tui_wait F10Quit
   done

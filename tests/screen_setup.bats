@@ -103,7 +103,7 @@ load support/screen
   tui_keys F5 l 1 d Enter
   tui_wait 'already'
   tui_keys F9 F9 F9 F9 F9 F9 F9 F9
-  tui_wait 'The last screen cannot be deleted'
+  tui_wait 'The last screen cannot be removed'
 }
 
 @test "Meters restyles, moves, removes and adds" {

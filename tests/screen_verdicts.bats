@@ -18,7 +18,7 @@ load support/system_wide
   tui_keys Right
   tui_wait 'IPC RD MISS/s'
   tui_keys Enter
-  tui_wait 'COUNTER +more'
+  tui_wait 'COUNTER +\(more\)'
   tui_keys End
   tui_wait '^ [0-9]{2} more are -1: .*no PMU'
   # Where no cgroup is mounted, its columns are rightly unsupported.

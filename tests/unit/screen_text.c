@@ -1,5 +1,6 @@
 /* What the screen does to text that does not fit, or that its terminal cannot show. */
 #include "base/text.h"
+#include "table/verdict/chain.h"
 #include "ui/profile/short_name.h"
 #include "ui/term/console.h"
 #include "ui/widgets/wording.h"
@@ -64,6 +65,40 @@ static void a_sentence_is_shortened_by_whole_clauses(void **state) {
     assert_clauses(8, "it take…");
 }
 
+static void assert_chain(const Chain *chain, Bound bound, WordsLength length,
+                         const char *expected) {
+    Buffer text = {0};
+    chain_add_sentence(&text, chain, bound, length);
+    assert_string_equal(text.data, expected);
+    buffer_free(&text);
+}
+
+static void a_shortened_sentence_keeps_its_system_call(void **state) {
+    (void)state;
+    Extras syncs = {.cause = SLEEP_DISK,
+                    .cause_percent = 80,
+                    .cause_call = "fdatasync",
+                    .cause_object = "/db/wal"};
+    Extras waits = {
+        .cause = SLEEP_SOCKET, .cause_percent = 95, .cause_pid = 2, .cause_name = "postgres"};
+    Task server = {.key.pid = 2, .process = &server, .extras = &syncs};
+    Task client = {.key.pid = 1, .process = &client, .extras = &waits};
+    const Chain alone = {{{&server, LINK_STATE_CAUSE}}, 1};
+    assert_chain(&alone, BOUND_DISK, WORDS_FULL,
+                 "Waits 80% of the time for disk in fdatasync on /db/wal");
+    assert_chain(&alone, BOUND_DISK, WORDS_SHORT,
+                 "Waits 80% of the time for disk in fdatasync on wal");
+    assert_chain(&alone, BOUND_DISK, WORDS_SHORTER, "Waits 80% for disk in fdatasync");
+    const Chain both = {{{&client, LINK_STATE_CAUSE}, {&server, LINK_STATE_CAUSE}}, 2};
+    assert_chain(&both, BOUND_BLOCKED, WORDS_SHORTER,
+                 "Waits 95% for postgres (2), which waits for disk in fdatasync");
+    assert_chain(&both, BOUND_BLOCKED, WORDS_SHORTEST,
+                 "Waits 95% for postgres (2), which waits in fdatasync");
+    syncs.cause_call = NULL;
+    assert_chain(&both, BOUND_BLOCKED, WORDS_SHORTEST,
+                 "Waits 95% for postgres (2), which waits for disk");
+}
+
 static void the_console_gets_dots_for_braille_and_keeps_letters(void **state) {
     (void)state;
     assert_int_equal(console_character(U'⣀'), '.');
@@ -79,6 +114,7 @@ int main(void) {
         cmocka_unit_test(a_long_name_loses_arguments_then_templates_then_namespaces),
         cmocka_unit_test(brackets_that_belong_to_a_name_stay),
         cmocka_unit_test(a_sentence_is_shortened_by_whole_clauses),
+        cmocka_unit_test(a_shortened_sentence_keeps_its_system_call),
         cmocka_unit_test(the_console_gets_dots_for_braille_and_keeps_letters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -66,7 +66,7 @@ static void remove_screen(Ui *ui, size_t index) {
     for (size_t i = 0; i < ui->settings->screen_count; i++)
         others += i != index && !ui->settings->screens[i].transient;
     if (others == 0) {
-        ui_say(ui, LOOK_WARNING, "The last screen cannot be deleted.");
+        ui_say(ui, LOOK_WARNING, "The last screen cannot be removed.");
         return;
     }
     settings_remove_screen(ui->settings, index);

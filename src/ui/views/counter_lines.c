@@ -10,7 +10,12 @@
 
 #include <stdio.h>
 
-enum { VALUE_WIDTH = 8, COUNTED_WIDTH = 7, NOTES_WIDTH = 16 };
+enum { VALUE_WIDTH = 8, COUNTED_WIDTH = 7, NOTES_WIDTH = 16, SPAN_WIDTH = 4 };
+
+/* Totals need room for a note and a span, as in "partial, since Enter". */
+static int notes_width(const Ui *ui) {
+    return NOTES_WIDTH + (engine_plan(ui->engine)->mode == COUNTS_TOTAL ? SPAN_WIDTH : 0);
+}
 
 static bool is_detailed(const Ui *ui, const Column *column) {
     static const char *const limits[] = {"OPEN_FILES",       "OPEN_FILES_LIMIT",
@@ -114,7 +119,7 @@ static void draw_counter(Ui *ui, const CounterLines *lines, Pen pen, const Task 
     if (lines->has_events)
         wording_write_field(&pen, COUNTED_WIDTH, share < 1 ? LOOK_WARNING : LOOK_PLAIN, counted,
                             true);
-    wording_write_field(&pen, NOTES_WIDTH, value_missing(cell.value) ? LOOK_DIM : LOOK_WARNING,
+    wording_write_field(&pen, notes_width(ui), value_missing(cell.value) ? LOOK_DIM : LOOK_WARNING,
                         ui->scratch.data, false);
     if (!is_none)
         detail_graphs_draw(ui, pen, column);
@@ -126,7 +131,7 @@ void counter_lines_draw_titles(const Ui *ui, const CounterLines *lines, Pen *pen
     wording_write_field(pen, VALUE_WIDTH, look, "VALUE", true);
     if (lines->has_events)
         wording_write_field(pen, COUNTED_WIDTH, look, "COUNTED", true);
-    wording_write_field(pen, NOTES_WIDTH, look, "NOTES", false);
+    wording_write_field(pen, notes_width(ui), look, "NOTES", false);
     detail_graphs_draw_axis(ui, *pen, look);
 }
 

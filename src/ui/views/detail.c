@@ -41,6 +41,11 @@ static const Task *focused_process(const Ui *ui) {
     return snapshot_find(engine_snapshot(ui->engine), engine_plan(ui->engine)->focus);
 }
 
+/* History keeps no threads, unless they were shown then. */
+static bool has_thread_pane(const Ui *ui, const Detail *detail) {
+    return detail->threads.count > 0 || !engine_snapshot(ui->engine)->past;
+}
+
 static void draw_pane(Ui *ui, Detail *detail, Pane pane, Rect area, const Task *process) {
     canvas_add_zone(&ui->canvas, area, (Input){.code = INPUT_PICK_ITEM, .pane = pane});
     Pen title = chrome_title(ui, &area);
@@ -101,14 +106,14 @@ static void draw(Ui *ui, View *view, Rect area) {
     const int left_over = area.height - (int)detail->counts[PANE_COUNTERS] - 1;
     const int share = detail->pane == PANE_THREADS ? area.height * 2 / 3 : area.height / 3;
     const int threads_height =
-        detail->threads.count == 0
+        !has_thread_pane(ui, detail)
             ? 0
             : clamp((int)detail->threads.count + 1, 2, left_over > share ? left_over : share);
     draw_pane(ui, detail, PANE_COUNTERS,
               rect_take_top(&area, clamp(area.height - threads_height, 0,
                                          (int)detail->counts[PANE_COUNTERS] + 1)),
               process);
-    if (detail->threads.count > 0)
+    if (has_thread_pane(ui, detail))
         draw_pane(ui, detail, PANE_THREADS, area, process);
 }
 
@@ -124,7 +129,7 @@ static void relist_threads(const Ui *ui, Detail *detail) {
 static void set_bar(const Ui *ui, Detail *detail) {
     const Task *process = focused_process(ui);
     BarItem *item = detail->bar;
-    if (detail->threads.count > 0)
+    if (has_thread_pane(ui, detail))
         *item++ = (BarItem){"Tab", "Pane", INPUT_TAB};
     *item++ = (BarItem){"d", "Counts", 'd'};
     if (key_hints_may_sample(ui, process))
@@ -143,8 +148,7 @@ static void set_bar(const Ui *ui, Detail *detail) {
 static void fill(Ui *ui, View *view) {
     Detail *detail = (Detail *)view;
     relist_threads(ui, detail);
-    /* History keeps no threads, unless the table showed them. */
-    if (detail->threads.count == 0)
+    if (!has_thread_pane(ui, detail))
         detail->pane = PANE_COUNTERS;
     set_bar(ui, detail);
     /* A whole screenful each way, since the pane may grow. */
