@@ -4,6 +4,8 @@
 #include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
 #include "ui/profile/heading.h"
+#include "ui/profile/pane_rows.h"
+#include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
 #include "ui/widgets/chrome.h"
 
@@ -34,7 +36,7 @@ static void draw_shared_lines(Ui *ui, const Profile *profile, Rect *area) {
         Buffer fields = {0};
         data_add_fields(line, &fields);
         pen = canvas_pen(&ui->canvas, rect_take_top(area, 1), 0);
-        functions_write_share(&pen, "", weight_percent(line->weight, profile->weight));
+        pane_write_share(&pen, "", weight_percent(line->weight, profile->weight));
         pen_format(&pen, line->same_bytes ? LOOK_WARNING : LOOK_BAD, "  %-7s",
                    line->same_bytes ? "true" : "false");
         pen_format(&pen, LOOK_PLAIN, "  %7zu  ", line->threads);
@@ -43,11 +45,12 @@ static void draw_shared_lines(Ui *ui, const Profile *profile, Rect *area) {
     }
 }
 
-static void draw_item(Pen pen, const ProfileBrowser *browser, const HotData *item) {
+static void draw_item(Pen pen, const ProfileBrowser *browser, size_t row) {
+    const HotData *item = &browser->profile->data.items[row];
     const Profile *profile = browser->profile;
     const DataProfile *data = &profile->data;
-    functions_write_share(&pen, "", weight_percent(item->weight, profile->weight));
-    functions_write_wait(&pen, profile, item->waited, profile->weight);
+    pane_write_share(&pen, "", weight_percent(item->weight, profile->weight));
+    pane_write_wait(&pen, profile, item->waited, profile->weight);
     pen_format(&pen, LOOK_PLAIN, " %6s", data_size_text(item->reach).text);
     pen_format(&pen, data->caches[1] && item->reach > data->caches[1] ? LOOK_WARNING : LOOK_PLAIN,
                " %4s", data_cache_name(data, item));
@@ -69,11 +72,17 @@ static void draw_users(Ui *ui, const HotData *item, Rect area) {
     pen_write_marked(&pen, LOOK_TITLE, item->name);
     for (int i = 0; i < area.height && (size_t)i < item->user_count; i++) {
         pen = canvas_pen(&ui->canvas, area, i);
-        functions_write_share(&pen, "", weight_percent(item->users[i].weight, item->weight));
+        pane_write_share(&pen, "", weight_percent(item->users[i].weight, item->weight));
         pen_take(&pen, 2);
-        functions_write_name(pen, item->users[i].function, "");
+        pane_write_name(pen, item->users[i].function, "");
     }
 }
+
+static const char *name_at(const ProfileBrowser *browser, size_t row) {
+    return browser->profile->data.items[row].name;
+}
+
+static const PaneRows rows = {draw_item, name_at};
 
 static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     const Profile *profile = browser->profile;
@@ -94,16 +103,7 @@ static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     Pen title = chrome_title(ui, &area);
     pen_format(&title, LOOK_TITLE, " SHARE%s ~REACH FITS   SIZE  KIND       DATA",
                weight_wait_title(profile));
-    const int shown = list_fit_cursor(list, data->count, area.height);
-    for (int line = 0; line < shown; line++) {
-        const size_t index = list->top + (size_t)line;
-        const Pen pen = canvas_pen(&ui->canvas, area, line);
-        canvas_add_zone(&ui->canvas, pen_rect(&pen),
-                        (Input){.code = INPUT_PICK_ITEM, .index = (uint32_t)index});
-        draw_item(pen, browser, &data->items[index]);
-        if (index == list->cursor)
-            pen_tint(&pen, LOOK_SELECTED);
-    }
+    pane_rows_draw(ui, &rows, browser, list, data->count, area);
     buffer_truncate(words, 0);
     data_add_footnote(profile, words);
     return words->data;
@@ -126,16 +126,11 @@ static void take_input(ProfileBrowser *browser, Input input) {
 }
 
 static bool seek_data(ProfileBrowser *browser, Seek seek) {
-    const DataProfile *data = &browser->profile->data;
-    const size_t step = seek == SEEK_PREVIOUS ? data->count - 1 : 1;
-    size_t at = seek == SEEK_HERE ? 0 : selected_row(browser) + step;
-    for (size_t tried = 0; tried < data->count; tried++, at += step) {
-        if (stack_name_matches(data->items[at % data->count].name, buffer_text(&browser->search))) {
-            select_row(browser, at % data->count);
-            return true;
-        }
-    }
-    return false;
+    const size_t count = browser->profile->data.count;
+    const size_t row = pane_rows_find(&rows, browser, count, selected_row(browser), seek);
+    if (row < count)
+        select_row(browser, row);
+    return row < count;
 }
 
 const ProfilePane data_pane = {"Data", "Code", draw, take_input, seek_data, NULL};

@@ -1,10 +1,10 @@
 /* Every function, with its own share and its total. */
 #include "base/text.h"
 #include "table/profile/data_words.h"
-#include "table/profile/stack_search.h"
 #include "table/profile/weight.h"
+#include "ui/profile/pane_rows.h"
+#include "ui/profile/pane_text.h"
 #include "ui/profile/panes.h"
-#include "ui/profile/short_name.h"
 #include "ui/widgets/chrome.h"
 
 #include <inttypes.h>
@@ -49,35 +49,6 @@ static void draw_titles(Ui *ui, const ProfileBrowser *browser, Rect *area) {
     pen_write(&fields.source, LOOK_TITLE, "SOURCE");
 }
 
-void functions_write_short(Pen *pen, Look look, const char *name) {
-    Buffer text = {0};
-    short_name_fit(&text, name, pen_room(pen), pen->canvas->unicode);
-    pen_write_marked(pen, look, buffer_text(&text));
-    buffer_free(&text);
-}
-
-void functions_write_name(Pen pen, const HotFunction *function, const char *search) {
-    static const Look listings[FUNCTION_KIND_COUNT] = {[FUNCTION_USER] = LOOK_PROGRAM,
-                                                       [FUNCTION_KERNEL] = LOOK_THREAD,
-                                                       [FUNCTION_MARKER] = LOOK_WARNING};
-    static const char inlined[] = " (inlined)";
-    const bool match = stack_name_matches(function->name, search);
-    functions_write_short(&pen, match ? LOOK_FLAME_MATCH : listings[function->kind],
-                          function->name);
-    if (function->inlined && pen_room(&pen) >= (int)strlen(inlined))
-        pen_write(&pen, LOOK_DIM, inlined);
-}
-
-void functions_write_share(Pen *pen, const char *indent, double percent) {
-    pen_format(pen, percent >= 5 ? LOOK_STRONG : LOOK_PLAIN, "%s%5.1f%%", indent, percent);
-}
-
-void functions_write_wait(Pen *pen, const Profile *profile, uint64_t waited, uint64_t whole) {
-    Pen field = pen_take(pen, (int)strlen(weight_wait_title(profile)));
-    if (waited)
-        functions_write_share(&field, "   ", weight_percent(waited, whole));
-}
-
 /* The file's name gives way to the line's number. */
 static void write_source(Pen pen, const char *source) {
     const char *number = strrchr(source, ':');
@@ -90,39 +61,37 @@ static void write_source(Pen pen, const char *source) {
     pen_write_right(&pen, LOOK_PLAIN, number);
 }
 
-static void draw_function(Pen pen, const ProfileBrowser *browser, const HotFunction *function) {
+static void draw_function(Pen pen, const ProfileBrowser *browser, size_t row) {
+    const HotFunction *function = browser->order[row];
     FunctionFields fields = split(pen);
     const uint64_t whole = browser->profile->weight;
-    functions_write_share(&fields.own, "",
-                          browser->by_wait ? weight_percent(function->waited, whole)
-                                           : function->percent);
+    pane_write_share(&fields.own, "",
+                     browser->by_wait ? weight_percent(function->waited, whole)
+                                      : function->percent);
     if (browser->profile->off_cpu)
         pen_format(&fields.samples, LOOK_PLAIN, "%8s",
                    weight_text(function->own, browser->profile->unit).text);
     else
         pen_format(&fields.samples, LOOK_PLAIN, "%8" PRIu64, function->samples);
-    functions_write_name(fields.name, function, buffer_text(&browser->search));
+    pane_write_name(fields.name, function, buffer_text(&browser->search));
     pen_write_marked(&fields.object, LOOK_PLAIN, text_base_name(function->object));
-    functions_write_share(&fields.total, " ",
-                          browser->by_wait ? weight_percent(function->total_waited, whole)
-                                           : function->total_percent);
+    pane_write_share(&fields.total, " ",
+                     browser->by_wait ? weight_percent(function->total_waited, whole)
+                                      : function->total_percent);
     write_source(fields.source, text_base_name(function->source));
 }
+
+static const char *name_at(const ProfileBrowser *browser, size_t row) {
+    return browser->order[row]->name;
+}
+
+static const PaneRows rows = {draw_function, name_at};
 
 static const char *draw(Ui *ui, ProfileBrowser *browser, Rect area) {
     List *list = &browser->functions;
     draw_titles(ui, browser, &area);
     list->cursor = browser_position(browser);
-    const int shown = list_fit_cursor(list, browser->profile->function_count, area.height);
-    for (int line = 0; line < shown; line++) {
-        const size_t index = list->top + (size_t)line;
-        const Pen pen = canvas_pen(&ui->canvas, area, line);
-        canvas_add_zone(&ui->canvas, pen_rect(&pen),
-                        (Input){.code = INPUT_PICK_ITEM, .index = (uint32_t)index});
-        draw_function(pen, browser, browser->order[index]);
-        if (index == list->cursor)
-            pen_tint(&pen, LOOK_SELECTED);
-    }
+    pane_rows_draw(ui, &rows, browser, list, browser->profile->function_count, area);
     if (browser->by_wait)
         return data_wait_is_partial(browser->profile)
                    ? "Estimated waits for memory. Much cannot be judged, so these are lower bounds."
@@ -155,15 +124,10 @@ static void take_input(ProfileBrowser *browser, Input input) {
 
 bool functions_seek(ProfileBrowser *browser, Seek seek) {
     const size_t count = browser->profile->function_count;
-    const size_t step = seek == SEEK_PREVIOUS ? count - 1 : 1;
-    size_t at = seek == SEEK_HERE ? 0 : (browser_position(browser) + step) % count;
-    for (size_t tried = 0; tried < count; tried++, at = (at + step) % count) {
-        if (stack_name_matches(browser->order[at]->name, buffer_text(&browser->search))) {
-            browser->chosen = browser->order[at];
-            return true;
-        }
-    }
-    return false;
+    const size_t row = pane_rows_find(&rows, browser, count, browser_position(browser), seek);
+    if (row < count)
+        browser->chosen = browser->order[row];
+    return row < count;
 }
 
 const ProfilePane functions_pane = {"Functions", "Callers", draw, take_input, functions_seek, NULL};

@@ -2,7 +2,7 @@
 
 #include "base/alloc.h"
 #include "engine/past.h"
-#include "ui/table/stand_in.h"
+#include "ui/table/wait_estimate.h"
 #include "ui/widgets/wording.h"
 
 bool key_hints_may_sample(const Ui *ui, const Task *task) {
@@ -22,7 +22,7 @@ bool key_hints_may_sample(const Ui *ui, const Task *task) {
 static bool has_misses(const Events *events) {
     const EventSet counts = event_bit(EVENT_L1D_READ_MISSES) | event_bit(EVENT_CACHE_MISSES);
     return events_countable(events) & counts ||
-           (!column_why_missing(stand_in_column(), events, NULL) &&
+           (!column_why_missing(wait_estimate_column(), events, NULL) &&
             !(events->items[EVENT_L1D_READ_MISSES].notes & NOTE_DENIED));
 }
 
@@ -35,9 +35,11 @@ void key_hints_draw(const Ui *ui, Pen *pen, const Row *row) {
         {row != NULL, row && row->group ? "Enter: members" : "Enter: details"},
         {row && key_hints_may_sample(ui, row->task), "f: functions"},
         {has_misses(engine_events(ui->engine)), "L: by misses"},
-        {true, "g: groups"},
+        {true, engine_plan(ui->engine)->group_by ? "g: next grouping" : "g: groups"},
         {!row, "Tab: next screen"},
     };
+    if (ui->prompt.label)
+        return;
     for (size_t i = 0; i < LENGTH(hints); i++)
         if (hints[i].works && wording_write_whole(pen, LOOK_LABEL, hints[i].words))
             pen_take(pen, 2);
