@@ -125,7 +125,7 @@ static JoinedTask *add_task(Joiner *joiner, const Task *part, const JoinedTask *
     add_waits_for(joined, part);
     if (joined->parts == 0)
         sleep_join_clear(&joined->sleep);
-    sleep_join_add(&joined->sleep, sum, part, joiner->part_start);
+    sleep_join_add(&joined->sleep, sum, part, joiner->part_start, joiner->draft.interval);
     add_departed(joiner, joined, part);
     joined->seen_at = joiner->serial;
     joined->parts++;
@@ -166,7 +166,7 @@ static void add_machine(Joiner *joiner, const Snapshot *part, bool first) {
 /* Adds each process that ended in an earlier part to the first one that has the same key. */
 static void merge_ended(Joiner *joiner) {
     JoinedList *list = &joiner->processes;
-    Task **firsts = alloc_array(list->count, sizeof(Task *));
+    JoinedTask **firsts = alloc_array(list->count, sizeof(JoinedTask *));
     TextIndex keys = {0};
     Buffer key = {0};
     size_t kept = 0;
@@ -175,13 +175,14 @@ static void merge_ended(Joiner *joiner) {
         if (joined->sum->ended && joined->parts > 0 && joined->seen_at < joiner->serial &&
             !joined->was_absent && !joined->sum->oom_killed) {
             ended_merge_key(&key, joined->sum, joiner->ended);
-            Task **first = &firsts[text_index_add(&keys, key.data)];
+            JoinedTask **first = &firsts[text_index_add(&keys, key.data)];
             if (*first) {
-                ended_merge(*first, joined->sum);
+                ended_merge((*first)->sum, joined->sum);
+                sleep_join_merge(&(*first)->sleep, &joined->sleep, joined->sum);
                 free_task(joiner, joined);
                 continue;
             }
-            *first = joined->sum;
+            *first = joined;
         }
         list->items[kept++] = joined;
     }
@@ -224,7 +225,6 @@ void joiner_add(Joiner *joiner, const Snapshot *part) {
 static Task *make_record(const Joiner *joiner, const JoinedTask *joined, const Task *process) {
     Task *record = task_copy(joined->sum, process);
     Usage *usage = &record->usage;
-    sleep_join_finish(joined->sleep, record, joiner->draft.interval);
     if (joiner->parts > 1) {
         usage->seconds = joiner->draft.interval;
         for (EventSet rest = usage->counted; rest; rest &= rest - 1)
@@ -232,8 +232,12 @@ static Task *make_record(const Joiner *joiner, const JoinedTask *joined, const T
     }
     const bool left_alive =
         joiner->draft.selective && joined->seen_at < joiner->serial && !record->ended;
-    if (joined->was_absent || left_alive)
+    SleepJoin sleep = joined->sleep;
+    if (joined->was_absent || left_alive) {
         usage_join_mark_partial(usage, USAGE_DELTAS);
+        sleep.has_gap = true;
+    }
+    sleep_join_finish(sleep, record, joiner->draft.interval);
     if (left_alive)
         usage_join_mark_partial(usage, USAGE_TOTALS);
     for (size_t i = 0; i < joined->threads.count; i++)

@@ -2,6 +2,16 @@
 
 static const double least_held_up = 10; /* Percent. */
 
+static const TaskFieldId share_fields[SLEEP_SHARE_COUNT] = {
+    TASK_FIELD_sleep_percent,     TASK_FIELD_disk_percent,      TASK_FIELD_lock_percent,
+    TASK_FIELD_behind_percent,    TASK_FIELD_sleeps_on_percent, TASK_FIELD_cause_percent,
+    TASK_FIELD_own_sleep_percent,
+};
+
+static double *share_in(Extras *extras, size_t share) {
+    return (double *)((char *)extras + task_field_table[share_fields[share]].offset);
+}
+
 static void copy_fields(Extras *to, const Extras *from, size_t first, size_t last) {
     for (size_t id = first; to != from && id <= last; id++)
         field_copy(to, from, &task_field_table[id]);
@@ -49,8 +59,10 @@ static void take_sleep(Task *to, const Task *from) {
         copy_fields(task_edit_extras(to), from->extras, SLEEP_FIELDS_FIRST, SLEEP_FIELDS_LAST);
 }
 
-void sleep_join_add(SleepJoin *join, Task *sum, const Task *part, double start) {
+void sleep_join_add(SleepJoin *join, Task *sum, const Task *part, double start, double end) {
     if (!join->begun) {
+        join->first_start = start;
+        join->has_gap = start > 0 && !part->born;
         take_sleep(sum, part);
         join->first_known = sum->known & SOURCE_SLEEP;
     } else if (join->latest || join->first_known || part->known & SOURCE_SLEEP) {
@@ -62,22 +74,47 @@ void sleep_join_add(SleepJoin *join, Task *sum, const Task *part, double start) 
     }
     join->begun = true;
     join->latest_start = start;
+    join->latest_end = end;
 }
 
-void sleep_join_finish(SleepJoin join, Task *record, double end) {
-    if (!join.latest)
-        return;
-    add_latest(&join, record, end);
-    if (join.seconds == 0) {
-        take_sleep(record, join.latest);
+/* Makes the record's percentages the means over the task's own life. */
+static void add_last_part(SleepJoin *join, Task *record, double end) {
+    add_latest(join, record, end);
+    if (join->seconds == 0) {
+        take_sleep(record, join->latest);
         return;
     }
     record->known |= SOURCE_SLEEP;
-    Extras *whole = task_edit_extras(record);
-    whole->sleep_notes |= join.has_gap ? NOTE_APPROXIMATE : 0;
     const double held = task_held_up_percent(record);
-    if (held >= least_held_up && whole->cause_percent > held)
-        whole->cause_percent = held;
+    if (held >= least_held_up && record->extras->cause_percent > held)
+        task_edit_extras(record)->cause_percent = held;
+}
+
+void sleep_join_finish(SleepJoin join, Task *record, double interval) {
+    const double end = record->ended ? join.latest_end : interval;
+    if (join.latest)
+        add_last_part(&join, record, end);
+    if (!task_sleep(record) || interval <= 0)
+        return;
+    const double lived = (end - join.first_start) / interval;
+    /* Most records are complete by now, and can go on sharing their extras. */
+    if (lived == 1 && join.merged[0] == 0 && !join.has_gap)
+        return;
+    Extras *whole = task_edit_extras(record);
+    for (size_t i = 0; i < SLEEP_SHARE_COUNT; i++)
+        *share_in(whole, i) = *share_in(whole, i) * lived + join.merged[i] / interval;
+    whole->sleep_notes |= join.has_gap ? NOTE_APPROXIMATE : 0;
+}
+
+void sleep_join_merge(SleepJoin *join, const SleepJoin *term_join, const Task *term) {
+    Task *record = task_copy(term, NULL);
+    /* Percentages of an interval of one second are percent times seconds. */
+    sleep_join_finish(*term_join, record, 1);
+    const Extras *sleep = task_sleep(record);
+    join->has_gap |= !sleep || sleep->sleep_notes;
+    for (size_t i = 0; sleep && i < SLEEP_SHARE_COUNT; i++)
+        join->merged[i] += field_number(sleep, &task_field_table[share_fields[i]]);
+    task_release(record);
 }
 
 void sleep_join_clear(SleepJoin *join) {

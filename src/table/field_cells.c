@@ -59,8 +59,10 @@ static Value field_sum(const Row *row, const Column *column, const Snapshot *sna
     double sum = 0;
     SumNotes notes = {0};
     /* Ended members are left out, except in a fold, which has no others. Even there they are left
-     * out of a field that has a source, such as memory, since their peaks do not add up. */
-    const bool with_ended = row->group && row->group->kind == GROUP_FOLD && !column->source;
+     * out of a field that has a source, such as memory, since their peaks do not add up. Sleep is
+     * an amount of the interval, like CPU time, so every member's counts. */
+    const bool with_ended = column->source == SOURCE_SLEEP ||
+                            (row->group && row->group->kind == GROUP_FOLD && !column->source);
     for (size_t i = 0; i < row->member_count; i++) {
         if (row->members[i]->ended && !with_ended)
             continue;

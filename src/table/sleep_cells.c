@@ -16,7 +16,7 @@ typedef enum { MEMBER_UNKNOWN, MEMBER_IDLE, MEMBER_RAN, MEMBER_HELD_UP } MemberR
 
 static MemberRank rank_of(const Task *member) {
     const Extras *sleep = task_sleep(member);
-    if (!sleep || member->ended || sleep->sleeps_on == SLEEP_NONE)
+    if (!sleep || sleep->sleeps_on == SLEEP_NONE)
         return MEMBER_UNKNOWN;
     return task_held_up_percent(member) >= 50 ? MEMBER_HELD_UP
            : member->ran                      ? MEMBER_RAN
