@@ -193,6 +193,25 @@ bpf_descriptors() { count_descriptors "$1" -lname '*bpf*'; }
   done
 }
 
+@test "a group's sleep includes that of its members that ended, live and in a joined replay" {
+  local file=$TEST_DIR/recording total='[.[] | select(.summary | not) | .interval * (.rows[].PERCENT_SLEEP)] | add / 100'
+  require_system_wide
+  require_recordings
+  # The parent sleeps as long as its five children together, which is at least a second.
+  "$PMUTOP" -a --record="$file" --batch=json --output="$REPORTS" -d 300ms --group-by=comm \
+    --columns=PERCENT_SLEEP -- "$WORKLOAD" repeat 5 child sleep 200
+  assert_between "$(all_reports "$total")" 1.6 "$((2 * SECONDS + 2))"
+  run -0 "$PMUTOP" --replay="$file" --batch=json -d 1h --group-by=comm --columns=PERCENT_SLEEP
+  assert_near "$(jq -s "$total" <<<"$output")" "$(all_reports "$total")" 1
+}
+
+@test "a command's wait for pmutop to start it is no sleep of its own" {
+  require_system_wide
+  "$PMUTOP" --batch=json --output="$REPORTS" --columns=SLEEPS_ON,WOKEN_BY -- "$WORKLOAD" burn 20
+  assert_between "$(all_reports length)" 2 100
+  assert_equal "$(all_reports '[.[].rows[] | select(.SLEEPS_ON == "socket" or .WOKEN_BY == "pmutop")]')" '[]'
+}
+
 @test "a copy of /proc has no sleeps" {
   assert_equal "$(on_copy --batch=json -p 1 --columns=SLEEPS_ON | jq -c '.rows[0].notes.SLEEPS_ON')" '["offline"]'
 }

@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 /* On the screen, the first estimates of sleepers may take this long in each refresh. */
 static const double first_estimates_seconds = 0.015;
@@ -61,6 +62,19 @@ static void want(Probe *probe, Draft *draft) {
     }
 }
 
+/* A command sleeps on a socket until pmutop lets it execute, which is no sleep of its own. */
+static void drop_start_of_command(SleepList *sleeps, int32_t command) {
+    const uint32_t monitor = (uint32_t)getpid();
+    size_t kept = 0;
+    for (size_t i = 0; i < sleeps->count; i++) {
+        const SleepKey *key = &sleeps->items[i].key;
+        if (key->pid != (uint32_t)command || key->waker != monitor ||
+            reason_table[key->reason].kind != SLEEP_SOCKET)
+            sleeps->items[kept++] = sleeps->items[i];
+    }
+    sleeps->count = kept;
+}
+
 static void end_interval(Probe *probe, Draft *draft) {
     SleepProbe *own = (SleepProbe *)probe;
     if (!own->program)
@@ -73,6 +87,8 @@ static void end_interval(Probe *probe, Draft *draft) {
         return;
     const double interval = clock_steady() - draft->snapshot.now;
     const Value span = sleep_program_read(own->program, &own->sleeps);
+    if (draft->needs.selection.command)
+        drop_start_of_command(&own->sleeps, draft->needs.selection.command);
     /* A program that was loaded during the interval has seen only its end. */
     const bool late = first && draft->snapshot.refreshes > 0 && span.number < 0.9 * interval;
     own->notes = span.notes | (late ? NOTE_APPROXIMATE : 0);
