@@ -53,6 +53,17 @@ ALL='disk backup:9003, memory hog:9002, cpu reportgen:9001'
   tui_wait '^ REPLAY 2026-12-25 01:51:00'
 }
 
+@test "a run that selects a larger process than the run before is no incident" {
+  fake_proc_copy
+  fake_process 70 resident=256
+  fake_process 71 resident=1000000
+  local record=("$PMUTOP" --proc-root="$PROC" --record="$TEST_DIR/two" -d 1s)
+  "${record[@]}" -p 70 -n 2
+  "${record[@]}" -p 71 -n 1
+  run -0 "$PMUTOP" --replay="$TEST_DIR/two" --summary
+  assert_contains "$output" 'No incidents from'
+}
+
 @test "a steady recording has no incident" {
   "$SUPPORT/../tools/night" "$TEST_DIR/steady" 2000 30 steady
   run -0 "$PMUTOP" --replay="$TEST_DIR/steady" --summary

@@ -135,9 +135,12 @@ static Candidate measure(const SummaryList *summaries, IncidentKind kind, const 
     return found;
 }
 
-static void add_candidates(const SummaryList *summaries, IncidentKind kind, CandidateList *list) {
-    const UsualLevel usual = find_usual_level(summaries, kind);
-    for (size_t i = 0; i < summaries->count; i++) {
+/* Looks at the summaries from `first` to before `end`. */
+static void add_candidates(const SummaryList *summaries, size_t first, size_t end,
+                           IncidentKind kind, CandidateList *list) {
+    const UsualLevel usual = find_usual_level(
+        &(SummaryList){.items = summaries->items + first, .count = end - first}, kind);
+    for (size_t i = first; i < end; i++) {
         if (!is_high(&summaries->items[i], &usual))
             continue;
         const Candidate found = measure(summaries, kind, &usual, i);
@@ -147,6 +150,22 @@ static void add_candidates(const SummaryList *summaries, IncidentKind kind, Cand
         RESERVE(list->items, list->capacity, list->count + 1);
         list->items[list->count++] = found;
     }
+}
+
+/* Runs that recorded the whole machine share a usual level. Any other run has its own, since the
+ * next may have selected other processes. */
+static CandidateList find_candidates(const SummaryList *summaries) {
+    const FrameSummary *items = summaries->items;
+    CandidateList list = {0};
+    for (size_t first = 0, end = 1; end <= summaries->count; end++) {
+        if (end < summaries->count &&
+            (!items[end].breaks || (items[end].whole_machine && items[end - 1].whole_machine)))
+            continue;
+        for (IncidentKind kind = 0; kind < INCIDENT_KIND_COUNT; kind++)
+            add_candidates(summaries, first, end, kind, &list);
+        first = end;
+    }
+    return list;
 }
 
 static int compare_worst_first(const void *a, const void *b) {
@@ -232,9 +251,7 @@ IncidentList incidents_find(const SummaryList *recorded, size_t limit) {
     list.to = summaries->items[summaries->count - 1].time;
     for (size_t i = 1; i < summaries->count; i++)
         list.gaps += summaries->items[i].breaks != 0;
-    CandidateList candidates = {0};
-    for (IncidentKind kind = 0; kind < INCIDENT_KIND_COUNT; kind++)
-        add_candidates(summaries, kind, &candidates);
+    const CandidateList candidates = find_candidates(summaries);
     if (candidates.count > 0)
         qsort(candidates.items, candidates.count, sizeof(Candidate), compare_worst_first);
     size_t next = 0;
