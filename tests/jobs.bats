@@ -119,6 +119,12 @@ takes() {
   assert_equal "$(names -F "wanted$$")" "wanted$$"
 }
 
+@test "-F does not match pmutop's own copy of the pattern" {
+  require_perf
+  run -0 --separate-stderr "$PMUTOP" --hotspots=all -F "nobody-has-$$" -d 500ms --batch=json
+  assert_equal "$(jq .samples <<<"$output")" 0
+}
+
 @test "an SVG on standard error is valid, whatever else is written there" {
   require_perf
   command -v xmllint >/dev/null || skip "needs xmllint"

@@ -53,6 +53,19 @@ start_recorder() {
   assert_equal "$(report .samples)" 0
 }
 
+@test "a replay with the recorder's selection has its short-lived processes, and another owns up to them" {
+  start_workload background forever child burn 10
+  "$PMUTOP" --record="$TEST_DIR/file" --per-process -p "$PID" --descendants --hotspots=all -d 1s -n 2
+  replay --hotspots=all
+  local all
+  all=$(report .samples)
+  assert_between "$all" 20 1e6
+  replay --hotspots=all -p "$PID" --descendants
+  assert_equal "$(report .samples)" "$all"
+  replay --hotspots=all -u "$EUID"
+  assert_contains "$(report .caveat)" "$((all - $(report .samples))) more samples may belong here"
+}
+
 @test "--sample-rate=0 keeps none" {
   "$PMUTOP" --record="$TEST_DIR/file" --per-process --sample-rate=0 -d 100ms -n 2
   run -1 "$PMUTOP" --replay="$TEST_DIR/file" --hotspots=all

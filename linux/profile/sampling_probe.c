@@ -76,24 +76,15 @@ static void resolve_pids(Procfs *procfs, SamplingPlan *plan) {
     }
 }
 
+/* A single process is named by its own PID, though the request may name one of its threads. */
 static void describe_target(SamplingPlan *plan) {
-    const Selection *selection = &plan->request.selection;
-    char *out = plan->target;
-    const size_t room = sizeof plan->target;
-    if (selection->command)
-        snprintf(out, room, "the command");
-    else if (plan->request.one_thread)
-        snprintf(out, room, "thread %d", plan->pid);
-    else if (selection->pid_count == 1)
-        snprintf(out, room, "PID %d%s", plan->pid,
-                 selection->descendants ? " and its descendants" : "");
-    else if (selection->pid_count)
-        snprintf(out, room, "%zu processes%s", selection->pid_count,
-                 selection->descendants ? " and their descendants" : "");
-    else if (selection->by_user)
-        snprintf(out, room, "the processes of UID %u", selection->uid);
+    Selection selection = plan->request.selection;
+    if (selection.pid_count == 1)
+        selection.pids = &plan->pid;
+    if (plan->request.one_thread)
+        snprintf(plan->target, sizeof plan->target, "thread %d", plan->pid);
     else
-        snprintf(out, room, "the whole machine");
+        snprintf(plan->target, sizeof plan->target, "%s", selection_text(&selection).text);
 }
 
 static int open_sampler(SamplingProbe *probe, const Draft *draft, SamplingPlan plan,

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "platform/leaf_naming.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,6 +89,11 @@ static void describe_limits(const PastProfile *past, Buffer *out) {
     else if (player->sampled_seconds < 0.99 * player->recorded_seconds)
         buffer_format(out, " Stacks were kept for only %.0f%% of this time.",
                       floor(100 * player->sampled_seconds / player->recorded_seconds));
+    if (100 * past->filter.undecided > past->filter.chosen)
+        buffer_format(out,
+                      " %" PRIu64 " more samples may belong here, but are of processes that were "
+                      "too short-lived to have their user and parent recorded.",
+                      past->filter.undecided);
     if (past->has_other_events)
         buffer_add(out, " Later runs sampled in another way, and are left out.");
     if (past->builder.state.misses_short_threads)

@@ -1,5 +1,7 @@
 #include "model/selection.h"
 
+#include <stdio.h>
+
 void selection_find_named(const Selection *selection, const TaskList *processes, Map *found) {
     const bool all = !selection->pid_count && !selection->command;
     for (size_t i = 0; i < selection->pid_count; i++)
@@ -35,4 +37,19 @@ TaskList selection_follow(const Selection *selection, const TaskList *processes,
     }
     map_free(&pids);
     return found;
+}
+
+SelectionText selection_text(const Selection *selection) {
+    SelectionText out = {"the whole machine"};
+    if (selection->command)
+        snprintf(out.text, sizeof out.text, "the command");
+    else if (selection->pid_count == 1)
+        snprintf(out.text, sizeof out.text, "PID %d%s", *selection->pids,
+                 selection->descendants ? " and its descendants" : "");
+    else if (selection->pid_count)
+        snprintf(out.text, sizeof out.text, "%zu processes%s", selection->pid_count,
+                 selection->descendants ? " and their descendants" : "");
+    else if (selection->by_user)
+        snprintf(out.text, sizeof out.text, "the processes of UID %u", selection->uid);
+    return out;
 }

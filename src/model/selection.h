@@ -21,3 +21,10 @@ void selection_find_named(const Selection *selection, const TaskList *processes,
 /* The same for one interval of a series, as a list that the caller frees. `followed` starts empty,
  * and remembers the processes found, so a descendant stays one when its parent has ended. */
 TaskList selection_follow(const Selection *selection, const TaskList *processes, Map *followed);
+
+typedef struct {
+    char text[sizeof "18446744073709551615 processes and their descendants"];
+} SelectionText;
+
+/* As in a profile's title. Recordings hold this text. */
+SelectionText selection_text(const Selection *selection);

@@ -7,6 +7,7 @@
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include <cmocka.h>
 
@@ -79,10 +80,26 @@ static void a_filter_matches_the_command_line_or_else_the_sampled_name(void **st
     assert_threads((Selection){0}, "!worker", "earlier shell");
 }
 
+static bool warns_of_overshoot(double sampled) {
+    ProfileBuilder builder = {.counted = 300, .sampled = sampled};
+    Profile *profile = profile_build(&builder);
+    const bool warns = profile->notices && strstr(profile->notices, "but 300 were counted");
+    profile_free(profile);
+    profile_builder_free(&builder);
+    return warns;
+}
+
+static void weights_that_exceed_the_count_get_a_notice(void **state) {
+    (void)state;
+    assert_true(warns_of_overshoot(460));
+    assert_false(warns_of_overshoot(310));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_selection_takes_processes_by_pid_descent_and_user),
         cmocka_unit_test(a_filter_matches_the_command_line_or_else_the_sampled_name),
+        cmocka_unit_test(weights_that_exceed_the_count_get_a_notice),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

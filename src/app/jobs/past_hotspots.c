@@ -4,6 +4,7 @@
 #include "app/jobs/jobs.h"
 #include "base/clock.h"
 #include "engine/past_profile.h"
+#include "model/selection.h"
 #include "table/format.h"
 
 #include <stdlib.h>
@@ -13,18 +14,12 @@ static const double slice_seconds = 0.1;
 
 static void describe_target(const SampleQuery *query, const PastProfile *past, Buffer *out) {
     const Selection *selection = &query->selection;
-    if (selection->pid_count == 1)
-        buffer_format(out, "PID %d", *selection->pids);
-    else if (selection->pid_count)
-        buffer_format(out, "%zu processes", selection->pid_count);
-    else if (selection->user_name)
+    if (selection->user_name && !selection->pid_count)
         buffer_format(out, "the processes of %s", selection->user_name);
-    else if (selection->by_user)
-        buffer_format(out, "the processes of UID %u", selection->uid);
+    else if (selection->pid_count || selection->by_user)
+        buffer_add(out, selection_text(selection).text);
     else
         buffer_add(out, past->builder.state.target);
-    if (selection->descendants)
-        buffer_format(out, " and %s descendants", selection->pid_count == 1 ? "its" : "their");
     if (*query->text)
         buffer_format(out, " (filtered by '%s')", query->text);
     buffer_format(out, " from %s to %s", format_date_and_time(past->player.sampled.first).text,

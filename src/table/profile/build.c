@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LOW_COVERAGE_PERCENT = 90 };
+enum { LOW_COVERAGE_PERCENT = 90, OVERSHOOT_PERCENT = 110 };
 
 typedef struct {
     Profile profile;
@@ -220,6 +220,12 @@ static void add_notices(const ProfileBuilder *builder, OwnedProfile *owned) {
                       " The samples cover only %.0f%% of the work. To see very short threads, "
                       "pmutop needs the right to sample the whole machine (see pmutop --doctor).",
                       coverage);
+    if (builder->state.unit == WEIGHT_EVENTS && builder->counted > 0 &&
+        100 * builder->sampled > OVERSHOOT_PERCENT * builder->counted)
+        buffer_format(&text,
+                      " The samples stand for %.0f events, but %.0f were counted: the kernel "
+                      "overestimates the first samples of a burst.",
+                      builder->sampled, builder->counted);
     if (builder->state.off_cpu && has_go_runtime(&builder->table))
         buffer_add(&text,
                    " This shows a Go program's threads, not its goroutines. A goroutine that waits "

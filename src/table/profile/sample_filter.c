@@ -1,10 +1,11 @@
 #include "table/profile/sample_filter.h"
 
-#include "model/selection.h"
+#include "base/text.h"
 #include "table/filter.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Longer than the naming of a sample can take. */
 static const double memory_seconds = 15;
@@ -85,6 +86,21 @@ static void follow_descendants(SampleFilter *filter, const TaskList *processes) 
     filter->descendants = found;
 }
 
+/* pmutop's own arguments hold the pattern, so it and its helpers are matched by name alone. */
+static bool matches_text(const SampleQuery *query, const Task *process) {
+    return text_starts_with(process->comm, "pmutop") ? filter_matches(query->text, process->comm)
+                                                     : filter_matches_task(query->text, process);
+}
+
+/* The text must leave nothing of the selection out. A user is chosen by name, so the UID is that
+ * of a process that was chosen. */
+static void learn_own_target(SampleFilter *filter, const Task *chosen) {
+    Selection selection = filter->query.selection;
+    selection.uid = chosen->uid;
+    if (!*filter->own_target.text && selection.pid_count == (selection.by_user ? 0 : 1))
+        filter->own_target = selection_text(&selection);
+}
+
 void sample_filter_see(SampleFilter *filter, const Snapshot *snapshot) {
     const SampleQuery *query = &filter->query;
     if (query->selection.descendants)
@@ -98,40 +114,67 @@ void sample_filter_see(SampleFilter *filter, const Snapshot *snapshot) {
     for (size_t i = 0; i < snapshot->processes.count; i++) {
         const Task *process = snapshot->processes.items[i];
         const uint32_t pid = (uint32_t)process->key.pid;
-        if (!map_get(&filter->descendants, pid) && !names_pid(&query->selection, process->key.pid))
+        const bool named =
+            map_get(&filter->descendants, pid) || names_pid(&query->selection, process->key.pid);
+        if (!named && !query->selection.descendants)
             continue;
         ProcessChoice *choice = map_get(&filter->recent, pid);
         if (!choice)
             map_put(&filter->recent, pid, choice = alloc_array(1, sizeof *choice));
         choice->key = process->key;
-        choice->chosen = selection_has_user(&query->selection, process) &&
+        choice->chosen = named && selection_has_user(&query->selection, process) &&
                          is_in_group(query, sample_filter_group_of(process, query->group_by)) &&
-                         filter_matches_task(query->text, process);
+                         matches_text(query, process);
+        if (choice->chosen)
+            learn_own_target(filter, process);
     }
 }
 
-static bool chooses(const SampleFilter *filter, const SampledTask *task) {
+typedef enum { SAMPLES_UNSEEN, SAMPLES_CHOSEN, SAMPLES_REJECTED, SAMPLES_UNDECIDED } Decision;
+
+/* For a process that no interval has listed. */
+static Decision decide_by_name(const SampleFilter *filter, const SampledTask *task,
+                               const SamplingState *state) {
+    const SampleQuery *query = &filter->query;
+    const Selection *selection = &query->selection;
+    const bool preselected = *filter->own_target.text && state->target &&
+                             strcmp(state->target, filter->own_target.text) == 0;
+    const bool named = preselected || names_pid(selection, task->process.pid);
+    if ((!named && !selection->descendants) || !filter_matches(query->text, task->process_name))
+        return SAMPLES_REJECTED;
+    if (query->group_by == GROUP_BY_COMM && !is_in_group(query, task->process_name))
+        return SAMPLES_REJECTED;
+    const bool needs_record = !named || (selection->by_user && !preselected) ||
+                              query->group_by == GROUP_BY_USER ||
+                              query->group_by == GROUP_BY_CGROUP;
+    return needs_record ? SAMPLES_UNDECIDED : SAMPLES_CHOSEN;
+}
+
+static Decision decide(const SampleFilter *filter, const SampledTask *task,
+                       const SamplingState *state) {
     const SampleQuery *query = &filter->query;
     const uint64_t start = task->process.start_ticks;
     if ((query->thread && task->thread != query->thread) ||
         (query->start_ticks && start && start != query->start_ticks))
-        return false;
+        return SAMPLES_REJECTED;
     const ProcessChoice *choice = find_choice(filter, task->process);
     if (choice)
-        return choice->chosen;
-    return names_pid(&query->selection, task->process.pid) && !query->selection.by_user &&
-           is_in_group(query, query->group_by == GROUP_BY_COMM ? task->process_name : NULL) &&
-           filter_matches(query->text, task->process_name);
+        return choice->chosen ? SAMPLES_CHOSEN : SAMPLES_REJECTED;
+    return decide_by_name(filter, task, state);
 }
 
-bool *sample_filter_choose(const SampleFilter *filter, const SampleSet *set) {
-    bool *chosen = alloc_array(2 * set->task_count + 1, sizeof *chosen);
-    bool *decided = chosen + set->task_count;
+bool *sample_filter_choose(SampleFilter *filter, const SampleSet *set) {
+    bool *chosen = alloc_array(set->task_count + 1, sizeof *chosen);
+    Decision *decisions = alloc_array(set->task_count + 1, sizeof *decisions);
     for (size_t i = 0; i < set->count; i++) {
-        const uint32_t task = set->samples[i].task;
-        if (!decided[task])
-            chosen[task] = chooses(filter, &set->tasks[task]);
-        decided[task] = true;
+        const Sample *sample = &set->samples[i];
+        Decision *decision = &decisions[sample->task];
+        if (*decision == SAMPLES_UNSEEN)
+            *decision = decide(filter, &set->tasks[sample->task], &set->state);
+        chosen[sample->task] = *decision == SAMPLES_CHOSEN;
+        filter->chosen += *decision == SAMPLES_CHOSEN ? sample->weight.samples : 0;
+        filter->undecided += *decision == SAMPLES_UNDECIDED ? sample->weight.samples : 0;
     }
+    free(decisions);
     return chosen;
 }

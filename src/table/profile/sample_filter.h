@@ -1,6 +1,7 @@
 /* Chooses samples by their process, as the processes change from one interval to the next. */
 #pragma once
 
+#include "model/selection.h"
 #include "table/groups/group.h"
 
 /* A sample must meet every part that is set. Zero-initialise it. */
@@ -20,6 +21,11 @@ typedef struct {
      * gone. The older map is dropped every so often. */
     Map recent, older;
     double recent_since;
+    /* The target of a sampler that took the selection's samples and no others; or empty. */
+    SelectionText own_target;
+    /* Numbers of samples. The undecided are left out, as their process's user or parent is unknown.
+     */
+    uint64_t chosen, undecided;
 } SampleFilter;
 
 /* The name, the user or the cgroup of a process; NULL if that is unknown. */
@@ -38,4 +44,4 @@ void sample_filter_see(SampleFilter *filter, const Snapshot *snapshot);
 
 /* For each of the set's tasks that has a sample, whether it is chosen. A process that no interval
  * has listed is known only by its PID and name. The caller frees the array. */
-bool *sample_filter_choose(const SampleFilter *filter, const SampleSet *set);
+bool *sample_filter_choose(SampleFilter *filter, const SampleSet *set);
