@@ -39,9 +39,10 @@ require_exact() {
   ! grep -q 'Without BPF' "$TEST_DIR/notices" || skip "needs BPF"
 }
 
+# The weight is that of 1,400 samples, for which 5 points are over four standard deviations.
 assert_split() {
   start_python split
-  sample_until ';leaf[ ;]' 700000000 -e cpu-clock
+  sample_until ';leaf[ ;]' 1400000000 -e cpu-clock
   assert_between "$(percent '<module>;repeat;split;major;leaf[ ;]' ';leaf[ ;]')" 70 80
   assert_between "$(percent '<module>;repeat;split;minor;leaf[ ;]' ';leaf[ ;]')" 20 30
   assert_equal "$(weight '<module>.*_PyEval')" 0
@@ -66,6 +67,8 @@ assert_split() {
   for PYTHON in "${FOUND[@]}"; do assert_split; done
 }
 
+# Without BPF a sample is dropped unless the sampler gets a CPU within a millisecond.
+# bats test_tags=alone
 @test "an ordinary user gets the split too, and is told how it was read" {
   find_pythons
   use_ordinary_user

@@ -154,9 +154,20 @@ assert_split() {
   start prlimit --cpu=60 xz -T1 -c /dev/urandom >/dev/null
   wait_ticks 5
   require_tables
-  perf record -q -N --no-bpf-event -e cpu-clock:u -F 997 --call-graph dwarf -p "$PID" \
-    -o "$TEST_DIR/perf.data" -- "$PMUTOP" --hotspots="$PID" -e cpu-clock:u --call-graph=auto \
-    --batch=json --delay=2s >"$REPORTS"
+  local xz=$PID perf
+  start perf record -q -N --no-bpf-event -e cpu-clock:u -F 1999 --call-graph dwarf -p "$xz" \
+    -o "$TEST_DIR/perf.data" -- "$PMUTOP" --hotspots="$xz" -e cpu-clock:u --call-graph=auto \
+    --sample-rate=1999 --batch=json --delay=60s >"$REPORTS"
+  perf=$PID PID=$xz
+  wait_until pgrep -xP "$perf" pmutop >/dev/null
+  MONITOR=$(pgrep -xP "$perf" pmutop)
+  STARTED+=("$MONITOR")
+  wait_attached "$MONITOR"
+  # With 4,000 samples each, 5 points are over four standard deviations of the difference.
+  wait_ticks 200
+  kill -TERM "$MONITOR"
+  wait_exit "$perf"
+  forget "$MONITOR"
   # perf gives code without a symbol by address, so a frame is matched by the function's start.
   perf script -i "$TEST_DIR/perf.data" --no-inline -F ip,dso >"$TEST_DIR/frames" 2>/dev/null
   [[ $(grep -c libc "$TEST_DIR/frames") -gt 100 ]] || skip "needs a perf that unwinds"

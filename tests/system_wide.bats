@@ -38,6 +38,8 @@ group_is() { [[ $(group "$1" "$2") == "$3" ]]; }
   assert_equal "$(report .counting)" system-wide
 }
 
+# A child that waits for a CPU through a whole interval has an exact 0 there, so its total is partial.
+# bats test_tags=alone
 @test "on a hybrid CPU each core counts its own events, and what one type lacks is marked" {
   allow_approximate
   require_two_cpus
