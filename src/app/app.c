@@ -139,12 +139,3 @@ Status app_begin(App *app) {
     live_feed_count_command(app->feed, command_pid(app->command));
     return app_start(app);
 }
-
-Selection app_sampled_processes(const App *app) {
-    if (app->command)
-        return (Selection){.command = command_pid(app->command)};
-    const Options *options = &app->options;
-    Selection selection = options->hotspots.pid_count ? options->hotspots : options->selection;
-    selection.descendants = options->selection.descendants;
-    return selection;
-}

@@ -1,12 +1,10 @@
-/* Writes the engine's table as a report, and prints the warnings. */
+/* Writes the engine's table as a report. */
 #include "app/app.h"
 
 #include "app/recording.h"
 #include "engine/past.h"
 #include "report/top.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <unistd.h>
 
 Report app_report(const App *app) {
@@ -38,19 +36,4 @@ bool app_write_report(App *app, const Report *report) {
     buffer_truncate(&app->text, 0);
     app->options.format->write_table(report, &app->text);
     return app_write(app, &app->text);
-}
-
-void app_warn(App *app, const char *format, ...) {
-    Error warning;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(warning.message, sizeof warning.message, format, arguments);
-    va_end(arguments);
-    string_list_add(&app->warnings, warning.message);
-}
-
-void app_print_warnings(App *app) {
-    for (size_t i = 0; i < app->warnings.count; i++)
-        error_print(app->warnings.items[i]);
-    string_list_free(&app->warnings);
 }
