@@ -218,9 +218,8 @@ limits() {
   require_system_wide
   use_shim
   write_launcher limited prlimit --nofile=80:80 "$PMUTOP"
-  PMUTOP=$TEST_DIR/bin/limited
   start_workload repeat 40 spawn forever sleep 50
-  monitor_start -p "$(pgrep -d , -P "$PID")" --columns=PID,SLEEPS_ON,CYCLES
+  PMUTOP=$TEST_DIR/bin/limited monitor_start -p "$(pgrep -d , -P "$PID")" --columns=PID,SLEEPS_ON,CYCLES
   wait_until report -e 'any(.rows[]; .notes.CYCLES == ["no-descriptors"])'
   wait_until report -e 'any(.rows[]; .CYCLES >= 0 and .SLEEPS_ON == "timer" and .notes.SLEEPS_ON == null)'
   assert_equal "$(report '.rows | length')" 40

@@ -6,6 +6,7 @@ load support/hot
 load support/runtime
 
 PROGRAM_PY=$BATS_TEST_DIRNAME/python/split.py
+# shellcheck disable=SC2034 # sample_until reads it.
 DELAYS=(1s 3s 9s 27s)
 
 # Sets FOUND to the interpreters, and PYTHON to the first.
