@@ -150,13 +150,13 @@ require_network() {
 
 @test "beside the estimate of memory waits, ~ is not said to be only a lower bound" {
   require_root "to be two users"
-  start_workload
+  start_workload background forever [ burn 5 sleep 10 ]
   local foreign=$PID
   use_ordinary_user
   use_shim hardware=ENOENT
   "$PMUTOP" --doctor | grep -q 'PERCENT_MEMORY_WAIT works' || skip "this CPU fails the calibration"
   start_workload
-  SIZE=160x24 tui_open -p "$PID,$foreign" --group-by=comm --columns=PERCENT_MEMORY_WAIT,IO_RATE,COMMAND
+  SIZE=160x24 tui_open -p "$PID,$foreign" --group-by=comm --columns=PERCENT_MEMORY_WAIT,COMMAND
   tui_wait '~ is an estimate, or a lower bound if not all was counted\.'
 }
 
