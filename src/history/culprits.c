@@ -27,7 +27,8 @@ static double amount_of(const Task *process, SummaryFigure figure) {
     return value_missing(value) ? 0 : value.number;
 }
 
-/* Returns the number of names, whose totals are put in `totals`. */
+/* Returns the number of names, whose totals are put in `totals`. A name's rise is what all its
+ * processes use less what they used before, so neither a restart nor the usual brief ones count. */
 static size_t sum_by_name(const TaskList *during, const TaskList *before, SummaryFigure figure,
                           NameTotal *totals) {
     Map earlier = {0};
@@ -39,23 +40,24 @@ static size_t sum_by_name(const TaskList *during, const TaskList *before, Summar
         const Task *const *old = map_get(&earlier, task_slot(process));
         const bool same = old && task_key_equal((*old)->key, process->key);
         const double rise = amount_of(process, figure) - (same ? amount_of(*old, figure) : 0);
-        if (rise <= 0)
-            continue;
         NameTotal *total = &totals[text_index_add(&names, process->comm)];
         memcpy(total->culprit.comm, process->comm, sizeof process->comm);
-        total->culprit.count++;
-        total->rise += rise;
+        total->culprit.count += rise > 0;
+        total->rise += amount_of(process, figure);
         if (rise > total->largest_rise) {
             total->largest_rise = rise;
             total->culprit.pid = process->key.pid;
         }
     }
-    /* Brief processes that came and went before the incident too are part of the usual. */
-    for (size_t i = 0; figure != SUMMARY_OOM_KILLS && i < before->count; i++) {
+    for (size_t i = 0; i < before->count; i++) {
         const size_t name = text_index_find(&names, before->items[i]->comm);
-        if (before->items[i]->ended && name < names.count)
+        if (name < names.count)
             totals[name].rise = fmax(totals[name].rise - amount_of(before->items[i], figure), 0);
     }
+    /* A process that only changed its name has brought its use along. */
+    for (size_t name = 0; name < names.count; name++)
+        if (totals[name].culprit.count == 0)
+            totals[name].rise = 0;
     const size_t count = names.count;
     text_index_free(&names);
     map_free(&earlier);
