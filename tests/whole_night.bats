@@ -64,6 +64,23 @@ ALL='disk backup:9003, memory hog:9002, cpu reportgen:9001'
   assert_contains "$output" 'No incidents from'
 }
 
+recorded_rows() { "$PMUTOP" --replay="$TEST_DIR/file" --batch=json 2>/dev/null | jq -se "$1" >/dev/null; }
+
+@test "a process that restarts as another grows is not blamed for its usual memory" {
+  fake_proc_copy
+  fake_process 70 name=database resident=150000
+  start "$PMUTOP" --proc-root="$PROC" --record="$TEST_DIR/file" -d 1s --idle-rate=1 -F 'database|hog'
+  wait_until recorded_rows 'length >= 5'
+  kill -STOP "$PID"
+  fake_exit 70
+  fake_process 71 name=database resident=150000
+  fake_process 72 name=hog resident=75000
+  kill -CONT "$PID"
+  wait_until recorded_rows 'any(.[].rows[]; .PID == 72)'
+  stop "$PID"
+  assert_equal "$(incidents "$TEST_DIR/file")" 'memory hog:72'
+}
+
 @test "a steady recording has no incident" {
   "$SUPPORT/../tools/night" "$TEST_DIR/steady" 2000 30 steady
   run -0 "$PMUTOP" --replay="$TEST_DIR/steady" --summary
@@ -101,6 +118,13 @@ ALL='disk backup:9003, memory hog:9002, cpu reportgen:9001'
   tui_keys '}'
   tui_wait '^ *9003 +100M backup'
   tui_wait '^ +00:00:05 ─+!─+▲─+ 08:38:25'
+}
+
+@test "the timeline of a formula takes in the processes that sleep" {
+  fake_proc_copy
+  "$PMUTOP" --proc-root="$PROC" --record="$TEST_DIR/file" -d 10ms -n 3
+  tui_start 80x24 --replay="$TEST_DIR/file" --columns=PID --formula=TWICE=2*PID -s TWICE
+  tui_wait '^ top TWICE .* peak 8484'
 }
 
 @test "the timeline follows a sorted column that is a field" {

@@ -43,11 +43,14 @@ static Value machine_value(Timeline *timeline, const Context *context) {
     const Column *column = timeline->column;
     const TaskList *processes = &context->snapshot->processes;
     TaskList *tasks = &timeline->members;
+    /* A sleeper's counts are all 0, so one sleeper can stand for the rest. */
+    const bool of_counts =
+        column->kind == COLUMN_COUNT || column->kind == COLUMN_RATE || column->kind == COLUMN_RATIO;
     tasks->count = 0;
     for (size_t i = 0; i < processes->count; i++) {
         const Task *process = processes->items[i];
         if (selection_covers(&timeline->selection, process) &&
-            (process->ran || column->kind == COLUMN_FIELD || tasks->count == 0))
+            (process->ran || !of_counts || tasks->count == 0))
             task_list_add(tasks, process);
     }
     if (column->kind != COLUMN_RATIO || tasks->count == 0)
