@@ -4,6 +4,7 @@
 
 load support/helpers
 load support/fake_proc
+load support/batch
 load support/screen
 
 setup_file() {
@@ -44,6 +45,20 @@ compare() {
   run -0 compare 01:50:54 02:10:00 --batch=json --group-by=comm
   assert_equal "$(jq -c '[.rows[0].COMM, (.rows[-1] | .COMM, .presence, .baseline.M_RESIDENT)]' <<<"$output")" \
     '["leaky","hog","vanished",6442450944]'
+}
+
+@test "a group whose members had ended by the baseline has an inexact change in its totals" {
+  fake_proc_copy
+  fake_process 70 name=brief utime=5
+  monitor_copy --record="$TEST_DIR/file"
+  fake_process 70 utime=50
+  wait_reports
+  fake_exit 70
+  wait_reports 4
+  monitor_stop
+  run -0 "$PMUTOP" --replay="$TEST_DIR/file" --batch=json --counts=total --group-by=comm \
+    --columns=COMM,TIME --baseline-from="$(report .timestamp)"
+  assert_equal "$(jq -sc '.[-1].rows[] | select(.COMM == "brief").baseline.notes.TIME' <<<"$output")" '["partial"]'
 }
 
 @test "a baseline can be a range or another file, and is refused where there is none" {

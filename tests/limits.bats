@@ -182,6 +182,37 @@ limits() {
   tui_wait_gone 'Near its'
 }
 
+@test "a collapsed branch has the share of its member that is nearest to its limit" {
+  start_workload spawn sleep 60000
+  local child
+  child=$(children_of "$PID")
+  wait_until state_is "$child" S
+  prlimit --pid "$child" --nofile="$(all_descriptors "$child"):"
+  tui_open -t -p "$PID,$child" --columns=PID,OPEN_FILES_PERCENT,COMM
+  select_process "$PID"
+  tui_keys -
+  assert_rows "$PID"
+  tui_wait "^ *$PID +100"
+}
+
+@test "against a baseline, a vanished process takes no memory from its cgroup, and does not sleep" {
+  nested_v2
+  SHIM_PATHS+=" $$/cgroup=$TEST_DIR/membership"
+  monitor_start --record="$TEST_DIR/file" --per-process -p "$PID,$$"
+  wait_reports
+  local before
+  before=$(report .timestamp)
+  stop "$PID"
+  wait_reports 4
+  monitor_stop
+  local compare=("$PMUTOP" --replay="$TEST_DIR/file" --baseline-from="$before" --from="$(report .timestamp)" --batch=json)
+  run -0 "${compare[@]}" --columns=PID,CGROUP_MEMORY -p "$PID"
+  assert_equal "$(jq -c '.rows[] | [.presence, .CGROUP_MEMORY, .baseline.CGROUP_MEMORY]' <<<"$output")" \
+    "[\"vanished\",null,$((50 * M))]"
+  run -0 --separate-stderr "${compare[@]}" --where="PID == $PID && PERCENT_SLEEP > 0"
+  assert_equal "$(jq -c .rows <<<"$output")" '[]'
+}
+
 @test "in a container the header has its limits" {
   nested_v2
   put /pod cpu.stat='usage_usec 5'

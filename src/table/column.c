@@ -31,6 +31,9 @@ static EventSet events_of(const Column *column) {
 void column_add_wants(const Column *column, Wants *wants) {
     wants->sources |= column->source | (column->changes_asleep ? (Sources)SOURCE_STAT : 0);
     wants->events |= events_of(column) | (column->share ? EVENTS_TOPDOWN : 0);
+    /* Without BPF, sleep is estimated as the time that is neither running nor waiting for a CPU. */
+    if (column->source == SOURCE_SLEEP)
+        wants->sources |= SOURCE_WAIT;
     if (column->kind == COLUMN_VERDICT) {
         wants->sources |= SOURCE_SLEEP;
         wants->verdict = true;

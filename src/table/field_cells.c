@@ -15,7 +15,10 @@ static Notes estimate_notes(const Task *task, Format format) {
     if ((format == FORMAT_CPU_TIME && (task->summary || task->ended)) ||
         (format == FORMAT_BYTES && task->summary))
         return cpu_time_notes(&task->usage);
-    return format == FORMAT_DURATION ? field_duration_notes(task) : 0;
+    if (format != FORMAT_DURATION)
+        return 0;
+    /* The age of a process that has ended is counted up to the refresh that found it gone. */
+    return task->ended && !task->summary ? NOTE_APPROXIMATE : field_duration_notes(task);
 }
 
 static double number_of(const Task *task, const Column *column, const Snapshot *snapshot) {

@@ -8,7 +8,7 @@
 static const double near_percent = 80, critical_percent = 95;
 
 TaskSpan row_tasks(const Row *row) {
-    if (row->task)
+    if (row->task && !row->members)
         return (TaskSpan){&row->task, 1};
     const bool of_processes = !row->group || row->group->kind != GROUP_OF_CPU;
     return (TaskSpan){row->members, of_processes ? row->member_count : 0};

@@ -76,6 +76,9 @@ static Cell verdict_cell(const Row *row, const Context *context) {
 static Cell measured_cell(const Row *row, const Column *column, const Context *context) {
     if (column->kind == COLUMN_VERDICT)
         return verdict_cell(row, context);
+    /* A branch's row names its root, so it does not show how another member ended. */
+    if (column->kind == COLUMN_LIMIT && column->source == SOURCE_EXIT && row->task)
+        return limit_cell((TaskSpan){&row->task, 1}, column, context->snapshot);
     if (column->kind == COLUMN_LIMIT)
         return limit_cell(row_tasks(row), column, context->snapshot);
     if (column->kind == COLUMN_FORMULA) {

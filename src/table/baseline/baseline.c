@@ -118,6 +118,8 @@ static const Task *vanished_record(const Task *old) {
     record->resident_bytes = record->virtual_bytes = record->shared_bytes = record->swapped_bytes =
         0;
     record->cpu_seconds = 0;
+    for (size_t id = SLEEP_FIELDS_FIRST; task_sleep(old) && id <= SLEEP_FIELDS_LAST; id++)
+        field_copy(task_edit_extras(record), &(Extras){0}, &task_field_table[id]);
     task_set_departed(record, NULL);
     usage_free(&record->usage);
     record->usage = (Usage){0};

@@ -44,18 +44,23 @@ bool change_applies(const Row *row, const Column *column) {
     return column->kind != COLUMN_FIELD || column->format != FORMAT_INTEGER || column->summed;
 }
 
-static Value value_of_nothing(const Column *column) {
-    const bool is_amount = column->kind != COLUMN_RATIO && column->kind != COLUMN_FORMULA;
-    return (Value){0, is_amount ? 0 : NOTE_BLANK};
+/* The value of a row at a time when it did not exist. A ratio has none. Nor has a limit, or a
+ * figure of a cgroup, unless the row is that cgroup. */
+static Value value_of_nothing(const Row *row, const Column *column) {
+    const bool is_cgroup = row->group && row->group->column == column_find_builtin("CGROUP");
+    const bool has_none = column->kind == COLUMN_RATIO || column->kind == COLUMN_FORMULA ||
+                          (column->kind == COLUMN_LIMIT && !is_cgroup);
+    return (Value){0, has_none ? NOTE_BLANK : 0};
 }
 
 Cell change_after(const Row *row, const Column *column, const Context *context) {
     const Cell cell = row_cell(row, column, context);
     const bool is_branch = row->task && row->members;
-    if (!change_applies(row, column) || is_branch || cell.value.notes & NOTE_BLANK ||
-        row_presence(row) != ROW_VANISHED)
+    if (is_branch || cell.value.notes & NOTE_BLANK || row_presence(row) != ROW_VANISHED)
         return cell;
-    return (Cell){.value = value_of_nothing(column)};
+    if (change_applies(row, column))
+        return (Cell){.value = value_of_nothing(row, column)};
+    return cell.value.notes & NOTE_PENDING ? (Cell){.value.notes = NOTE_NOT_RECORDED} : cell;
 }
 
 /* A branch is compared with what its present members were, whatever their parents were then. */
@@ -67,7 +72,7 @@ static Value branch_before(const Row *row, const Column *column, const Context *
             task_list_add(&members, member);
     }
     const Task *root = baseline_counterpart(row->baseline, row->task);
-    Value value = value_of_nothing(column);
+    Value value = value_of_nothing(row, column);
     if (members.count > 0 && (root || column->kind != COLUMN_FIELD || column->summed)) {
         const Row branch = {.task = root ? root : members.items[0],
                             .members = members.items,
@@ -78,11 +83,22 @@ static Value branch_before(const Row *row, const Column *column, const Context *
     return value;
 }
 
+/* The baseline's groups are made of its own processes. A group whose members had all ended by then
+ * is not among them, though it had a total. */
+static bool lacks_old_total(const Row *row, const Column *column, const Context *old) {
+    const bool is_total = old->mode == COUNTS_TOTAL &&
+                          (column->kind == COLUMN_COUNT || column->format == FORMAT_CPU_TIME);
+    return is_total && row->group && row->group->kind == GROUP_OF_PROCESSES && !old_group(row) &&
+           old->snapshot->totals_lost;
+}
+
 static Value value_before(const Row *row, const Column *column, const Context *old) {
     if (row->task && row->members)
         return branch_before(row, column, old);
+    if (lacks_old_total(row, column, old))
+        return (Value){0, NOTE_PARTIAL};
     if (row_presence(row) == ROW_NEW)
-        return value_of_nothing(column);
+        return value_of_nothing(row, column);
     if (row->group) {
         const Row sum = group_row(old_group(row));
         return row_cell(&sum, column, old).value;
