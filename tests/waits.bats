@@ -20,6 +20,8 @@ assert_waits() { wait_until waits_match "$@" || fail "expected $2, not $(waits_o
 watch_waits() { monitor_start --screen=Waits --delay=250ms -p "$PID" --descendants "$@"; }
 bpf_descriptors() { count_descriptors "$1" -lname '*bpf*'; }
 
+# A wait for a CPU is counted when it ends, so a long one at either end of the run would shift the sum.
+# bats test_tags=alone
 @test "running, waiting for a CPU and sleeping add up to the wall time within 2%" {
   local single
   require_system_wide
@@ -163,6 +165,24 @@ bpf_descriptors() { count_descriptors "$1" -lname '*bpf*'; }
   assert_waits "$ROLE" idle/timer/-1/-1/approximate
   assert_equal "$(notes "$PID" WOKEN_BY)" denied
   assert_equal "$(bpf_descriptors "$MONITOR")" 0
+}
+
+@test "without BPF a new process is not counted as asleep before it started" {
+  start_workload
+  monitor_start --no-counters -p "$PID" --descendants --columns=PID,ELAPSED,PERCENT_SLEEP
+  start_late() { tell "$PID" sleep 500 spawn sleep 60000 && wait_until state_is "$(pgrep -P "$PID")" S; }
+  frozen start_late
+  # Its age is known to a hundredth of a second.
+  assert_between "$(all_reports ".[$NEXT] | .interval as \$seconds | .rows[] | select(.PID != $PID) |
+    .PERCENT_SLEEP * \$seconds / 100 - .ELAPSED")" -20 0.03
+}
+
+@test "without BPF a wait for a CPU is not taken for sleep, though no column shows it" {
+  require_two_cpus
+  start_workload pin "${CPUS[0]}" background forever burn 10
+  start taskset -c "${CPUS[0]}" "$WORKLOAD" forever burn 10
+  monitor_start --no-counters -p "$PID" --delay=300ms --columns=PID,PERCENT_SLEEP
+  wait_until cell_is "$PID" PERCENT_SLEEP 0
 }
 
 @test "the probe is loaded only for a column that needs it" {

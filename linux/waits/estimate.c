@@ -117,7 +117,7 @@ static bool sample_thread(Procfs *procfs, const Task *process, pid_t tid, SleepL
     return readable;
 }
 
-Notes estimate_sleeps(Procfs *procfs, const Task *process, SleepList *sleeps) {
+Notes estimate_sleeps(Procfs *procfs, const Task *process, double lived, SleepList *sleeps) {
     PidList threads = {0};
     if (process->thread_count > 1)
         procfs_list_threads(procfs, process->key.pid, &threads);
@@ -135,8 +135,8 @@ Notes estimate_sleeps(Procfs *procfs, const Task *process, SleepList *sleeps) {
     }
     /* The threads that were found asleep share the time that the process was not awake. */
     const double found = (double)(sleeps->count - first);
-    const double asleep = 100 * (double)threads.count - task_awake_percent(process);
-    const double most = 100 * (double)threads.count / fmax((double)sampled, 1);
+    const double asleep = 100 * lived * (double)threads.count - task_awake_percent(process);
+    const double most = 100 * lived * (double)threads.count / fmax((double)sampled, 1);
     for (size_t i = first; i < sleeps->count; i++)
         sleeps->items[i].percent = fmin(fmax(asleep, 0) / found, most);
     pid_list_free(&threads);

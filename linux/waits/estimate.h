@@ -4,8 +4,9 @@
 #include "proc/procfs.h"
 #include "waits/sleeps.h"
 
-/* Adds the sleeps, which have no wakers. Returns why /proc does not say; empty if it does. */
-Notes estimate_sleeps(Procfs *procfs, const Task *process, SleepList *sleeps);
+/* Adds the sleeps, which have no wakers. Returns why /proc does not say; empty if it does.
+ * `lived` is the share of the interval for which the process has existed. */
+Notes estimate_sleeps(Procfs *procfs, const Task *process, double lived, SleepList *sleeps);
 
 /* A thread that sleeps in a system call, as /proc/PID/task/TID/syscall has it. */
 typedef struct {

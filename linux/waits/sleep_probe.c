@@ -126,6 +126,11 @@ static void store_threads(const SleepProbe *own, const WaitNode *node, Notes mis
     }
 }
 
+static double share_lived(const Snapshot *snapshot, const Task *process) {
+    const double age = snapshot_age_of(snapshot, process);
+    return process->born && age < snapshot->interval ? age / snapshot->interval : 1;
+}
+
 /* Returns the process that this one waits for, or 0. A process on the focus's chain gets the name
  * of its object too. */
 static int32_t describe(SleepProbe *own, const Draft *draft, WaitNode node, bool on_chain) {
@@ -133,7 +138,8 @@ static int32_t describe(SleepProbe *own, const Draft *draft, WaitNode node, bool
     Notes missing = 0;
     if (own->unmeasured) {
         own->sleeps.count = 0;
-        missing = estimate_sleeps(draft->procfs, process, &own->sleeps);
+        missing = estimate_sleeps(draft->procfs, process, share_lived(&draft->snapshot, process),
+                                  &own->sleeps);
         RESERVE(own->sleeps.items, own->sleeps.capacity, 1);
         node = (WaitNode){node.entry, own->sleeps.items, own->sleeps.count, false};
         sleeps_classify(node.sleeps, node.count);
