@@ -160,6 +160,16 @@ has_no_holder() { "$SUPPORT/bpf_program" "$1"; (($? == 1)); }
   tui_wait '^ +~?5 X .*brief$'
 }
 
+@test "a CPU's row offers no profile, and f says why" {
+  require_system_wide
+  tui_open -a --group-by=cpu
+  tui_wait ' CPU [0-9]+, core '
+  tui_wait 'g: next grouping'
+  tui_lacks 'f: functions|Enter: members'
+  tui_keys f
+  tui_wait 'A CPU has no profile of its own'
+}
+
 @test "the detail view names suspects, and the meters can show each CPU's IPC" {
   require_system_wide
   require_two_cpus

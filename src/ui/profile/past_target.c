@@ -27,11 +27,10 @@ bool past_target_start(Ui *ui, const ProfileTarget *target, ProfileFocus *focus)
     focus->window =
         (Period){fmax(focus->window.first, held.first), fmin(focus->window.last, held.last)};
     SampleQuery query = target_query(target, engine_plan(ui->engine));
-    Error error = {"samples do not say which CPU they are from"};
-    const bool by_cpu = engine_plan(ui->engine)->group_by == GROUP_BY_CPU && !target->machine;
-    const bool started = !by_cpu && profiler_start_past(ui->engine, &query, *focus, &error);
+    Error error;
+    const bool started = profiler_start_past(ui->engine, &query, *focus, &error);
     sample_query_free(&query);
-    if (!started && !by_cpu && engine_time_mode(ui->engine) == TIME_MODE_REWOUND)
+    if (!started && engine_time_mode(ui->engine) == TIME_MODE_REWOUND)
         ui_say(ui, LOOK_WARNING, "No samples were kept then: sampling was off or not permitted.");
     else if (!started)
         ui_say(ui, LOOK_WARNING, "No hot spots: %s.", error.message);

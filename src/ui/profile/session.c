@@ -46,6 +46,10 @@ static bool start_live(Ui *ui, const ProfileTarget *target, const Event *event, 
 
 bool session_start(Ui *ui, const ProfileTarget *target, const Event *event, SamplingMode mode,
                    RangeBar *range) {
+    if (engine_plan(ui->engine)->group_by == GROUP_BY_CPU && !target->machine) {
+        ui_say(ui, LOOK_WARNING, "A CPU has no profile of its own. W profiles the whole machine.");
+        return false;
+    }
     profiler_want_detail(ui->engine,
                          (ProfileDetail){.times = true, .interpreter = mode.interpreter});
     if (range->is_past)

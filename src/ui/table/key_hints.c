@@ -27,13 +27,14 @@ static bool has_misses(const Events *events) {
 }
 
 void key_hints_draw(const Ui *ui, Pen *pen, const Row *row) {
+    const bool has_processes = row && !(row->group && row->group->kind == GROUP_OF_CPU);
     const struct {
         bool works;
         const char *words;
     } hints[] = {
         {row && row->task, "Up/Down: why is it slow?"},
-        {row != NULL, row && row->group ? "Enter: members" : "Enter: details"},
-        {row && key_hints_may_sample(ui, row->task), "f: functions"},
+        {has_processes, row && row->group ? "Enter: members" : "Enter: details"},
+        {has_processes && key_hints_may_sample(ui, row->task), "f: functions"},
         {has_misses(engine_events(ui->engine)), "L: by misses"},
         {true, engine_plan(ui->engine)->group_by ? "g: next grouping" : "g: groups"},
         {!row, "Tab: next screen"},
