@@ -173,8 +173,11 @@ counts_a_miss() {
   start_workload background forever [ fire instructions 1000 sleep 5 ]
   SIZE=120x50 tui_open -p "$PID" --counts=total --columns=PID,INSTRUCTIONS,COMM -d 3
   tui_wait "^ *$PID +~?[0-9]{3}K "
-  tell "$PID" stop background forever [ fire instructions 1000 fire read-misses 100 sleep 5 ]
+  # Work from before the view's counters are there would rightly mark their totals.
+  tell "$PID" stop
   tui_keys Enter
+  tui_wait '^ L1D_READ_MISSES +0 .*since Enter'
+  tell "$PID" background forever [ fire instructions 1000 fire read-misses 100 sleep 5 ]
   tui_wait '^ L1D_READ_MPKI +(9[5-9]|10[0-4])\.?[0-9]* +100% last delta'
   tui_wait '^ L1D_READ_MISSES +[1-9][0-9.K]* +100% since Enter'
   tui_keys R

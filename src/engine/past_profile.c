@@ -39,6 +39,7 @@ static bool read_samples(PastProfile *past, double deadline) {
         if (sample_filter_needs_processes(&past->filter)) {
             const Snapshot *snapshot = sample_player_snapshot(&past->player);
             sample_filter_see(&past->filter, snapshot);
+            past->is_selective |= snapshot->selective;
             snapshot_release(snapshot);
         }
         if (set && can_add(&past->builder, &set->state)) {
@@ -89,7 +90,10 @@ static void describe_limits(const PastProfile *past, Buffer *out) {
     else if (player->sampled_seconds < 0.99 * player->recorded_seconds)
         buffer_format(out, " Stacks were kept for only %.0f%% of this time.",
                       floor(100 * player->sampled_seconds / player->recorded_seconds));
-    if (100 * past->filter.undecided > past->filter.chosen)
+    /* History's own samples are of the whole machine, so there the unlisted are mostly strangers.
+     */
+    const bool has_strangers = past->leaf_source && past->is_selective;
+    if (!has_strangers && 100 * past->filter.undecided > past->filter.chosen)
         buffer_format(out,
                       " %" PRIu64 " more samples may belong here, but are of processes that were "
                       "too short-lived to have their user and parent recorded.",

@@ -11,6 +11,7 @@ typedef struct {
     SampleFilter filter;
     ProfileBuilder builder;
     bool has_other_events; /* Their samples are left out. */
+    bool is_selective;     /* Some interval lists only a part of the machine's processes. */
     /* Set it before reading, if the samples are this feed's Needs.leaf_samples. */
     Feed *leaf_source;
     struct LeafNaming *naming;

@@ -19,11 +19,11 @@ static volatile int audits;
 
 __attribute__((noinline)) void flush_ledger() {
     const std::lock_guard<std::mutex> guard(ledger_lock);
-    std::this_thread::sleep_for(20ms);
+    std::this_thread::sleep_for(80ms);
 }
 
 __attribute__((noinline)) void audit_ledger() {
-    const auto end = std::chrono::steady_clock::now() + 20ms;
+    const auto end = std::chrono::steady_clock::now() + 80ms;
     ledger_lock.lock();
     while (std::chrono::steady_clock::now() < end)
         continue;

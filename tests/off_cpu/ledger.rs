@@ -8,7 +8,7 @@ static LEDGER_LOCK: Mutex<u64> = Mutex::new(0);
 #[inline(never)]
 fn flush_ledger() {
     let mut entries = LEDGER_LOCK.lock().unwrap();
-    sleep(Duration::from_millis(20));
+    sleep(Duration::from_millis(80));
     *entries = 0;
 }
 

@@ -29,7 +29,8 @@ void profile_headline(const Profile *profile, Buffer *out) {
     if (profile->off_cpu)
         buffer_format(out, "%s, summed over threads, in ",
                       weight_text(profile->weight, profile->unit).text);
-    buffer_format(out, "%" PRIu64 " samples, %" PRIu64 " lost", profile->samples, profile->lost);
+    buffer_format(out, "%" PRIu64 " sample%s, %" PRIu64 " lost", profile->samples,
+                  profile->samples == 1 ? "" : "s", profile->lost);
     if (profile->counted > 0)
         buffer_format(out, ", covering %.0f%% of the %s", weight_coverage_percent(profile),
                       profile->unit == WEIGHT_EVENTS ? "events" : "CPU time");
