@@ -56,17 +56,18 @@ load support/system_wide
 }
 
 @test "only the selected process is counted for the sentence" {
-  local other
+  local other selected pids=()
   play_machine zen4 raw=nothing
-  start_workload background forever [ burn 1 sleep 5 ]
-  other=$PID
-  start_workload background forever [ burn 1 sleep 5 ]
+  for _ in 1 2; do
+    start_workload background forever [ burn 1 sleep 5 ]
+    pids+=("$PID")
+  done
   # No key may select the other process on the way, so End goes straight to the last row.
-  if ((PID < other)); then read -r PID other <<<"$other $PID"; fi
-  tui_open -p "$PID,$other" -s PID
-  assert_rows "$other" "$PID"
+  read -r other selected < <(printf '%s\n' "${pids[@]}" | sort -n | xargs)
+  tui_open -p "$other,$selected" -s PID
+  assert_rows "$other" "$selected"
   tui_keys End
-  wait_until grep -q " tid=$PID .*config=0x1000001a0 " "$SHIM_LOG"
+  wait_until grep -q " tid=$selected .*config=0x1000001a0 " "$SHIM_LOG"
   run -1 grep " tid=$other .*config=0x1000001a0 " "$SHIM_LOG"
 }
 

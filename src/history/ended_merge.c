@@ -8,10 +8,11 @@ void ended_merge_key(Buffer *key, const Task *process, EndedProcesses rule) {
     const bool by_command = rule == ENDED_MERGED_BY_COMMAND;
     const char *const texts[] = {process->comm, process->user, process->cgroup,
                                  by_command ? task_command(process) : NULL};
+    const Extras *sleep = task_sleep(process);
     buffer_truncate(key, 0);
     buffer_format(key, "%u %d %d %d %d", process->uid, (process->known & SOURCE_OWNER) != 0,
                   process->kernel, process->extras && process->extras->in_namespace,
-                  task_sleep(process) ? (int)process->extras->sleeps_on : -1);
+                  sleep ? (int)sleep->sleeps_on : -1);
     for (size_t i = 0; i < LENGTH(texts); i++)
         buffer_format(key, " %zu:%s", texts[i] ? strlen(texts[i]) : 0, texts[i] ? texts[i] : "");
 }

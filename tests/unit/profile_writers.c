@@ -68,7 +68,7 @@ static void time_off_the_cpu_is_given_as_time(void **state) {
     built->profile.off_cpu = true;
     built->profile.unit = WEIGHT_MICROSECONDS;
     assert_holds(written(profile_text, built, 0),
-                 "Time off the CPU of PID 7: 1.50 s, summed over threads, in 1 samples");
+                 "Time off the CPU of PID 7: 1.50 s, summed over threads, in 1 sample, 0 lost");
     assert_holds(out.data, " 100.0%  100.0%   1.50 s  nap");
     assert_holds(written(profile_svg, built, 0), "<title>nap (1.50 s, 100.00%) in /bin/x</title>");
 }

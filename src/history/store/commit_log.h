@@ -1,7 +1,6 @@
 /* The two records of an unfinished commit: our own redo log at the end of the file, and the
  * rollback journal that earlier releases left beside it. docs/file-format.md gives the log's
- * layout.
- */
+ * layout. */
 #pragma once
 
 #include "base/buffer.h"
