@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Limits, against cgroup files of the test's own. tests/arm/limits.bats has real cgroups.
+# shellcheck disable=SC2030,SC2031 # Each test sets its own SHIM_PATHS.
 
 load support/helpers
 load support/batch
@@ -192,7 +193,7 @@ limits() {
   select_process "$PID"
   tui_keys -
   assert_rows "$PID"
-  tui_wait "^ *$PID +100"
+  tui_wait "^ *$PID +~?100"
 }
 
 @test "against a baseline, a vanished process takes no memory from its cgroup, and does not sleep" {
