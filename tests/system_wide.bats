@@ -215,9 +215,11 @@ reaped_seconds() { sed 's/.*) //' "/proc/$1/stat" | awk -v hz="$(getconf CLK_TCK
   cd "$TEST_DIR"
   mkfifo gate waiting
   for i in $(seq 150); do echo "int f$i(int x) { int s = 0; while (x--) s += x * $i % 7; return s; }"; done >unit.c
+  # The build lasts through the whole interval. /proc/stat's ticks are exact only on a busy CPU.
   # shellcheck disable=SC2016 # These are make's variables.
-  printf '%s\n' 'all: $(shell seq -f %g.s 12); @echo >waiting; read x <gate' \
-    'open: ; @echo >waiting; read x <gate' '%.s: | open; @cc -O2 -S -o $@ unit.c' >Makefile
+  printf '%s\n' 'all: $(shell seq -f %g.s 300); @echo >waiting; read x <gate' \
+    'open: ; @echo >waiting; read x <gate' \
+    '%.s: | open; @test -e enough || cc -O2 -S -o $@ unit.c' >Makefile
   start env -u MAKEFLAGS make -j2
   read -r -t "$DEADLINE" <>waiting
   before=$(reaped_seconds "$PID")
@@ -225,7 +227,8 @@ reaped_seconds() { sed 's/.*) //' "/proc/$1/stat" | awk -v hz="$(getconf CLK_TCK
   echo >gate
   # One long interval. Coverage stops at 1, so a mean of short ones would keep the dips of
   # /proc/stat's ticks and lose the surpluses.
-  coverage=$("$PMUTOP" -a --batch=json -n 1 -d 4s --columns=COMM --top=1 | jq .coverage)
+  coverage=$("$PMUTOP" -a --batch=json -n 1 -d 3s --columns=COMM --top=1 | jq .coverage)
+  touch enough
   read -r -t 100 <>waiting
   wait_reports
   assert_contains "$(report '.rows[0].COMM')" "$(cc --version | grep -q clang && echo clang || echo cc1)"
