@@ -21,8 +21,8 @@ load support/system_wide
   tui_wait 'COUNTER +\(more\)'
   tui_keys End
   tui_wait '^ [0-9]{2} more are -1: .*no PMU'
-  # Where no cgroup is mounted, its columns are rightly unsupported.
-  assert_lacks "$(tui_capture | grep -v '^ CGROUP_')" unsupported
+  # Without a cgroup mount, or in a PID namespace, these columns are rightly unsupported.
+  assert_lacks "$(tui_capture | grep -Ev '^ (CGROUP|NET)_')" unsupported
   tui_keys Escape F2
   tui_wait 'Counter columns'
   assert_contains "$(tui_capture | grep -m 1 '^ \[[ x]\]')" 'PERCENT_MEMORY_WAIT     approximate'
