@@ -147,6 +147,24 @@ rewind_to_ended_workload() {
   tui_wait '% .* burn_major'
 }
 
+@test "the profile of a moment that has passed takes in samples that get their names late" {
+  start_hot ready wait major
+  tui_start 100x24 -p "$PID" --sample-rate=199 -d 5
+  wait_until pgrep -x -P "$TUI" pmutop-names >"$TEST_DIR/symbolizer"
+  wait_attached "$TUI"
+  kill -STOP "$(<"$TEST_DIR/symbolizer")"
+  kill -USR1 "$PID"
+  wait_ticks 100
+  tui_keys '('
+  tui_wait 'ago'
+  tui_keys f
+  tui_wait 'samples'
+  # pmutop replaces a symbolizer that stays silent, so this one may be gone.
+  pkill -CONT -x -P "$TUI" pmutop-names || true
+  tui_keys '='
+  tui_wait '% .* burn_major'
+}
+
 @test "a range of a live profile shows one function alone, and e changes the event" {
   start_hot ready halves
   tui_start 100x24 -p "$PID"

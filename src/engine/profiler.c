@@ -139,9 +139,17 @@ void profiler_stop(Engine *engine) {
         start_run(engine, &engine->profiler.kept, NULL, &(Error){0});
 }
 
+/* A sample with a stack enters the live history only once it has its names, which may be after the
+ * profile of its moment was opened. Leaf samples enter at once, and are named afterwards. */
+static bool has_more_to_read(Engine *engine) {
+    const Profiler *profiler = &engine->profiler;
+    return !profiler->past_is_read || (engine->live && !profiler->past->leaf_source &&
+                                       sample_player_extend(&profiler->past->player));
+}
+
 void profiler_poll(Engine *engine) {
     Profiler *profiler = &engine->profiler;
-    if (profiler->past && !profiler->past_is_read) {
+    if (profiler->past && has_more_to_read(engine)) {
         profiler->past_is_read = !past_profile_read(profiler->past, clock_steady() + read_seconds);
         profiler->past_is_built = false;
     } else if (!profiler->past && !sample_filter_needs_processes(&profiler->filter)) {

@@ -3,19 +3,34 @@
 /* A sample is written once it has its names, which can be this many seconds after it was taken. */
 static const double naming_seconds = 15;
 
+/* The frames that may hold samples of the period. */
+static bool find_frames(FrameSource *source, Period period, FrameRange *frames) {
+    FrameLabel label;
+    const bool has_later =
+        source->kind->find(source, period.last + naming_seconds, FRAMES_FORWARD, &label);
+    return source->kind->span(source, period.first, has_later ? label.time : INFINITY, frames);
+}
+
 void sample_player_open(SamplePlayer *samples, FrameSource *source, Period period) {
     *samples = (SamplePlayer){.period = period};
     player_open(&samples->player, source, NULL);
     FrameLabel label;
-    const bool has_later =
-        source->kind->find(source, period.last + naming_seconds, FRAMES_FORWARD, &label);
     FrameRange frames;
-    if (!source->kind->span(source, period.first, has_later ? label.time : INFINITY, &frames) ||
+    if (!find_frames(source, period, &frames) ||
         !source->kind->read(source, frames.first, FRAMES_FORWARD, &label, NULL))
         return;
     /* The stacks are defined from the start of the stretch on. */
     samples->frames = (FrameRange){label.start, frames.last};
     samples->player.number = label.start - 1;
+}
+
+bool sample_player_extend(SamplePlayer *samples) {
+    FrameRange frames;
+    if (!find_frames(samples->player.source, samples->period, &frames) ||
+        frames.last <= samples->frames.last)
+        return false;
+    samples->frames.last = frames.last;
+    return true;
 }
 
 void sample_player_close(SamplePlayer *samples) {

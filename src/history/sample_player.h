@@ -17,6 +17,9 @@ typedef struct {
 
 void sample_player_open(SamplePlayer *samples, FrameSource *source, Period period);
 void sample_player_close(SamplePlayer *samples);
+/* Takes in the frames that the source has gained since, as far as they may hold samples of the
+ * period. Returns whether there are any. */
+bool sample_player_extend(SamplePlayer *samples);
 
 /* Moves to the next frame, and returns false at the end. `set` becomes NULL if that frame is of no
  * use. Otherwise it has those of the frame's samples that lie in the period, and lasts until the
