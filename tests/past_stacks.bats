@@ -70,8 +70,7 @@ functions() {
 
 @test "f with a baseline shows the code that came and the code that went, also as SVG" {
   tui_start 100x24 --replay="$NIGHT" -p 100
-  tui_keys B
-  tui_keys @ && tui_type 06:00 && tui_keys Enter
+  tui_keys B @ 06:00 Enter
   tui_wait '^ REPLAY 2026-12-25 06:00'
   tui_keys f
   tui_wait 'Against 00:00:00 to 00:00:05 .* [0-9]+ samples'

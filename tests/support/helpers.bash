@@ -332,7 +332,17 @@ tui_start() {
   tui_wait '[[:alnum:]]'
 }
 
-tui_keys() { tui send-keys "$@"; }
+# pmutop takes a word and Enter for a pasted line if it reads them together, as it does whenever it
+# has been kept off the CPU. A NUL, which pmutop and the shells ignore, keeps the two apart.
+tui_keys() {
+  local key keys=()
+  for key; do
+    [[ $key != Enter ]] || keys+=(C-@)
+    keys+=("$key")
+  done
+  tui send-keys "${keys[@]}"
+}
+
 tui_type() { tui send-keys -l -- "$1"; }
 tui_resize() { tui resize-window -x "${1%x*}" -y "${1#*x}"; }
 # shellcheck disable=SC2120 # The tests pass arguments.
