@@ -71,9 +71,7 @@ SamplingState collector_status(const Collector *collector, StackTable *table) {
         .pid = plan->pid,
         .target = stack_table_text(table, plan->target),
         .event = stack_table_text(table, event->name),
-        .scope = event->exclude_user
-                     ? "kernel"
-                     : scope_name(event->exclude_kernel ? SCOPE_USER : SCOPE_USER_KERNEL),
+        .scope = event_scope_name(event),
         .fallback = stack_table_text(table, collector->fallback.data),
         .notices = notices.length ? stack_table_text(table, notices.data + 1) : NULL,
         .precise = collector->rings.precise,

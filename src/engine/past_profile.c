@@ -90,10 +90,10 @@ static void describe_limits(const PastProfile *past, Buffer *out) {
     else if (player->sampled_seconds < 0.99 * player->recorded_seconds)
         buffer_format(out, " Stacks were kept for only %.0f%% of this time.",
                       floor(100 * player->sampled_seconds / player->recorded_seconds));
-    /* History's own samples are of the whole machine, so there the unlisted are mostly strangers.
-     */
-    const bool has_strangers = past->leaf_source && past->is_selective;
-    if (!has_strangers && 100 * past->filter.undecided > past->filter.chosen)
+    /* History's leaf samples cover the whole machine. If its intervals list only some processes,
+     * a sample of an unlisted one is most likely not of the selection. */
+    const bool samples_unselected = past->leaf_source && past->is_selective;
+    if (!samples_unselected && 100 * past->filter.undecided > past->filter.chosen)
         buffer_format(out,
                       " %" PRIu64 " more samples may belong here, but are of processes that were "
                       "too short-lived to have their user and parent recorded.",

@@ -54,7 +54,7 @@ static size_t sum_by_name(const TaskList *during, const TaskList *before, Summar
         if (name < names.count)
             totals[name].rise = fmax(totals[name].rise - amount_of(before->items[i], figure), 0);
     }
-    /* A process that only changed its name has brought its use along. */
+    /* A process that only changed its name used as much before, so that is no rise. */
     for (size_t name = 0; name < names.count; name++)
         if (totals[name].culprit.count == 0)
             totals[name].rise = 0;

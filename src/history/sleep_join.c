@@ -97,8 +97,10 @@ void sleep_join_finish(SleepJoin join, Task *record, double interval) {
     if (!task_sleep(record) || interval <= 0)
         return;
     const double lived = (end - join.first_start) / interval;
+    /* The first share is all sleep, of which the others are parts. */
+    const bool has_merged_sleep = join.merged[0] != 0;
     /* Most records are complete by now, and can go on sharing their extras. */
-    if (lived == 1 && join.merged[0] == 0 && !join.has_gap)
+    if (lived == 1 && !has_merged_sleep && !join.has_gap)
         return;
     Extras *whole = task_edit_extras(record);
     for (size_t i = 0; i < SLEEP_SHARE_COUNT; i++)

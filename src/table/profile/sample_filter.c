@@ -92,8 +92,9 @@ static bool matches_text(const SampleQuery *query, const Task *process) {
                                                      : filter_matches_task(query->text, process);
 }
 
-/* The text must leave nothing of the selection out. A user is chosen by name, so the UID is that
- * of a process that was chosen. */
+/* Writes the query's selection as a recorder would describe its target, for comparing the two. That
+ * text is complete only for one PID or one user. The query names a user, so the UID is taken from
+ * a process that was chosen. */
 static void learn_own_target(SampleFilter *filter, const Task *chosen) {
     Selection selection = filter->query.selection;
     selection.uid = chosen->uid;
@@ -130,7 +131,7 @@ void sample_filter_see(SampleFilter *filter, const Snapshot *snapshot) {
     }
 }
 
-typedef enum { SAMPLES_UNSEEN, SAMPLES_CHOSEN, SAMPLES_REJECTED, SAMPLES_UNDECIDED } Decision;
+typedef enum { SAMPLES_NOT_CHECKED, SAMPLES_CHOSEN, SAMPLES_REJECTED, SAMPLES_UNDECIDED } Decision;
 
 /* For a process that no interval has listed. */
 static Decision decide_by_name(const SampleFilter *filter, const SampledTask *task,
@@ -169,7 +170,7 @@ bool *sample_filter_choose(SampleFilter *filter, const SampleSet *set) {
     for (size_t i = 0; i < set->count; i++) {
         const Sample *sample = &set->samples[i];
         Decision *decision = &decisions[sample->task];
-        if (*decision == SAMPLES_UNSEEN)
+        if (*decision == SAMPLES_NOT_CHECKED)
             *decision = decide(filter, &set->tasks[sample->task], &set->state);
         chosen[sample->task] = *decision == SAMPLES_CHOSEN;
         filter->chosen += *decision == SAMPLES_CHOSEN ? sample->weight.samples : 0;
