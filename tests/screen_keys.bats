@@ -375,8 +375,8 @@ unix /run/a b'
     tui_keys q
     tui_wait F10Quit
   done
-  tui_keys F1
-  tui_type /not-counted
+  # In one piece, so that the search comes before the help has been drawn.
+  tui_keys F1 /not-counted
   tui_wait 'not-counted +the process ran'
 }
 

@@ -149,16 +149,23 @@ static void take_signals(Loop *loop) {
     }
 }
 
+/* A click, a search or PgDn works on the layout that the keys before it have led to, even if that
+ * has not been shown yet. A held key, a paste and the text of a prompt need no new layout. */
+static bool needs_layout(const Ui *ui, Input previous, Input input) {
+    return input.code == INPUT_CLICK ||
+           (input.code != previous.code && previous.arrival == ARRIVAL_TYPED && !ui->prompt.label);
+}
+
 /* Returns whether more keys may be waiting inside curses, where poll() cannot see them. */
 static bool take_keys(Loop *loop) {
     size_t count = 0;
-    for (Input input;
+    for (Input input, previous = {0};
          count < KEYS_PER_FRAME_MAX && !loop->ui.quit && terminal_read(loop->terminal, &input);
          count++) {
-        /* A click must hit what the earlier keys have put there, so the layout is redone. */
-        if (input.code == INPUT_CLICK && count > 0)
+        if (count > 0 && needs_layout(&loop->ui, previous, input))
             render(loop);
         ui_input(&loop->ui, input);
+        previous = input;
         loop->before_exec = false;
         loop->dirty = true;
     }
