@@ -47,7 +47,8 @@ save_as() {
   tui_wait '^ *(9[0-9]|100)\.[0-9]% +2[0-9]\.[0-9]% +shared_leaf'
   tui_keys BSpace
   tui_wait 'own: shared_leaf'
-  tui_keys BSpace / seldom Enter
+  # Not tui_keys: a search must work even when it arrives like a pasted line.
+  tui send-keys BSpace / seldom Enter
   assert_look ' call_seldom .* 2[0-9]\.[0-9]%' '[46m'
   click TOTAL
   tui_wait 'OWN  .*TOTAL(▽|v)'

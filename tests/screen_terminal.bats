@@ -252,7 +252,8 @@ resize_and_draw() {
   assert_rows 1 1877 4242
   fake_process 700 name=later 'cmdline=later\0--in-full'
   tui_wait '^ *700 .* later --in-full$'
-  tui_keys F4 n g Enter
+  # Not tui_keys: a filter must work even when it arrives like a pasted line.
+  tui send-keys F4 n g Enter
   assert_rows 1877
   tui_quit
 }
