@@ -150,9 +150,8 @@ rewind_to_ended_workload() {
 @test "the profile of a moment that has passed takes in samples that get their names late" {
   start_hot ready wait major
   tui_start 100x24 -p "$PID" --sample-rate=199 -d 5
-  wait_until pgrep -x -P "$TUI" pmutop-names >"$TEST_DIR/symbolizer"
   wait_attached "$TUI"
-  kill -STOP "$(<"$TEST_DIR/symbolizer")"
+  wait_until pkill -STOP -x -P "$TUI" pmutop-names
   kill -USR1 "$PID"
   wait_ticks 100
   tui_keys '('

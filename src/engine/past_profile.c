@@ -92,8 +92,8 @@ static void describe_limits(const PastProfile *past, Buffer *out) {
                       floor(100 * player->sampled_seconds / player->recorded_seconds));
     /* History's leaf samples cover the whole machine. If its intervals list only some processes,
      * a sample of an unlisted one is most likely not of the selection. */
-    const bool samples_unselected = past->leaf_source && past->is_selective;
-    if (!samples_unselected && 100 * past->filter.undecided > past->filter.chosen)
+    const bool has_other_processes = past->leaf_source && past->is_selective;
+    if (!has_other_processes && 100 * past->filter.undecided > past->filter.chosen)
         buffer_format(out,
                       " %" PRIu64 " more samples may belong here, but are of processes that were "
                       "too short-lived to have their user and parent recorded.",

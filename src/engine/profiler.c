@@ -141,15 +141,18 @@ void profiler_stop(Engine *engine) {
 
 /* A sample with a stack enters the live history only once it has its names, which may be after the
  * profile of its moment was opened. Leaf samples enter at once, and are named afterwards. */
-static bool has_more_to_read(Engine *engine) {
-    const Profiler *profiler = &engine->profiler;
-    return !profiler->past_is_read || (engine->live && !profiler->past->leaf_source &&
-                                       sample_player_extend(&profiler->past->player));
+static void look_for_late_samples(Engine *engine) {
+    Profiler *profiler = &engine->profiler;
+    if (engine->live && !profiler->past->leaf_source &&
+        sample_player_extend(&profiler->past->player))
+        profiler->past_is_read = false;
 }
 
 void profiler_poll(Engine *engine) {
     Profiler *profiler = &engine->profiler;
-    if (profiler->past && has_more_to_read(engine)) {
+    if (profiler->past && profiler->past_is_read)
+        look_for_late_samples(engine);
+    if (profiler->past && !profiler->past_is_read) {
         profiler->past_is_read = !past_profile_read(profiler->past, clock_steady() + read_seconds);
         profiler->past_is_built = false;
     } else if (!profiler->past && !sample_filter_needs_processes(&profiler->filter)) {

@@ -17,8 +17,8 @@ typedef struct {
 
 void sample_player_open(SamplePlayer *samples, FrameSource *source, Period period);
 void sample_player_close(SamplePlayer *samples);
-/* Takes in the frames that the source has gained since, as far as they may hold samples of the
- * period. Returns whether there are any. */
+/* Extends `frames` to the source's new frames that may hold samples of the period. Returns whether
+ * there are any. */
 bool sample_player_extend(SamplePlayer *samples);
 
 /* Moves to the next frame, and returns false at the end. `set` becomes NULL if that frame is of no
