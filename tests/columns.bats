@@ -192,6 +192,25 @@ start_shell() {
   wait_until notes_are "$PID" CONTEXT_SWITCHES partial
 }
 
+# The workload runs on another CPU while pmutop reads it, so its clock and its threads seldom agree.
+# bats test_tags=alone
+@test "a thread that ended marks no later interval of a busy process" {
+  local first
+  require_two_cpus
+  start_workload pin "${CPUS[0]}" background forever burn 10
+  monitor_start -p "$PID" --columns=PID,PERCENT_WAIT -d 20ms
+  taskset -pc "${CPUS[1]}" "$MONITOR"
+  for _ in {1..10}; do
+    tell "$PID" thread burn 5
+    wait_until grep -q '^Threads:.2$' "/proc/$PID/status"
+    wait_reports 3
+    first=$(report_count)
+    wait_reports 5
+    assert_equal "$(all_reports "[.[$first:][].rows[0].notes] | unique")" '[null]'
+  done
+  assert_equal "$(all_reports '[.[].rows[0].notes.PERCENT_WAIT] | unique')" '[null,["partial"]]'
+}
+
 # bats test_tags=alone
 @test "a process that is starved of its CPU shows that wait in every report, and never more" {
   require_two_cpus

@@ -18,7 +18,7 @@ typedef struct {
     EntryList entries;      /* In the order of their IDs, as are the records in Task.threads. */
     Sources sources;        /* What they were last read for. */
     uint64_t clock;         /* The process's CPU clock just before that. */
-    uint64_t unlisted_time; /* Nanoseconds that went to threads that have ended. */
+    uint64_t unlisted_time; /* At most this many nanoseconds went to threads that have ended. */
     ThreadReadings *staged; /* Read ahead for the next refresh; or NULL. */
 } ThreadSet;
 

@@ -127,6 +127,21 @@ static void the_clock_shows_the_time_of_threads_that_are_not_listed(void **state
     assert_int_equal(threads_unlisted_time(readings, 2, 100 * MS), 0);
 }
 
+static void only_a_sure_rise_of_that_time_counts(void **state) {
+    (void)state;
+    ThreadSet threads = {0};
+    /* No thread has ended, so however loose the reading was, any later lead is news. */
+    assert_false(threads_update_unlisted_time(&threads, 0, 50));
+    assert_true(threads_update_unlisted_time(&threads, 10, 40));
+    /* Closer readings of the same lead. */
+    assert_false(threads_update_unlisted_time(&threads, 20, 45));
+    assert_false(threads_update_unlisted_time(&threads, 30, 30));
+    /* A reading that failed changes nothing. */
+    assert_false(threads_update_unlisted_time(&threads, 0, 0));
+    assert_false(threads_update_unlisted_time(&threads, 30, 60));
+    assert_true(threads_update_unlisted_time(&threads, 31, 31));
+}
+
 #define CREW_TEST(test) cmocka_unit_test_setup_teardown(test, crew_open, crew_close)
 
 int main(void) {
@@ -137,6 +152,7 @@ int main(void) {
         CREW_TEST(a_wait_is_credited_while_it_lasts_and_not_again_when_it_ends),
         CREW_TEST(a_thread_that_may_have_been_swapped_keeps_its_total_as_a_lower_bound),
         cmocka_unit_test(the_clock_shows_the_time_of_threads_that_are_not_listed),
+        cmocka_unit_test(only_a_sure_rise_of_that_time_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/search.h"
+#include "proc/cpu_clock.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -106,7 +107,7 @@ void thread_readings_begin(ThreadReadings *readings, TaskFiles *files, const Ent
                            ReadRequest request) {
     const pid_t pid = process->task->key.pid;
     readings->sources = request.sources;
-    readings->clock = request.clock;
+    readings->clock = readings->clock_after = request.clock;
     readings->began = clock_steady();
     readings->extent =
         process->task->ended
@@ -140,6 +141,8 @@ bool thread_readings_continue(ThreadReadings *readings, TaskFiles *files, const 
         reading->at = clock_steady();
         read_thread(readings, (ThreadFiles){files, process->task->key.pid, tid},
                     thread_find_live(process, tid), tick_seconds, reading);
+        if (readings->count == readings->ids.count && !files->procfs.foreign)
+            cpu_clock_read(process->task->key.pid, &readings->clock_after);
         if (reading->at > deadline)
             break;
     }

@@ -9,7 +9,8 @@
 struct ThreadReadings {
     ReadExtent extent;
     Sources sources;
-    uint64_t clock; /* The process's, from before the first reading. */
+    uint64_t clock;       /* The process's, from before the first reading. */
+    uint64_t clock_after; /* The same from after the last, where that could be read. */
     double began;
     bool listed; /* The threads could be listed. */
     PidList ids;

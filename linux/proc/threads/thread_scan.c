@@ -167,19 +167,24 @@ static void publish(ThreadScan *scan, Entry *process, Sources sources) {
     }
 }
 
+/* Returns whether time has gone to threads that the readings lack. */
+static bool note_unlisted_time(const ThreadScan *scan, ThreadSet *threads,
+                               const ThreadReadings *readings) {
+    if (readings->extent == EXTENT_NONE || scan->files->procfs.foreign)
+        return false;
+    return threads_update_unlisted_time(
+        threads, threads_unlisted_time(readings->items, readings->count, readings->clock),
+        threads_unlisted_time(readings->items, readings->count, readings->clock_after));
+}
+
 static void commit(ThreadScan *scan, Entry *process, const ThreadReadings *readings) {
     ThreadSet *threads = process->threads;
-    const uint64_t unlisted =
-        readings->extent == EXTENT_NONE || scan->files->procfs.foreign
-            ? 0
-            : threads_unlisted_time(readings->items, readings->count, readings->clock);
     const bool first = threads->entries.count == 0 && !process->task->born;
-    const bool missed = unlisted > threads->unlisted_time && !first;
+    const bool missed = note_unlisted_time(scan, threads, readings) && !first;
     merge(scan, process, readings, process->task->execed && (threads->entries.count > 1 || missed));
     publish(scan, process, readings->sources);
     threads->sources = readings->sources;
     threads->clock = readings->clock;
-    threads->unlisted_time = unlisted > threads->unlisted_time ? unlisted : threads->unlisted_time;
     /* A sleeper's sums are 0 already. */
     if (readings->extent != EXTENT_NONE || process->task->ran)
         threads_sum(process, readings->sources, missed || !readings->listed ? NOTE_PARTIAL : 0);

@@ -144,8 +144,14 @@ uint64_t threads_unlisted_time(const ThreadReading *readings, size_t count, uint
             return 0;
         listed += reading->counts[ACTIVITY_CPU].raw;
     }
-    /* The threads are read after the clock, which can only make the lead look smaller. */
     return count_gain(listed, clock);
+}
+
+bool threads_update_unlisted_time(ThreadSet *threads, uint64_t least, uint64_t most) {
+    const bool grew = least > threads->unlisted_time;
+    if (grew || (least > 0 && most < threads->unlisted_time))
+        threads->unlisted_time = most > least ? most : least;
+    return grew;
 }
 
 void threads_sum(Entry *process, Sources sources, Notes doubt) {

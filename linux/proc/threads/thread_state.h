@@ -60,6 +60,10 @@ void thread_forget_readings(Entry *thread);
  * one came and went. Returns the lead, or 0 if it cannot be known. */
 uint64_t threads_unlisted_time(const ThreadReading *readings, size_t count, uint64_t clock);
 
+/* Threads go on running while they are read, so the lead is known only to lie between `least` and
+ * `most`, which come from the clock before and after them. Returns whether it has surely grown. */
+bool threads_update_unlisted_time(ThreadSet *threads, uint64_t least, uint64_t most);
+
 /* Gives the process the sums of its threads' deltas. `doubt` is added to their notes. */
 void threads_sum(Entry *process, Sources sources, Notes doubt);
 
