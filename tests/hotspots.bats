@@ -115,7 +115,7 @@ load support/hot
 }
 
 @test "samples that do not fit in the ring are counted as lost" {
-  start_hot pin "$(awk '{ print $39 }' /proc/self/stat)" ready major
+  start_hot pin "$(allowed_cpu)" ready major
   # Refusing the large rings leaves smaller ones, which fill while the monitor is stopped.
   use_shim
   SHIM_FAIL=mmap:1:EPERM start_sampling

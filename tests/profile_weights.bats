@@ -68,6 +68,38 @@ force_lower_rate() {
   assert_near "$(jq -n "$(report .weight) * $(share burn_minor) / 1e9")" "$spent" 20
 }
 
+@test "the rate is lowered though the program has left the CPU whose ring filled up" {
+  require_two_cpus
+  start_hot pin "${CPUS[0]}" ready major
+  start_sampling -e cpu-clock:u --call-graph=dwarf
+  kill -STOP "$MONITOR"
+  wait_ticks 50
+  taskset -cp "${CPUS[1]}" "$PID" >/dev/null
+  kill -CONT "$MONITOR"
+  wait_ticks 60
+  finish_sampling
+  assert_contains "$(report .caveat)" 'the rate was lowered to'
+}
+
+@test "a program gets its names though its exec was lost on a CPU that it has left" {
+  require_two_cpus
+  cd "$TEST_DIR"
+  start taskset -c "${CPUS[0]}" bash -c ': >looping; until [[ -e go ]]; do :; done; exec "$@"' - \
+    "$HOT" pin "${CPUS[1]}" ready moved minor
+  wait_until test -e looping
+  # Refusing the large rings leaves smaller ones, which fill while the monitor is stopped.
+  use_shim
+  SHIM_FAIL=mmap:1:EPERM start_sampling -e cpu-clock
+  kill -STOP "$MONITOR"
+  wait_ticks 170
+  : >go
+  wait_until test -s moved
+  kill -CONT "$MONITOR"
+  wait_ticks 60
+  finish_sampling
+  assert_between "$(share burn_minor)" 5 95
+}
+
 @test "off the CPU, a lowered rate gives the events a longer period" {
   start_hot ready volley
   sample -e cpu-clock --delay=10ms
@@ -124,7 +156,7 @@ force_lower_rate() {
   # The short processes use up the room that is too small for a sample.
   local script='"$0" ready first major & read -r _ <go; seq 150 | xargs -n 1 true; "$0" ready second minor; kill $!'
   "$PMUTOP" --hotspots=all -e cpu-clock:u --call-graph=dwarf --batch=json --output="$REPORTS" -- \
-    taskset -c "$(awk '{ print $39 }' /proc/self/stat)" sh -c "$script" "$HOT" 3>&- &
+    taskset -c "$(allowed_cpu)" sh -c "$script" "$HOT" 3>&- &
   MONITOR=$!
   STARTED+=("$MONITOR")
   wait_until test -s first

@@ -134,7 +134,7 @@ assert_split() {
 }
 
 @test "when samples are lost the rate is lowered, and a caveat says so" {
-  start_hot ready callers
+  start_hot pin "$(allowed_cpu)" ready callers
   require_tables
   start_sampling -e cpu-clock:u --call-graph=dwarf
   kill -STOP "$MONITOR"
@@ -252,7 +252,7 @@ has_waited() { (($(run_delay) >= $1)); }
 }
 
 @test "records that are lost of busy threads take nothing from one that sleeps on" {
-  start_hot ready volley
+  start_hot pin "$(allowed_cpu)" ready volley
   require_kernel_samples
   wait_until grep -q '^Threads:.3' "/proc/$PID/status"
   local busy=$PID began

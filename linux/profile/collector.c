@@ -206,12 +206,13 @@ size_t collector_descriptors(Collector *collector) {
 static void slow_down_if_behind(Collector *collector) {
     SampledTasks *tasks = &collector->tasks;
     const SamplingRequest *request = &collector->plan.request;
-    const bool behind = tasks->lost > collector->lost_by_round ||
+    const bool behind = collector->ring_filled || tasks->lost > collector->lost_by_round ||
                         tasks->unwinder.waiting_bytes > UNWINDER_BACKLOG_MAX / 2;
     const bool too_soon =
         collector->attachment.retired.count ||
         (collector->slowdowns && tasks->round - collector->slowed_round < ROUNDS_BETWEEN_SLOWDOWNS);
     collector->lost_by_round = tasks->lost;
+    collector->ring_filled = false;
     if (!behind || too_soon || request->call_graph == CALL_GRAPH_NONE ||
         collector->slowdowns + 1 == LENGTH(divisors))
         return;
@@ -289,6 +290,15 @@ static void await_work(Collector *collector, int wake) {
     collector->busy = false;
 }
 
+/* A full ring is taken to have lost records. The kernel reports a loss only with its next record in
+ * that ring, and there is none while the sampled threads run on other CPUs. */
+static void drain_rings(Collector *collector) {
+    if (!sample_rings_drain(&collector->rings, sampled_tasks_apply, &collector->tasks))
+        return;
+    collector->tasks.gaps++;
+    collector->ring_filled = true;
+}
+
 static void sample(Collector *collector) {
     const Attachment *attachment = &collector->attachment;
     const double now = clock_steady();
@@ -303,7 +313,7 @@ static void sample(Collector *collector) {
             refuse(&collector->plan, attachment->refusal, sampling_error_text(attachment->refusal),
                    &collector->failure);
     }
-    sample_rings_drain(&collector->rings, sampled_tasks_apply, &collector->tasks);
+    drain_rings(collector);
     renew_events_for_runtimes(collector);
     if (clock_steady() >= collector->round_due)
         end_round(collector, (uint64_t)(now * NANOSECONDS));
@@ -330,7 +340,7 @@ void collector_finish(Collector *collector, double deadline) {
     SampledTasks *tasks = &collector->tasks;
     const uint64_t now = (uint64_t)(clock_steady() * NANOSECONDS);
     check_detachment(collector);
-    sample_rings_drain(&collector->rings, sampled_tasks_apply, tasks);
+    drain_rings(collector);
     measure_coverage(collector);
     sampled_tasks_end_round(tasks, now);
     sampled_tasks_flush(tasks);

@@ -329,13 +329,14 @@ void sample_rings_close(SampleRings *rings) {
     *rings = (SampleRings){0};
 }
 
-/* Appends the records that are waiting, and gives their room back to the kernel. */
-static void read_ring(SampleRing *ring, Buffer *out) {
+/* Appends the records that are waiting, and gives their room back to the kernel. Returns whether
+ * they filled the ring. */
+static bool read_ring(SampleRing *ring, Buffer *out) {
     struct perf_event_mmap_page *page = ring->page;
     const uint64_t head = __atomic_load_n(&page->data_head, __ATOMIC_ACQUIRE);
     const size_t length = (size_t)(head - page->data_tail);
     if (!length)
-        return;
+        return false;
     const char *data = (const char *)page + page->data_offset;
     const size_t size = (size_t)page->data_size;
     const size_t start = (size_t)(page->data_tail % size);
@@ -344,6 +345,7 @@ static void read_ring(SampleRing *ring, Buffer *out) {
     buffer_append(out, data, length - before_wrap);
     ring->was_full = length > size - size / 16;
     __atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
+    return ring->was_full;
 }
 
 static size_t parse_at(const SampleRings *rings, size_t offset, RingRecord *record) {
@@ -355,16 +357,19 @@ static size_t parse_at(const SampleRings *rings, size_t offset, RingRecord *reco
     return size;
 }
 
-static void copy_records(SampleRings *rings) {
+/* Returns whether a ring was full. */
+static bool copy_records(SampleRings *rings) {
+    bool found_full = false;
     for (size_t ring = 0; ring < rings->count; ring++) {
         size_t offset = rings->bytes.length;
-        read_ring(&rings->items[ring], &rings->bytes);
+        found_full |= read_ring(&rings->items[ring], &rings->bytes);
         RingRecord record;
         for (size_t size = 0; (size = parse_at(rings, offset, &record)); offset += size) {
             RESERVE(rings->records, rings->record_capacity, rings->record_count + 1);
             rings->records[rings->record_count++] = (CopiedRecord){record.time, offset, ring};
         }
     }
+    return found_full;
 }
 
 static int earliest_first(const void *a, const void *b) {
@@ -375,15 +380,15 @@ static int earliest_first(const void *a, const void *b) {
     return (left->offset > right->offset) - (left->offset < right->offset);
 }
 
-void sample_rings_drain(SampleRings *rings, RecordVisitor *visit, void *context) {
-    copy_records(rings);
+bool sample_rings_drain(SampleRings *rings, RecordVisitor *visit, void *context) {
+    bool found_full = copy_records(rings);
     if (!rings->record_count)
-        return;
+        return found_full;
     uint64_t newest = 0;
     for (size_t i = 0; i < rings->record_count; i++)
         newest = rings->records[i].time > newest ? rings->records[i].time : newest;
     /* A sample may need a mapping that reached another ring just after that ring was read. */
-    copy_records(rings);
+    found_full |= copy_records(rings);
     qsort(rings->records, rings->record_count, sizeof *rings->records, earliest_first);
 
     buffer_truncate(&rings->later, 0);
@@ -406,4 +411,5 @@ void sample_rings_drain(SampleRings *rings, RecordVisitor *visit, void *context)
     buffer_truncate(&rings->bytes, 0);
     buffer_append(&rings->bytes, buffer_text(&rings->later), rings->later.length);
     rings->record_count = kept;
+    return found_full;
 }

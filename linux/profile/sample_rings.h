@@ -63,5 +63,5 @@ void sample_rings_find_clock(SampleRings *rings, Procfs *procfs);
 bool sample_rings_serve_runtime(SampleRings *rings, const RuntimeStatus *status);
 
 /* Empties the rings, and visits their records in order of time. The few that arrive meanwhile wait
- * for the next call. */
-void sample_rings_drain(SampleRings *rings, RecordVisitor *visit, void *context);
+ * for the next call. Returns whether this call found a ring full. */
+bool sample_rings_drain(SampleRings *rings, RecordVisitor *visit, void *context);

@@ -32,6 +32,10 @@ start_jit() {
   ADDRESS=$(<"$TEST_DIR/address") PERF_MAP=/tmp/perf-$PID.map
 }
 
+# Prints a CPU that the tests may run on. The kernel counts a ring's lost records only when it next
+# writes to that ring, so a test of that count pins its workload.
+allowed_cpu() { awk '{ print $39 }' /proc/self/stat; }
+
 sample() { "$PMUTOP" --hotspots="$PID" --batch=json --delay=400ms "$@" >"$REPORTS"; }
 
 # The rings take one descriptor for each CPU, and so does each thread.
