@@ -290,8 +290,8 @@ static void await_work(Collector *collector, int wake) {
     collector->busy = false;
 }
 
-/* A full ring is taken to have lost records. The kernel reports a loss only with its next record in
- * that ring, and there is none while the sampled threads run on other CPUs. */
+/* Treats a full ring as a loss of records. The kernel reports a loss only when it next writes to
+ * that ring, and it writes nothing there while the sampled threads run on other CPUs. */
 static void drain_rings(Collector *collector) {
     if (!sample_rings_drain(&collector->rings, sampled_tasks_apply, &collector->tasks))
         return;

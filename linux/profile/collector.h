@@ -38,7 +38,7 @@ typedef struct {
     unsigned slowdowns;    /* How often the rate has been lowered. */
     uint64_t lowered_rate; /* Since then: samples a second or, off the CPU, switches a sample. */
     uint32_t slowed_round;
-    bool ring_filled;                    /* In this round. */
+    bool ring_filled;                    /* A ring was found full in this round. */
     uint64_t lost_by_round, lost_by_set; /* By the end of the last round, and of the last set. */
     double last_sampled, last_counted; /* When coverage was last measured. The second may be NAN. */
     bool tried_cpus;                   /* It has tried to move the sampling to the CPUs. */
